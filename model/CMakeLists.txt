@@ -1,0 +1,17 @@
+pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy>=1.0)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(tl_model STATIC ${sources})
+target_link_libraries(tl_model PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::highway)
+tl_strict(tl_model)
+
+if(TL_SANITIZE MATCHES thread)
+    target_compile_definitions(tl_model PRIVATE TL_PLAIN_THREADS)
+else()
+    find_package(TBB REQUIRED)
+    target_link_libraries(tl_model PRIVATE TBB::tbb)
+endif()
+
+# These loops over every element rely on the compiler's vectoriser, and are too slow to test without it.
+set_source_files_properties(reduce/simd_kernels.cpp reduce/cpu_reducer.cpp tensor/decode.cpp
+                            PROPERTIES COMPILE_OPTIONS $<IF:$<CONFIG:Debug>,-O1,-O3>)

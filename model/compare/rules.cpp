@@ -1,0 +1,172 @@
+#include "model/compare/rules.h"
+
+#include "model/compare/precision.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tl {
+namespace {
+
+bool looksLikeWeight(const TensorPair& pair)
+{
+    constexpr std::array<std::string_view, 15> words{"weight",     "bias",
+                                                     "running_",   "num_batches_tracked",
+                                                     "exp_avg",    "momentum_buffer",
+                                                     "square_avg", "step",
+                                                     "gamma",      "beta",
+                                                     "kernel",     "scale",
+                                                     "inv_freq",   "cls_token",
+                                                     "pos_embed"};
+    const std::string_view name = pair.a->name;
+    const std::string_view leaf = name.substr(name.rfind('.') + 1);
+    // Activations such as `attn_weights` and `q_scaled` only contain one of the words.
+    return std::ranges::any_of(words,
+                               [&](std::string_view word) { return leaf.starts_with(word) || leaf.ends_with(word); });
+}
+
+Verdict verdictOf(const Comparison& comparison)
+{
+    const std::size_t judged = comparison.pairs.size() - comparison.countOf(PairStatus::Unreadable);
+    if (judged == 0 || comparison.firstDivergence || comparison.countOf(PairStatus::Changed) != 0)
+        return Verdict::Different;
+    if (comparison.countOf(PairStatus::Drift) != 0)
+        return Verdict::Drift;
+    return comparison.countOf(PairStatus::Identical) == judged ? Verdict::Identical : Verdict::Close;
+}
+
+PairStatus weightStatus(const TensorPair& pair)
+{
+    if (pair.error)
+        return PairStatus::Unreadable;
+    if (pair.metrics && pair.metrics->equalOnceCast)
+        return PairStatus::Cast;
+    return pair.metrics && pair.metrics->identical() ? PairStatus::Identical : PairStatus::Changed;
+}
+
+double medianRms(const Comparison& comparison)
+{
+    std::vector<double> values;
+    for (const TensorPair& pair : comparison.pairs) {
+        if (pair.metrics && isFloat(pair.a->dtype))
+            values.push_back(pair.metrics->rmsA);
+    }
+    std::ranges::sort(values);
+    return values.empty() ? 0 : (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+/// Walks the steps in order, looking for the first error that is far above both the noise and all before it.
+class ActivationWalk {
+public:
+    explicit ActivationWalk(Comparison& comparison)
+        : m_comparison(comparison),
+          m_noise(noiseOf(comparison.precision)),
+          m_negligibleRms(std::min(m_noise.tolerance / 100 * medianRms(comparison), 1e-6))
+    {
+    }
+
+    void run()
+    {
+        std::vector<TensorPair>& pairs = m_comparison.pairs;
+        for (std::size_t begin = 0, end = 0; begin < pairs.size(); begin = end) {
+            while (end < pairs.size() && pairs[end].step == pairs[begin].step)
+                ++end;
+            judgeStep(begin, end);
+        }
+    }
+
+private:
+    struct Errors {
+        double overall = 0;
+        double row = 0;
+    };
+
+    /// A difference that no rounding explains counts as an infinite error.
+    static bool differsOutright(const TensorPair& pair)
+    {
+        const bool exact = isInteger(pair.a->dtype) || isInteger(pair.b->dtype);
+        return !pair.metrics || pair.metrics->nonFiniteDifferences != 0 || (exact && !pair.metrics->identical());
+    }
+
+    static Errors errorsOf(const TensorPair& pair)
+    {
+        if (!pair.metrics || differsOutright(pair))
+            return {HUGE_VAL, HUGE_VAL};
+        return {pair.metrics->relL2, pair.metrics->worstRow};
+    }
+
+    /// The status of a pair that takes no part in the walk.
+    std::optional<PairStatus> settledStatus(const TensorPair& pair) const
+    {
+        if (pair.error)
+            return PairStatus::Unreadable;
+        if (!pair.metrics || differsOutright(pair))
+            return std::nullopt;
+        if (pair.metrics->identical())
+            return PairStatus::Identical;
+        if (std::max(pair.metrics->rmsA, pair.metrics->rmsB) < m_negligibleRms)
+            return PairStatus::Negligible;
+        return std::nullopt;
+    }
+
+    void judgeStep(std::size_t begin, std::size_t end)
+    {
+        std::vector<TensorPair>& pairs = m_comparison.pairs;
+        Errors largest;
+        std::size_t worstOverall = begin;
+        std::size_t worstByRow = begin;
+        for (std::size_t i = begin; i < end; ++i) {
+            const Errors errors = settledStatus(pairs[i]) ? Errors{} : errorsOf(pairs[i]);
+            worstOverall = errors.overall > largest.overall ? i : worstOverall;
+            worstByRow = errors.row > largest.row ? i : worstByRow;
+            largest = {std::max(largest.overall, errors.overall), std::max(largest.row, errors.row)};
+        }
+        const bool overallJumps = largest.overall > m_noise.tolerance && largest.overall > 4 * m_earlier.overall;
+        const bool rowJumps = largest.row > 4 * m_noise.tolerance && largest.row > 8 * m_earlier.row;
+        if (!m_comparison.firstDivergence && (overallJumps || rowJumps)) {
+            m_comparison.firstDivergence = overallJumps ? worstOverall : worstByRow;
+            for (std::size_t i = 0; i < begin; ++i)
+                m_comparison.lastGood = pairs[i].error ? m_comparison.lastGood : i;
+        }
+        m_earlier = {std::max(m_earlier.overall, largest.overall), std::max(m_earlier.row, largest.row)};
+        for (std::size_t i = begin; i < end; ++i)
+            pairs[i].status = i == m_comparison.firstDivergence ? PairStatus::Diverges : statusOf(pairs[i]);
+    }
+
+    PairStatus statusOf(const TensorPair& pair) const
+    {
+        if (const auto settled = settledStatus(pair))
+            return *settled;
+        if (m_comparison.firstDivergence)
+            return errorsOf(pair).overall > m_noise.tolerance ? PairStatus::Downstream : PairStatus::Close;
+        return errorsOf(pair).overall > m_noise.ceiling ? PairStatus::Drift : PairStatus::Close;
+    }
+
+    Comparison& m_comparison;
+    NoiseLevel m_noise;
+    double m_negligibleRms;
+    Errors m_earlier;
+};
+
+} // namespace
+
+Rule defaultRule(const Comparison& comparison)
+{
+    const bool isHookDump =
+        comparison.a->metadata.child(orderKey) != nullptr || comparison.b->metadata.child(orderKey) != nullptr;
+    const auto weights = std::ranges::count_if(comparison.pairs, looksLikeWeight);
+    return !isHookDump && 2 * weights > std::ssize(comparison.pairs) ? Rule::Weights : Rule::Activations;
+}
+
+void judge(Comparison& comparison)
+{
+    if (comparison.rule == Rule::Activations) {
+        ActivationWalk(comparison).run();
+    } else {
+        for (TensorPair& pair : comparison.pairs)
+            pair.status = weightStatus(pair);
+    }
+    comparison.verdict = verdictOf(comparison);
+}
+
+} // namespace tl

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "model/compare/comparison.h"
+
+namespace tl {
+
+/// `Weights` if most names look like parameters or optimizer state and neither side is a hook dump.
+Rule defaultRule(const Comparison& comparison);
+
+/// Gives measured pairs their status, and the comparison its verdict, by its rule and precision.
+void judge(Comparison& comparison);
+
+} // namespace tl

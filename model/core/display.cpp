@@ -1,0 +1,70 @@
+#include "model/core/display.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace tl {
+namespace {
+
+using Units = std::array<std::string_view, 6>;
+
+std::string withUnit(std::uint64_t value, double step, const Units& units)
+{
+    double scaled = static_cast<double>(value) / step;
+    std::size_t unit = 0;
+    for (; scaled >= 999.5 && unit + 1 < units.size(); ++unit)
+        scaled /= step;
+    return fmt::format("{:.{}f} {}", scaled, scaled < 9.995 ? 2 : scaled < 99.95 ? 1 : 0, units[unit]);
+}
+
+} // namespace
+
+std::string groupDigits(std::uint64_t value)
+{
+    std::string digits = std::to_string(value);
+    for (std::size_t end = digits.size(); end > 3; end -= 3)
+        digits.insert(end - 3, ",");
+    return digits;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun)
+{
+    return fmt::format("{} {}{}", groupDigits(count), noun, count == 1 ? "" : "s");
+}
+
+std::string shortCount(std::uint64_t value)
+{
+    return value < 10'000 ? groupDigits(value) : withUnit(value, 1000, {"K", "M", "B", "T", "P", "E"});
+}
+
+std::string displayBytes(std::uint64_t bytes)
+{
+    return bytes < 1024 ? fmt::format("{} B", bytes)
+                        : withUnit(bytes, 1024, {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"});
+}
+
+std::string displayNumber(double value, int digits)
+{
+    return fmt::format("{:.{}g}", value + 0.0, digits); // Adding zero turns -0 into 0.
+}
+
+std::string displayShare(std::uint64_t part, std::uint64_t whole)
+{
+    if (part == 0)
+        return "0%";
+    const double percent = 100 * static_cast<double>(part) / static_cast<double>(whole);
+    if (percent < 0.01)
+        return "<0.01%";
+    return part != whole && percent > 99.9 ? ">99.9%" : fmt::format("{:.3g}%", percent);
+}
+
+std::string displayList(std::span<const std::uint64_t> values)
+{
+    std::string text = "[";
+    for (const std::uint64_t value : values)
+        text += (text.size() > 1 ? ", " : "") + std::to_string(value);
+    return text + "]";
+}
+
+} // namespace tl

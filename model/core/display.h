@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+/// Numbers as people read them, the same in the window and the terminal, whatever the locale.
+namespace tl {
+
+/// `1,234,567`
+std::string groupDigits(std::uint64_t value);
+/// `1 tensor`, `1,200 tensors`
+std::string counted(std::uint64_t count, std::string_view noun);
+/// `124 M`
+std::string shortCount(std::uint64_t value);
+/// `86.0 MiB`
+std::string displayBytes(std::uint64_t bytes);
+std::string displayNumber(double value, int digits = 4);
+/// Never rounds a part to 0% or 100%.
+std::string displayShare(std::uint64_t part, std::uint64_t whole);
+/// `[11008, 4096]`, for shapes and indices.
+std::string displayList(std::span<const std::uint64_t> values);
+
+} // namespace tl

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+/// Bounds on what a file may ask for. docs/formats.md lists them for users.
+namespace tl::limits {
+
+inline constexpr std::uint64_t headerBytes = 100'000'000;
+inline constexpr std::size_t tensors = 5'000'000;
+inline constexpr std::size_t rank = 64;
+inline constexpr std::size_t nesting = 256;
+inline constexpr std::size_t nameBytes = 400'000'000;
+inline constexpr std::size_t metadataValues = 1'000'000;
+inline constexpr std::size_t metadataBytes = 100'000'000;
+inline constexpr std::uint64_t pickleMemoryBytes = std::uint64_t{768} << 20;
+inline constexpr std::uint64_t pickleSteps = 200'000'000;
+/// Paths that exist only because a pickle refers to one container from several places.
+inline constexpr std::size_t repeatedPaths = 1'000'000;
+/// Values of a view or sparse tensor that are visited one by one, when the file stores fewer.
+inline constexpr std::uint64_t expandedElements = std::uint64_t{1} << 32;
+/// Values that are held in memory to read another tensor: those of a sparse one, or the scales of a quantized one.
+inline constexpr std::uint64_t auxiliaryValues = 20'000'000;
+/// Deflate cannot do better than this, so it also bounds formats that can.
+inline constexpr std::uint64_t inflationRatio = 1032;
+inline constexpr std::uint64_t alwaysInflatedBytes = std::uint64_t{4} << 30;
+inline constexpr std::uint32_t histogramBins = 65'536;
+
+/// Throws an error that names the limit.
+[[noreturn]] void refuse(std::string_view what, std::uint64_t limit);
+
+} // namespace tl::limits

@@ -1,0 +1,166 @@
+#include "model/core/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace tl {
+namespace {
+
+struct Character {
+    char32_t codePoint = 0;
+    std::size_t bytes = 0; ///< 0 where the text is not valid UTF-8.
+};
+
+bool isContinuation(char byte)
+{
+    return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
+}
+
+Character firstCharacter(std::string_view text)
+{
+    const auto lead = static_cast<unsigned char>(text.front());
+    if (lead < 0x80)
+        return {lead, 1};
+    const std::size_t bytes = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+    if (lead < 0xC2 || lead > 0xF4 || text.size() < bytes)
+        return {};
+    char32_t codePoint = lead & (0x7FU >> bytes);
+    for (std::size_t i = 1; i < bytes; ++i) {
+        if (!isContinuation(text[i]))
+            return {};
+        codePoint = codePoint << 6 | (static_cast<unsigned char>(text[i]) & 0x3FU);
+    }
+    constexpr std::array<char32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
+    if (codePoint < smallest[bytes] || codePoint > 0x10FFFF || (codePoint >= 0xD800 && codePoint <= 0xDFFF))
+        return {};
+    return {codePoint, bytes};
+}
+
+bool isControl(char32_t c)
+{
+    return c < 0x20 || (c >= 0x7F && c <= 0x9F) || (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
+}
+
+bool isWide(char32_t c)
+{
+    return (c >= 0x1100 && c <= 0x115F) || (c >= 0x2E80 && c <= 0xA4CF) || (c >= 0xAC00 && c <= 0xD7A3) ||
+           (c >= 0xF900 && c <= 0xFAFF) || (c >= 0xFF00 && c <= 0xFF60) || (c >= 0x1F300 && c <= 0x3FFFD);
+}
+
+bool isPlainAscii(std::string_view text)
+{
+    return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+std::string escaped(std::string_view text, bool escapeControls)
+{
+    std::string result;
+    while (!text.empty()) {
+        const Character next = firstCharacter(text);
+        const auto code = static_cast<unsigned>(next.codePoint);
+        if (next.bytes == 0)
+            result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+        else if (!escapeControls || !isControl(next.codePoint))
+            result += text.substr(0, next.bytes);
+        else if (code == '\n')
+            result += "\\n";
+        else
+            result += code < 0x80 ? fmt::format("\\x{:02x}", code) : fmt::format("\\u{:04x}", code);
+        text.remove_prefix(std::max<std::size_t>(next.bytes, 1));
+    }
+    return result;
+}
+
+bool isDigit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/// Removes the leading digits from `text` and returns them without leading zeros.
+std::string_view takeNumber(std::string_view& text)
+{
+    const auto length = static_cast<std::size_t>(std::ranges::find_if_not(text, isDigit) - text.begin());
+    const std::string_view digits = text.substr(0, length);
+    text.remove_prefix(length);
+    return digits.substr(std::min(digits.find_first_not_of('0'), length));
+}
+
+} // namespace
+
+std::string validUtf8(std::string text)
+{
+    if (isPlainAscii(text))
+        return text;
+    return escaped(text, false);
+}
+
+std::string printable(std::string_view text)
+{
+    return isPlainAscii(text) ? std::string(text) : escaped(text, true);
+}
+
+std::string elided(std::string_view text, std::size_t maxBytes)
+{
+    if (text.size() <= maxBytes)
+        return std::string(text);
+    while (maxBytes > 0 && isContinuation(text[maxBytes]))
+        --maxBytes;
+    return std::string(text.substr(0, maxBytes)) + "…";
+}
+
+std::size_t displayWidth(std::string_view text)
+{
+    std::size_t width = 0;
+    while (!text.empty()) {
+        const Character next = firstCharacter(text);
+        const bool combines = next.codePoint >= 0x300 && next.codePoint <= 0x36F;
+        width += combines ? 0 : isWide(next.codePoint) ? 2 : 1;
+        text.remove_prefix(std::max<std::size_t>(next.bytes, 1));
+    }
+    return width;
+}
+
+void appendUtf8(std::string& text, char32_t codePoint)
+{
+    const int continuations = codePoint < 0x80 ? 0 : codePoint < 0x800 ? 1 : codePoint < 0x10000 ? 2 : 3;
+    constexpr std::array<char32_t, 4> leads{0, 0xC0, 0xE0, 0xF0};
+    text += static_cast<char>(leads[continuations] | codePoint >> (6 * continuations));
+    for (int i = continuations - 1; i >= 0; --i)
+        text += static_cast<char>(0x80 | (codePoint >> (6 * i) & 0x3F));
+}
+
+std::string asciiLower(std::string_view text)
+{
+    std::string lower(text);
+    for (char& c : lower)
+        c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    return lower;
+}
+
+bool naturalLess(std::string_view a, std::string_view b)
+{
+    // Names share long prefixes: start at the number in which they first differ.
+    auto common = static_cast<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
+    while (common > 0 && isDigit(a[common - 1]))
+        --common;
+    std::string_view restA = a.substr(common);
+    std::string_view restB = b.substr(common);
+    while (!restA.empty() && !restB.empty()) {
+        if (isDigit(restA.front()) && isDigit(restB.front())) {
+            const std::string_view numberA = takeNumber(restA);
+            const std::string_view numberB = takeNumber(restB);
+            if (numberA != numberB)
+                return numberA.size() != numberB.size() ? numberA.size() < numberB.size() : numberA < numberB;
+        } else if (restA.front() != restB.front()) {
+            return static_cast<unsigned char>(restA.front()) < static_cast<unsigned char>(restB.front());
+        } else {
+            restA.remove_prefix(1);
+            restB.remove_prefix(1);
+        }
+    }
+    return restA.size() != restB.size() ? restA.empty() : a < b;
+}
+
+} // namespace tl

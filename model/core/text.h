@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace tl {
+
+/// Spells each byte that is not part of valid UTF-8 as `\xNN`.
+std::string validUtf8(std::string text);
+
+/// Also spells out control and direction-changing characters, so that text from a file cannot steer a terminal
+/// or disguise itself in a label.
+std::string printable(std::string_view text);
+
+/// At most `maxBytes` of the text, cut between characters and marked with an ellipsis.
+std::string elided(std::string_view text, std::size_t maxBytes);
+
+/// Terminal columns taken by valid UTF-8.
+std::size_t displayWidth(std::string_view text);
+
+void appendUtf8(std::string& text, char32_t codePoint);
+
+std::string asciiLower(std::string_view text);
+
+/// Orders runs of digits by value: `layers.2` comes before `layers.10`.
+bool naturalLess(std::string_view a, std::string_view b);
+
+} // namespace tl

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "model/reduce/cpu_reducer.h"
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+namespace tl {
+
+enum class DeviceChoice : std::uint8_t { Auto, Cpu, Cuda };
+
+/// Sends each reduction to the GPU or the CPU. Under `Auto`, large tensors go to the GPU, and after its first
+/// failure everything is done, or redone, on the CPU. Under `Cuda`, all go to the GPU and a failure is final.
+class DeviceRouter final : public Reducer {
+public:
+    /// Starts the GPU and tests it against the given reducer, or throws `DeviceError`.
+    using Starter = std::function<std::unique_ptr<Reducer>(Reducer& reference)>;
+    /// May be called from any thread.
+    using Warn = std::function<void(const std::string&)>;
+
+    /// Below this, the trip to the GPU costs more than it saves.
+    static constexpr std::uint64_t largeBytes = 8 << 20;
+
+    DeviceRouter(DeviceChoice choice, Starter starter, Warn warn);
+
+    /// Starts the GPU now rather than on first use. Slow, and throws under `Cuda` if there is none.
+    void start();
+    bool usesGpu() const { return m_gpuReady; }
+
+    std::string name() const override;
+    Census census(const ElementStream& elements, const std::stop_token& stop) override;
+    Moments moments(const ElementStream& elements, const std::stop_token& stop) override;
+    BinCounts histogram(const ElementStream& elements, const Bins& bins, const std::stop_token& stop) override;
+
+private:
+    template <class Reduce>
+    auto route(const ElementStream& elements, const std::stop_token& stop, Reduce reduce);
+
+    DeviceChoice m_choice;
+    Starter m_starter;
+    Warn m_warn;
+    CpuReducer m_cpu;
+    std::mutex m_starting;
+    bool m_tried = false;
+    std::string m_startFailure;
+    std::unique_ptr<Reducer> m_gpu;
+    std::atomic<bool> m_gpuReady = false;
+};
+
+} // namespace tl

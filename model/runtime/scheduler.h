@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <stop_token>
+#include <vector>
+
+namespace tl {
+
+enum class Priority : std::uint8_t { Foreground, Background };
+
+/// Applies to later calls of `runWithPriority`. 0 means every core.
+void setThreadCount(unsigned count);
+unsigned threadCount();
+
+/// Runs `work` on this thread. Its parallel loops get the other cores ahead of those of a lower priority.
+void runWithPriority(Priority priority, const std::function<void()>& work);
+
+/// Calls `body` once per index, on all cores, starting the indices in ascending order. May be nested. Rethrows
+/// the first exception, or throws `Cancelled`, once the running calls have ended.
+void parallelFor(std::uint64_t count, const std::stop_token& stop, const std::function<void(std::uint64_t)>& body);
+
+/// Computes `produce(index)` in parallel and hands the results to `consume` in order on this thread, so that
+/// sums do not depend on the thread count. Holds a bounded number of results.
+template <class Produce, class Consume>
+void parallelInOrder(std::uint64_t count, const std::stop_token& stop, Produce produce, Consume consume)
+{
+    constexpr std::uint64_t wave = 512;
+    for (std::uint64_t first = 0; first < count; first += wave) {
+        std::vector<decltype(produce(first))> results(std::min(wave, count - first));
+        parallelFor(results.size(), stop, [&](std::uint64_t i) { results[i] = produce(first + i); });
+        for (auto& result : results)
+            consume(std::move(result));
+    }
+}
+
+} // namespace tl

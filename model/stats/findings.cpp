@@ -1,0 +1,126 @@
+#include "model/stats/findings.h"
+
+#include "model/core/limits.h"
+#include "model/core/text.h"
+#include "model/runtime/scheduler.h"
+#include "model/tensor/tensor_reader.h"
+
+#include <cmath>
+#include <unordered_set>
+
+namespace tl {
+namespace {
+
+using SourceSet = std::unordered_set<const ByteSource*>;
+
+std::optional<Shape> firstIndexOf(Finding::Kind kind, const Tensor& original, const std::stop_token& stop)
+{
+    // Along a broadcast axis the first occurrence is always at 0.
+    const Tensor tensor = withoutBroadcast(original);
+    if (tensor.storedValues && tensor.elementCount() > limits::expandedElements)
+        return std::nullopt;
+    constexpr std::uint64_t step = 1 << 20;
+    const TensorReader reader(tensor);
+    for (std::uint64_t first = 0; first < reader.size(); first += step) {
+        throwIfStopped(stop);
+        const std::size_t count = std::min(step, reader.size() - first);
+        const std::vector<double> values = reader.readValues(first, count);
+        for (std::size_t i = 0; i < count; ++i) {
+            const double value = isComplex(tensor.dtype) ? std::hypot(values[2 * i], values[2 * i + 1]) : values[i];
+            if (kind == Finding::Kind::Nan ? std::isnan(value) : std::isinf(value))
+                return unravelIndex(first + i, tensor.shape);
+        }
+    }
+    return std::nullopt;
+}
+
+void collectSources(const SourcePtr& source, SourceSet& sources)
+{
+    if (source && sources.insert(source.get()).second) {
+        for (const SourcePtr& input : source->inputs())
+            collectSources(input, sources);
+    }
+}
+
+SourceSet sourcesOf(const TensorList& tensors)
+{
+    SourceSet sources;
+    for (const Tensor* tensor : tensors)
+        collectSources(tensor->source, sources);
+    return sources;
+}
+
+} // namespace
+
+std::string_view nameOf(Finding::Kind kind)
+{
+    return kind == Finding::Kind::Nan ? "nan" : kind == Finding::Kind::Inf ? "inf" : "checksum";
+}
+
+std::vector<Finding> findNonFinite(const ScanResult& result, const std::stop_token& stop)
+{
+    std::vector<Finding> findings;
+    if (!result.summary)
+        return findings;
+    for (const auto& [kind, count] :
+         {std::pair(Finding::Kind::Nan, result.summary->nan), {Finding::Kind::Inf, result.summary->inf()}}) {
+        try {
+            if (count != 0)
+                findings.push_back({result.tensor->name, kind, count, firstIndexOf(kind, *result.tensor, stop)});
+        } catch (const Error& error) {
+            throw result.tensor->blame(error);
+        }
+    }
+    return findings;
+}
+
+std::vector<Finding> findBadChecksums(const Checkpoint& checkpoint, const TensorList& tensors, Progress& progress,
+                                      const std::stop_token& stop)
+{
+    if (checkpoint.checksums.empty())
+        return {};
+    const SourceSet selected = sourcesOf(tensors);
+    const SourceSet used = sourcesOf(allTensors(checkpoint));
+    const auto verify = [&](std::uint64_t index) -> const ChecksummedPart* {
+        const ChecksummedPart& part = checkpoint.checksums[index];
+        const bool wanted = selected.contains(part.bytes.get()) || !used.contains(part.bytes.get());
+        const bool bad = wanted && !part.isIntact(*part.bytes, stop);
+        progress.advance(part.bytes->size());
+        return bad ? &part : nullptr;
+    };
+    std::vector<Finding> findings;
+    SourceSet corrupt;
+    parallelInOrder(checkpoint.checksums.size(), stop, verify, [&](const ChecksummedPart* part) {
+        if (part != nullptr && used.contains(part->bytes.get()))
+            corrupt.insert(part->bytes.get());
+        else if (part != nullptr)
+            findings.push_back({validUtf8(part->name), Finding::Kind::Checksum, 1, std::nullopt});
+    });
+    for (std::size_t i = 0; i < tensors.size() && !corrupt.empty(); ++i) {
+        const auto count =
+            std::ranges::count_if(sourcesOf({tensors[i]}), [&](auto* source) { return corrupt.contains(source); });
+        if (count != 0)
+            findings.push_back(
+                {tensors[i]->name, Finding::Kind::Checksum, static_cast<std::uint64_t>(count), std::nullopt});
+    }
+    return findings;
+}
+
+std::uint64_t checksumWork(const Checkpoint& checkpoint)
+{
+    std::uint64_t work = 0;
+    for (const ChecksummedPart& part : checkpoint.checksums)
+        work += part.bytes->size();
+    return work;
+}
+
+void sortFindings(std::vector<Finding>& findings)
+{
+    std::ranges::sort(findings, [](const Finding& a, const Finding& b) {
+        if (a.count != b.count)
+            return a.count < b.count;
+        return a.name != b.name ? naturalLess(a.name, b.name) : a.kind < b.kind;
+    });
+}
+
+} // namespace tl

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "model/stats/scan.h"
+
+namespace tl {
+
+/// Something wrong inside a file that opens.
+struct Finding {
+    enum class Kind : std::uint8_t { Checksum, Nan, Inf };
+
+    /// The tensor's name, or that of an archive entry which belongs to no tensor.
+    std::string name;
+    Kind kind = Kind::Nan;
+    /// Bad values, or archive entries that fail their checksum.
+    std::uint64_t count = 0;
+    /// The first bad value in row-major order. A checksum cannot tell.
+    std::optional<Shape> firstIndex;
+};
+
+std::string_view nameOf(Finding::Kind kind);
+
+/// The NaN and Inf that a scan counted. Reads the tensor again as far as the first of each.
+std::vector<Finding> findNonFinite(const ScanResult& result, const std::stop_token& stop);
+
+/// Verifies the parts of the file that `tensors` rest on, and those that no tensor does.
+std::vector<Finding> findBadChecksums(const Checkpoint& checkpoint, const TensorList& tensors, Progress& progress,
+                                      const std::stop_token& stop);
+/// The work that `findBadChecksums` adds to its `Progress`.
+std::uint64_t checksumWork(const Checkpoint& checkpoint);
+
+/// Fewest bad values first: where trouble starts there are few, and they multiply downstream.
+void sortFindings(std::vector<Finding>& findings);
+
+} // namespace tl

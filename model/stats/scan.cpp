@@ -1,0 +1,103 @@
+#include "model/stats/scan.h"
+
+#include "model/runtime/scheduler.h"
+#include "model/stats/distribution.h"
+
+#include <atomic>
+
+namespace tl {
+namespace {
+
+/// What a tensor costs before its first byte, as bytes.
+constexpr std::uint64_t workPerTensor = 16 << 10;
+constexpr std::uint64_t workPerBatch = 1 << 20;
+
+std::uint64_t workOf(const Tensor& tensor)
+{
+    return workPerTensor + (tensor.source ? std::min(tensor.byteCount(), tensor.byteSpan()) : 0);
+}
+
+/// Advances the progress as a tensor is read, so that one huge tensor does not leave the bar standing still.
+class MeteredStream final : public ElementStream {
+public:
+    MeteredStream(std::unique_ptr<const ElementStream> inner, std::function<void(double)> onRead)
+        : m_inner(std::move(inner)), m_onRead(std::move(onRead))
+    {
+    }
+
+    DType dtype() const override { return m_inner->dtype(); }
+    std::uint64_t size() const override { return m_inner->size(); }
+
+    void read(std::uint64_t first, std::size_t count, void* out) const override
+    {
+        m_inner->read(first, count, out);
+        if (count != 0)
+            m_onRead(static_cast<double>(count) / static_cast<double>(size()));
+    }
+
+private:
+    std::unique_ptr<const ElementStream> m_inner;
+    std::function<void(double)> m_onRead;
+};
+
+ScanResult scanOne(const Tensor& tensor, std::uint32_t bins, Reducer& reducer, Progress& progress,
+                   const std::stop_token& stop)
+{
+    const std::uint64_t work = workOf(tensor);
+    const double workPerPass = static_cast<double>(work) / (bins != 0 && !isNarrow(tensor.dtype) ? 2 : 1);
+    std::atomic<std::uint64_t> reported = 0;
+    ScanResult result{.tensor = &tensor};
+    try {
+        Population population(tensor);
+        if (work > workPerBatch) {
+            population.elements = std::make_unique<MeteredStream>(std::move(population.elements), [&](double share) {
+                const auto step = static_cast<std::uint64_t>(share * workPerPass);
+                reported += step;
+                progress.advance(step);
+            });
+        }
+        const Distribution distribution = measureDistribution(population, reducer, stop);
+        if (const auto& finite = distribution.summary.finite; finite && bins != 0)
+            result.histogram =
+                measureHistogram(population, distribution, equalBins(rangeOf(*finite), bins), reducer, stop);
+        result.summary = distribution.summary;
+    } catch (const DeviceError& error) {
+        throw tensor.blame(error);
+    } catch (const Error& error) {
+        if (tensor.damaged || tensor.unavailable.empty())
+            result.error = tensor.blame(error);
+    }
+    progress.advance(work - std::min(work, reported.load()));
+    return result;
+}
+
+} // namespace
+
+std::uint64_t scanWork(std::span<const Tensor* const> tensors)
+{
+    std::uint64_t work = 0;
+    for (const Tensor* tensor : tensors)
+        work += workOf(*tensor);
+    return work;
+}
+
+void scan(std::span<const Tensor* const> tensors, std::uint32_t bins, Reducer& reducer, Progress& progress,
+          const std::stop_token& stop, const std::function<void(std::size_t, ScanResult)>& report)
+{
+    // Small tensors share a task; large ones are split further by the reducer.
+    std::vector<std::size_t> batchStarts;
+    std::uint64_t batchWork = workPerBatch;
+    for (std::size_t i = 0; i < tensors.size(); batchWork += workOf(*tensors[i++])) {
+        if (batchWork >= workPerBatch) {
+            batchStarts.push_back(i);
+            batchWork = 0;
+        }
+    }
+    batchStarts.push_back(tensors.size());
+    parallelFor(batchStarts.size() - 1, stop, [&](std::uint64_t batch) {
+        for (std::size_t i = batchStarts[batch]; i < batchStarts[batch + 1]; ++i)
+            report(i, scanOne(*tensors[i], bins, reducer, progress, stop));
+    });
+}
+
+} // namespace tl

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "model/runtime/progress.h"
+#include "model/stats/summary.h"
+#include "model/tensor/checkpoint.h"
+
+namespace tl {
+
+struct ScanResult {
+    const Tensor* tensor = nullptr;
+    /// Absent if the tensor has no values by design, or could not be read.
+    std::optional<Summary> summary;
+    /// From the minimum to the maximum; empty unless asked for and some value is finite.
+    Histogram histogram;
+    /// Why it could not be read, if the file is at fault.
+    std::optional<Error> error;
+};
+
+/// The work that a scan of these tensors adds to its `Progress`.
+std::uint64_t scanWork(std::span<const Tensor* const> tensors);
+
+/// Measures tensors on all cores, with `bins` histogram bins (0 for none). `report` gets each one's position in
+/// `tensors` and its result, from any thread. One bad tensor does not stop the others; a `DeviceError` does.
+void scan(std::span<const Tensor* const> tensors, std::uint32_t bins, Reducer& reducer, Progress& progress,
+          const std::stop_token& stop, const std::function<void(std::size_t, ScanResult)>& report);
+
+} // namespace tl

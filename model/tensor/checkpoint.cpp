@@ -1,0 +1,120 @@
+#include "model/tensor/checkpoint.h"
+
+#include "model/core/limits.h"
+#include "model/core/text.h"
+
+#include <algorithm>
+#include <atomic>
+#include <unordered_map>
+
+namespace tl {
+namespace {
+
+/// The first tensor of a name keeps it; later ones get `#2`, `#3`…, passing over names that the file has itself.
+void makeNamesUnique(std::vector<Tensor>& tensors)
+{
+    std::unordered_map<std::string_view, std::size_t> lastSuffix(tensors.size());
+    std::vector<Tensor*> clashes;
+    for (Tensor& tensor : tensors) {
+        tensor.name = validUtf8(std::move(tensor.name));
+        if (!lastSuffix.emplace(tensor.name, 1).second)
+            clashes.push_back(&tensor);
+    }
+    for (Tensor* tensor : clashes) {
+        std::size_t& suffix = lastSuffix.at(tensor->name);
+        const std::string base = tensor->name;
+        do
+            tensor->name = base + "#" + std::to_string(++suffix);
+        while (!lastSuffix.emplace(tensor->name, 1).second);
+    }
+}
+
+void sortByName(std::vector<Tensor>& tensors)
+{
+    // Sorting pointers spares moving the large structs many times.
+    std::vector<Tensor*> order;
+    order.reserve(tensors.size());
+    for (Tensor& tensor : tensors)
+        order.push_back(&tensor);
+    std::ranges::stable_sort(order, naturalLess, &Tensor::name);
+    std::vector<Tensor> sorted;
+    sorted.reserve(tensors.size());
+    for (Tensor* tensor : order)
+        sorted.push_back(std::move(*tensor));
+    tensors = std::move(sorted);
+}
+
+auto placement(const Tensor* tensor)
+{
+    const Encoding& encoding = tensor->encoding;
+    return std::tie(tensor->source, tensor->byteOffset, tensor->dtype, tensor->shape, tensor->strides,
+                    encoding.bigEndian, encoding.conjugated, encoding.negated);
+}
+
+std::map<std::size_t, std::size_t> findTies(const Checkpoint& checkpoint)
+{
+    TensorList placed = allTensors(checkpoint);
+    std::erase_if(placed, [](const Tensor* tensor) { return !tensor->source || tensor->elementCount() == 0; });
+    std::ranges::stable_sort(placed, {}, placement);
+    std::map<std::size_t, std::size_t> ties;
+    for (std::size_t i = 1, first = 0; i < placed.size(); ++i) {
+        if (placement(placed[i]) == placement(placed[first]))
+            ties.emplace(checkpoint.indexOf(*placed[i]), checkpoint.indexOf(*placed[first]));
+        else
+            first = i;
+    }
+    return ties;
+}
+
+} // namespace
+
+void Checkpoint::add(Tensor tensor)
+{
+    if (tensors.size() >= limits::tensors)
+        limits::refuse("tensors", limits::tensors);
+    m_nameBytes += tensor.name.size();
+    if (m_nameBytes > limits::nameBytes)
+        limits::refuse("bytes of tensor names", limits::nameBytes);
+    tensors.push_back(std::move(tensor));
+}
+
+void Checkpoint::finish()
+{
+    static std::atomic<std::uint64_t> lastId = 0;
+    makeNamesUnique(tensors);
+    if (!orderIsRecorded)
+        sortByName(tensors);
+    for (Tensor& tensor : tensors)
+        tensor.id = ++lastId;
+    ties = findTies(*this);
+}
+
+const Tensor* Checkpoint::find(std::string_view name) const
+{
+    const auto found = std::ranges::find(tensors, name, &Tensor::name);
+    return found == tensors.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> Checkpoint::tiedNames(std::size_t index) const
+{
+    const std::size_t first = ties.contains(index) ? ties.at(index) : index;
+    std::vector<std::string> names;
+    if (first != index)
+        names.push_back(tensors[first].name);
+    for (const auto& [copy, original] : ties) {
+        if (original == first && copy != index)
+            names.push_back(tensors[copy].name);
+    }
+    return names;
+}
+
+TensorList allTensors(const Checkpoint& checkpoint)
+{
+    TensorList list;
+    list.reserve(checkpoint.tensors.size());
+    for (const Tensor& tensor : checkpoint.tensors)
+        list.push_back(&tensor);
+    return list;
+}
+
+} // namespace tl

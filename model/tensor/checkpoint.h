@@ -1,0 +1,72 @@
+#pragma once
+
+#include "model/tensor/metadata.h"
+#include "model/tensor/tensor.h"
+
+#include <functional>
+#include <map>
+#include <set>
+#include <stop_token>
+
+namespace tl {
+
+/// A class or function that a pickle names. None is ever imported or called.
+struct PickleGlobal {
+    std::string name;
+    /// Whether `torch.load(weights_only=True)` accepts it.
+    bool allowed = false;
+
+    auto operator<=>(const PickleGlobal&) const = default;
+};
+
+/// A part of a file that comes with a checksum.
+struct ChecksummedPart {
+    std::string name;
+    SourcePtr bytes;
+    std::function<bool(const ByteSource&, const std::stop_token&)> isIntact;
+};
+
+/// What a file or folder holds. Readers fill it in; after `finish()` it does not change.
+struct Checkpoint {
+    std::string path;
+    std::string format;
+    /// Every file that was opened, so that none is ever overwritten.
+    std::vector<std::string> files;
+    std::vector<Tensor> tensors;
+    /// Whether `tensors` is in the order in which they were saved or computed. If not, it is sorted by name.
+    bool orderIsRecorded = false;
+    MetadataNode metadata;
+    std::set<PickleGlobal> globals;
+    std::vector<ChecksummedPart> checksums;
+    /// Oddities that lose nothing.
+    std::vector<std::string> warnings;
+    /// Loss that goes beyond single tensors, such as a cut-off file.
+    std::vector<Error> damage;
+    /// For each tensor that is the very same data as an earlier one, the index of the first.
+    std::map<std::size_t, std::size_t> ties;
+
+    /// Adds a tensor, within the limits.
+    void add(Tensor tensor);
+    /// Makes names valid and unique, orders the tensors, and finds the ties.
+    void finish();
+
+    const Tensor* find(std::string_view name) const;
+    /// Names of the other tensors that are the same data as this one.
+    std::vector<std::string> tiedNames(std::size_t index) const;
+    std::size_t indexOf(const Tensor& tensor) const { return static_cast<std::size_t>(&tensor - tensors.data()); }
+
+private:
+    std::size_t m_nameBytes = 0;
+};
+
+using CheckpointPtr = std::shared_ptr<const Checkpoint>;
+/// Tensors of a checkpoint that outlives the list.
+using TensorList = std::vector<const Tensor*>;
+
+TensorList allTensors(const Checkpoint& checkpoint);
+
+/// Metadata keys of hook dumps.
+inline constexpr std::string_view orderKey = "tensorloupe.order";
+inline constexpr std::string_view precisionKey = "tensorloupe.precision";
+
+} // namespace tl

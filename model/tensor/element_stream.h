@@ -1,0 +1,19 @@
+#pragma once
+
+#include "model/tensor/dtype.h"
+
+namespace tl {
+
+/// A sequence of elements that reads as contiguous and native, however it is stored. Safe to share between
+/// threads.
+class ElementStream {
+public:
+    virtual ~ElementStream() = default;
+
+    virtual DType dtype() const = 0;
+    virtual std::uint64_t size() const = 0;
+    /// Writes `count * elementBytes(dtype())` bytes to `out`, which is aligned for the dtype.
+    virtual void read(std::uint64_t first, std::size_t count, void* out) const = 0;
+};
+
+} // namespace tl

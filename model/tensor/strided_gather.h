@@ -1,0 +1,29 @@
+#pragma once
+
+#include "model/tensor/byte_source.h"
+
+namespace tl {
+
+/// Reads runs of a strided tensor in row-major order, with few large reads and cache-sized transposes.
+class StridedGather {
+public:
+    StridedGather(std::span<const std::uint64_t> shape, std::span<const std::uint64_t> strides,
+                  std::size_t elementBytes);
+
+    /// `origin` is the byte offset of the tensor's first element.
+    void read(const ByteReader& bytes, std::uint64_t origin, std::uint64_t first, std::size_t count,
+              std::byte* out) const;
+
+    /// Steps are in bytes.
+    struct Axis {
+        std::uint64_t size;
+        std::uint64_t sourceStep;
+        std::uint64_t targetStep;
+    };
+
+private:
+    std::vector<Axis> m_axes;
+    std::size_t m_elementBytes;
+};
+
+} // namespace tl

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "model/core/error.h"
+#include "model/tensor/byte_source.h"
+#include "model/tensor/dtype.h"
+
+namespace tl {
+
+using Shape = std::vector<std::uint64_t>;
+
+/// What must be done to stored elements to get their values.
+struct Encoding {
+    bool bigEndian = false;
+    bool conjugated = false;
+    bool negated = false;
+
+    bool operator==(const Encoding&) const = default;
+};
+
+/// A description of a tensor and of where its elements lie. It holds no values; `TensorReader` reads them.
+struct Tensor {
+    std::string name;
+    /// Unique in the process once the tensor is in a `Checkpoint`; keys what is cached about it.
+    std::uint64_t id = 0;
+    DType dtype = DType::Unknown;
+    Encoding encoding;
+    /// The file is at fault for `unavailable`, which it is not for a tensor that has no data by design.
+    bool damaged = false;
+    Shape shape;
+    /// In elements; empty means row-major. Packed dtypes are always row-major.
+    Shape strides;
+    /// Null where there is no data.
+    SourcePtr source;
+    std::uint64_t byteOffset = 0;
+    /// For a sparse tensor: values that, with zeros added, are all of its values. Statistics read only these.
+    std::shared_ptr<const Tensor> storedValues;
+    /// Why the values cannot be read; empty if they can.
+    std::string unavailable;
+    /// How it is stored, where that is unusual: "quantized per channel from I8".
+    std::string storageNote;
+
+    std::uint64_t elementCount() const;
+    /// Size when laid out densely.
+    std::uint64_t byteCount() const;
+    /// Bytes of the source from `byteOffset` to the end of the last element.
+    std::uint64_t byteSpan() const;
+    Shape effectiveStrides() const;
+    bool isContiguous() const;
+
+    /// Throws unless the rank is within the limit and the sizes and strides can be computed with.
+    void validateLayout() const;
+    /// Points the tensor at its data, or marks it damaged if that does not lie within the source.
+    void attach(SourcePtr data, std::uint64_t offset);
+    void markDamaged(std::string reason);
+
+    /// `error` with this tensor's file and name.
+    Error blame(const Error& error) const;
+};
+
+Shape rowMajorStrides(const Shape& shape);
+Shape columnMajorStrides(const Shape& shape);
+/// The index along each axis of the element at a row-major position.
+Shape unravelIndex(std::uint64_t position, const Shape& shape);
+
+/// The same tensor with each axis that merely repeats its elements cut to size 1.
+Tensor withoutBroadcast(Tensor tensor);
+/// The same elements with the axes in the order in which they lie in the source, for work that ignores position.
+Tensor inStorageOrder(Tensor tensor);
+
+} // namespace tl
