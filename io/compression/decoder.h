@@ -1,0 +1,31 @@
+#pragma once
+
+#include "model/tensor/byte_source.h"
+
+namespace tl::io {
+
+enum class Codec : std::uint8_t { Deflate, Lz4, Zstd };
+
+/// Decompresses a source from its start to its end.
+class Decoder {
+public:
+    Decoder(Codec codec, SourcePtr compressed);
+    ~Decoder();
+
+    /// Returns how many bytes it wrote, which is 0 only at the end of the data. Throws if that is corrupt.
+    std::size_t read(std::span<std::byte> out);
+    /// Once `read` has returned 0: whether the data broke off rather than ended.
+    bool wasCutOff() const { return !m_atFrameEnd; }
+
+    class Engine;
+
+private:
+    std::unique_ptr<Engine> m_engine;
+    SourcePtr m_compressed;
+    std::uint64_t m_nextOffset = 0;
+    std::vector<std::byte> m_buffer;
+    std::span<const std::byte> m_pending;
+    bool m_atFrameEnd = false;
+};
+
+} // namespace tl::io

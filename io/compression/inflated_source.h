@@ -1,0 +1,22 @@
+#pragma once
+
+#include "io/compression/decoder.h"
+
+#include <stop_token>
+
+namespace tl::io {
+
+/// The first `size` decompressed bytes. They are decompressed in sequence, only as far as they are read, and
+/// kept in the cache for random access.
+SourcePtr inflatedSource(Codec codec, SourcePtr compressed, std::uint64_t size);
+
+struct InflatedSize {
+    std::uint64_t bytes = 0;
+    bool cutOff = false;
+};
+
+/// Decompresses everything and keeps nothing, since frames need not state their size. Refuses data that grows
+/// beyond the limit.
+InflatedSize measureInflated(Codec codec, const SourcePtr& compressed, const std::stop_token& stop);
+
+} // namespace tl::io

@@ -1,0 +1,110 @@
+#include "io/file/atomic_file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <random>
+
+namespace tl::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string folderOf(const std::string& path)
+{
+    const fs::path folder = fs::path(path).parent_path();
+    return folder.empty() ? "." : folder.string();
+}
+
+Error alreadyExists(const std::string& path)
+{
+    return Error("already exists; choose another name, or pass --force to replace it", path);
+}
+
+bool hasRoomFor(const Descriptor& file, std::uint64_t size)
+{
+    // Asked first, since a reservation that fails may take all the space there is on its way.
+    struct statvfs disk{};
+    if (::fstatvfs(file.get(), &disk) == 0 && disk.f_blocks != 0 && size / disk.f_frsize > disk.f_bfree) {
+        errno = ENOSPC;
+        return false;
+    }
+    return ::fallocate(file.get(), 0, 0, static_cast<off_t>(size)) == 0 ||
+           (errno != ENOSPC && errno != EDQUOT && errno != EFBIG);
+}
+
+} // namespace
+
+void requireWritable(const std::string& path, Overwrite overwrite)
+{
+    std::error_code ignored;
+    if (!fs::is_directory(folderOf(path), ignored))
+        throw Error("the folder " + folderOf(path) + " does not exist", path);
+    if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))
+        throw Error("exists and is not a regular file", path);
+    if (overwrite == Overwrite::Refuse && fs::exists(fs::symlink_status(path, ignored)))
+        throw alreadyExists(path);
+}
+
+AtomicFile::AtomicFile(std::string path, std::uint64_t size, Overwrite overwrite)
+    : m_path(std::move(path)),
+      m_overwrite(overwrite),
+      m_folder(folderOf(m_path)),
+      m_temporaryPath(fmt::format("{}/.tensorloupe-{:08x}.partial", m_folder, std::random_device()()))
+{
+    requireWritable(m_path, overwrite);
+    constexpr mode_t permissions = 0666;
+    if (::access("/proc/self/fd", X_OK) == 0) // Naming it later goes through /proc.
+        m_file = Descriptor(::open(m_folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, permissions));
+    if (!m_file) {
+        m_file = Descriptor(::open(m_temporaryPath.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, permissions));
+        if (!m_file)
+            throw systemError("create").within(m_path);
+        m_isNamed = true;
+    }
+    if (!hasRoomFor(m_file, size)) {
+        const int reason = errno;
+        ::unlink(m_temporaryPath.c_str());
+        errno = reason;
+        throw systemError("write").within(m_path);
+    }
+}
+
+AtomicFile::~AtomicFile()
+{
+    if (m_isNamed)
+        ::unlink(m_temporaryPath.c_str());
+}
+
+void AtomicFile::write(std::uint64_t offset, std::span<const std::byte> bytes) const
+try {
+    m_file.write(offset, bytes);
+} catch (const Error& error) {
+    throw error.within(m_path);
+}
+
+void AtomicFile::commit()
+{
+    if (::fsync(m_file.get()) != 0)
+        throw systemError("write").within(m_path);
+    const std::string self = fmt::format("/proc/self/fd/{}", m_file.get());
+    if (!m_isNamed && ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, m_temporaryPath.c_str(), AT_SYMLINK_FOLLOW) != 0)
+        throw systemError("create").within(m_path);
+    m_isNamed = true;
+
+    const unsigned flags = m_overwrite == Overwrite::Refuse ? RENAME_NOREPLACE : 0;
+    if (::renameat2(AT_FDCWD, m_temporaryPath.c_str(), AT_FDCWD, m_path.c_str(), flags) != 0) {
+        // Network file systems lack the flag, and get the next best thing.
+        requireWritable(m_path, m_overwrite);
+        if (::rename(m_temporaryPath.c_str(), m_path.c_str()) != 0)
+            throw systemError("create").within(m_path);
+    }
+    m_isNamed = false;
+    if (const Descriptor folder(::open(m_folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)); folder)
+        ::fsync(folder.get());
+}
+
+} // namespace tl::io

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "io/file/descriptor.h"
+
+namespace tl::io {
+
+enum class Overwrite : std::uint8_t { Refuse, Replace };
+
+/// A file that appears under its name complete, or not at all. Until `commit` it has no name, so even a kill
+/// leaves nothing behind; on file systems that cannot do that, it has a hidden temporary one.
+class AtomicFile {
+public:
+    /// Reserves `size` bytes, so that a full disk shows at once.
+    AtomicFile(std::string path, std::uint64_t size, Overwrite overwrite);
+    AtomicFile(const AtomicFile&) = delete;
+    AtomicFile& operator=(const AtomicFile&) = delete;
+    ~AtomicFile();
+
+    void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
+    void commit();
+
+private:
+    std::string m_path;
+    Overwrite m_overwrite;
+    std::string m_folder;
+    std::string m_temporaryPath;
+    bool m_isNamed = false;
+    Descriptor m_file;
+};
+
+/// Throws unless a file may be written at `path`.
+void requireWritable(const std::string& path, Overwrite overwrite);
+
+} // namespace tl::io

@@ -1,0 +1,82 @@
+#include "io/file/file_source.h"
+
+#include "io/file/descriptor.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+namespace tl::io {
+namespace {
+
+struct Identity {
+    std::uint64_t device;
+    std::uint64_t inode;
+    std::uint64_t size;
+    std::int64_t modifiedSeconds;
+    std::int64_t modifiedNanoseconds;
+
+    bool operator==(const Identity&) const = default;
+};
+
+Identity identityOf(const Descriptor& file)
+{
+    struct stat status{};
+    if (::fstat(file.get(), &status) != 0)
+        throw systemError("read");
+    if (!S_ISREG(status.st_mode))
+        throw Error("not a regular file");
+    return {status.st_dev, status.st_ino, static_cast<std::uint64_t>(status.st_size), status.st_mtim.tv_sec,
+            status.st_mtim.tv_nsec};
+}
+
+Descriptor openForReading(const std::string& path)
+{
+    // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+    Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (!file)
+        throw systemError("open").within(path);
+    return file;
+}
+
+class FileReader final : public ByteReader {
+public:
+    FileReader(const std::string& path, Identity identity) : m_file(openForReading(path)), m_identity(identity) {}
+
+    void read(std::uint64_t offset, std::span<std::byte> out) const override
+    {
+        if (m_file.read(offset, out) != out.size() || identityOf(m_file) != m_identity)
+            throw Error("the file has changed since it was opened; open it again");
+    }
+
+private:
+    Descriptor m_file;
+    Identity m_identity;
+};
+
+class FileSource final : public ByteSource {
+public:
+    explicit FileSource(const std::string& path) : m_path(path), m_identity(identityOf(openForReading(path))) {}
+
+    std::uint64_t size() const override { return m_identity.size; }
+    const std::string& file() const override { return m_path; }
+
+    std::shared_ptr<const ByteReader> open() const override
+    {
+        return cache().get<FileReader>(
+            {CacheKind::Reader}, [&] { return std::make_shared<FileReader>(m_path, m_identity); },
+            [](const FileReader&) { return descriptorCost; });
+    }
+
+private:
+    std::string m_path;
+    Identity m_identity;
+};
+
+} // namespace
+
+SourcePtr fileSource(const std::string& path)
+{
+    return std::make_shared<FileSource>(path);
+}
+
+} // namespace tl::io

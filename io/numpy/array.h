@@ -1,0 +1,22 @@
+#pragma once
+
+#include "model/tensor/tensor.h"
+
+namespace tl::io {
+
+/// How a NumPy array is laid out.
+struct ArrayLayout {
+    /// Byte order, kind and size: `<f4`.
+    std::string descr;
+    bool fortranOrder = false;
+    Shape shape;
+    /// If not empty, the array is the stored one transposed to these axes.
+    Shape axisOrder;
+
+    bool holdsObjects() const { return descr.find('O') <= 1; }
+};
+
+/// The array whose data starts at `offset`. One of strings, dates or records has an unknown dtype and no values.
+Tensor arrayTensor(const ArrayLayout& layout, SourcePtr data, std::uint64_t offset);
+
+} // namespace tl::io

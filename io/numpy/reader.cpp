@@ -1,0 +1,85 @@
+#include "io/numpy/reader.h"
+
+#include "io/numpy/npy_header.h"
+#include "io/torch/object_walker.h"
+#include "model/core/display.h"
+#include "model/core/limits.h"
+
+#include <algorithm>
+
+namespace tl::io {
+namespace {
+
+constexpr std::string_view extension = ".npy";
+
+/// `prefix` goes before the names inside an array of objects, which is how NumPy saves a dict.
+void addArray(const Input& input, const std::string& prefix, Checkpoint& checkpoint)
+{
+    const ByteSource& file = *input.bytes;
+    const std::string start = file.readText(0, npySignature.size() + 2);
+    const int version = static_cast<unsigned char>(start[npySignature.size()]);
+    if (!start.starts_with(npySignature))
+        throw Error("not a .npy file");
+    if (version < 1 || version > 3)
+        throw Error::mismatch(".npy version", "1 to 3", std::to_string(version));
+    const std::uint64_t lengthBytes = version == 1 ? 2 : 4;
+    const std::uint64_t length = littleEndian(file.readText(start.size(), lengthBytes));
+    if (length > limits::headerBytes)
+        limits::refuse("bytes of header", limits::headerBytes);
+    const ArrayLayout layout = parseNpyHeader(file.readText(start.size() + lengthBytes, length));
+    const std::uint64_t dataStart = start.size() + lengthBytes + length;
+
+    if (layout.holdsObjects()) {
+        addPickleContent(pickle::Pickle(input.bytes, dataStart, input.stop), {}, prefix, input, checkpoint);
+        return;
+    }
+    Tensor tensor = arrayTensor(layout, input.bytes, dataStart);
+    tensor.name = input.bareName;
+    if (tensor.source && dataStart + tensor.byteCount() < file.size())
+        checkpoint.warnings.push_back(counted(file.size() - dataStart - tensor.byteCount(), "trailing byte") +
+                                      " after the array");
+    checkpoint.add(std::move(tensor));
+}
+
+bool isArrayEntry(const ZipEntry& entry)
+{
+    return entry.name.ends_with(extension) && !entry.name.starts_with("__MACOSX/");
+}
+
+} // namespace
+
+void readNpy(const Input& input, Checkpoint& checkpoint)
+{
+    checkpoint.format = "npy";
+    addArray(input, {}, checkpoint);
+}
+
+bool isNpz(const ZipArchive& archive)
+{
+    return std::ranges::any_of(archive.entries, isArrayEntry);
+}
+
+void readNpz(const Input& input, const ZipArchive& archive, Checkpoint& checkpoint)
+{
+    checkpoint.format = "npz";
+    checkpoint.orderIsRecorded = true;
+    for (const ZipEntry& entry : archive.entries) {
+        throwIfStopped(input.stop);
+        if (!isArrayEntry(entry))
+            continue;
+        Tensor lost{.name = entry.name.substr(0, entry.name.size() - extension.size())};
+        try {
+            if (!entry.bytes)
+                throw Error(entry.fault);
+            addArray({entry.bytes, lost.name, input.stop}, lost.name, checkpoint);
+        } catch (const Error& error) {
+            lost.markDamaged(error.cause());
+            checkpoint.add(std::move(lost));
+        }
+    }
+    if (archive.truncated)
+        checkpoint.damage.emplace_back(
+            "the file is truncated: its zip directory is missing, and any later arrays with it", input.bytes->file());
+}
+
+} // namespace tl::io

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "io/pickle/cursor.h"
+#include "io/pickle/opcodes.h"
+#include "io/pickle/pickle.h"
+
+#include <map>
+
+namespace tl::io::pickle {
+
+/// The stack machine that a pickle is a program for, except that every call merely builds an `Object`.
+class Machine {
+public:
+    Machine(Pickle& pickle, std::uint64_t offset);
+    void run(const std::stop_token& stop);
+
+private:
+    // Each handles one family of opcodes, and returns false for the others.
+    bool runNumber(Op op);
+    bool runString(Op op);
+    bool runContainer(Op op);
+    bool runCall(Op op);
+    bool runBookkeeping(Op op);
+
+    template <class Node>
+    Value make(Node node);
+    void charge(std::uint64_t bytes);
+
+    void push(Value value);
+    Value pop();
+    const Value& top() const;
+    std::vector<Value> popValues(std::size_t count);
+    std::vector<Value> popToMark();
+
+    void pushDecimal(std::string digits);
+    void pushLong(std::uint64_t byteCount);
+    void pushText(std::uint64_t byteCount, bool isRaw);
+    void pushBytes(std::uint64_t byteCount);
+    void pushSequence(Sequence::Kind kind, std::vector<Value> items);
+    void pushCall(Value callee, Value arguments);
+    Value textLine(std::string (*parse)(std::string_view), bool isRaw);
+    Value makeGlobal(std::string_view module, std::string_view name);
+    Value readGlobal();
+
+    void append(const std::vector<Value>& items);
+    void setItems(const std::vector<Value>& keysAndValues);
+    std::uint64_t memoIndexLine();
+    void remember(std::uint64_t index);
+    Value recall(std::uint64_t index) const;
+
+    Pickle& m_pickle;
+    Cursor m_cursor;
+    std::vector<Value> m_stack;
+    std::vector<std::size_t> m_marks;
+    /// Picklers number the memo in sequence. Any other index goes to the map, so it cannot claim much memory.
+    std::vector<Value> m_memo;
+    std::map<std::uint64_t, Value> m_scatteredMemo;
+    std::uint64_t m_memoryUsed = 0;
+};
+
+} // namespace tl::io::pickle

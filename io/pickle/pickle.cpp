@@ -1,0 +1,45 @@
+#include "io/pickle/pickle.h"
+
+#include "io/pickle/machine.h"
+
+#include <algorithm>
+#include <array>
+
+namespace tl::io::pickle {
+namespace {
+
+/// `cmodule\nname\n`, as opposed to prose that starts with a c.
+bool startsWithGlobal(std::string_view head)
+{
+    constexpr std::string_view nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
+    if (!head.starts_with('c'))
+        return false;
+    for (int line = 0; line < 2; ++line) {
+        const std::size_t end = head.find_first_not_of(nameCharacters);
+        if (end == 0 || end == std::string_view::npos || head[end] != '\n')
+            return false;
+        head.remove_prefix(end + 1);
+    }
+    return head.starts_with('p') || head.starts_with('q') || head.starts_with('(');
+}
+
+} // namespace
+
+Pickle::Pickle(SourcePtr source, std::uint64_t offset, const std::stop_token& stop)
+    : m_source(std::move(source)), m_begin(offset)
+{
+    Machine(*this, offset).run(stop);
+}
+
+bool looksLikePickle(std::string_view head)
+{
+    if (head.size() >= 2 && static_cast<Op>(head[0]) == Op::Proto)
+        return head[1] >= 2 && static_cast<unsigned>(head[1]) <= highestProtocol;
+    // Protocols 0 and 1 have no signature, but begin with a container or a class.
+    head.remove_prefix(std::min(head.find_first_not_of('('), head.size()));
+    constexpr std::array<std::string_view, 6> containers{"dp0\n", "dp1\n", "lp0\n", "lp1\n", "}q", "]q"};
+    return startsWithGlobal(head) ||
+           std::ranges::any_of(containers, [&](std::string_view start) { return head.starts_with(start); });
+}
+
+} // namespace tl::io::pickle

@@ -1,0 +1,179 @@
+#include "io/torch/members.h"
+
+#include "io/numpy/pickled_array.h"
+#include "io/torch/leaf_values.h"
+#include "model/core/limits.h"
+
+#include <unordered_set>
+
+namespace tl::io {
+namespace {
+
+using pickle::Entry;
+using pickle::Object;
+using pickle::Value;
+
+/// The list inside a NumPy array of objects.
+std::optional<PickledArray> objectArray(const Object& object)
+try {
+    auto array = pickledArray(object);
+    return array && array->layout.holdsObjects() ? array : std::nullopt;
+} catch (const Error&) {
+    return std::nullopt; // It shows as the plain object that it is.
+}
+
+std::string classNameOf(const Object& object)
+{
+    // The legacy format stores a module's class with its source: ('module', class, file, source).
+    const auto* reference = object.callee.as<pickle::Persistent>();
+    const auto parts = reference != nullptr ? reference->id.items() : std::span<const Value>();
+    const std::string_view name = parts.size() > 1 ? parts[1].globalName() : object.className();
+    return std::string(name.empty() ? "object" : name);
+}
+
+bool isMapping(const Value& value)
+{
+    return value.as<pickle::Dict>() != nullptr ||
+           (value.as<Object>() != nullptr && pickle::isStandardDict(value.as<Object>()->className()));
+}
+
+class Collector {
+public:
+    explicit Collector(pickle::ByteStrings& byteStrings) : m_byteStrings(byteStrings) {}
+
+    Members collect(const Value& value)
+    {
+        if (const Object* object = value.as<Object>()) {
+            addObject(value, *object);
+        } else {
+            m_members.isList = value.as<pickle::Sequence>() != nullptr;
+            addItems(value.items());
+            addEntries(value);
+        }
+        return std::move(m_members);
+    }
+
+private:
+    void add(std::string key, const Value& value, bool listsTensors = true)
+    {
+        m_keyBytes += key.size();
+        if (m_keyBytes > limits::nameBytes)
+            limits::refuse("bytes of names", limits::nameBytes);
+        if (!m_alreadyListed.contains(value.identity()))
+            m_members.list.push_back({std::move(key), value, listsTensors});
+    }
+
+    void addItems(std::span<const Value> items)
+    {
+        for (std::size_t i = 0; i < items.size(); ++i)
+            add(std::to_string(i), items[i]);
+    }
+
+    void addEntries(const Value& mapping)
+    {
+        for (const Entry& entry : entriesOf(mapping))
+            add(keyText(entry.key, m_byteStrings), entry.value);
+    }
+
+    void addObject(const Value& value, const Object& object)
+    {
+        if (pickle::isStandardDict(object.className())) {
+            addEntries(value);
+            addState(object.state);
+            // A state_dict's version numbers are not items of it, and say nothing to a reader.
+            std::erase_if(m_members.list, [&, hidden = object.state.get("_metadata").identity()](const Member& member) {
+                return hidden != nullptr && member.value.identity() == hidden;
+            });
+            return;
+        }
+        m_members.className = classNameOf(object);
+        if (isMapping(object.state.get("_parameters")) && isMapping(object.state.get("_modules")))
+            return addModule(object.state);
+
+        addItems(object.items);
+        addEntries(value);
+        // A dict subclass such as ModelOutput repeats its entries as arguments and attributes.
+        for (const Entry& entry : object.entries) {
+            if (entry.value.identity() != nullptr)
+                m_alreadyListed.insert(entry.value.identity());
+        }
+        const bool hasContent = !object.items.empty() || !object.entries.empty();
+        if (!hasContent)
+            addItems(object.arguments.items());
+        for (std::size_t i = 0; hasContent && i < object.arguments.items().size(); ++i) {
+            if (const Value argument = object.argument(i); !argument.isNone())
+                add("argument " + std::to_string(i), argument);
+        }
+        addState(object.state);
+    }
+
+    void addState(const Value& state)
+    {
+        const auto parts = state.items();
+        const bool hasSlots = parts.size() == 2 && (parts[0].isNone() || isMapping(parts[0])) && isMapping(parts[1]);
+        if (hasSlots) {
+            addEntries(parts[0]);
+            addEntries(parts[1]);
+        } else if (isMapping(state)) {
+            addEntries(state);
+        } else if (!parts.empty() && m_members.list.empty()) {
+            addItems(parts);
+        } else if (!state.isNone()) {
+            add("state", state);
+        }
+    }
+
+    void addModule(const Value& state)
+    {
+        m_members.isModule = true;
+        std::unordered_set<std::string_view> transient;
+        for (const Value& name : unwrapped(state.get("_non_persistent_buffers_set")).items())
+            transient.insert(name.text());
+        for (const std::string_view group : {"_parameters", "_buffers", "_modules"}) {
+            for (const Entry& entry : entriesOf(state.get(group))) {
+                if (!entry.value.isNone())
+                    add(keyText(entry.key, m_byteStrings), entry.value,
+                        group != "_buffers" || !transient.contains(entry.key.text()));
+            }
+        }
+        for (const Entry& entry : entriesOf(state)) {
+            const std::string_view name = entry.key.text();
+            const bool isMachinery = name == "_parameters" || name == "_buffers" || name == "_modules" ||
+                                     name == "_non_persistent_buffers_set" ||
+                                     (name.starts_with('_') && name.find("hook") != std::string_view::npos);
+            if (!isMachinery)
+                add(keyText(entry.key, m_byteStrings), entry.value, false);
+        }
+    }
+
+    pickle::ByteStrings& m_byteStrings;
+    Members m_members;
+    std::unordered_set<const void*> m_alreadyListed;
+    std::size_t m_keyBytes = 0;
+};
+
+} // namespace
+
+Members membersOf(const Value& value, pickle::ByteStrings& byteStrings)
+{
+    return Collector(byteStrings).collect(value);
+}
+
+Value unwrapped(Value value)
+{
+    for (std::size_t depth = 0; depth < limits::nesting && value.as<Object>() != nullptr; ++depth) {
+        const Object& object = *value.as<Object>();
+        const std::string_view name = object.className();
+        if (name.starts_with("torch.jit._pickle.") || name == "builtins.set" || name == "builtins.frozenset" ||
+            name == "torch.Size")
+            value = object.argument(0);
+        else if (const auto array = objectArray(object))
+            value =
+                array->layout.shape.empty() && array->data.items().size() == 1 ? array->data.items()[0] : array->data;
+        else
+            break;
+    }
+    return value;
+}
+
+} // namespace tl::io
