@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/reduce/reducer.h"
+
+namespace tl::test {
+
+/// The slow and obvious way, sharing no arithmetic with the real back ends.
+class PlainReducer final : public Reducer {
+public:
+    std::string name() const override { return "plain loops"; }
+    Census census(const ElementStream& elements, const std::stop_token& stop) override;
+    Moments moments(const ElementStream& elements, const std::stop_token& stop) override;
+    BinCounts histogram(const ElementStream& elements, const Bins& bins, const std::stop_token& stop) override;
+};
+
+} // namespace tl::test
