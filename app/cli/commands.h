@@ -1,0 +1,38 @@
+#pragma once
+
+#include "app/cli/terminal.h"
+#include "model/compare/comparison.h"
+#include "model/reduce/device_router.h"
+
+namespace tl::cli {
+
+/// What every command is given.
+struct Context {
+    Selection selection;
+    bool json = false;
+    DeviceRouter& device;
+    Messages& messages;
+};
+
+struct DiffArguments {
+    std::string a;
+    std::string b;
+    std::optional<Rule> rule;
+    std::optional<Precision> precision;
+    bool allowMissing = false;
+};
+
+struct ExportArguments {
+    std::string output;
+    bool dryRun = false;
+    bool force = false;
+};
+
+// The program exits with `Trouble` instead of a command's result if the command reported an error.
+ExitCode runLs(const Context& context, const std::string& path);
+ExitCode runStats(const Context& context, const std::string& path, std::uint32_t bins);
+ExitCode runCheck(const Context& context, const std::string& path);
+ExitCode runDiff(const Context& context, const DiffArguments& arguments);
+ExitCode runExport(const Context& context, const std::string& path, const ExportArguments& arguments);
+
+} // namespace tl::cli

@@ -1,0 +1,86 @@
+#include "app/cli/listing.h"
+
+#include "app/cli/table.h"
+#include "io/open.h"
+#include "model/core/display.h"
+
+namespace tl::cli {
+namespace {
+
+const Tensor* tiedOriginal(const Checkpoint& checkpoint, const Tensor& tensor)
+{
+    const auto tie = checkpoint.ties.find(checkpoint.indexOf(tensor));
+    return tie == checkpoint.ties.end() ? nullptr : &checkpoint.tensors[tie->second];
+}
+
+std::string noteOn(const Checkpoint& checkpoint, const Tensor& tensor)
+{
+    if (!tensor.unavailable.empty())
+        return tensor.unavailable;
+    const Tensor* original = tiedOriginal(checkpoint, tensor);
+    return original != nullptr ? "tied to " + original->name : tensor.storageNote;
+}
+
+} // namespace
+
+CheckpointPtr openAndReport(const Context& context, const std::string& path, DamageIs severity)
+{
+    CheckpointPtr checkpoint = io::openCheckpoint(path);
+    for (const std::string& warning : checkpoint->warnings)
+        context.messages.warn(path + ": " + warning);
+    for (const Error& damage : checkpoint->damage)
+        severity == DamageIs::Error ? context.messages.error(damage.what()) : context.messages.warn(damage.what());
+    return checkpoint;
+}
+
+TensorList selectTensors(const Context& context, const Checkpoint& checkpoint)
+{
+    TensorList tensors = context.selection.apply(checkpoint);
+    if (tensors.empty() && !checkpoint.tensors.empty())
+        context.messages.warn(checkpoint.path +
+                              ": no tensor is selected; a pattern must match the whole name, as '*bias*' does");
+    return tensors;
+}
+
+io::JsonWriter beginReport(const Checkpoint& checkpoint)
+{
+    io::JsonWriter json(io::JsonWriter::Escaping::AsciiOnly);
+    json.beginObject().field("format", checkpoint.format).field("metadata", checkpoint.metadata);
+    json.field("warnings", checkpoint.warnings).key("damage").beginArray();
+    for (const Error& damage : checkpoint.damage)
+        json.value(std::string_view(damage.what()));
+    json.endArray().key("globals").beginArray();
+    for (const PickleGlobal& global : checkpoint.globals)
+        json.beginObject().field("name", global.name).field("weights_only", global.allowed).endObject();
+    json.endArray();
+    return json;
+}
+
+void endReport(io::JsonWriter& json)
+{
+    print(json.endObject().take() + '\n');
+}
+
+void writeTensorFields(io::JsonWriter& json, const Checkpoint& checkpoint, const Tensor& tensor)
+{
+    json.field("name", tensor.name).field("dtype", info(tensor.dtype).name);
+    json.field("shape", tensor.shape).field("bytes", tensor.byteCount());
+    if (const Tensor* original = tiedOriginal(checkpoint, tensor))
+        json.field("tied_to", original->name);
+    if (!tensor.storageNote.empty())
+        json.field("storage", tensor.storageNote);
+    if (!tensor.unavailable.empty())
+        json.field("unavailable", tensor.unavailable);
+}
+
+void printTensorTable(const Checkpoint& checkpoint, const TensorList& tensors)
+{
+    Table table({{"NAME"}, {"DTYPE"}, {"SHAPE"}, {"SIZE", Table::Right}, {"NOTE"}});
+    for (const Tensor* tensor : tensors) {
+        table.addRow({tensor->name, std::string(info(tensor->dtype).name), displayList(tensor->shape),
+                      displayBytes(tensor->byteCount()), noteOn(checkpoint, *tensor)});
+    }
+    table.print();
+}
+
+} // namespace tl::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "app/cli/commands.h"
+#include "io/json/json_writer.h"
+
+/// What the commands that describe a checkpoint have in common.
+namespace tl::cli {
+
+enum class DamageIs : std::uint8_t { Error, Warning };
+
+/// Opens a path and passes on its warnings and damage.
+CheckpointPtr openAndReport(const Context& context, const std::string& path, DamageIs severity = DamageIs::Error);
+
+/// The selected tensors, with a warning if the patterns leave none.
+TensorList selectTensors(const Context& context, const Checkpoint& checkpoint);
+
+/// Opens the top-level object and writes what is known of the file as a whole.
+io::JsonWriter beginReport(const Checkpoint& checkpoint);
+/// Closes it and prints what has not been printed yet.
+void endReport(io::JsonWriter& json);
+
+void writeTensorFields(io::JsonWriter& json, const Checkpoint& checkpoint, const Tensor& tensor);
+void printTensorTable(const Checkpoint& checkpoint, const TensorList& tensors);
+
+} // namespace tl::cli

@@ -1,0 +1,190 @@
+// The only file that includes CLI11, which is slow to compile.
+
+#include "app/cli/commands.h"
+#include "gpu/cuda_backend.h"
+#include "model/core/limits.h"
+#include "model/runtime/scheduler.h"
+
+#include <CLI/CLI.hpp>
+
+namespace tl::cli {
+namespace {
+
+constexpr const char* overview = R"(Inspects, compares and exports the tensors in safetensors, PyTorch and NumPy files,
+sharded models and folders of them. Nothing in a file is ever executed.
+)";
+
+constexpr const char* examples = R"(Examples:
+  tensorloupe-cli ls model.safetensors
+  tensorloupe-cli stats checkpoint.pt --include '*.attn.*' --bins 32
+  tensorloupe-cli diff reference.safetensors port.safetensors
+  tensorloupe-cli export checkpoint.pt --exclude 'optimizer*' -o weights.safetensors
+
+Exit status 2 always means trouble: bad usage, an unreadable file or a damaged tensor.
+'tensorloupe-cli COMMAND --help' describes a command.)";
+
+struct Arguments {
+    Selection selection;
+    bool json = false;
+    DeviceChoice device = DeviceChoice::Auto;
+    unsigned threads = 0;
+    std::string path;
+    std::uint32_t bins = 0;
+    DiffArguments diff;
+    ExportArguments exporting;
+    std::function<ExitCode(const Context&)> command;
+};
+
+template <class Target, class Value>
+void addChoice(CLI::App& app, const std::string& flag, Target& target,
+               const std::vector<std::pair<std::string, Value>>& choices, const std::string& help)
+{
+    std::vector<std::string> names;
+    names.reserve(choices.size());
+    for (const auto& [name, value] : choices)
+        names.push_back(name);
+    const auto choose = [&target, choices](const std::string& chosen) {
+        target = std::ranges::find(choices, chosen, &std::pair<std::string, Value>::first)->second;
+    };
+    app.add_option_function<std::string>(flag, choose, help)
+        ->check(CLI::IsMember(names))
+        ->option_text(CLI::detail::join(names, "|"));
+}
+
+void addCommonOptions(CLI::App& app, Arguments& arguments)
+{
+    app.add_option("--include", arguments.selection.include, "Only tensors whose whole name matches; repeatable")
+        ->allow_extra_args(false)
+        ->option_text("GLOB");
+    app.add_option("--exclude", arguments.selection.exclude, "Leave out tensors whose whole name matches; repeatable")
+        ->allow_extra_args(false)
+        ->option_text("GLOB");
+    app.add_flag("--json", arguments.json, "Print one JSON object instead of text");
+    addChoice<DeviceChoice, DeviceChoice>(
+        app, "--device", arguments.device,
+        {{"auto", DeviceChoice::Auto}, {"cpu", DeviceChoice::Cpu}, {"cuda", DeviceChoice::Cuda}},
+        "Where statistics are computed (auto: large tensors on a GPU, if any)");
+    app.add_option("--threads", arguments.threads, "CPU threads (default: every core)")
+        ->check(CLI::Range(1U, 1024U))
+        ->option_text("N");
+}
+
+CLI::App& addCommand(CLI::App& app, Arguments& arguments, const std::string& name, const std::string& help,
+                     const std::string& footer, std::function<ExitCode(const Context&)> run)
+{
+    CLI::App& command = *app.add_subcommand(name, help)->footer(footer);
+    command.callback([&arguments, chosen = std::move(run)] { arguments.command = chosen; });
+    return command;
+}
+
+void addPath(CLI::App& command, const std::string& name, std::string& path,
+             const std::string& help = "A file, a shard index or a folder")
+{
+    command.add_option(name, path, help)->required()->option_text(" ");
+}
+
+void defineCommands(CLI::App& app, Arguments& given)
+{
+    addPath(addCommand(app, given, "ls", "List tensors and metadata, reading headers only", "",
+                       [&](const Context& context) { return runLs(context, given.path); }),
+            "PATH", given.path);
+
+    CLI::App& stats = addCommand(app, given, "stats", "Exact statistics of every tensor",
+                                 "min, max, mean and std (of the population) are over the finite values.",
+                                 [&](const Context& context) { return runStats(context, given.path, given.bins); });
+    addPath(stats, "PATH", given.path);
+    stats.add_option("--bins", given.bins, "Add a histogram of N equal bins from min to max")
+        ->check(CLI::Range(1U, limits::histogramBins))
+        ->option_text("N");
+
+    addPath(addCommand(app, given, "check", "Find NaN, Inf and failed zip checksums",
+                       "Exit status: 0 if there are none, 1 if there are.",
+                       [&](const Context& context) { return runCheck(context, given.path); }),
+            "PATH", given.path);
+
+    CLI::App& diff =
+        addCommand(app, given, "diff", "Compare the tensors of the same name in two files",
+                   "Exit status: 0 identical or close, 1 different or with unpaired tensors, 3 drift (inconclusive).",
+                   [&](const Context& context) { return runDiff(context, given.diff); });
+    addPath(diff, "A", given.diff.a, "The reference");
+    addPath(diff, "B", given.diff.b, "What is held against it");
+    addChoice<std::optional<Rule>, Rule>(diff, "--rule", given.diff.rule,
+                                         {{"activations", Rule::Activations}, {"weights", Rule::Weights}},
+                                         "How to judge (default: by the names)");
+    addChoice<std::optional<Precision>, Precision>(
+        diff, "--precision", given.diff.precision,
+        {{"f32", Precision::F32}, {"tf32", Precision::Tf32}, {"f16", Precision::F16}, {"bf16", Precision::Bf16}},
+        "What the coarser side was computed in (default: inferred)");
+    diff.add_flag("--allow-missing", given.diff.allowMissing, "Do not fail for tensors that only one side has");
+
+    CLI::App& exporting =
+        addCommand(app, given, "export", "Write the selected tensors to a new safetensors file",
+                   "The output appears whole or not at all, and an input is never overwritten.",
+                   [&](const Context& context) { return runExport(context, given.path, given.exporting); });
+    addPath(exporting, "PATH", given.path);
+    exporting.add_option("-o,--output", given.exporting.output, "The .safetensors file to write (required)")
+        ->required()
+        ->option_text("OUT");
+    exporting.add_flag("--dry-run", given.exporting.dryRun, "List what would be written, and write nothing");
+    exporting.add_flag("--force", given.exporting.force, "Replace OUT if it exists");
+
+    for (CLI::App* command : app.get_subcommands({}))
+        addCommonOptions(*command, given);
+    addCommonOptions(app, given);
+}
+
+ExitCode execute(const Arguments& arguments, Messages& messages)
+{
+    // Each tensor is read once or twice in a row, so there is little to gain from keeping more.
+    setCacheBudget(std::size_t{64} << 20);
+    setThreadCount(arguments.threads);
+    DeviceRouter device(arguments.device, gpu::startCudaReducer, [&](const std::string& text) { messages.warn(text); });
+    if (arguments.device == DeviceChoice::Cuda)
+        device.start();
+    ExitCode result = Trouble;
+    runWithPriority(Priority::Foreground,
+                    [&] { result = arguments.command({arguments.selection, arguments.json, device, messages}); });
+    flushOutput();
+    return messages.hasErrors() ? Trouble : result;
+}
+
+ExitCode run(int argc, char** argv, Messages& messages)
+{
+    Arguments arguments;
+    CLI::App app(overview, "tensorloupe-cli");
+    app.get_formatter()->column_width(34);
+    app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+    app.set_version_flag("--version", "tensorloupe-cli " TL_VERSION);
+    app.require_subcommand(0, 1);
+    defineCommands(app, arguments);
+    app.footer(examples);
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+        app.exit(request);
+        return Success;
+    } catch (const CLI::ParseError& error) {
+        throw Error(std::string(error.what()) + " (--help shows the usage)");
+    }
+    if (!arguments.command) {
+        std::cerr << app.help();
+        return Trouble;
+    }
+    return execute(arguments, messages);
+}
+
+} // namespace
+} // namespace tl::cli
+
+int main(int argc, char** argv)
+{
+    tl::cli::Messages messages;
+    try {
+        return tl::cli::run(argc, argv, messages);
+    } catch (const std::bad_alloc&) {
+        messages.error("out of memory");
+    } catch (const std::exception& error) {
+        messages.error(error.what());
+    }
+    return tl::cli::Trouble;
+}

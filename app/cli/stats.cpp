@@ -1,0 +1,132 @@
+#include "app/cli/listing.h"
+#include "app/cli/table.h"
+#include "model/core/display.h"
+#include "model/stats/scan.h"
+#include "model/stats/sparkline.h"
+
+namespace tl::cli {
+namespace {
+
+using io::JsonWriter;
+
+void writeSummary(JsonWriter& json, const Summary& summary)
+{
+    json.field("count", summary.count).field("nan", summary.nan).field("pos_inf", summary.posInf);
+    json.field("neg_inf", summary.negInf).field("zeros", summary.zeros);
+    if (!summary.finite) {
+        for (const char* key : {"min", "max", "mean", "std"})
+            json.field(key, nullptr);
+        return;
+    }
+    std::visit([&](auto min) { json.field("min", min); }, summary.finite->min);
+    std::visit([&](auto max) { json.field("max", max); }, summary.finite->max);
+    json.field("mean", summary.finite->mean).field("std", summary.finite->std);
+}
+
+std::string jsonOf(const Checkpoint& checkpoint, const ScanResult& result, bool withHistogram)
+{
+    JsonWriter json(JsonWriter::Escaping::AsciiOnly);
+    writeTensorFields(json.beginObject(), checkpoint, *result.tensor);
+    if (result.error && result.tensor->unavailable.empty())
+        json.field("unavailable", result.error->cause());
+    if (result.summary)
+        writeSummary(json, *result.summary);
+    if (result.summary && withHistogram) {
+        json.key("histogram").beginObject();
+        json.field("edges", result.histogram.edges).field("counts", result.histogram.counts).endObject();
+    }
+    return json.endObject().take();
+}
+
+std::string barsOf(const Histogram& histogram)
+{
+    constexpr std::size_t mostBars = 32;
+    constexpr std::array<std::string_view, 9> bars{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    std::string text;
+    for (const std::uint8_t height : sparkline(histogram.counts, mostBars, bars.size() - 1))
+        text += bars[height];
+    return text;
+}
+
+std::vector<std::string> cellsOf(const ScanResult& result)
+{
+    const Tensor& tensor = *result.tensor;
+    std::vector<std::string> cells{tensor.name, std::string(info(tensor.dtype).name), displayList(tensor.shape)};
+    const Summary summary = result.summary.value_or(Summary{});
+    if (const auto& finite = summary.finite)
+        cells.insert(cells.end(), {displayNumber(finite->min), displayNumber(finite->max), displayNumber(finite->mean),
+                                   displayNumber(finite->std)});
+    else
+        cells.insert(cells.end(), 4, "-");
+    if (result.summary)
+        cells.insert(cells.end(), {displayShare(summary.zeros, summary.count), groupDigits(summary.nan),
+                                   groupDigits(summary.inf())});
+    else
+        cells.insert(cells.end(), 3, "-");
+    cells.insert(cells.end(), {barsOf(result.histogram), result.error ? result.error->cause() : tensor.unavailable});
+    return cells;
+}
+
+/// Scans a window of tensors at a time, which bounds the results held. `describe` runs in parallel, and `emit`
+/// gets what it returns in order.
+template <class Describe, class Emit>
+void scanInOrder(const Context& context, const Checkpoint& checkpoint, const TensorList& tensors, std::uint32_t bins,
+                 Describe describe, Emit emit)
+{
+    const std::size_t window = std::max<std::size_t>(64, 500'000 / (bins + 64));
+    ProgressLine line("scanning", !context.json || !outputIsTerminal());
+    line.progress().expect(scanWork(tensors));
+    for (std::size_t first = 0; first < tensors.size(); first += window) {
+        const auto part = std::span(tensors).subspan(first, std::min(window, tensors.size() - first));
+        std::vector<std::invoke_result_t<Describe, const ScanResult&>> descriptions(part.size());
+        std::vector<std::optional<Error>> errors(part.size());
+        scan(part, bins, context.device, line.progress(), {}, [&](std::size_t i, const ScanResult& result) {
+            descriptions[i] = describe(result);
+            errors[i] = result.error;
+        });
+        for (std::size_t i = 0; i < part.size(); ++i) {
+            emit(std::move(descriptions[i]));
+            if (const auto& error = errors[i])
+                context.messages.error(error->within(checkpoint.path).what());
+        }
+    }
+}
+
+} // namespace
+
+ExitCode runStats(const Context& context, const std::string& path, std::uint32_t bins)
+{
+    const CheckpointPtr checkpoint = openAndReport(context, path);
+    const TensorList tensors = selectTensors(context, *checkpoint);
+    if (context.json) {
+        JsonWriter json = beginReport(*checkpoint);
+        print(json.key("tensors").beginArray().take());
+        std::string_view separator;
+        scanInOrder(
+            context, *checkpoint, tensors, bins,
+            [&](const ScanResult& result) { return jsonOf(*checkpoint, result, bins != 0); },
+            [&](const std::string& object) { print(std::string(std::exchange(separator, ",")) + object); });
+        json.endArray().field("device", std::string_view(context.device.usesGpu() ? "cuda" : "cpu"));
+        endReport(json.field("device_name", context.device.name()));
+        return Success;
+    }
+    Table table({{"NAME"},
+                 {"DTYPE"},
+                 {"SHAPE"},
+                 {"MIN", Table::Right},
+                 {"MAX", Table::Right},
+                 {"MEAN", Table::Right},
+                 {"STD", Table::Right},
+                 {"ZEROS", Table::Right},
+                 {"NAN", Table::Right},
+                 {"INF", Table::Right},
+                 {"HISTOGRAM"},
+                 {"NOTE"}});
+    scanInOrder(context, *checkpoint, tensors, bins, cellsOf,
+                [&](std::vector<std::string> cells) { table.addRow(std::move(cells)); });
+    table.print();
+    printLine(totalsOf(tensors).describe() + ", on " + context.device.name());
+    return Success;
+}
+
+} // namespace tl::cli

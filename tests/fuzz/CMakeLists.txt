@@ -1,0 +1,8 @@
+add_custom_target(fuzzers)
+foreach(parser archive npy pickle safetensors shard_index)
+    add_executable(fuzz_${parser} fuzz_reader.cpp)
+    target_compile_definitions(fuzz_${parser} PRIVATE TL_FUZZ_TARGET="${parser}")
+    target_link_libraries(fuzz_${parser} PRIVATE tl_io)
+    target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz_${parser})
+endforeach()

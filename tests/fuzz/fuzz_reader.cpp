@@ -1,0 +1,71 @@
+// One libFuzzer target per parser, chosen by TL_FUZZ_TARGET. Each opens its input and reads what it finds there.
+
+#include "io/detect.h"
+#include "io/json/json_writer.h"
+#include "io/json/unfold.h"
+#include "io/numpy/reader.h"
+#include "io/pickle/pickle.h"
+#include "io/safetensors/reader.h"
+#include "io/sets/shard_index.h"
+#include "io/torch/legacy_stream.h"
+#include "model/reduce/cpu_reducer.h"
+#include "model/stats/findings.h"
+#include "model/tensor/tensor_reader.h"
+
+namespace {
+
+using namespace tl;
+
+std::string_view parserFor(std::string_view bytes)
+{
+    if (io::looksLikeSafetensors(bytes))
+        return "safetensors";
+    if (bytes.starts_with(io::npySignature))
+        return "npy";
+    return io::looksLikeLegacyTorch(bytes) || io::pickle::looksLikePickle(bytes) ? "pickle" : "archive";
+}
+
+void readEverything(const Checkpoint& checkpoint)
+{
+    // Large claims are legal and slow, and would only starve the search.
+    constexpr std::uint64_t mostElements = 1 << 14;
+    constexpr std::size_t mostTensors = 64;
+    TensorList tensors = allTensors(checkpoint);
+    tensors.resize(std::min(tensors.size(), mostTensors));
+    std::erase_if(tensors, [](const Tensor* tensor) { return tensor->elementCount() > mostElements; });
+    CpuReducer reducer;
+    Progress progress;
+    for (const Tensor* tensor : tensors) {
+        scan({&tensor, 1}, 4, reducer, progress, {}, [](std::size_t, const ScanResult& result) {
+            if (result.summary && result.summary->count != result.tensor->elementCount())
+                std::abort();
+            if (result.summary)
+                TensorReader(*result.tensor).readValues(0, result.tensor->elementCount());
+        });
+    }
+    io::JsonWriter(io::JsonWriter::Escaping::AsciiOnly).value(io::unfoldJsonStrings(checkpoint.metadata));
+}
+
+} // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size)
+{
+    constexpr std::string_view target = TL_FUZZ_TARGET;
+    constexpr int leaveOutOfCorpus = -1;
+    const std::string bytes(data, data + size);
+    try {
+        if (target == "shard_index") {
+            io::parseShardIndex(*memorySource(bytes, "input"));
+        } else if (parserFor(bytes) == target) {
+            Checkpoint checkpoint = io::readAnyFormat({memorySource(bytes, "input"), "bare", {}});
+            checkpoint.finish();
+            readEverything(checkpoint);
+        } else {
+            return leaveOutOfCorpus;
+        }
+    } catch (const Error&) {
+        return 0; // A refusal is a right answer.
+    }
+    return 0;
+}
