@@ -65,7 +65,7 @@ void addCommonOptions(CLI::App& app, Arguments& arguments)
         {{"auto", DeviceChoice::Auto}, {"cpu", DeviceChoice::Cpu}, {"cuda", DeviceChoice::Cuda}},
         "Where statistics are computed (auto: large tensors on a GPU, if any)");
     app.add_option("--threads", arguments.threads, "CPU threads (default: every core)")
-        ->check(CLI::Range(1U, 1024U))
+        ->check(CLI::Range(1U, mostThreads))
         ->option_text("N");
 }
 

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace tl {
 namespace {
@@ -47,6 +49,12 @@ std::string displayBytes(std::uint64_t bytes)
 std::string displayNumber(double value, int digits)
 {
     return fmt::format("{:.{}g}", value + 0.0, digits); // Adding zero turns -0 into 0.
+}
+
+int digitsToResolve(double magnitude, double step)
+{
+    const double digits = std::floor(std::log10(magnitude)) - std::floor(std::log10(step)) + 1;
+    return std::isfinite(digits) ? static_cast<int>(std::clamp(digits, 1.0, 17.0)) : 0;
 }
 
 std::string displayShare(std::uint64_t part, std::uint64_t whole)

@@ -17,6 +17,8 @@ std::string shortCount(std::uint64_t value);
 /// `86.0 MiB`
 std::string displayBytes(std::uint64_t bytes);
 std::string displayNumber(double value, int digits = 4);
+/// The significant digits that show a difference of `step` in numbers of this magnitude; 0 if either is 0.
+int digitsToResolve(double magnitude, double step);
 /// Never rounds a part to 0% or 100%.
 std::string displayShare(std::uint64_t part, std::uint64_t whole);
 /// `[11008, 4096]`, for shapes and indices.

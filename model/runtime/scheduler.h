@@ -10,6 +10,8 @@ namespace tl {
 
 enum class Priority : std::uint8_t { Foreground, Background };
 
+inline constexpr unsigned mostThreads = 1024;
+
 /// Applies to later calls of `runWithPriority`. 0 means every core.
 void setThreadCount(unsigned count);
 unsigned threadCount();

@@ -73,7 +73,7 @@ Summary summarizeWide(const ElementStream& elements, const Population& populatio
 /// Squares of F64 values can overflow or vanish. Such a tensor is measured again, scaled to about 1.
 void remeasureIfExtreme(FiniteStats& stats, const Population& population, Reducer& reducer, const std::stop_token& stop)
 {
-    const double magnitude = std::max(std::abs(toDouble(stats.min)), std::abs(toDouble(stats.max)));
+    const double magnitude = rangeOf(stats).magnitude();
     if (magnitude == 0 || (magnitude > 1e-120 && magnitude < 1e120))
         return;
     const int exponent = std::ilogb(magnitude);

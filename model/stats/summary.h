@@ -49,6 +49,7 @@ struct ValueRange {
     double high = 0;
 
     bool operator==(const ValueRange&) const = default;
+    double magnitude() const { return std::max(-low, high); }
     /// The same range, or half a unit to each side if it is a single value.
     ValueRange nonEmpty() const;
 };

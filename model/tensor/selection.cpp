@@ -29,9 +29,17 @@ TensorList Selection::apply(const Checkpoint& checkpoint) const
 
 void Totals::add(const Tensor& tensor)
 {
-    ++tensors;
-    elements += tensor.elementCount();
-    bytes += tensor.byteCount();
+    // One whose dtype was lost has no known size, and is not a scalar.
+    *this +=
+        {1, tensor.dtype == DType::Unknown && tensor.shape.empty() ? 0 : tensor.elementCount(), tensor.byteCount()};
+}
+
+Totals& Totals::operator+=(const Totals& other)
+{
+    tensors += other.tensors;
+    elements += other.elements;
+    bytes += other.bytes;
+    return *this;
 }
 
 std::string Totals::describe() const

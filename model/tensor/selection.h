@@ -23,6 +23,7 @@ struct Totals {
     std::uint64_t bytes = 0;
 
     void add(const Tensor& tensor);
+    Totals& operator+=(const Totals& other);
     /// `160 tensors, 137 M values, 523 MiB`
     std::string describe() const;
 };

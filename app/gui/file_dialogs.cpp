@@ -1,0 +1,56 @@
+#include "app/gui/file_dialogs.h"
+
+#include "app/gui/settings.h"
+
+#include <QFileDialog>
+
+namespace tl::dialogs {
+namespace {
+
+QFileDialog* makeDialog(QWidget* parent, const QString& title, QFileDialog::FileMode mode, const PathChosen& chosen)
+{
+    auto* dialog = new QFileDialog(parent, title, QFileInfo(settings::recentPaths().value(0)).path());
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(mode);
+    if (mode != QFileDialog::Directory) {
+        dialog->setNameFilters({QObject::tr("Tensor files (*.safetensors *.pt *.pth *.ckpt *.bin *.pkl *.tar *.npy "
+                                            "*.npz *.lz4 *.zst *.index.json)"),
+                                QObject::tr("All files (*)")});
+    }
+    QObject::connect(dialog, &QDialog::accepted, parent, [dialog, chosen] {
+        for (const QString& path : dialog->selectedFiles())
+            chosen(path);
+    });
+    return dialog;
+}
+
+} // namespace
+
+void chooseFiles(QWidget* parent, const PathChosen& chosen)
+{
+    makeDialog(parent, QObject::tr("Open"), QFileDialog::ExistingFiles, chosen)->open();
+}
+
+void chooseFile(QWidget* parent, const QString& title, const PathChosen& chosen)
+{
+    makeDialog(parent, title, QFileDialog::ExistingFile, chosen)->open();
+}
+
+void chooseFolder(QWidget* parent, const PathChosen& chosen)
+{
+    makeDialog(parent, QObject::tr("Open a model or a folder of tensors"), QFileDialog::Directory, chosen)->open();
+}
+
+void chooseExportTarget(QWidget* parent, const QString& title, const QString& sourcePath, const PathChosen& chosen)
+{
+    const QFileInfo source(QDir(sourcePath).absolutePath());
+    QFileDialog* dialog = makeDialog(parent, title, QFileDialog::AnyFile, chosen);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setNameFilter("safetensors (*.safetensors)");
+    dialog->setDefaultSuffix("safetensors");
+    dialog->setDirectory(source.path());
+    dialog->selectFile(source.completeBaseName() + "-export.safetensors");
+    dialog->open();
+}
+
+} // namespace tl::dialogs

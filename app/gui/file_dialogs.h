@@ -1,0 +1,22 @@
+#pragma once
+
+#include <QStringList>
+
+#include <functional>
+
+class QWidget;
+
+/// Dialogs that return at once, so that scans keep reporting. `chosen` is not called if the user cancels or the
+/// parent goes away.
+namespace tl::dialogs {
+
+using PathChosen = std::function<void(const QString&)>;
+
+/// Calls `chosen` for each file.
+void chooseFiles(QWidget* parent, const PathChosen& chosen);
+void chooseFile(QWidget* parent, const QString& title, const PathChosen& chosen);
+void chooseFolder(QWidget* parent, const PathChosen& chosen);
+/// Asks before an existing file is replaced.
+void chooseExportTarget(QWidget* parent, const QString& title, const QString& sourcePath, const PathChosen& chosen);
+
+} // namespace tl::dialogs

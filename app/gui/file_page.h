@@ -1,0 +1,55 @@
+#pragma once
+
+#include "app/gui/page.h"
+#include "model/browse/document.h"
+#include "views/problems_view.h"
+
+namespace tl {
+
+class FileDetails;
+class FileScan;
+class ProblemModel;
+class Reducer;
+class TensorBrowser;
+class TensorTreeModel;
+
+/// The tab of one checkpoint: opens it, scans it in the background, and exports from it.
+class FilePage final : public Page {
+    Q_OBJECT
+
+public:
+    FilePage(const QString& path, std::shared_ptr<Reducer> reducer);
+
+    const QString& path() const { return m_path; }
+    /// What an export would write now.
+    TensorList selectedTensors() const;
+    bool canExport() const;
+    void exportTo(const QString& target, const TensorList& tensors);
+
+    bool select(const std::string& name) override;
+    void focusFilter() override;
+
+protected:
+    QString summary() const override;
+    void poll() override;
+
+private:
+    void showDocument(DocumentPtr document);
+    void showCurrentRow();
+    void startScan();
+    void endScan(ProblemsView::Search outcome);
+
+    QString m_path;
+    std::shared_ptr<Reducer> m_reducer;
+    DocumentPtr m_document;
+    TensorTreeModel* m_model = nullptr;
+    ProblemModel* m_problems = nullptr;
+    TensorBrowser* m_browser = nullptr;
+    FileDetails* m_details = nullptr;
+    std::shared_ptr<FileScan> m_scan;
+    Job m_openJob;
+    Job m_scanJob{Priority::Background};
+    Job m_exportJob;
+};
+
+} // namespace tl

@@ -1,0 +1,117 @@
+#include "app/gui/main_window.h"
+#include "app/gui/screenshot.h"
+#include "app/gui/settings.h"
+#include "model/core/text.h"
+
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QScreen>
+
+#include <iostream>
+#include <span>
+
+namespace tl {
+namespace {
+
+constexpr int troubleExitCode = 2;
+constexpr QSize defaultSize(1500, 860);
+
+void defineOptions(QCommandLineParser& parser)
+{
+    parser.setApplicationDescription(
+        "Opens checkpoints and dumps in a window. Two paths are compared, the first as the reference.");
+    parser.addHelpOption();
+    parser.addVersionOption();
+    parser.addPositionalArgument("paths", "Files, shard indexes or folders.", "[paths...]");
+    parser.addOptions({
+        {"screenshot", "Save the window once its work is done, and exit. Needs no display.", "file.png"},
+        {"select", "The tensor or group to select in the screenshot.", "name"},
+        {"theme", "system, light or dark.", "theme"},
+        {"device", "auto, cpu or cuda.", "device", "auto"},
+        {"threads", "CPU threads (default: every core).", "n"},
+    });
+}
+
+template <class Choice>
+Choice choiceOf(const QCommandLineParser& parser, const QString& option, const QStringList& names)
+{
+    const qsizetype position = names.indexOf(parser.value(option));
+    if (position < 0)
+        throw Error::mismatch("--" + option.toStdString(), names.join(", ").toStdString(),
+                              parser.value(option).toStdString());
+    return static_cast<Choice>(position);
+}
+
+/// Qt aborts if it finds no display, so that is settled before it starts.
+void chooseWhereToDraw(std::span<char*> arguments)
+{
+    if (!qEnvironmentVariableIsEmpty("DISPLAY") || !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") ||
+        !qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM"))
+        return;
+    const auto has = [&](std::string_view start) {
+        return std::ranges::any_of(arguments, [&](std::string_view argument) { return argument.starts_with(start); });
+    };
+    if (has("--screenshot") || has("--help") || has("-h") || has("--version"))
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    else if (!has("-platform") && !has("--platform"))
+        throw Error("there is no display; use tensorloupe-cli, or --screenshot");
+}
+
+/// The offscreen platform warns each time that a layout changes.
+void printQtMessage(QtMsgType type, const QMessageLogContext& context, const QString& text)
+{
+    if (!text.contains("propagateSizeHints"))
+        std::cerr << qFormatLogMessage(type, context, text).toStdString() << '\n';
+}
+
+int runWindow()
+{
+    QCommandLineParser parser;
+    defineOptions(parser);
+    if (!parser.parse(QApplication::arguments()))
+        throw Error(parser.errorText().toStdString());
+    parser.process(QApplication::arguments()); // Answers --help and --version.
+    const unsigned threads = parser.value("threads").toUInt();
+    if (parser.isSet("threads") && (threads == 0 || threads > mostThreads))
+        throw Error::mismatch("--threads", "1 to " + std::to_string(mostThreads),
+                              parser.value("threads").toStdString());
+    if (parser.isSet("select") && !parser.isSet("screenshot"))
+        throw Error("--select goes with --screenshot");
+    setThreadCount(threads);
+    applyTheme(parser.isSet("theme") ? choiceOf<ThemeChoice>(parser, "theme", settings::themeNames())
+                                     : settings::theme());
+
+    const bool isScreenshot = parser.isSet("screenshot");
+    MainWindow window(choiceOf<DeviceChoice>(parser, "device", {"auto", "cpu", "cuda"}));
+    window.setRemembersPaths(!isScreenshot);
+    window.resize(isScreenshot ? defaultSize : defaultSize.boundedTo(window.screen()->availableSize() * 0.95));
+    window.openPaths(parser.positionalArguments());
+    window.show();
+    if (!isScreenshot)
+        return QApplication::exec();
+    saveScreenshot(window, parser.value("screenshot"), parser.isSet("select") ? parser.value("select") : QString());
+    return 0;
+}
+
+int fail(const std::exception& error)
+{
+    std::cerr << "error: " << printable(error.what()) << '\n';
+    return troubleExitCode;
+}
+
+} // namespace
+} // namespace tl
+
+int main(int argc, char** argv)
+try {
+    tl::chooseWhereToDraw({argv, static_cast<std::size_t>(argc)});
+    qInstallMessageHandler(tl::printQtMessage);
+    const QApplication application(argc, argv);
+    QApplication::setApplicationName("tensorloupe");
+    QApplication::setApplicationVersion(TL_VERSION);
+    QApplication::setWindowIcon(QIcon(":/icons/tensorloupe.svg"));
+    const auto waitForThreads = qScopeGuard(tl::Job::waitForThreads); // They post to the application.
+    return tl::runWindow();
+} catch (const std::exception& error) {
+    return tl::fail(error);
+}

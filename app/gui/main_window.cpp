@@ -1,0 +1,179 @@
+#include "app/gui/main_window.h"
+
+#include "app/gui/comparison_page.h"
+#include "app/gui/file_dialogs.h"
+#include "app/gui/file_page.h"
+#include "app/gui/menus.h"
+#include "app/gui/settings.h"
+#include "model/tensor/selection.h"
+#include "views/notice.h"
+#include "views/plain_text.h"
+#include "views/start_page.h"
+
+#include <QDropEvent>
+#include <QMimeData>
+#include <QStackedWidget>
+#include <QTabWidget>
+#include <QVBoxLayout>
+
+namespace tl {
+namespace {
+
+QStringList localPaths(const QMimeData& data)
+{
+    QStringList paths;
+    for (const QUrl& url : data.urls()) {
+        if (url.isLocalFile())
+            paths.append(url.toLocalFile());
+    }
+    return paths;
+}
+
+} // namespace
+
+MainWindow::MainWindow(DeviceChoice device)
+    : m_device(device),
+      m_menus(new Menus(menuBar())),
+      m_startPage(new StartPage({m_menus->open, m_menus->openFolder, m_menus->compare})),
+      m_tabs(new QTabWidget),
+      m_stack(new QStackedWidget),
+      m_statusBar(new StatusBar)
+{
+    setAcceptDrops(true);
+    setStatusBar(m_statusBar);
+    m_tabs->setTabsClosable(true);
+    m_tabs->setMovable(true);
+    m_stack->addWidget(m_startPage);
+    m_stack->addWidget(m_tabs);
+    auto* notices = new NoticeStack;
+    setCentralWidget(new QWidget);
+    auto* layout = new QVBoxLayout(centralWidget());
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(notices);
+    layout->addWidget(m_stack, 1);
+
+    connect(&m_device, &Device::changed, this, [this] { m_statusBar->setDevice(m_device.name()); });
+    connect(&m_device, &Device::warned, this,
+            [notices](const QString& text) { notices->post(Tone::Warning, tr("The GPU cannot be used"), text); });
+    connect(m_tabs, &QTabWidget::currentChanged, this, &MainWindow::showCurrentPage);
+    connect(m_tabs, &QTabWidget::tabCloseRequested, this, &MainWindow::closePage);
+    connect(m_startPage, &StartPage::recentChosen, this, &MainWindow::openPath);
+    connect(m_statusBar, &StatusBar::cancelRequested, this, [this] { currentPage()->cancel(); });
+    connectActions();
+    m_statusBar->setDevice(m_device.name());
+    showRecentPaths();
+    showCurrentPage();
+}
+
+MainWindow::~MainWindow()
+{
+    m_tabs->disconnect(this); // It signals as its pages go.
+}
+
+void MainWindow::connectActions()
+{
+    const auto open = std::bind_front(&MainWindow::openPath, this);
+    connect(m_menus->open, &QAction::triggered, this, [this, open] { dialogs::chooseFiles(this, open); });
+    connect(m_menus->openFolder, &QAction::triggered, this, [this, open] { dialogs::chooseFolder(this, open); });
+    connect(m_menus->compare, &QAction::triggered, this, &MainWindow::chooseComparison);
+    connect(m_menus->exportSelection, &QAction::triggered, this, &MainWindow::chooseExport);
+    connect(m_menus->closeTab, &QAction::triggered, this, [this] { closePage(m_tabs->currentIndex()); });
+    connect(m_menus->quit, &QAction::triggered, this, &QWidget::close);
+    connect(m_menus->filter, &QAction::triggered, this, [this] { currentPage()->focusFilter(); });
+    connect(m_menus, &Menus::recentChosen, this, &MainWindow::openPath);
+    connect(m_menus, &Menus::recentCleared, this, [this] {
+        settings::clearRecentPaths();
+        showRecentPaths();
+    });
+}
+
+void MainWindow::openPaths(const QStringList& paths)
+{
+    if (paths.size() == 2)
+        return addPage(new ComparisonPage(paths[0], paths[1], m_device.reducer()));
+    for (const QString& path : paths)
+        openPath(path);
+}
+
+Page* MainWindow::currentPage() const
+{
+    return static_cast<Page*>(m_tabs->currentWidget());
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event)
+{
+    event->setDropAction(Qt::CopyAction); // A move would tell the file manager to delete its file.
+    event->setAccepted(!localPaths(*event->mimeData()).isEmpty());
+}
+
+void MainWindow::dropEvent(QDropEvent* event)
+{
+    openPaths(localPaths(*event->mimeData()));
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+}
+
+void MainWindow::openPath(const QString& path)
+{
+    addPage(new FilePage(path, m_device.reducer()));
+}
+
+void MainWindow::addPage(Page* page)
+{
+    connect(page, &Page::statusChanged, this, &MainWindow::showCurrentPage);
+    connect(page, &Page::opened, this, [this](const QString& path) {
+        if (m_remembersPaths)
+            settings::addRecentPath(path);
+        showRecentPaths();
+    });
+    m_tabs->setCurrentIndex(m_tabs->addTab(page, withoutMnemonics(page->windowTitle())));
+}
+
+void MainWindow::closePage(int index)
+{
+    QWidget* page = m_tabs->widget(index);
+    m_tabs->removeTab(index);
+    delete page;
+}
+
+void MainWindow::chooseComparison()
+{
+    const auto chooseOther = [this](const QString& reference) {
+        dialogs::chooseFile(this, tr("Compare %1 with").arg(displayName(reference)),
+                            [this, reference](const QString& other) { openPaths({reference, other}); });
+    };
+    if (const auto* page = qobject_cast<FilePage*>(currentPage()); page != nullptr && !page->failure())
+        chooseOther(page->path());
+    else
+        dialogs::chooseFile(this, tr("Choose the reference (A)"), chooseOther);
+}
+
+void MainWindow::chooseExport()
+{
+    auto* page = qobject_cast<FilePage*>(currentPage());
+    const TensorList tensors = page->selectedTensors();
+    dialogs::chooseExportTarget(page, tr("Export %1").arg(shown(totalsOf(tensors).describe())), page->path(),
+                                [page, tensors](const QString& target) { page->exportTo(target, tensors); });
+}
+
+void MainWindow::showRecentPaths()
+{
+    const QStringList paths = settings::recentPaths();
+    m_menus->setRecentPaths(paths);
+    m_startPage->setRecentPaths(paths);
+}
+
+void MainWindow::showCurrentPage()
+{
+    const Page* page = currentPage();
+    const auto* file = qobject_cast<const FilePage*>(page);
+    m_stack->setCurrentIndex(page != nullptr ? 1 : 0);
+    m_statusBar->setStatus(page != nullptr ? page->status() : Status());
+    m_menus->closeTab->setEnabled(page != nullptr);
+    m_menus->filter->setEnabled(page != nullptr);
+    m_menus->exportSelection->setEnabled(file != nullptr && file->canExport());
+    setWindowTitle(page != nullptr ? page->windowTitle() + " – Tensorloupe" : "Tensorloupe");
+}
+
+} // namespace tl

@@ -1,0 +1,36 @@
+#include "app/gui/screenshot.h"
+
+#include "app/gui/main_window.h"
+#include "app/gui/page.h"
+
+#include <QEventLoop>
+
+namespace tl {
+
+void waitUntilIdle()
+{
+    // At least one turn after the last job, for the layouts and replots that it queued.
+    for (bool wasBusy = true; wasBusy;) {
+        wasBusy = Job::anyPending();
+        QEventLoop loop;
+        QTimer::singleShot(std::chrono::milliseconds(10), &loop, &QEventLoop::quit);
+        loop.exec();
+        wasBusy = wasBusy || Job::anyPending();
+    }
+}
+
+void saveScreenshot(MainWindow& window, const QString& file, const QString& selection)
+{
+    waitUntilIdle();
+    Page* page = window.currentPage();
+    const bool hasFailed = page != nullptr && page->failure();
+    if (!selection.isNull() && !hasFailed && (page == nullptr || !page->select(selection.toStdString())))
+        throw Error("--select: there is no tensor or group named '" + selection.toStdString() + "'");
+    waitUntilIdle();
+    if (!window.grab().save(file))
+        throw Error("cannot write the screenshot; check the folder, and use the extension .png", file.toStdString());
+    if (hasFailed)
+        throw Error(*page->failure());
+}
+
+} // namespace tl

@@ -1,0 +1,55 @@
+#include "model/browse/tensor_filter.h"
+
+#include "model/core/text.h"
+#include "model/tensor/selection.h"
+
+namespace tl {
+
+TensorFilter::TensorFilter(std::string_view query)
+{
+    using enum Term::Kind;
+    constexpr std::string_view dtypePrefix = "dtype:";
+    for (std::size_t begin = 0, end = 0; begin < query.size(); begin = end + 1) {
+        end = std::min(query.find(' ', begin), query.size());
+        const bool negated = query[begin] == '-';
+        const std::string word = asciiLower(query.substr(begin, end - begin).substr(negated ? 1 : 0));
+        if (word.starts_with(dtypePrefix))
+            m_terms.push_back({DType, word.substr(dtypePrefix.size()), negated});
+        else if (word == "is:nan" || word == "is:inf" || word == "is:damaged")
+            m_terms.push_back({word == "is:nan" ? Nan : word == "is:inf" ? Inf : Damaged, {}, negated});
+        else if (word.find_first_of("*?") != std::string::npos)
+            m_terms.push_back({Pattern, "*" + word + "*", negated});
+        else if (!word.empty())
+            m_terms.push_back({Text, word, negated});
+    }
+}
+
+bool TensorFilter::needsSummaries() const
+{
+    return std::ranges::any_of(
+        m_terms, [](const Term& term) { return term.kind == Term::Kind::Nan || term.kind == Term::Kind::Inf; });
+}
+
+bool TensorFilter::matches(const Tensor& tensor, const Summary* summary) const
+{
+    const std::string name = m_terms.empty() ? std::string() : asciiLower(tensor.name);
+    const auto holds = [&](const Term& term) {
+        switch (term.kind) {
+        case Term::Kind::Text:
+            return name.find(term.text) != std::string::npos;
+        case Term::Kind::Pattern:
+            return matchesGlob(term.text, name);
+        case Term::Kind::DType:
+            return asciiLower(info(tensor.dtype).name).starts_with(term.text);
+        case Term::Kind::Nan:
+            return summary != nullptr && summary->nan != 0;
+        case Term::Kind::Inf:
+            return summary != nullptr && summary->inf() != 0;
+        default:
+            return tensor.damaged;
+        }
+    };
+    return std::ranges::all_of(m_terms, [&](const Term& term) { return holds(term) != term.negated; });
+}
+
+} // namespace tl

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "model/stats/summary.h"
+#include "model/tensor/tensor.h"
+
+namespace tl {
+
+/// What is typed in a filter box. Every word must hold, whatever its case: part of the name, a pattern with `*`
+/// or `?`, `dtype:bf16`, `is:nan`, `is:inf` or `is:damaged`. A leading `-` negates a word.
+class TensorFilter {
+public:
+    explicit TensorFilter(std::string_view query = {});
+
+    bool isEmpty() const { return m_terms.empty(); }
+    bool needsSummaries() const;
+    /// `summary` is null until the tensor has been scanned.
+    bool matches(const Tensor& tensor, const Summary* summary) const;
+
+private:
+    struct Term {
+        enum class Kind : std::uint8_t { Text, Pattern, DType, Nan, Inf, Damaged };
+        Kind kind;
+        std::string text;
+        bool negated;
+    };
+
+    std::vector<Term> m_terms;
+};
+
+} // namespace tl

@@ -1,0 +1,146 @@
+#include "views/controls.h"
+
+#include "views/cell_delegate.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QEvent>
+#include <QHeaderView>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QTreeView>
+
+namespace tl {
+namespace {
+
+/// Unlike Qt's stretch mode, this leaves the column draggable, and scrolls rather than squeezing it to nothing.
+class ColumnStretcher final : public QObject {
+public:
+    ColumnStretcher(QTreeView* view, int column) : QObject(view), m_view(view), m_column(column)
+    {
+        view->viewport()->installEventFilter(this);
+    }
+
+    bool eventFilter(QObject* /*watched*/, QEvent* event) override
+    {
+        if (event->type() == QEvent::Resize) {
+            const int others = m_view->header()->length() - m_view->columnWidth(m_column);
+            const int narrowest = 24 * m_view->fontMetrics().averageCharWidth();
+            m_view->setColumnWidth(m_column, std::max(m_view->viewport()->width() - others, narrowest));
+        }
+        return false;
+    }
+
+private:
+    QTreeView* m_view;
+    int m_column;
+};
+
+} // namespace
+
+QLabel* makeLabel(const QString& text, Tone tone)
+{
+    auto* label = new QLabel;
+    label->setTextFormat(Qt::PlainText);
+    label->setText(text);
+    label->setWordWrap(true);
+    label->setMinimumWidth(1);
+    setTone(label, tone);
+    return label;
+}
+
+QLabel* makeHeading(double scale)
+{
+    QLabel* label = makeLabel();
+    QFont font = label->font();
+    font.setPointSizeF(font.pointSizeF() * scale);
+    font.setWeight(QFont::DemiBold);
+    label->setFont(font);
+    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    return label;
+}
+
+QPushButton* makeButton(const QString& text, const QString& toolTip, const char* role)
+{
+    auto* button = new QPushButton(text);
+    button->setToolTip(toolTip);
+    button->setProperty("role", role);
+    button->setFocusPolicy(Qt::TabFocus);
+    return button;
+}
+
+QLineEdit* makeSearchBox(const QString& name, const QString& hint)
+{
+    auto* box = new QLineEdit;
+    box->setAccessibleName(name);
+    box->setPlaceholderText(hint);
+    box->addAction(QIcon(":/icons/search.svg"), QLineEdit::LeadingPosition);
+    QAction* clear = box->addAction(QIcon(":/icons/close.svg"), QLineEdit::TrailingPosition);
+    clear->setText(QObject::tr("Clear"));
+    clear->setShortcut(Qt::Key_Escape);
+    clear->setShortcutContext(Qt::WidgetShortcut);
+    clear->setVisible(false);
+    QObject::connect(clear, &QAction::triggered, box, &QLineEdit::clear);
+    QObject::connect(box, &QLineEdit::textChanged, clear,
+                     [clear](const QString& text) { clear->setVisible(!text.isEmpty()); });
+    return box;
+}
+
+QTreeView* makeItemView(const QString& name, QAbstractItemModel* model)
+{
+    auto* view = new QTreeView;
+    view->setAccessibleName(name);
+    view->setModel(model);
+    view->setItemDelegate(new CellDelegate(view));
+    view->setUniformRowHeights(true);
+    view->setAllColumnsShowFocus(true);
+    view->setTextElideMode(Qt::ElideMiddle);
+    view->setIndentation(15);
+    view->header()->setStretchLastSection(false);
+    return view;
+}
+
+void fitColumns(QTreeView* view, const QStringList& samples)
+{
+    constexpr int padding = 16;
+    for (int column = 0; column < samples.size(); ++column) {
+        if (samples[column].isEmpty())
+            new ColumnStretcher(view, column);
+        else
+            view->setColumnWidth(column, view->fontMetrics().horizontalAdvance(samples[column]) + padding);
+    }
+}
+
+QVBoxLayout* layOutPane(QWidget* pane, const QList<QWidget*>& controls, QWidget* content)
+{
+    useSurface(pane);
+    auto* row = new QHBoxLayout;
+    row->setContentsMargins(10, 8, 10, 4);
+    row->setSpacing(8);
+    for (QWidget* control : controls)
+        row->addWidget(control, control == controls.first() ? 1 : 0);
+    auto* layout = new QVBoxLayout(pane);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addLayout(row);
+    layout->addWidget(content, 1);
+    return layout;
+}
+
+void setTone(QWidget* widget, Tone tone)
+{
+    widget->setProperty("tone", std::array{"plain", "muted", "good", "warning", "bad"}[static_cast<std::size_t>(tone)]);
+    if (widget->testAttribute(Qt::WA_WState_Polished)) { // The style sheet does not watch properties.
+        widget->style()->unpolish(widget);
+        widget->style()->polish(widget);
+    }
+}
+
+void useSurface(QWidget* widget)
+{
+    widget->setProperty("role", "surface");
+    widget->setAttribute(Qt::WA_StyledBackground);
+}
+
+} // namespace tl

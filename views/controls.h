@@ -1,0 +1,35 @@
+#pragma once
+
+#include "views/theme.h"
+
+class QAbstractItemModel;
+class QLabel;
+class QLineEdit;
+class QPushButton;
+class QTreeView;
+class QVBoxLayout;
+class QWidget;
+
+/// Standard widgets, set up the same way everywhere. The style sheet gives them their look.
+namespace tl {
+
+/// Never interprets its text, and wraps it.
+QLabel* makeLabel(const QString& text = {}, Tone tone = Tone::Plain);
+/// A larger label that can be copied from and never widens the window.
+QLabel* makeHeading(double scale);
+QPushButton* makeButton(const QString& text, const QString& toolTip = {}, const char* role = "");
+/// Esc clears it.
+QLineEdit* makeSearchBox(const QString& name, const QString& hint);
+/// A flat, fast list or tree whose cells follow the roles in `views/models/roles.h`.
+QTreeView* makeItemView(const QString& name, QAbstractItemModel* model);
+/// Makes each column as wide as its sample text, and gives the rest of the room to the one with an empty sample.
+void fitColumns(QTreeView* view, const QStringList& samples);
+
+/// Lays a pane out as a row of controls, of which the first stretches, over its content.
+QVBoxLayout* layOutPane(QWidget* pane, const QList<QWidget*>& controls, QWidget* content);
+
+void setTone(QWidget* widget, Tone tone);
+/// Gives a plain widget the background of content, as opposed to that of the window.
+void useSurface(QWidget* widget);
+
+} // namespace tl

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "model/stats/summary.h"
+
+#include <QWidget>
+
+class QLabel;
+class QPushButton;
+class QStackedLayout;
+class QVBoxLayout;
+
+namespace tl {
+
+class FigureGrid;
+class HistogramPlot;
+class MessageView;
+enum class Tone : std::uint8_t;
+
+/// The pane for a tensor or a pair: its name, a histogram with its controls and read-out, and rows of figures.
+class DistributionView final : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit DistributionView(QWidget* parent = nullptr);
+
+    FigureGrid* addFigures(const QString& title);
+    void setSubject(const QString& name, const QString& description);
+    /// In place of the histogram.
+    void showMessage(const QString& title, const QString& detail, Tone tone);
+    /// `finiteCount` is how many values there are, in view or not.
+    void showHistograms(std::vector<Histogram> histograms, std::uint64_t finiteCount);
+    /// Where most values lie, once that is known.
+    void setBulk(std::optional<ValueRange> bulk);
+
+    HistogramPlot& plot() const { return *m_plot; }
+
+private:
+    QWidget* makeChart();
+    void describeBin(int bin);
+
+    QLabel* m_name;
+    QLabel* m_description;
+    HistogramPlot* m_plot;
+    QLabel* m_readout;
+    QPushButton* m_bulkButton;
+    MessageView* m_message;
+    QStackedLayout* m_stack;
+    QVBoxLayout* m_layout;
+    std::optional<ValueRange> m_bulk;
+    std::uint64_t m_finiteCount = 0;
+};
+
+} // namespace tl

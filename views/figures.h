@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/compare/pair_metrics.h"
+#include "model/stats/summary.h"
+#include "views/figure_grid.h"
+
+/// The numbers under a histogram. Given nothing, each returns its labels without values.
+namespace tl {
+
+QList<Figure> summaryFigures(const std::optional<Summary>& summary);
+/// `values` are at `shownQuantiles`.
+QList<Figure> quantileFigures(std::span<const double> values);
+QList<Figure> differenceFigures(const std::optional<PairMetrics>& metrics);
+
+/// A count that is bad unless it is zero.
+Figure faultFigure(const QString& label, std::uint64_t count, Tone tone);
+
+} // namespace tl

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "model/stats/summary.h"
+
+#include <QWidget>
+
+class QCPItemRect;
+class QCustomPlot;
+
+namespace tl {
+
+/// One histogram, or A's and B's over the same bins. Zooming and panning ask for new bins rather than stretch the
+/// old ones.
+class HistogramPlot final : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit HistogramPlot(QWidget* parent = nullptr);
+
+    /// Starts afresh for data that spans `extent`, and shows all of it.
+    void reset(ValueRange extent, const QString& axisTitle);
+    void setHistograms(std::vector<Histogram> histograms);
+    void setLogCounts(bool isLog);
+    void zoomTo(ValueRange range);
+    void showEverything() { zoomTo(m_extent); }
+
+    /// The part of the data's extent that is in view.
+    ValueRange visibleRange() const;
+    const std::vector<Histogram>& histograms() const { return m_histograms; }
+
+signals:
+    void visibleRangeChanged();
+    /// -1 once the pointer is over no bin.
+    void binHovered(int bin);
+
+protected:
+    bool event(QEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    void connectMouse();
+    void keepViewSensible();
+    void hover(std::optional<double> position);
+    void applyColors();
+    void redraw();
+
+    QCustomPlot* m_plot;
+    QCPItemRect* m_highlight;
+    std::vector<Histogram> m_histograms;
+    ValueRange m_extent{0, 1};
+    /// What one unit of the axis stands for. QCustomPlot ignores ranges near the limits of a double.
+    double m_unit = 1;
+    bool m_isLog = true;
+    int m_hoveredBin = -1;
+};
+
+} // namespace tl

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "model/compare/comparison.h"
+#include "views/theme.h"
+
+#include <QAbstractTableModel>
+
+namespace tl {
+
+using ComparisonPtr = std::shared_ptr<const Comparison>;
+
+Tone toneOf(PairStatus status);
+
+/// A comparison's pairs in order, then the tensors that only one side has.
+class PairTableModel final : public QAbstractTableModel {
+    Q_OBJECT
+
+public:
+    enum Column { Position, Name, Status, RelL2, WorstRow, MaxAbs, MeanAbs, Rmse, Cosine, ColumnCount };
+
+    explicit PairTableModel(ComparisonPtr comparison, QObject* parent = nullptr);
+
+    /// Takes a later state of the same comparison.
+    void update(ComparisonPtr comparison);
+    const Comparison& comparison() const { return *m_comparison; }
+    /// An unpaired tensor comes as a pair with one side null.
+    TensorPair pairAt(int row) const;
+    std::optional<int> rowOf(std::string_view name) const;
+
+    int rowCount(const QModelIndex& parent = {}) const override;
+    int columnCount(const QModelIndex& parent = {}) const override;
+    QVariant data(const QModelIndex& index, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+private:
+    ComparisonPtr m_comparison;
+};
+
+} // namespace tl

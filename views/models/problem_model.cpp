@@ -1,0 +1,96 @@
+#include "views/models/problem_model.h"
+
+#include "model/core/display.h"
+#include "views/models/roles.h"
+#include "views/plain_text.h"
+
+namespace tl {
+
+void ProblemModel::add(std::vector<Error> errors, std::vector<Finding> findings)
+{
+    if (errors.empty() && findings.empty())
+        return;
+    beginResetModel();
+    std::ranges::move(errors, std::back_inserter(m_errors));
+    std::ranges::move(findings, std::back_inserter(m_findings));
+    sortFindings(m_findings);
+    endResetModel();
+}
+
+const std::string& ProblemModel::tensorNameAt(int row) const
+{
+    const Finding* finding = findingAt(row);
+    return finding != nullptr ? finding->name : m_errors[row].tensor();
+}
+
+int ProblemModel::rowCount(const QModelIndex& parent) const
+{
+    return parent.isValid() ? 0 : static_cast<int>(m_errors.size() + m_findings.size());
+}
+
+int ProblemModel::columnCount(const QModelIndex& parent) const
+{
+    return parent.isValid() ? 0 : ColumnCount;
+}
+
+QVariant ProblemModel::data(const QModelIndex& index, int role) const
+{
+    if (!index.isValid())
+        return {};
+    const Finding* finding = findingAt(index.row());
+    const bool isProblem = index.column() == Problem;
+    switch (role) {
+    case Qt::DisplayRole:
+        return shown(textAt(index.row(), index.column()));
+    case Qt::ToolTipRole:
+        return plainToolTip(
+            shown(finding != nullptr ? textAt(index.row(), index.column()) : m_errors[index.row()].what()));
+    case Qt::TextAlignmentRole:
+        return alignmentData(index.column() == Count);
+    case ToneRole:
+        return toneData(!isProblem                                                  ? Tone::Plain
+                        : finding != nullptr && finding->kind == Finding::Kind::Inf ? Tone::Warning
+                                                                                    : Tone::Bad);
+    case BadgeRole:
+        return isProblem;
+    default:
+        return {};
+    }
+}
+
+QVariant ProblemModel::headerData(int section, Qt::Orientation orientation, int role) const
+{
+    if (role == Qt::TextAlignmentRole)
+        return alignmentData(section == Count);
+    if (orientation != Qt::Horizontal || role != Qt::DisplayRole)
+        return {};
+    return QStringList{tr("Where"), tr("Problem"), tr("Count"), tr("First at")}.value(section);
+}
+
+const Finding* ProblemModel::findingAt(int row) const
+{
+    return row < std::ssize(m_errors) ? nullptr : &m_findings[row - m_errors.size()];
+}
+
+std::string ProblemModel::textAt(int row, int column) const
+{
+    const Finding* finding = findingAt(row);
+    if (finding == nullptr) {
+        const Error& error = m_errors[row];
+        const std::string where =
+            error.tensor().empty() ? error.file().substr(error.file().rfind('/') + 1) : error.tensor();
+        return column == Name ? where + ": " + error.cause() : column == Problem ? "unreadable" : "";
+    }
+    switch (column) {
+    case Name:
+        return finding->name;
+    case Problem:
+        return finding->kind == Finding::Kind::Nan ? "NaN" : finding->kind == Finding::Kind::Inf ? "Inf" : "checksum";
+    case Count:
+        return groupDigits(finding->count);
+    default:
+        return finding->firstIndex ? displayList(*finding->firstIndex) : "";
+    }
+}
+
+} // namespace tl

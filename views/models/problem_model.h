@@ -1,0 +1,35 @@
+#pragma once
+
+#include "model/stats/findings.h"
+
+#include <QAbstractTableModel>
+
+namespace tl {
+
+/// All that is wrong with a file: what cannot be read, then its findings, fewest bad values first.
+class ProblemModel final : public QAbstractTableModel {
+    Q_OBJECT
+
+public:
+    enum Column { Name, Problem, Count, FirstIndex, ColumnCount };
+
+    using QAbstractTableModel::QAbstractTableModel;
+
+    void add(std::vector<Error> errors, std::vector<Finding> findings);
+    /// Empty if the row is about the file as a whole.
+    const std::string& tensorNameAt(int row) const;
+
+    int rowCount(const QModelIndex& parent = {}) const override;
+    int columnCount(const QModelIndex& parent = {}) const override;
+    QVariant data(const QModelIndex& index, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+private:
+    const Finding* findingAt(int row) const;
+    std::string textAt(int row, int column) const;
+
+    std::vector<Error> m_errors;
+    std::vector<Finding> m_findings;
+};
+
+} // namespace tl

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <QString>
+
+#include <string_view>
+
+/// Qt takes text that looks like HTML as HTML. These keep text from a file as text.
+namespace tl {
+
+/// On one line, with control characters spelled out, and cut if it is absurdly long.
+QString shown(std::string_view text);
+/// The cause of an error, with a capital letter and a full stop.
+QString shownSentence(std::string_view cause);
+/// `text` as a tooltip that shows exactly that.
+QString plainToolTip(const QString& text);
+/// For menus, tabs and buttons, where `&` marks a shortcut.
+QString withoutMnemonics(QString text);
+
+} // namespace tl

@@ -1,0 +1,40 @@
+#include "views/problems_view.h"
+
+#include "views/controls.h"
+#include "views/message_view.h"
+#include "views/models/problem_model.h"
+
+#include <QStackedLayout>
+#include <QTreeView>
+
+namespace tl {
+
+ProblemsView::ProblemsView(ProblemModel* model, QWidget* parent)
+    : QWidget(parent), m_message(new MessageView), m_stack(new QStackedLayout(this))
+{
+    QTreeView* list = makeItemView(tr("Problems"), model);
+    list->setRootIsDecorated(false);
+    fitColumns(list, {"", "unreadable 8", "888,888,888", "[8, 888, 8888, 8888]"});
+    m_stack->addWidget(m_message);
+    m_stack->addWidget(list);
+    connect(model, &ProblemModel::modelReset, this, [this, list] { m_stack->setCurrentWidget(list); });
+    connect(list->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
+            [this, model](const QModelIndex& index) {
+                if (index.isValid() && !model->tensorNameAt(index.row()).empty())
+                    emit tensorChosen(model->tensorNameAt(index.row()));
+            });
+}
+
+void ProblemsView::setSearch(Search search, bool hasChecksums)
+{
+    if (search == Search::Running)
+        m_message->setMessage(tr("Nothing wrong so far"), tr("The scan is still looking."));
+    else if (search == Search::Cancelled)
+        m_message->setMessage(tr("Nothing wrong so far"), tr("The scan was stopped before the end."));
+    else
+        m_message->setMessage(tr("No problems"),
+                              hasChecksums ? tr("No NaN, no infinity, and every checksum is right.")
+                                           : tr("No NaN and no infinity. This file has no checksums to verify."));
+}
+
+} // namespace tl

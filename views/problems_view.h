@@ -1,0 +1,31 @@
+#pragma once
+
+#include <QWidget>
+
+class QStackedLayout;
+
+namespace tl {
+
+class MessageView;
+class ProblemModel;
+
+/// The list of a file's problems, or word that it has none.
+class ProblemsView final : public QWidget {
+    Q_OBJECT
+
+public:
+    enum class Search : std::uint8_t { Running, Cancelled, Complete };
+
+    explicit ProblemsView(ProblemModel* model, QWidget* parent = nullptr);
+
+    void setSearch(Search search, bool hasChecksums);
+
+signals:
+    void tensorChosen(const std::string& name);
+
+private:
+    MessageView* m_message;
+    QStackedLayout* m_stack;
+};
+
+} // namespace tl
