@@ -1,1 +1,44 @@
 add_subdirectory(gpu)
+
+find_package(Qt6 6.2 REQUIRED COMPONENTS Test)
+find_package(ZLIB REQUIRED)
+
+add_library(test_support STATIC support/files.cpp support/program.cpp support/suite.cpp support/tensors.cpp)
+target_link_libraries(test_support PUBLIC tl_io Qt6::Test nlohmann_json::nlohmann_json PRIVATE ZLIB::ZLIB)
+target_compile_definitions(test_support PUBLIC TL_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                               TL_PROGRAM_DIR="${PROJECT_BINARY_DIR}/bin")
+
+# One program for all the *_test.cpp files of some folders, and a CTest test for each file.
+function(tl_add_suites program main)
+    list(TRANSFORM ARGN APPEND /*_test.cpp OUTPUT_VARIABLE patterns)
+    file(GLOB suites CONFIGURE_DEPENDS ${patterns})
+    add_executable(${program} ${main} ${suites})
+    set_target_properties(${program} PROPERTIES AUTOMOC ON)
+    target_link_libraries(${program} PRIVATE test_support)
+    # Optimising the tests themselves costs more time than it saves.
+    target_compile_options(${program} PRIVATE -O0)
+    tl_group_sources(${program})
+    foreach(suite ${suites})
+        cmake_path(GET suite STEM name)
+        add_test(NAME ${name} COMMAND ${program} ${name})
+        set_tests_properties(${name} PROPERTIES LABELS ${program} TIMEOUT 600)
+    endforeach()
+endfunction()
+
+tl_group_sources(test_support)
+
+tl_add_suites(engine_tests support/engine_main.cpp model compare io cli)
+add_dependencies(engine_tests tensorloupe-cli)
+
+tl_add_suites(concurrency_tests support/engine_main.cpp reduce runtime)
+target_link_libraries(concurrency_tests PRIVATE reducer_contract emulated_gpu)
+
+add_custom_target(threaded_tests)
+add_dependencies(threaded_tests concurrency_tests cuda_emulated)
+
+if(TL_GUI)
+    tl_add_suites(window_tests support/window_main.cpp views window)
+    target_sources(window_tests PRIVATE support/driver.cpp $<TARGET_OBJECTS:tl_resources>)
+    target_link_libraries(window_tests PRIVATE tl_gui)
+    add_dependencies(window_tests tensorloupe)
+endif()

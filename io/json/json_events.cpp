@@ -10,23 +10,25 @@ namespace tl::io {
 namespace {
 
 using Json = nlohmann::json;
-using Kind = MetadataNode::Kind;
 
 class SaxAdapter final : public Json::json_sax_t {
 public:
     explicit SaxAdapter(JsonEvents& events) : m_events(events) {}
 
-    bool null() override { return emit({Kind::Null, "null"}); }
-    bool boolean(bool value) override { return emit({Kind::Boolean, value ? "true" : "false"}); }
-    bool number_integer(number_integer_t value) override { return emit({Kind::Number, std::to_string(value)}); }
+    bool null() override { return emit({MetadataNode::Kind::Null, "null"}); }
+    bool boolean(bool value) override { return emit({MetadataNode::Kind::Boolean, value ? "true" : "false"}); }
+    bool number_integer(number_integer_t value) override
+    {
+        return emit({MetadataNode::Kind::Number, std::to_string(value)});
+    }
     bool number_unsigned(number_unsigned_t value) override
     {
-        return emit({Kind::Number, std::to_string(value), value});
+        return emit({MetadataNode::Kind::Number, std::to_string(value), value});
     }
-    bool string(string_t& text) override { return emit({Kind::String, text}); }
+    bool string(string_t& text) override { return emit({MetadataNode::Kind::String, text}); }
     bool binary(binary_t& /*bytes*/) override { return false; }
-    bool start_object(std::size_t /*size*/) override { return open(Kind::Map); }
-    bool start_array(std::size_t /*size*/) override { return open(Kind::List); }
+    bool start_object(std::size_t /*size*/) override { return open(MetadataNode::Kind::Map); }
+    bool start_array(std::size_t /*size*/) override { return open(MetadataNode::Kind::List); }
     bool end_object() override { return close(); }
     bool end_array() override { return close(); }
 
@@ -36,7 +38,8 @@ public:
         std::string digits = text;
         std::ranges::replace(digits, ',', '.');
         const bool isSize = value >= 0 && value < 0x1p53 && value == std::trunc(value);
-        return emit({Kind::Number, digits, isSize ? std::optional(static_cast<std::uint64_t>(value)) : std::nullopt});
+        return emit({MetadataNode::Kind::Number, digits,
+                     isSize ? std::optional(static_cast<std::uint64_t>(value)) : std::nullopt});
     }
 
     bool key(string_t& text) override
@@ -61,7 +64,7 @@ private:
         return true;
     }
 
-    bool open(Kind kind)
+    bool open(MetadataNode::Kind kind)
     {
         if (++m_depth > limits::nesting)
             limits::refuse("levels of nesting", limits::nesting);
@@ -105,7 +108,8 @@ MetadataNode& JsonTreeBuilder::add(MetadataNode::Kind kind, std::string text)
     if (m_open.empty())
         return m_root = {{}, kind, std::move(text), {}};
     MetadataNode& parent = *m_open.back();
-    std::string key = parent.kind == Kind::List ? std::to_string(parent.children.size()) : std::exchange(m_key, {});
+    std::string key =
+        parent.kind == MetadataNode::Kind::List ? std::to_string(parent.children.size()) : std::exchange(m_key, {});
     return parent.children.emplace_back(MetadataNode{std::move(key), kind, std::move(text), {}});
 }
 

@@ -89,7 +89,7 @@ std::optional<MetadataNode> objectLeaf(const Value& value, pickle::ByteStrings& 
     return numpyLeaf(object, byteStrings);
 }
 
-std::string keyText(const Value& key, pickle::ByteStrings& byteStrings, int depth)
+std::string nestedKeyText(const Value& key, pickle::ByteStrings& byteStrings, int depth)
 {
     constexpr std::size_t longestPart = 200;
     if (key.as<pickle::Text>() != nullptr)
@@ -102,13 +102,13 @@ std::string keyText(const Value& key, pickle::ByteStrings& byteStrings, int dept
         return std::move(simple->text);
     if (const Object* object = key.as<Object>()) // An enum member is its class called with its value.
         return std::string(object->className()) + (depth < 2 && !object->arguments.items().empty()
-                                                       ? keyText(object->arguments, byteStrings, depth + 1)
+                                                       ? nestedKeyText(object->arguments, byteStrings, depth + 1)
                                                        : "");
     std::string text = "(";
     for (const Value& item : key.items()) {
         if (depth > 3 || text.size() > longestPart)
             return text + "…)";
-        text += (text.size() > 1 ? ", " : "") + keyText(item, byteStrings, depth + 1);
+        text += (text.size() > 1 ? ", " : "") + nestedKeyText(item, byteStrings, depth + 1);
     }
     return text + (key.items().size() == 1 && depth == 0 ? ",)" : ")");
 }
@@ -144,7 +144,7 @@ std::optional<MetadataNode> leafOf(const Value& value, pickle::ByteStrings& byte
 
 std::string keyText(const Value& key, pickle::ByteStrings& byteStrings)
 {
-    return keyText(key, byteStrings, 0);
+    return nestedKeyText(key, byteStrings, 0);
 }
 
 } // namespace tl::io

@@ -1,0 +1,118 @@
+#include "model/reduce/cpu_reducer.h"
+#include "model/runtime/cache.h"
+#include "model/runtime/scheduler.h"
+#include "model/stats/scan.h"
+#include "tests/support/suite.h"
+#include "tests/support/tensors.h"
+
+#include <atomic>
+
+namespace tl::test {
+
+class RuntimeTest : public QObject {
+    Q_OBJECT
+
+    static std::shared_ptr<const int> cached(const CacheScope& scope, std::uint64_t id, int value)
+    {
+        return scope.get<int>(
+            {CacheKind::Quantiles, id}, [&] { return std::make_shared<int>(value); }, [](int) { return 1000; });
+    }
+
+private slots:
+    void cleanup()
+    {
+        setThreadCount(0);
+        setCacheBudget(defaultCacheBudget);
+    }
+
+    void nestedLoopsVisitEachIndexOnce()
+    {
+        std::vector<std::atomic<int>> visits(600);
+        parallelFor(20, {},
+                    [&](std::uint64_t i) { parallelFor(30, {}, [&](std::uint64_t j) { ++visits[i * 30 + j]; }); });
+        QCOMPARE(std::ranges::count(visits, 1, [](const auto& count) { return count.load(); }), 600);
+    }
+
+    void resultsArriveInOrder()
+    {
+        Values seen;
+        parallelInOrder(
+            2000, {}, [](std::uint64_t i) { return double(i); }, [&](double value) { seen.push_back(value); });
+        QCOMPARE(seen, ramp(2000));
+    }
+
+    void anErrorReachesTheCaller()
+    {
+        const auto body = [](std::uint64_t i) {
+            if (i == 77)
+                throw Error("planted");
+        };
+        QCOMPARE(errorOf([&] { parallelFor(1000, {}, body); }), "planted");
+    }
+
+    void aStopEndsALoopEarly()
+    {
+        std::stop_source source;
+        std::atomic<int> calls = 0;
+        const auto body = [&](std::uint64_t) {
+            ++calls;
+            source.request_stop();
+        };
+        QVERIFY_THROWS_EXCEPTION(Cancelled, parallelFor(100'000, source.get_token(), body));
+        QVERIFY(calls < 2000);
+    }
+
+    void sumsDoNotDependOnTheThreadCount()
+    {
+        const Values part = noise(1 << 16, 1);
+        std::string bytes;
+        for (const std::string piece = denseBytesOf(makeTensor("", {part.size()}, part)); bytes.size() < 40'000'000;)
+            bytes.append(piece, 0, piece.size() - bytes.size() % 28);
+        const Tensor tensor = tensorOfBytes(DType::F32, {bytes.size() / 4}, bytes);
+        std::set<std::pair<double, double>> answers;
+        for (const unsigned threads : {1, 2, 5}) {
+            setThreadCount(threads);
+            CpuReducer reducer;
+            Progress progress;
+            runWithPriority(Priority::Foreground, [&] {
+                scan(TensorList{&tensor}, 0, reducer, progress, {}, [&](std::size_t, const ScanResult& result) {
+                    answers.emplace(result.summary->finite->mean, result.summary->finite->std);
+                });
+            });
+        }
+        QCOMPARE(answers.size(), 1U);
+    }
+
+    void theCacheDropsWhatWasUsedLongestAgo()
+    {
+        setCacheBudget(3500);
+        const CacheScope scope;
+        const auto held = cached(scope, 1, 10);
+        cached(scope, 2, 20);
+        QCOMPARE(*cached(scope, 1, -1), 10);
+        for (const int id : {3, 4, 5, 6})
+            cached(scope, id, 0);
+        QVERIFY(cachedBytes() <= 3500);
+        QCOMPARE(*cached(scope, 2, -2), -2);
+        QCOMPARE(*held, 10);
+    }
+
+    void threadsShareOneEntryUntilItsScopeEnds()
+    {
+        const std::size_t before = cachedBytes();
+        {
+            const CacheScope scope;
+            std::vector<int> seen(200);
+            parallelFor(seen.size(), {}, [&](std::uint64_t i) { seen[i] = *cached(scope, 1, int(i)); });
+            QCOMPARE(std::ranges::count(seen, seen[0]), 200);
+            QVERIFY(cachedBytes() > before);
+        }
+        QCOMPARE(cachedBytes(), before);
+    }
+};
+
+TL_SUITE(RuntimeTest)
+
+} // namespace tl::test
+
+#include "runtime_test.moc"

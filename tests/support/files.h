@@ -1,0 +1,33 @@
+#pragma once
+
+#include "tests/support/tensors.h"
+
+#include <QTemporaryDir>
+
+/// Files on disk, and their bytes put together without the product's writers.
+namespace tl::test {
+
+std::string fixture(const std::string& name);
+std::string sample(const std::string& name);
+std::string contentOf(const std::string& path);
+
+class TempFolder {
+public:
+    std::string path(const std::string& name = {}) const;
+    /// Makes any folders on the way, and returns the path.
+    std::string write(const std::string& name, const std::string& bytes) const;
+    /// As safetensors.
+    std::string save(const std::string& name, const std::vector<Tensor>& tensors, bool recordOrder = false) const;
+    Names entries() const;
+
+private:
+    QTemporaryDir m_folder;
+};
+
+std::string littleEndianBytes(std::uint64_t value, std::size_t width);
+std::string safetensorsBytes(const std::string& header, const std::string& data = {});
+std::string zipBytes(const std::vector<std::pair<std::string, std::string>>& entries, bool deflate = false);
+/// Opens one file's bytes from memory.
+CheckpointPtr openBytes(const std::string& bytes);
+
+} // namespace tl::test

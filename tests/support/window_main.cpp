@@ -1,0 +1,21 @@
+#include "app/gui/job.h"
+#include "tests/support/suite.h"
+#include "views/theme.h"
+
+#include <QApplication>
+#include <QSettings>
+#include <QTemporaryDir>
+
+int main(int argc, char** argv)
+{
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    const QApplication application(argc, argv);
+    QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
+    const QTemporaryDir settings;
+    QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, settings.path());
+    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, settings.path());
+    tl::applyTheme(tl::ThemeChoice::Light);
+    const int result = tl::test::runSuites(QApplication::arguments());
+    tl::Job::waitForThreads();
+    return result;
+}

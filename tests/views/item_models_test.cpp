@@ -1,0 +1,82 @@
+#include "io/json/unfold.h"
+#include "io/open.h"
+#include "tests/support/files.h"
+#include "tests/support/suite.h"
+#include "views/models/metadata_model.h"
+#include "views/models/pair_table_model.h"
+#include "views/models/problem_model.h"
+#include "views/models/tensor_tree_model.h"
+
+#include <QAbstractItemModelTester>
+
+namespace tl::test {
+
+class ItemModelsTest : public QObject {
+    Q_OBJECT
+
+    static DocumentPtr documentOf(const std::string& name)
+    {
+        const CheckpointPtr checkpoint = io::openCheckpoint(fixture(name));
+        return std::make_shared<Document>(checkpoint, io::unfoldJsonStrings(checkpoint->metadata));
+    }
+
+private slots:
+    void theTensorTreeKeepsQtsRules()
+    {
+        TensorTreeModel model(documentOf("special.pt"));
+        const QAbstractItemModelTester tester(&model);
+        const QPersistentModelIndex kept = model.index(0, 0);
+        const QString name = kept.data().toString();
+        model.addDigests({{.index = 0, .summary = Summary{.count = 6, .nan = 2}}});
+        for (int column = 0; column < model.columnCount(); ++column)
+            model.sort(column, Qt::DescendingOrder);
+        QCOMPARE(kept.data().toString(), name);
+        QCOMPARE(model.rowAt({}).rollup.nan, 2U);
+        model.setFilter(TensorFilter("nested"));
+        QCOMPARE(model.rowAt({}).rollup.totals.elements, 9U);
+        model.setFlat(true);
+        QCOMPARE(model.rowCount(), 2);
+    }
+
+    void metadataMarksWhatWeightsOnlyRefuses()
+    {
+        MetadataModel model(documentOf("objects.pt"));
+        const QAbstractItemModelTester tester(&model);
+        const QModelIndexList found =
+            model.match(model.index(0, 0), Qt::DisplayRole, "posix.system", 1, Qt::MatchRecursive);
+        VERIFY_CONTAINS(found.value(0).siblingAtColumn(MetadataModel::Value).data().toString(), "weights_only");
+    }
+
+    void problemsComeFewestFirst()
+    {
+        ProblemModel model;
+        const QAbstractItemModelTester tester(&model);
+        model.add({}, {{"many", Finding::Kind::Nan, 500, Shape{0}}});
+        model.add({Error("cut", "file", "lost")}, {{"few", Finding::Kind::Inf, 1, Shape{3}}});
+        QCOMPARE((Names{model.tensorNameAt(0), model.tensorNameAt(1), model.tensorNameAt(2)}),
+                 (Names{"lost", "few", "many"}));
+    }
+
+    void pairsComeBeforeUnpairedTensors()
+    {
+        const auto side = [](const char* own) {
+            return makeCheckpoint({makeTensor(own, {1}, {1}), makeTensor("x", {1}, {1})});
+        };
+        Comparison comparison = pairByName(side("a"), side("b"), {});
+        PairTableModel model(std::make_shared<Comparison>(comparison));
+        const QAbstractItemModelTester tester(&model);
+        Progress progress;
+        evaluate(comparison, {}, progress, {});
+        model.update(std::make_shared<Comparison>(comparison));
+        QStringList statuses;
+        for (int row = 0; row < model.rowCount(); ++row)
+            statuses.append(model.index(row, PairTableModel::Status).data().toString());
+        QCOMPARE(statuses, (QStringList{"identical", "only in A", "only in B"}));
+    }
+};
+
+TL_SUITE(ItemModelsTest)
+
+} // namespace tl::test
+
+#include "item_models_test.moc"
