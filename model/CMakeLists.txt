@@ -13,5 +13,5 @@ else()
 endif()
 
 # These loops over every element rely on the compiler's vectoriser, and are too slow to test without it.
-set_source_files_properties(reduce/simd_kernels.cpp reduce/cpu_reducer.cpp tensor/decode.cpp
+set_source_files_properties(reduce/simd_kernels.cpp reduce/cpu_reducer.cpp tensor/decode.cpp values/pooling.cpp
                             PROPERTIES COMPILE_OPTIONS $<IF:$<CONFIG:Debug>,-O1,-O3>)

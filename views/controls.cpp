@@ -4,6 +4,7 @@
 
 #include <QAction>
 #include <QBoxLayout>
+#include <QComboBox>
 #include <QEvent>
 #include <QHeaderView>
 #include <QLabel>
@@ -70,11 +71,31 @@ QPushButton* makeButton(const QString& text, const QString& toolTip, const char*
     return button;
 }
 
+QComboBox* makeChoice(const QString& name, const QStringList& items)
+{
+    auto* box = new QComboBox;
+    box->setAccessibleName(name);
+    box->setToolTip(name);
+    box->addItems(items);
+    box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    box->setFocusPolicy(Qt::TabFocus);
+    box->setItemDelegate(new QStyledItemDelegate(box)); // The default one ignores the style sheet.
+    return box;
+}
+
+QLineEdit* makeField(const QString& name, const QString& hint, int characters)
+{
+    auto* field = new QLineEdit;
+    field->setAccessibleName(name);
+    field->setPlaceholderText(hint);
+    if (characters != 0)
+        field->setFixedWidth(field->fontMetrics().horizontalAdvance(QString(characters, '8')) + 8);
+    return field;
+}
+
 QLineEdit* makeSearchBox(const QString& name, const QString& hint)
 {
-    auto* box = new QLineEdit;
-    box->setAccessibleName(name);
-    box->setPlaceholderText(hint);
+    QLineEdit* box = makeField(name, hint);
     box->addAction(QIcon(":/icons/search.svg"), QLineEdit::LeadingPosition);
     QAction* clear = box->addAction(QIcon(":/icons/close.svg"), QLineEdit::TrailingPosition);
     clear->setText(QObject::tr("Clear"));

@@ -3,6 +3,7 @@
 #include "views/theme.h"
 
 class QAbstractItemModel;
+class QComboBox;
 class QLabel;
 class QLineEdit;
 class QPushButton;
@@ -18,6 +19,12 @@ QLabel* makeLabel(const QString& text = {}, Tone tone = Tone::Plain);
 /// A larger label that can be copied from and never widens the window.
 QLabel* makeHeading(double scale);
 QPushButton* makeButton(const QString& text, const QString& toolTip = {}, const char* role = "");
+/// `name` is also its tooltip.
+QComboBox* makeChoice(const QString& name, const QStringList& items);
+
+/// A line to type in, as wide as `characters` if that is given.
+QLineEdit* makeField(const QString& name, const QString& hint, int characters = 0);
+
 /// Esc clears it.
 QLineEdit* makeSearchBox(const QString& name, const QString& hint);
 /// A flat, fast list or tree whose cells follow the roles in `views/models/roles.h`.

@@ -3,9 +3,9 @@
 #include "model/core/display.h"
 #include "views/controls.h"
 #include "views/figure_grid.h"
-#include "views/histogram_plot.h"
 #include "views/message_view.h"
 #include "views/plain_text.h"
+#include "views/plots/histogram_plot.h"
 
 #include <QBoxLayout>
 #include <QLabel>
@@ -18,8 +18,7 @@ namespace tl {
 
 DistributionView::DistributionView(QWidget* parent)
     : QWidget(parent),
-      m_name(makeHeading(1.3)),
-      m_description(makeLabel({}, Tone::Muted)),
+
       m_plot(new HistogramPlot),
       m_readout(makeLabel({}, Tone::Muted)),
       m_bulkButton(makeButton(tr("Bulk"), tr("Zoom to the values between the 0.1% and 99.9% quantiles"))),
@@ -31,10 +30,9 @@ DistributionView::DistributionView(QWidget* parent)
     m_readout->setAccessibleName(tr("Histogram read-out"));
     m_stack->addWidget(m_message);
     m_stack->addWidget(makeChart());
-    m_layout->setContentsMargins(18, 14, 18, 14);
+    m_layout->setContentsMargins(18, 4, 18, 14);
     m_layout->setSpacing(4);
-    m_layout->addWidget(m_name);
-    m_layout->addWidget(m_description);
+
     m_layout->addLayout(m_stack, 1);
     connect(m_plot, &HistogramPlot::binHovered, this, &DistributionView::describeBin);
 }
@@ -69,13 +67,6 @@ FigureGrid* DistributionView::addFigures(const QString& title)
     auto* grid = new FigureGrid(title);
     m_layout->addWidget(grid);
     return grid;
-}
-
-void DistributionView::setSubject(const QString& name, const QString& description)
-{
-    m_name->setText(name);
-    m_name->setToolTip(plainToolTip(name));
-    m_description->setText(description);
 }
 
 void DistributionView::showMessage(const QString& title, const QString& detail, Tone tone)

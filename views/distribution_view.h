@@ -16,7 +16,7 @@ class HistogramPlot;
 class MessageView;
 enum class Tone : std::uint8_t;
 
-/// The pane for a tensor or a pair: its name, a histogram with its controls and read-out, and rows of figures.
+/// The pane for a tensor or a pair: a histogram with its controls and read-out, and rows of figures.
 class DistributionView final : public QWidget {
     Q_OBJECT
 
@@ -24,7 +24,7 @@ public:
     explicit DistributionView(QWidget* parent = nullptr);
 
     FigureGrid* addFigures(const QString& title);
-    void setSubject(const QString& name, const QString& description);
+
     /// In place of the histogram.
     void showMessage(const QString& title, const QString& detail, Tone tone);
     /// `finiteCount` is how many values there are, in view or not.
@@ -38,8 +38,6 @@ private:
     QWidget* makeChart();
     void describeBin(int bin);
 
-    QLabel* m_name;
-    QLabel* m_description;
     HistogramPlot* m_plot;
     QLabel* m_readout;
     QPushButton* m_bulkButton;

@@ -58,6 +58,23 @@ QList<Figure> quantileFigures(std::span<const double> values)
     return figures;
 }
 
+QList<Figure> castFigures(std::span<const CastLoss> losses, std::uint64_t count)
+{
+    QList<Figure> figures;
+    for (std::size_t i = 0; i < shownCasts.size(); ++i) {
+        const QString dtype = shown(info(shownCasts[i]).name).remove("F8_");
+        const CastLoss loss = losses.empty() ? CastLoss{} : losses[i];
+        figures.append({QObject::tr("%1 over").arg(dtype), shown(displayShare(loss.overflows, count)),
+                        QObject::tr("%1 would overflow").arg(shown(counted(loss.overflows, "value"))),
+                        loss.overflows == 0 ? Tone::Plain : Tone::Warning});
+        figures.append({QObject::tr("%1 to 0").arg(dtype), shown(displayShare(loss.flushes, count)),
+                        QObject::tr("%1 would flush to zero").arg(shown(counted(loss.flushes, "value")))});
+    }
+    if (losses.empty())
+        blank(figures);
+    return figures;
+}
+
 QList<Figure> differenceFigures(const std::optional<PairMetrics>& metrics)
 {
     const PairMetrics known = metrics.value_or(PairMetrics{});

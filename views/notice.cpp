@@ -57,17 +57,27 @@ void NoticeStack::post(Tone tone, const QString& text, const QString& detail, co
                        std::function<void()> action)
 {
     constexpr int mostNotices = 4;
-    if (layout()->count() >= mostNotices) {
-        const std::unique_ptr<QLayoutItem> oldest(layout()->takeAt(0));
-        oldest->widget()->hide();
-        oldest->widget()->deleteLater();
-    }
+    keepNewest(mostNotices - 1);
     auto* notice = new Notice(this);
     notice->setMessage(tone, text, detail);
     if (action)
         notice->addButton(actionLabel, std::move(action));
     notice->addButton(tr("Dismiss"));
     layout()->addWidget(notice);
+}
+
+void NoticeStack::clear()
+{
+    keepNewest(0);
+}
+
+void NoticeStack::keepNewest(int count)
+{
+    while (layout()->count() > count) {
+        const std::unique_ptr<QLayoutItem> oldest(layout()->takeAt(0));
+        oldest->widget()->hide();
+        oldest->widget()->deleteLater();
+    }
 }
 
 } // namespace tl

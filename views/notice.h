@@ -37,8 +37,13 @@ class NoticeStack final : public QWidget {
 public:
     explicit NoticeStack(QWidget* parent = nullptr);
 
+    void clear();
+
     void post(Tone tone, const QString& text, const QString& detail = {}, const QString& actionLabel = {},
               std::function<void()> action = {});
+
+private:
+    void keepNewest(int count);
 };
 
 } // namespace tl

@@ -17,7 +17,15 @@ ProblemsView::ProblemsView(ProblemModel* model, QWidget* parent)
     fitColumns(list, {"", "unreadable 8", "888,888,888", "[8, 888, 8888, 8888]"});
     m_stack->addWidget(m_message);
     m_stack->addWidget(list);
-    connect(model, &ProblemModel::modelReset, this, [this, list] { m_stack->setCurrentWidget(list); });
+    connect(model, &ProblemModel::modelReset, this,
+            [this, model] { m_stack->setCurrentIndex(model->rowCount() == 0 ? 0 : 1); });
+    list->setToolTip(tr("Double-click a NaN or an infinity to see it among its neighbours"));
+    connect(list, &QTreeView::activated, this, [this, model](const QModelIndex& index) {
+        if (const Finding* finding = model->findingAt(index.row()); finding != nullptr && finding->firstIndex) {
+            emit tensorChosen(finding->name);
+            emit elementChosen(*finding->firstIndex);
+        }
+    });
     connect(list->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
             [this, model](const QModelIndex& index) {
                 if (index.isValid() && !model->tensorNameAt(index.row()).empty())
@@ -30,7 +38,7 @@ void ProblemsView::setSearch(Search search, bool hasChecksums)
     if (search == Search::Running)
         m_message->setMessage(tr("Nothing wrong so far"), tr("The scan is still looking."));
     else if (search == Search::Cancelled)
-        m_message->setMessage(tr("Nothing wrong so far"), tr("The scan was stopped before the end."));
+        m_message->setMessage(tr("Nothing wrong so far"), tr("Not every tensor has been scanned."));
     else
         m_message->setMessage(tr("No problems"),
                               hasChecksums ? tr("No NaN, no infinity, and every checksum is right.")

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/tensor/tensor.h"
 #include <QWidget>
 
 class QStackedLayout;
@@ -22,6 +23,8 @@ public:
 
 signals:
     void tensorChosen(const std::string& name);
+    /// Of the tensor that was just chosen.
+    void elementChosen(const tl::Shape& index);
 
 private:
     MessageView* m_message;

@@ -22,6 +22,7 @@ TensorBrowser::TensorBrowser(TensorTreeModel* model, QWidget* parent)
     : QWidget(parent),
       m_model(model),
       m_filter(makeSearchBox(tr("Filter tensors"), tr("Filter, as in: attn -bias dtype:bf16 is:nan"))),
+      m_flat(makeButton(tr("Flat list"), tr("List the tensors without groups, to sort them all by a column"))),
       m_tree(makeItemView(tr("Tensors"), model)),
       m_empty(new MessageView),
       m_stack(new QStackedWidget)
@@ -29,14 +30,12 @@ TensorBrowser::TensorBrowser(TensorTreeModel* model, QWidget* parent)
     setFocusProxy(m_tree);
     m_filter->setToolTip(tr("Every word must match: part of a name, a pattern with * or ?,\n"
                             "dtype:bf16, is:nan, is:inf or is:damaged. A leading - excludes."));
-    QPushButton* flat =
-        makeButton(tr("Flat list"), tr("List the tensors without groups, to sort them all by a column"));
-    flat->setCheckable(true);
+    m_flat->setCheckable(true);
     setUpTree();
 
     m_stack->addWidget(m_tree);
     m_stack->addWidget(m_empty);
-    layOutPane(this, {m_filter, flat}, m_stack);
+    layOutPane(this, {m_filter, m_flat}, m_stack);
 
     connect(m_filter, &QLineEdit::textChanged, this,
             [this](const QString& text) { m_model->setFilter(TensorFilter(text.toStdString())); });
@@ -45,7 +44,7 @@ TensorBrowser::TensorBrowser(TensorTreeModel* model, QWidget* parent)
             selectFirstTensor();
         m_tree->setFocus();
     });
-    connect(flat, &QPushButton::toggled, this, [this](bool isFlat) {
+    connect(m_flat, &QPushButton::toggled, this, [this](bool isFlat) {
         m_tree->setRootIsDecorated(!isFlat);
         m_model->setFlat(isFlat);
     });
@@ -66,8 +65,7 @@ void TensorBrowser::setUpTree()
     const QString number = "-8.88e-08";
     fitColumns(m_tree, {"", hasLongDtypes ? "F8_E4M3F" : "Dtype", "[8, 8, 8888, 8888]", "Params", "888.8 MiB",
                         "88888888", "888 K NaN", number, "0.000888", "0.000888", number, number, "<0.01%"});
-    for (const int column : {Min, Max, Zeros})
-        m_tree->hideColumn(column);
+    setHiddenColumns({Mean, Min, Max, Zeros});
     m_tree->header()->setContextMenuPolicy(Qt::CustomContextMenu);
     connect(m_tree->header(), &QWidget::customContextMenuRequested, this, &TensorBrowser::showColumnMenu);
 
@@ -84,6 +82,51 @@ void TensorBrowser::setUpTree()
             [this](const QModelIndex& index) { m_openGroups.erase(TensorTreeModel::nodeAt(index)); });
 }
 
+TensorBrowser::State TensorBrowser::state() const
+{
+    const NameTree& names = m_model->document()->names;
+    State state{m_filter->text(),
+                m_flat->isChecked(),
+                std::string(names[m_currentNode].path),
+                {},
+                m_tree->header()->saveState()};
+    for (const std::uint32_t node : m_openGroups)
+        state.openGroups.emplace_back(names[node].path);
+    return state;
+}
+
+void TensorBrowser::restore(const State& state)
+{
+    const NameTree& names = m_model->document()->names;
+    m_openGroups.clear();
+    for (const std::string& path : state.openGroups) {
+        if (const auto node = names.find(path))
+            m_openGroups.insert(*node);
+    }
+    m_currentNode = names.find(state.current).value_or(NameTree::root);
+    m_tree->header()->restoreState(state.columns);
+    m_flat->setChecked(state.isFlat);
+    m_filter->setText(state.filter);
+    m_model->setFilter(TensorFilter(state.filter.toStdString()));
+    m_model->sort(m_tree->header()->sortIndicatorSection(), m_tree->header()->sortIndicatorOrder());
+}
+
+QList<int> TensorBrowser::hiddenColumns() const
+{
+    QList<int> columns;
+    for (int column = 0; column < tensorColumns::Count; ++column) {
+        if (m_tree->isColumnHidden(column))
+            columns.append(column);
+    }
+    return columns;
+}
+
+void TensorBrowser::setHiddenColumns(const QList<int>& columns)
+{
+    for (int column = tensorColumns::Name + 1; column < tensorColumns::Count; ++column)
+        m_tree->setColumnHidden(column, columns.contains(column));
+}
+
 QModelIndex TensorBrowser::current() const
 {
     return m_model->indexOf(m_currentNode);
@@ -91,7 +134,7 @@ QModelIndex TensorBrowser::current() const
 
 bool TensorBrowser::select(std::string_view path)
 {
-    const auto node = m_model->document().names.find(path);
+    const auto node = m_model->document()->names.find(path);
     if (node && !m_model->indexOf(*node).isValid())
         m_filter->clear();
     if (node)
@@ -132,8 +175,10 @@ void TensorBrowser::showColumnMenu(const QPoint& position)
         QAction* action = menu->addAction(tensorColumns::header(column, Qt::DisplayRole).toString());
         action->setCheckable(true);
         action->setChecked(!m_tree->isColumnHidden(column));
-        connect(action, &QAction::toggled, this,
-                [this, column](bool isShown) { m_tree->setColumnHidden(column, !isShown); });
+        connect(action, &QAction::toggled, this, [this, column](bool isShown) {
+            m_tree->setColumnHidden(column, !isShown);
+            emit columnsChosen();
+        });
     }
     menu->popup(m_tree->header()->mapToGlobal(position));
 }

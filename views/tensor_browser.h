@@ -5,6 +5,7 @@
 #include <QWidget>
 
 class QLineEdit;
+class QPushButton;
 class QStackedWidget;
 class QTreeView;
 
@@ -20,6 +21,21 @@ class TensorBrowser final : public QWidget {
 public:
     explicit TensorBrowser(TensorTreeModel* model, QWidget* parent = nullptr);
 
+    /// What the user has set up, by name, so that it outlives a reload.
+    struct State {
+        QString filter;
+        bool isFlat = false;
+        std::string current;
+        std::vector<std::string> openGroups;
+        QByteArray columns;
+    };
+    State state() const;
+    void restore(const State& state);
+
+    /// The positions of the columns that do not show.
+    QList<int> hiddenColumns() const;
+    void setHiddenColumns(const QList<int>& columns);
+
     QModelIndex current() const;
     /// Lifts the filter if that hides it. False if there is no such tensor or group.
     bool select(std::string_view path);
@@ -32,6 +48,7 @@ signals:
     void currentChanged();
     /// The filter or the flat switch has changed which rows there are.
     void rowsChanged();
+    void columnsChosen();
 
 private:
     void setUpTree();
@@ -42,6 +59,7 @@ private:
 
     TensorTreeModel* m_model;
     QLineEdit* m_filter;
+    QPushButton* m_flat;
     QTreeView* m_tree;
     MessageView* m_empty;
     QStackedWidget* m_stack;

@@ -14,6 +14,11 @@ struct Context {
     Messages& messages;
 };
 
+struct ShowArguments {
+    std::string name;
+    std::string slice;
+};
+
 struct DiffArguments {
     std::string a;
     std::string b;
@@ -31,6 +36,7 @@ struct ExportArguments {
 // The program exits with `Trouble` instead of a command's result if the command reported an error.
 ExitCode runLs(const Context& context, const std::string& path);
 ExitCode runStats(const Context& context, const std::string& path, std::uint32_t bins);
+ExitCode runShow(const Context& context, const std::string& path, const ShowArguments& arguments);
 ExitCode runCheck(const Context& context, const std::string& path);
 ExitCode runDiff(const Context& context, const DiffArguments& arguments);
 ExitCode runExport(const Context& context, const std::string& path, const ExportArguments& arguments);

@@ -30,6 +30,7 @@ struct Arguments {
     unsigned threads = 0;
     std::string path;
     std::uint32_t bins = 0;
+    ShowArguments show;
     DiffArguments diff;
     ExportArguments exporting;
     std::function<ExitCode(const Context&)> command;
@@ -96,6 +97,13 @@ void defineCommands(CLI::App& app, Arguments& given)
     stats.add_option("--bins", given.bins, "Add a histogram of N equal bins from min to max")
         ->check(CLI::Range(1U, limits::histogramBins))
         ->option_text("N");
+
+    CLI::App& show = addCommand(app, given, "show", "Print the values of one tensor",
+                                "Text shows the ends of a large tensor; --json has every value.",
+                                [&](const Context& context) { return runShow(context, given.path, given.show); });
+    addPath(show, "PATH", given.path);
+    addPath(show, "NAME", given.show.name, "The tensor, as ls names it");
+    show.add_option("--slice", given.show.slice, "A part of it, as NumPy writes that: 0,5,:8")->option_text("SLICE");
 
     addPath(addCommand(app, given, "check", "Find NaN, Inf and failed zip checksums",
                        "Exit status: 0 if there are none, 1 if there are.",

@@ -1,6 +1,7 @@
 #include "app/gui/comparison_page.h"
 
 #include "app/gui/distribution_loader.h"
+#include "app/gui/pair_details.h"
 #include "io/open.h"
 #include "model/compare/verdict_text.h"
 #include "model/core/display.h"
@@ -43,7 +44,7 @@ int mostTellingRow(const Comparison& comparison)
 } // namespace
 
 ComparisonPage::ComparisonPage(const QString& pathA, const QString& pathB, std::shared_ptr<Reducer> reducer)
-    : Page(titleOf(pathA, pathB)), m_reducer(std::move(reducer))
+    : Page(titleOf(pathA, pathB), {pathA, pathB}), m_reducer(std::move(reducer))
 {
     m_openJob.start(
         [a = QFile::encodeName(pathA).toStdString(),
@@ -63,23 +64,9 @@ void ComparisonPage::showPairs(const ComparisonPtr& paired)
     m_verdict = new Notice(this);
     m_verdict->setAccessibleName(tr("Verdict"));
     static_cast<QBoxLayout*>(layout())->insertWidget(0, m_verdict);
-    m_distribution = new DistributionView;
-    m_difference = m_distribution->addFigures(tr("Difference"));
-    m_sides = {m_distribution->addFigures(tr("A: %1").arg(displayName(shown(paired->a->path)))),
-               m_distribution->addFigures(tr("B: %1").arg(displayName(shown(paired->b->path))))};
-    m_distribution->showMessage(tr("No tensors"), tr("Neither file holds a tensor."), Tone::Muted);
-    m_loader = new DistributionLoader(m_distribution, m_reducer);
-    showContent(m_browser, m_distribution);
-    announce(*paired->a);
-    announce(*paired->b);
-
-    connect(m_loader, &DistributionLoader::summariesReady, this, [this](const std::vector<Summary>& summaries) {
-        const TensorPair pair = m_model->pairAt(m_shownRow.value_or(0));
-        if (pair.a != nullptr)
-            m_sides[0]->setFigures(summaryFigures(summaries.front()));
-        if (pair.b != nullptr)
-            m_sides[1]->setFigures(summaryFigures(summaries.back()));
-    });
+    m_details = new PairDetails(m_reducer);
+    showContent(m_browser, m_details, 45);
+    announce({paired->a, paired->b});
     m_browser->select(0);
     showCurrentPair();
     connect(m_browser, &PairBrowser::currentChanged, this, [this] {
@@ -125,19 +112,7 @@ void ComparisonPage::showCurrentPair()
     const std::optional<int> row = m_browser->currentRow();
     if (!row)
         return;
-    const TensorPair pair = m_model->pairAt(*row);
-    m_distribution->setSubject(shown((pair.a != nullptr ? pair.a : pair.b)->name), describePair(pair));
-    m_difference->setFigures(differenceFigures(pair.metrics));
-    if (std::exchange(m_shownRow, row) == row)
-        return;
-    std::vector<Tensor> tensors;
-    for (const Tensor* tensor : {pair.a, pair.b}) {
-        if (tensor != nullptr)
-            tensors.push_back(*tensor);
-    }
-    for (FigureGrid* side : m_sides)
-        side->setFigures(summaryFigures(std::nullopt));
-    m_loader->load(std::move(tensors));
+    m_details->showPair(m_model->pairAt(*row));
 }
 
 bool ComparisonPage::select(const std::string& name)

@@ -11,6 +11,7 @@ class DistributionLoader;
 class DistributionView;
 class FigureGrid;
 class Notice;
+class PairDetails;
 class PairBrowser;
 class Reducer;
 
@@ -23,6 +24,8 @@ public:
 
     bool select(const std::string& name) override;
     void focusFilter() override;
+    void reload() override {}
+    QString pythonLine() const override { return {}; }
 
 protected:
     QString summary() const override;
@@ -37,12 +40,7 @@ private:
     PairTableModel* m_model = nullptr;
     PairBrowser* m_browser = nullptr;
     Notice* m_verdict = nullptr;
-    DistributionView* m_distribution = nullptr;
-    DistributionLoader* m_loader = nullptr;
-    FigureGrid* m_difference = nullptr;
-    std::array<FigureGrid*, 2> m_sides{};
-    /// The row whose histograms are shown or loading.
-    std::optional<int> m_shownRow;
+    PairDetails* m_details = nullptr;
     bool m_userHasChosen = false;
     Job m_openJob;
     Job m_measureJob{Priority::Background};

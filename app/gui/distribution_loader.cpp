@@ -2,8 +2,9 @@
 
 #include "model/stats/inspector.h"
 #include "views/distribution_view.h"
-#include "views/histogram_plot.h"
+#include "views/figures.h"
 #include "views/plain_text.h"
+#include "views/plots/histogram_plot.h"
 #include "views/theme.h"
 
 #include <QTimer>
@@ -44,10 +45,14 @@ void DistributionLoader::measureEach(Job& job, Measure measure, Done done)
 
 void DistributionLoader::load(std::vector<Tensor> tensors)
 {
+    const bool isSameName = !tensors.empty() && !m_tensors.empty() && tensors.front().name == m_tensors.front().name;
+    m_keptZoom = isSameName && m_view->plot().isZoomed() ? std::optional(m_view->plot().visibleRange()) : std::nullopt;
     m_tensors = std::move(tensors);
     m_finiteCount = 0;
-    m_histogramJob.cancel();
-    m_quantileJob.cancel();
+    for (Job* job : {&m_summaryJob, &m_histogramJob, &m_quantileJob, &m_castJob})
+        job->cancel();
+    if (m_tensors.empty())
+        return;
     m_view->setBulk(std::nullopt);
     m_view->plot().setHistograms({});
     measureEach(
@@ -78,6 +83,8 @@ void DistributionLoader::onSummaries(const std::vector<Summary>& summaries)
     if (holdsIntegers())
         extent = {extent->low - 0.5, extent->high + 0.5};
     m_view->plot().reset(*extent, isComplex(m_tensors.front().dtype) ? tr("Magnitude") : tr("Value"));
+    if (m_keptZoom)
+        m_view->plot().zoomTo(*m_keptZoom);
     loadHistograms();
     measureEach(
         m_quantileJob, [](const Inspector& inspector) { return inspector.quantiles(); },
@@ -93,6 +100,10 @@ void DistributionLoader::onQuantiles(const std::vector<std::vector<double>>& qua
     }
     m_view->setBulk(bulk);
     emit quantilesReady(quantiles.front());
+    if (m_tensors.size() == 1 && isFloat(m_tensors.front().dtype))
+        measureEach(
+            m_castJob, [](const Inspector& inspector) { return inspector.castLoss(shownCasts); },
+            [this](const auto& losses) { emit castLossReady(losses.front()); });
 }
 
 void DistributionLoader::loadHistograms()

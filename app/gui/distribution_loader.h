@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/job.h"
+#include "model/stats/cast_loss.h"
 #include "model/stats/summary.h"
 #include "model/tensor/tensor.h"
 
@@ -18,7 +19,7 @@ class DistributionLoader final : public QObject {
 public:
     DistributionLoader(DistributionView* view, std::shared_ptr<Reducer> reducer);
 
-    /// One tensor, or two to overlay. Drops whatever was under way.
+    /// One tensor, or two to overlay. Drops whatever was under way. The zoom stays if the name does.
     void load(std::vector<Tensor> tensors);
 
 signals:
@@ -26,6 +27,8 @@ signals:
     void summariesReady(const std::vector<tl::Summary>& summaries);
     /// Of the first tensor.
     void quantilesReady(const std::vector<double>& quantiles);
+    /// For a single tensor of floats, at `shownCasts`.
+    void castLossReady(const std::vector<tl::CastLoss>& losses);
 
 private:
     template <class Measure, class Done>
@@ -39,9 +42,11 @@ private:
     std::shared_ptr<Reducer> m_reducer;
     std::vector<Tensor> m_tensors;
     std::uint64_t m_finiteCount = 0;
+    std::optional<ValueRange> m_keptZoom;
     Job m_summaryJob;
     Job m_histogramJob;
     Job m_quantileJob;
+    Job m_castJob{Priority::Background};
 };
 
 } // namespace tl

@@ -1,7 +1,9 @@
 #include "app/gui/file_details.h"
 
 #include "app/gui/distribution_loader.h"
-#include "views/controls.h"
+#include "app/gui/embedded_content.h"
+#include "app/gui/picture_loader.h"
+#include "model/stats/inspector.h"
 #include "views/descriptions.h"
 #include "views/distribution_view.h"
 #include "views/figures.h"
@@ -10,52 +12,159 @@
 #include "views/models/metadata_model.h"
 #include "views/models/problem_model.h"
 #include "views/models/tensor_tree_model.h"
+#include "views/picture/picture_view.h"
 #include "views/plain_text.h"
 #include "views/problems_view.h"
-
+#include "views/subject_header.h"
+#include <QPlainTextEdit>
 #include <QStackedWidget>
+#include <QTabWidget>
 
 namespace tl {
 
-FileDetails::FileDetails(const DocumentPtr& document, ProblemModel* problems, std::shared_ptr<Reducer> reducer)
-    : m_selection(new QStackedWidget),
-      m_distribution(new DistributionView),
-      m_statistics(m_distribution->addFigures(tr("Statistics"))),
-      m_quantiles(m_distribution->addFigures(tr("Quantiles"))),
-      m_loader(new DistributionLoader(m_distribution, std::move(reducer))),
+FileDetails::FileDetails(ProblemModel* problems, std::shared_ptr<Reducer> reducer)
+    : DetailsPane(reducer),
+      m_reducer(std::move(reducer)),
+      m_statistics(distribution->addFigures(tr("Statistics"))),
+      m_quantiles(distribution->addFigures(tr("Quantiles"))),
+      m_casts(distribution->addFigures(tr("Lost in a cast"))),
       m_group(new GroupView),
+      m_imageOrText(new QStackedWidget),
+      m_text(new QPlainTextEdit),
       m_problems(new ProblemsView(problems))
 {
-    useSurface(this);
-    m_selection->addWidget(m_group);
-    m_selection->addWidget(m_distribution);
-    addTab(m_selection, tr("Distribution"));
-    const int metadataTab = addTab(new MetadataView(new MetadataModel(document, this)), tr("Metadata"));
-    const int problemsTab = addTab(m_problems, tr("Problems"));
-    if (document->checkpoint->tensors.empty())
-        setCurrentIndex(metadataTab);
+    m_text->setReadOnly(true);
+    m_text->setAccessibleName(tr("Text in the tensor"));
+    replaceView("image", m_imageOrText);
+    m_imageOrText->addWidget(image);
+    m_imageOrText->addWidget(m_text);
+    insertView(0, m_group, "overview", tr("Overview"));
+    insertView(4, new QWidget, "metadata", tr("Metadata"));
+    insertView(5, m_problems, "problems", tr("Problems"));
 
-    connect(problems, &ProblemModel::modelReset, this,
-            [this, problems, problemsTab] { setTabText(problemsTab, tr("Problems (%1)").arg(problems->rowCount())); });
-    connect(m_loader, &DistributionLoader::summariesReady, this, [this](const std::vector<Summary>& summaries) {
-        m_statistics->setFigures(summaryFigures(summaries.front()));
+    connect(problems, &ProblemModel::modelReset, this, [this, problems] {
+        tabs->setTabText(indexOfView("problems"),
+                         problems->rowCount() == 0 ? tr("Problems") : tr("Problems (%1)").arg(problems->rowCount()));
     });
-    connect(m_loader, &DistributionLoader::quantilesReady, this,
+    connect(tabs, &QTabWidget::currentChanged, this, &FileDetails::showOverview);
+    connect(m_group, &GroupView::ridgesNeeded, this, &FileDetails::loadRidges);
+    connect(m_group, &GroupView::tensorChosen, this, [this](const std::string& name) {
+        showView(m_tensorView);
+        emit tensorChosen(name);
+    });
+    connect(distributionLoader, &DistributionLoader::summariesReady, this,
+            [this](const std::vector<Summary>& summaries) {
+                m_statistics->setFigures(summaryFigures(summaries.front()));
+                header->setCounts(summaries.front());
+            });
+    connect(distributionLoader, &DistributionLoader::quantilesReady, this,
             [this](const std::vector<double>& quantiles) { m_quantiles->setFigures(quantileFigures(quantiles)); });
+    connect(distributionLoader, &DistributionLoader::castLossReady, this, [this](const std::vector<CastLoss>& losses) {
+        m_casts->setFigures(castFigures(losses, m_shownTensor->elementCount()));
+    });
 }
 
-void FileDetails::showRow(const TensorTreeModel& model, const QModelIndex& index)
+void FileDetails::setModel(const TensorTreeModel* model)
 {
-    const TensorRow row = model.rowAt(index);
-    m_selection->setCurrentIndex(row.tensor == nullptr ? 0 : 1);
+    m_model = model;
+    m_row = QModelIndex();
+    m_shownTensor = nullptr;
+    m_group->clear();
+    const std::unique_ptr<QWidget> oldMetadata(tabs->widget(indexOfView("metadata")));
+    auto* metadata = new MetadataModel(model->document());
+    auto* view = new MetadataView(metadata);
+    metadata->setParent(view);
+    replaceView("metadata", view);
+    if (model->document()->checkpoint->tensors.empty())
+        showView("metadata");
+}
+
+void FileDetails::showRow(const QModelIndex& index)
+{
+    const bool wasGroup = m_shownTensor == nullptr && !tabs->isTabEnabled(indexOfView("values"));
+    const TensorRow row = m_model->rowAt(index);
+    const QStringList tensorViews{"distribution", "values", "image"};
+    m_row = index;
     if (row.tensor == nullptr) {
-        m_group->showGroup(model, index);
-    } else if (std::exchange(m_shownTensor, row.tensor) != row.tensor) {
-        m_distribution->setSubject(shown(row.path), describeTensor(*model.document().checkpoint, *row.tensor));
-        m_statistics->setFigures(summaryFigures(row.digest != nullptr ? row.digest->summary : std::nullopt));
-        m_quantiles->setFigures(quantileFigures({}));
-        m_loader->load({*row.tensor});
+        m_shownTensor = nullptr;
+        m_contentJob.cancel();
+        distributionLoader->load({});
+        header->setSubject(index.isValid() ? shown(row.path) : tr("All tensors shown"),
+                           shown(row.rollup.totals.describe()));
+        if (tensorViews.contains(currentView())) {
+            m_tensorView = currentView();
+            showView("overview");
+        }
     }
+    for (const QString& view : tensorViews)
+        tabs->setTabEnabled(indexOfView(view), row.tensor != nullptr);
+    if (row.tensor != nullptr && wasGroup && currentView() == "overview")
+        showView(m_tensorView);
+    if (row.tensor != nullptr && std::exchange(m_shownTensor, row.tensor) != row.tensor)
+        showTensor(*row.tensor);
+    showOverview();
+}
+
+void FileDetails::showTensor(const Tensor& tensor)
+{
+    const Digest* digest = m_model->digestOf(&tensor);
+    header->setSubject(shown(tensor.name), describeTensor(*m_model->document()->checkpoint, tensor));
+    m_statistics->setFigures(summaryFigures(digest != nullptr ? digest->summary : std::nullopt));
+    m_quantiles->setFigures(quantileFigures({}));
+    m_casts->setFigures(castFigures({}, 0));
+    m_casts->setVisible(isFloat(tensor.dtype));
+    distributionLoader->load({tensor});
+    valuesLoader->load({tensor}, {tensor.name.c_str()});
+    m_contentJob.cancel();
+    showImage(tensor);
+    if (!mayEmbedContent(tensor))
+        return;
+    m_contentJob.start([tensor](const std::stop_token&, Progress&) { return decodeEmbeddedContent(tensor); },
+                       [this](const std::optional<EmbeddedContent>& content) {
+                           if (!content)
+                               return;
+                           header->addFact(tr("holds %1").arg(content->description));
+                           if (content->pixels)
+                               return showImage(*content->pixels);
+                           m_text->setPlainText(content->json);
+                           m_imageOrText->setCurrentWidget(m_text);
+                           tabs->setTabText(indexOfView("image"), tr("Text"));
+                       },
+                       [](const Error&) {}); // The other views say why it cannot be read.
+}
+
+void FileDetails::showImage(const Tensor& tensor)
+{
+    m_imageOrText->setCurrentWidget(image);
+    tabs->setTabText(indexOfView("image"), tr("Image"));
+    imageLoader->load({tensor}, {tensor.name.c_str()});
+}
+
+void FileDetails::showOverview()
+{
+    if (m_model != nullptr && currentView() == "overview")
+        m_group->showGroup(*m_model, m_shownTensor != nullptr ? QModelIndex() : QModelIndex(m_row));
+}
+
+void FileDetails::refresh()
+{
+    if (currentView() == "overview")
+        m_group->refresh();
+}
+
+void FileDetails::raiseSelection()
+{
+    if (currentView() == "metadata" || currentView() == "problems" || currentView() == "overview")
+        showView(m_shownTensor != nullptr ? m_tensorView : "overview");
+}
+
+void FileDetails::loadRidges()
+{
+    m_ridgeJob.start([keepsTensors = m_model->document(), tensors = m_group->ridgeTensors(),
+                      reducer = m_reducer](const std::stop_token& stop,
+                                           Progress&) { return histogramsOverSharedBins(tensors, *reducer, stop); },
+                     [this](const std::vector<Histogram>& histograms) { m_group->showRidges(histograms); },
+                     [this](const Error&) { m_group->showRidges({}); });
 }
 
 } // namespace tl

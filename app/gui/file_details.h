@@ -1,42 +1,60 @@
 #pragma once
 
-#include "model/browse/document.h"
+#include "app/gui/details_pane.h"
+#include "app/gui/job.h"
+#include <QPersistentModelIndex>
 
-#include <QTabWidget>
-
+class QPlainTextEdit;
 class QStackedWidget;
 
 namespace tl {
 
-class DistributionLoader;
-class DistributionView;
 class FigureGrid;
 class GroupView;
 class ProblemModel;
 class ProblemsView;
-class Reducer;
 class TensorTreeModel;
 
-/// The right half of a file's tab: the selected tensor or group, the metadata and the problems.
-class FileDetails final : public QTabWidget {
+/// The right half of a file's tab: the overview, the selected tensor, the metadata and the problems.
+class FileDetails final : public DetailsPane {
     Q_OBJECT
 
 public:
-    FileDetails(const DocumentPtr& document, ProblemModel* problems, std::shared_ptr<Reducer> reducer);
+    FileDetails(ProblemModel* problems, std::shared_ptr<Reducer> reducer);
 
-    void showRow(const TensorTreeModel& model, const QModelIndex& index);
-    void raiseSelection() { setCurrentIndex(0); }
+    /// Again after each reload. The views keep their slice, zoom and range.
+    void setModel(const TensorTreeModel* model);
+    void showRow(const QModelIndex& index);
+    /// Takes in what the scan has found since.
+    void refresh();
+    /// Leaves the metadata or the problems for a view of what is selected.
+    void raiseSelection();
     ProblemsView& problemsView() const { return *m_problems; }
 
+signals:
+    void tensorChosen(const std::string& name);
+
 private:
-    QStackedWidget* m_selection;
-    DistributionView* m_distribution;
+    void showTensor(const Tensor& tensor);
+    void showImage(const Tensor& tensor);
+    void showOverview();
+    void loadRidges();
+
+    std::shared_ptr<Reducer> m_reducer;
+    const TensorTreeModel* m_model = nullptr;
+    QPersistentModelIndex m_row;
+    const Tensor* m_shownTensor = nullptr;
+    /// Where to return to from a group's overview.
+    QString m_tensorView = "distribution";
     FigureGrid* m_statistics;
     FigureGrid* m_quantiles;
-    DistributionLoader* m_loader;
+    FigureGrid* m_casts;
     GroupView* m_group;
+    QStackedWidget* m_imageOrText;
+    QPlainTextEdit* m_text;
     ProblemsView* m_problems;
-    const Tensor* m_shownTensor = nullptr;
+    Job m_ridgeJob{Priority::Background};
+    Job m_contentJob;
 };
 
 } // namespace tl

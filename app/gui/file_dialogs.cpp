@@ -53,4 +53,19 @@ void chooseExportTarget(QWidget* parent, const QString& title, const QString& so
     dialog->open();
 }
 
+void chooseSaveTarget(QWidget* parent, const QString& title, const QString& name, const QStringList& filters,
+                      const PathChosen& chosen)
+{
+    QFileDialog* dialog = makeDialog(parent, title, QFileDialog::AnyFile, chosen);
+    const auto useSuffixOf = [dialog](const QString& filter) {
+        dialog->setDefaultSuffix(filter.section("*.", 1).chopped(1));
+    };
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setNameFilters(filters);
+    dialog->selectFile(name);
+    useSuffixOf(filters.front());
+    QObject::connect(dialog, &QFileDialog::filterSelected, dialog, useSuffixOf);
+    dialog->open();
+}
+
 } // namespace tl::dialogs

@@ -16,6 +16,9 @@ using PathChosen = std::function<void(const QString&)>;
 void chooseFiles(QWidget* parent, const PathChosen& chosen);
 void chooseFile(QWidget* parent, const QString& title, const PathChosen& chosen);
 void chooseFolder(QWidget* parent, const PathChosen& chosen);
+/// `filters` are like `PNG image (*.png)`, and the chosen one supplies a missing extension.
+void chooseSaveTarget(QWidget* parent, const QString& title, const QString& name, const QStringList& filters,
+                      const PathChosen& chosen);
 /// Asks before an existing file is replaced.
 void chooseExportTarget(QWidget* parent, const QString& title, const QString& sourcePath, const PathChosen& chosen);
 

@@ -2,8 +2,10 @@
 
 #include "app/gui/file_details.h"
 #include "app/gui/file_scan.h"
+#include "app/gui/settings.h"
 #include "io/json/unfold.h"
 #include "io/open.h"
+#include "io/python_line.h"
 #include "io/safetensors/writer.h"
 #include "model/core/display.h"
 #include "views/models/problem_model.h"
@@ -17,10 +19,15 @@
 namespace tl {
 
 FilePage::FilePage(const QString& path, std::shared_ptr<Reducer> reducer)
-    : Page(displayName(path)), m_path(path), m_reducer(std::move(reducer))
+    : Page(displayName(path), {path}), m_path(path), m_reducer(std::move(reducer))
+{
+    reload();
+}
+
+void FilePage::reload()
 {
     m_openJob.start(
-        [file = QFile::encodeName(path).toStdString()](const std::stop_token& stop, Progress&) {
+        [file = QFile::encodeName(m_path).toStdString()](const std::stop_token& stop, Progress&) {
             const CheckpointPtr checkpoint = io::openCheckpoint(file, stop);
             return std::make_shared<const Document>(checkpoint, io::unfoldJsonStrings(checkpoint->metadata));
         },
@@ -31,31 +38,58 @@ FilePage::FilePage(const QString& path, std::shared_ptr<Reducer> reducer)
 
 void FilePage::showDocument(DocumentPtr document)
 {
+    m_scanJob.cancel();
+    m_scan.reset();
+    if (m_details == nullptr)
+        makeDetails();
+    const auto state = m_browser != nullptr ? std::optional(m_browser->state()) : std::nullopt;
+    const std::unique_ptr<TensorTreeModel> oldModel(m_model);
     m_document = std::move(document);
     m_model = new TensorTreeModel(m_document, this);
-    m_problems = new ProblemModel(this);
     m_browser = new TensorBrowser(m_model);
-    m_details = new FileDetails(m_document, m_problems, m_reducer);
+    m_details->setModel(m_model);
+    m_problems->clear();
     m_problems->add(m_document->checkpoint->damage, {});
-    showContent(m_browser, m_details);
-    announce(*m_document->checkpoint);
-
-    m_browser->selectFirstTensor();
+    showContent(m_browser, m_details, 50);
+    announce({m_document->checkpoint});
+    if (const auto hidden = settings::hiddenColumns())
+        m_browser->setHiddenColumns(*hidden);
+    state ? m_browser->restore(*state) : m_browser->selectFirstTensor();
     showCurrentRow();
+
+    connect(m_browser, &TensorBrowser::columnsChosen, this,
+            [this] { settings::setHiddenColumns(m_browser->hiddenColumns()); });
     connect(m_browser, &TensorBrowser::rowsChanged, this, &FilePage::showCurrentRow);
     connect(m_browser, &TensorBrowser::currentChanged, this, [this] {
         showCurrentRow();
         if (m_browser->hasFocus())
             m_details->raiseSelection();
     });
-    connect(&m_details->problemsView(), &ProblemsView::tensorChosen, m_browser, &TensorBrowser::select);
-    startScan();
+
+    // Reading this much takes minutes, and the user may only want the names.
+    constexpr std::uint64_t largestUnaskedScan = std::uint64_t{64} << 30;
+    const std::uint64_t bytes = totalsOf(allTensors(*m_document->checkpoint)).bytes;
+    if (bytes <= largestUnaskedScan)
+        return startScan();
+    m_details->problemsView().setSearch(ProblemsView::Search::Cancelled, false);
+    notices().post(Tone::Plain, tr("Scan all %1?").arg(shown(displayBytes(bytes))),
+                   tr("That fills in the statistics and finds NaN. Any tensor that you select is measured anyway."),
+                   tr("Scan"), [this] { startScan(); });
+}
+
+void FilePage::makeDetails()
+{
+    m_problems = new ProblemModel(this);
+    m_details = new FileDetails(m_problems, m_reducer);
+    connect(m_details, &FileDetails::tensorChosen, this, &FilePage::select);
+    connect(&m_details->problemsView(), &ProblemsView::tensorChosen, this, &FilePage::select);
+    connect(&m_details->problemsView(), &ProblemsView::elementChosen, m_details, &FileDetails::goTo);
 }
 
 void FilePage::showCurrentRow()
 {
-    m_details->showRow(*m_model, m_browser->current());
-    emit statusChanged();
+    m_details->showRow(m_browser->current());
+    noteSelection(std::string(m_model->rowAt(m_browser->current()).path));
 }
 
 void FilePage::startScan()
@@ -98,6 +132,7 @@ void FilePage::poll()
     ScanNews news = m_scan->takeNews();
     m_model->addDigests(std::move(news.digests));
     m_problems->add(std::move(news.errors), std::move(news.findings));
+    m_details->refresh();
 }
 
 TensorList FilePage::selectedTensors() const
@@ -143,6 +178,12 @@ void FilePage::focusFilter()
 {
     if (m_browser != nullptr)
         m_browser->focusFilter();
+}
+
+QString FilePage::pythonLine() const
+{
+    const Tensor* tensor = m_model != nullptr ? m_model->rowAt(m_browser->current()).tensor : nullptr;
+    return tensor != nullptr ? QString::fromStdString(io::pythonLine(*m_document->checkpoint, *tensor)) : QString();
 }
 
 QString FilePage::summary() const

@@ -28,6 +28,8 @@ public:
 
     bool select(const std::string& name) override;
     void focusFilter() override;
+    void reload() override;
+    QString pythonLine() const override;
 
 protected:
     QString summary() const override;
@@ -35,6 +37,7 @@ protected:
 
 private:
     void showDocument(DocumentPtr document);
+    void makeDetails();
     void showCurrentRow();
     void startScan();
     void endScan(ProblemsView::Search outcome);

@@ -26,6 +26,10 @@ void defineOptions(QCommandLineParser& parser)
     parser.addOptions({
         {"screenshot", "Save the window once its work is done, and exit. Needs no display.", "file.png"},
         {"select", "The tensor or group to select in the screenshot.", "name"},
+        {"view",
+         "The view to show in the screenshot: distribution, values, image, metadata, overview or problems; for a "
+         "comparison, errors.",
+         "view"},
         {"theme", "system, light or dark.", "theme"},
         {"device", "auto, cpu or cuda.", "device", "auto"},
         {"threads", "CPU threads (default: every core).", "n"},
@@ -75,8 +79,8 @@ int runWindow()
     if (parser.isSet("threads") && (threads == 0 || threads > mostThreads))
         throw Error::mismatch("--threads", "1 to " + std::to_string(mostThreads),
                               parser.value("threads").toStdString());
-    if (parser.isSet("select") && !parser.isSet("screenshot"))
-        throw Error("--select goes with --screenshot");
+    if ((parser.isSet("select") || parser.isSet("view")) && !parser.isSet("screenshot"))
+        throw Error("--select and --view go with --screenshot");
     setThreadCount(threads);
     applyTheme(parser.isSet("theme") ? choiceOf<ThemeChoice>(parser, "theme", settings::themeNames())
                                      : settings::theme());
@@ -85,11 +89,14 @@ int runWindow()
     MainWindow window(choiceOf<DeviceChoice>(parser, "device", {"auto", "cpu", "cuda"}));
     window.setRemembersPaths(!isScreenshot);
     window.resize(isScreenshot ? defaultSize : defaultSize.boundedTo(window.screen()->availableSize() * 0.95));
+    if (!isScreenshot)
+        window.restoreGeometry(settings::layout("window"));
     window.openPaths(parser.positionalArguments());
     window.show();
     if (!isScreenshot)
         return QApplication::exec();
-    saveScreenshot(window, parser.value("screenshot"), parser.isSet("select") ? parser.value("select") : QString());
+    saveScreenshot(window, parser.value("screenshot"), parser.isSet("select") ? parser.value("select") : QString(),
+                   parser.value("view"));
     return 0;
 }
 

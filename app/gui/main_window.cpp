@@ -6,11 +6,14 @@
 #include "app/gui/menus.h"
 #include "app/gui/settings.h"
 #include "model/tensor/selection.h"
+#include "views/commands.h"
 #include "views/notice.h"
 #include "views/plain_text.h"
 #include "views/start_page.h"
 
+#include <QClipboard>
 #include <QDropEvent>
+#include <QGuiApplication>
 #include <QMimeData>
 #include <QStackedWidget>
 #include <QTabWidget>
@@ -61,6 +64,7 @@ MainWindow::MainWindow(DeviceChoice device)
     connect(m_startPage, &StartPage::recentChosen, this, &MainWindow::openPath);
     connect(m_statusBar, &StatusBar::cancelRequested, this, [this] { currentPage()->cancel(); });
     connectActions();
+    connectPageActions();
     m_statusBar->setDevice(m_device.name());
     showRecentPaths();
     showCurrentPage();
@@ -80,12 +84,31 @@ void MainWindow::connectActions()
     connect(m_menus->exportSelection, &QAction::triggered, this, &MainWindow::chooseExport);
     connect(m_menus->closeTab, &QAction::triggered, this, [this] { closePage(m_tabs->currentIndex()); });
     connect(m_menus->quit, &QAction::triggered, this, &QWidget::close);
-    connect(m_menus->filter, &QAction::triggered, this, [this] { currentPage()->focusFilter(); });
+    connect(m_menus->shortcuts, &QAction::triggered, this, [this] { showShortcuts(this); });
+    connect(m_menus->nextTab, &QAction::triggered, this,
+            [this] { m_tabs->setCurrentIndex(m_tabs->currentIndex() + 1); });
+    connect(m_menus->previousTab, &QAction::triggered, this,
+            [this] { m_tabs->setCurrentIndex(std::max(0, m_tabs->currentIndex() - 1)); });
     connect(m_menus, &Menus::recentChosen, this, &MainWindow::openPath);
     connect(m_menus, &Menus::recentCleared, this, [this] {
         settings::clearRecentPaths();
         showRecentPaths();
     });
+}
+
+void MainWindow::connectPageActions()
+{
+    const auto onPage = [this](QAction* action, auto act) {
+        connect(action, &QAction::triggered, this, [this, act] { std::invoke(act, *currentPage()); });
+    };
+    onPage(m_menus->filter, &Page::focusFilter);
+    onPage(m_menus->reload, &Page::reload);
+    onPage(m_menus->savePlot, &Page::choosePlotTarget);
+    onPage(m_menus->back, [](Page& page) { page.step(-1); });
+    onPage(m_menus->forward, [](Page& page) { page.step(1); });
+    onPage(m_menus->copyName,
+           [](const Page& page) { QGuiApplication::clipboard()->setText(QString::fromStdString(page.currentName())); });
+    onPage(m_menus->copyPython, [](const Page& page) { QGuiApplication::clipboard()->setText(page.pythonLine()); });
 }
 
 void MainWindow::openPaths(const QStringList& paths)
@@ -114,6 +137,17 @@ void MainWindow::dropEvent(QDropEvent* event)
     event->accept();
 }
 
+void MainWindow::closeEvent(QCloseEvent* /*event*/)
+{
+    settings::setLayout("window", saveGeometry());
+}
+
+void MainWindow::mouseReleaseEvent(QMouseEvent* event)
+{
+    if (event->button() == Qt::BackButton || event->button() == Qt::ForwardButton)
+        (event->button() == Qt::BackButton ? m_menus->back : m_menus->forward)->trigger();
+}
+
 void MainWindow::openPath(const QString& path)
 {
     addPage(new FilePage(path, m_device.reducer()));
@@ -121,6 +155,8 @@ void MainWindow::openPath(const QString& path)
 
 void MainWindow::addPage(Page* page)
 {
+    page->setWatchesFiles(m_menus->watch->isChecked());
+    connect(m_menus->watch, &QAction::toggled, page, &Page::setWatchesFiles);
     connect(page, &Page::statusChanged, this, &MainWindow::showCurrentPage);
     connect(page, &Page::opened, this, [this](const QString& path) {
         if (m_remembersPaths)
@@ -170,8 +206,12 @@ void MainWindow::showCurrentPage()
     const auto* file = qobject_cast<const FilePage*>(page);
     m_stack->setCurrentIndex(page != nullptr ? 1 : 0);
     m_statusBar->setStatus(page != nullptr ? page->status() : Status());
-    m_menus->closeTab->setEnabled(page != nullptr);
-    m_menus->filter->setEnabled(page != nullptr);
+    for (QAction* action : {m_menus->closeTab, m_menus->filter, m_menus->reload, m_menus->savePlot})
+        action->setEnabled(page != nullptr);
+    m_menus->copyName->setEnabled(page != nullptr && !page->currentName().empty());
+    m_menus->copyPython->setEnabled(page != nullptr && !page->pythonLine().isEmpty());
+    m_menus->back->setEnabled(page != nullptr && page->canStep(-1));
+    m_menus->forward->setEnabled(page != nullptr && page->canStep(1));
     m_menus->exportSelection->setEnabled(file != nullptr && file->canExport());
     setWindowTitle(page != nullptr ? page->windowTitle() + " – Tensorloupe" : "Tensorloupe");
 }

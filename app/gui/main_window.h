@@ -31,9 +31,12 @@ public:
 protected:
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
+    void closeEvent(QCloseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
 
 private:
     void connectActions();
+    void connectPageActions();
     void openPath(const QString& path);
     void addPage(Page* page);
     void closePage(int index);

@@ -45,14 +45,32 @@ Menus::Menus(QMenuBar* bar) : QObject(bar)
     file->addSeparator();
     compare = add(file, tr("Co&mpare..."), tr("Ctrl+D"), tr("Hold a second file against a reference"));
     exportSelection = add(file, tr("&Export selection..."), tr("Ctrl+E"));
+    savePlot = add(file, tr("&Save plot..."), QKeySequence::Save);
+    file->addSeparator();
+    reload = add(file, tr("Re&load"), Qt::Key_F5);
+    watch = add(file, tr("Reload when files c&hange"), {});
+    watch->setCheckable(true);
+    watch->setChecked(settings::watchesFiles());
+    connect(watch, &QAction::toggled, this, settings::setWatchesFiles);
     file->addSeparator();
     closeTab = add(file, tr("&Close tab"), tr("Ctrl+W"));
     quit = add(file, tr("&Quit"), tr("Ctrl+Q"));
 
+    QMenu* edit = bar->addMenu(tr("&Edit"));
+    copyName = add(edit, tr("Copy the &name"), tr("Ctrl+Shift+C"));
+    copyPython = add(edit, tr("Copy the &Python that loads it"), tr("Ctrl+Shift+P"));
+
     QMenu* view = bar->addMenu(tr("&View"));
     filter = add(view, tr("&Filter"), QKeySequence::Find);
+    back = add(view, tr("&Back"), tr("Alt+Left"));
+    forward = add(view, tr("For&ward"), tr("Alt+Right"));
+    nextTab = add(view, tr("&Next tab"), tr("Ctrl+PgDown"));
+    previousTab = add(view, tr("&Previous tab"), tr("Ctrl+PgUp"));
     view->addSeparator();
     addThemes(view);
+
+    shortcuts = add(bar->addMenu(tr("&Help")), tr("&Keyboard shortcuts"), {});
+    shortcuts->setShortcuts({Qt::Key_F1, Qt::Key_Question});
 }
 
 void Menus::setRecentPaths(const QStringList& paths)

@@ -24,6 +24,16 @@ public:
     QAction* closeTab = nullptr;
     QAction* quit = nullptr;
     QAction* filter = nullptr;
+    QAction* reload = nullptr;
+    QAction* watch = nullptr;
+    QAction* savePlot = nullptr;
+    QAction* copyName = nullptr;
+    QAction* copyPython = nullptr;
+    QAction* back = nullptr;
+    QAction* forward = nullptr;
+    QAction* nextTab = nullptr;
+    QAction* previousTab = nullptr;
+    QAction* shortcuts = nullptr;
 
 signals:
     void recentChosen(const QString& path);

@@ -1,11 +1,17 @@
 #include "app/gui/page.h"
 
+#include "app/gui/details_pane.h"
+#include "app/gui/file_dialogs.h"
+#include "app/gui/settings.h"
 #include "model/core/display.h"
 #include "views/message_view.h"
 #include "views/notice.h"
 #include "views/plain_text.h"
+#include "views/plots/plot_file.h"
 
 #include <QDir>
+#include <QPointer>
+#include <QRegularExpression>
 #include <QSplitter>
 #include <QStackedWidget>
 #include <QVBoxLayout>
@@ -23,7 +29,8 @@ QString firstFew(const QStringList& lines)
 
 } // namespace
 
-Page::Page(const QString& title) : m_notices(new NoticeStack), m_message(new MessageView), m_stack(new QStackedWidget)
+Page::Page(const QString& title, const QStringList& paths)
+    : m_notices(new NoticeStack), m_message(new MessageView), m_stack(new QStackedWidget), m_paths(paths)
 {
     setWindowTitle(title);
     m_stack->addWidget(m_message);
@@ -33,6 +40,7 @@ Page::Page(const QString& title) : m_notices(new NoticeStack), m_message(new Mes
     layout->addWidget(m_notices);
     layout->addWidget(m_stack, 1);
 
+    connect(&m_fileWatcher, &FileWatcher::changed, this, &Page::reload);
     m_pollTimer.setInterval(std::chrono::milliseconds(100));
     connect(&m_pollTimer, &QTimer::timeout, this, [this] {
         poll();
@@ -69,11 +77,17 @@ void Page::watchOpening(Job& job)
 {
     m_message->setMessage(tr("Opening…"));
     watch(job, tr("Opening"),
-          [this] { m_message->setMessage(tr("Cancelled"), tr("Close this tab, or open a file from the File menu.")); });
+          [this] { m_message->setMessage(tr("Cancelled"), tr("Press F5 to try again, or close this tab.")); });
 }
 
 void Page::failToOpen(const Error& error)
 {
+    if (m_splitter != nullptr) {
+        m_notices->clear();
+        m_notices->post(Tone::Warning, tr("Cannot reload; this is what was read before"), shown(error.what()),
+                        tr("Try again"), [this] { reload(); });
+        return emit statusChanged();
+    }
     m_failure = error;
     const QString where =
         shown(error.file()) + (error.tensor().empty() ? QString() : tr(", tensor '%1'").arg(shown(error.tensor())));
@@ -82,21 +96,78 @@ void Page::failToOpen(const Error& error)
     emit statusChanged();
 }
 
-void Page::showContent(QWidget* browser, QWidget* details)
+void Page::showContent(QWidget* browser, DetailsPane* details, int browserPercent)
 {
-    auto* splitter = new QSplitter;
-    splitter->setHandleWidth(1);
-    splitter->setChildrenCollapsible(false);
-    splitter->addWidget(browser);
-    splitter->addWidget(details);
-    splitter->setSizes({5700, 4300});
-    m_stack->setCurrentIndex(m_stack->addWidget(splitter));
+    m_failure.reset();
+    m_details = details;
+    const bool takesFocus = m_splitter == nullptr || m_splitter->widget(0)->isAncestorOf(focusWidget());
     setFocusProxy(browser);
-    if (isVisible())
+    if (m_splitter != nullptr) {
+        delete m_splitter->replaceWidget(0, browser);
+    } else {
+        const QString layoutName = QString(metaObject()->className()).section(':', -1);
+        m_splitter = new QSplitter;
+        m_splitter->addWidget(browser);
+        m_splitter->addWidget(details);
+        m_splitter->setSizes({browserPercent * 100, (100 - browserPercent) * 100});
+        m_splitter->restoreState(settings::layout(layoutName));
+        m_splitter->setHandleWidth(1);
+        m_splitter->setChildrenCollapsible(false);
+        m_stack->setCurrentIndex(m_stack->addWidget(m_splitter));
+        connect(m_splitter, &QSplitter::splitterMoved, this,
+                [this, layoutName] { settings::setLayout(layoutName, m_splitter->saveState()); });
+    }
+    if (takesFocus && isVisible())
         setFocus();
 }
 
-void Page::announce(const Checkpoint& checkpoint)
+void Page::noteSelection(const std::string& name)
+{
+    m_history.visit(name);
+    emit statusChanged();
+}
+
+bool Page::showView(const QString& name)
+{
+    return m_details != nullptr && m_details->showView(name);
+}
+
+void Page::setWatchesFiles(bool watches)
+{
+    m_watchesFiles = watches;
+    m_fileWatcher.watch(watches ? m_paths : QStringList());
+}
+
+void Page::choosePlotTarget()
+{
+    const QPointer plot = currentPlot(*this);
+    if (!plot)
+        return m_notices->post(Tone::Plain, tr("No plot is showing"), tr("Select a tensor, and try again."));
+    static const QRegularExpression unsafe("[^A-Za-z0-9_-]+");
+    dialogs::chooseSaveTarget(this, tr("Save the plot"), shown(currentName()).left(120).replace(unsafe, "_"),
+                              {tr("PNG image (*.png)"), tr("PDF document (*.pdf)")}, [this, plot](const QString& path) {
+                                  try {
+                                      if (plot)
+                                          savePlot(*plot, path);
+                                  } catch (const Error& error) {
+                                      m_notices->post(Tone::Bad, tr("The plot was not saved"), shown(error.what()));
+                                  }
+                              });
+}
+
+void Page::announce(const std::vector<CheckpointPtr>& checkpoints)
+{
+    m_notices->clear();
+    m_paths.resize(std::ssize(checkpoints));
+    for (const CheckpointPtr& checkpoint : checkpoints) {
+        postReports(*checkpoint);
+        for (const std::string& file : checkpoint->files)
+            m_paths.append(QFile::decodeName(file.c_str()));
+    }
+    setWatchesFiles(m_watchesFiles);
+}
+
+void Page::postReports(const Checkpoint& checkpoint)
 {
     const QString path = QFile::decodeName(checkpoint.path.c_str());
     QStringList damage;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "app/gui/file_watcher.h"
+#include "app/gui/history.h"
 #include "app/gui/job.h"
 #include "model/tensor/checkpoint.h"
 #include "views/status_bar.h"
@@ -7,10 +9,12 @@
 #include <QTimer>
 #include <QWidget>
 
+class QSplitter;
 class QStackedWidget;
 
 namespace tl {
 
+class DetailsPane;
 class MessageView;
 class NoticeStack;
 
@@ -28,13 +32,28 @@ public:
     /// False if there is nothing of that name.
     virtual bool select(const std::string& name) = 0;
     virtual void focusFilter() = 0;
+    /// Reads the files again, and keeps what the user was looking at.
+    virtual void reload() = 0;
+    /// Python that loads what is selected; empty if that is no tensor.
+    virtual QString pythonLine() const = 0;
+
+    /// By its name on the command line. False if there is no such view.
+    bool showView(const QString& name);
+    /// The name of what is selected.
+    std::string currentName() const { return m_history.current(); }
+    bool canStep(int direction) const { return m_history.canStep(direction); }
+    /// Back or forward through what has been selected.
+    void step(int direction) { select(m_history.step(direction)); }
+    /// Whether the page reloads when its files change.
+    void setWatchesFiles(bool watches);
+    void choosePlotTarget();
 
 signals:
     void statusChanged();
     void opened(const QString& path);
 
 protected:
-    explicit Page(const QString& title);
+    Page(const QString& title, const QStringList& paths);
 
     virtual QString summary() const = 0;
     /// Called several times a second while a watched job runs.
@@ -45,10 +64,11 @@ protected:
     /// Watches the job that opens the page.
     void watchOpening(Job& job);
     void failToOpen(const Error& error);
-    /// Two panes side by side.
-    void showContent(QWidget* browser, QWidget* details);
-    /// Posts the checkpoint's warnings and damage, and tells the window that it has opened.
-    void announce(const Checkpoint& checkpoint);
+    /// Two panes side by side. Called again, it replaces the browser.
+    void showContent(QWidget* browser, DetailsPane* details, int browserPercent);
+    void noteSelection(const std::string& name);
+    /// Posts the warnings and damage of what has just been read, watches its files, and tells the window.
+    void announce(const std::vector<CheckpointPtr>& checkpoints);
     NoticeStack& notices() const { return *m_notices; }
 
 private:
@@ -59,10 +79,18 @@ private:
     };
 
     const Watched* currentJob() const;
+    void postReports(const Checkpoint& checkpoint);
 
     NoticeStack* m_notices;
     MessageView* m_message;
     QStackedWidget* m_stack;
+    QSplitter* m_splitter = nullptr;
+    DetailsPane* m_details = nullptr;
+    History m_history;
+    /// Those that were opened, then the files within them.
+    QStringList m_paths;
+    bool m_watchesFiles = false;
+    FileWatcher m_fileWatcher;
     QList<Watched> m_watched;
     QTimer m_pollTimer;
     std::optional<Error> m_failure;

@@ -19,13 +19,15 @@ void waitUntilIdle()
     }
 }
 
-void saveScreenshot(MainWindow& window, const QString& file, const QString& selection)
+void saveScreenshot(MainWindow& window, const QString& file, const QString& selection, const QString& view)
 {
     waitUntilIdle();
     Page* page = window.currentPage();
     const bool hasFailed = page != nullptr && page->failure();
     if (!selection.isNull() && !hasFailed && (page == nullptr || !page->select(selection.toStdString())))
         throw Error("--select: there is no tensor or group named '" + selection.toStdString() + "'");
+    if (!view.isEmpty() && !hasFailed && (page == nullptr || !page->showView(view)))
+        throw Error("--view: what is selected has no view named '" + view.toStdString() + "'");
     waitUntilIdle();
     if (!window.grab().save(file))
         throw Error("cannot write the screenshot; check the folder, and use the extension .png", file.toStdString());

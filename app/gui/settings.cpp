@@ -8,6 +8,8 @@ namespace {
 
 constexpr const char* recentKey = "recentPaths";
 constexpr const char* themeKey = "theme";
+constexpr const char* watchKey = "watchFiles";
+constexpr const char* columnsKey = "hiddenColumns";
 constexpr qsizetype mostRecentPaths = 8;
 
 QSettings store()
@@ -47,6 +49,44 @@ ThemeChoice theme()
 void setTheme(ThemeChoice choice)
 {
     store().setValue(themeKey, themeNames()[static_cast<int>(choice)]);
+}
+
+bool watchesFiles()
+{
+    return store().value(watchKey, true).toBool();
+}
+
+void setWatchesFiles(bool watches)
+{
+    store().setValue(watchKey, watches);
+}
+
+QByteArray layout(const QString& name)
+{
+    return store().value("layout/" + name).toByteArray();
+}
+
+void setLayout(const QString& name, const QByteArray& state)
+{
+    store().setValue("layout/" + name, state);
+}
+
+std::optional<QList<int>> hiddenColumns()
+{
+    if (!store().contains(columnsKey))
+        return std::nullopt;
+    QList<int> columns;
+    for (const QString& column : store().value(columnsKey).toString().split(' ', Qt::SkipEmptyParts))
+        columns.append(column.toInt());
+    return columns;
+}
+
+void setHiddenColumns(const QList<int>& columns)
+{
+    QStringList words;
+    for (const int column : columns)
+        words.append(QString::number(column));
+    store().setValue(columnsKey, words.join(' '));
 }
 
 } // namespace tl::settings

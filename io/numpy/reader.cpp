@@ -1,6 +1,7 @@
 #include "io/numpy/reader.h"
 
 #include "io/numpy/npy_header.h"
+#include "io/python_line.h"
 #include "io/torch/object_walker.h"
 #include "model/core/display.h"
 #include "model/core/limits.h"
@@ -30,7 +31,10 @@ void addArray(const Input& input, const std::string& prefix, Checkpoint& checkpo
     const std::uint64_t dataStart = start.size() + lengthBytes + length;
 
     if (layout.holdsObjects()) {
+        const std::size_t first = checkpoint.tensors.size();
         addPickleContent(pickle::Pickle(input.bytes, dataStart, input.stop), {}, prefix, input, checkpoint);
+        for (Tensor& tensor : std::span(checkpoint.tensors).subspan(first))
+            tensor.accessor.insert(0, ".tolist()");
         return;
     }
     Tensor tensor = arrayTensor(layout, input.bytes, dataStart);
@@ -71,7 +75,10 @@ void readNpz(const Input& input, const ZipArchive& archive, Checkpoint& checkpoi
         try {
             if (!entry.bytes)
                 throw Error(entry.fault);
+            const std::size_t first = checkpoint.tensors.size();
             addArray({entry.bytes, lost.name, input.stop}, lost.name, checkpoint);
+            for (Tensor& tensor : std::span(checkpoint.tensors).subspan(first))
+                tensor.accessor.insert(0, "[" + pythonString(lost.name) + "]");
         } catch (const Error& error) {
             lost.markDamaged(error.cause());
             checkpoint.add(std::move(lost));

@@ -1,6 +1,7 @@
 #include "io/sets/folder.h"
 
 #include "io/detect.h"
+#include "io/python_line.h"
 #include "io/sets/member_files.h"
 #include "model/core/text.h"
 
@@ -57,6 +58,8 @@ void addMember(Checkpoint& member, const std::string& relativePath, Checkpoint& 
 {
     const std::string stem = withoutExtension(relativePath);
     for (Tensor& tensor : member.tensors) {
+        if (member.format.starts_with("safetensors"))
+            tensor.accessor = "[" + pythonString(tensor.name) + "]";
         tensor.name = tensor.name.empty() ? stem : stem + "." + tensor.name;
         dump.add(std::move(tensor));
     }

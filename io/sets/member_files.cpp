@@ -24,6 +24,7 @@ std::vector<MemberFile> readMemberFiles(const std::vector<std::string>& paths, c
 void adoptReports(Checkpoint& member, const std::string& label, Checkpoint& set)
 {
     set.files.push_back(member.path);
+    set.memberFormats[member.path] = member.format;
     set.globals.merge(member.globals);
     std::ranges::move(member.damage, std::back_inserter(set.damage));
     for (const std::string& warning : member.warnings)

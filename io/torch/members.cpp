@@ -54,22 +54,30 @@ public:
     }
 
 private:
-    void add(std::string key, const Value& value, bool listsTensors = true)
+    void add(std::string key, const Value& value, bool listsTensors = true,
+             Member::Access access = Member::Access::Attribute)
     {
         m_keyBytes += key.size();
         if (m_keyBytes > limits::nameBytes)
             limits::refuse("bytes of names", limits::nameBytes);
         if (!m_alreadyListed.contains(value.identity()))
-            m_members.list.push_back({std::move(key), value, listsTensors});
+            m_members.list.push_back({std::move(key), value, listsTensors, access});
     }
 
     void addItems(std::span<const Value> items)
     {
         for (std::size_t i = 0; i < items.size(); ++i)
-            add(std::to_string(i), items[i]);
+            add(std::to_string(i), items[i], true, Member::Access::Literal);
     }
 
     void addEntries(const Value& mapping)
+    {
+        for (const Entry& entry : entriesOf(mapping))
+            add(keyText(entry.key, m_byteStrings), entry.value, true,
+                entry.key.as<pickle::Text>() != nullptr ? Member::Access::Text : Member::Access::Literal);
+    }
+
+    void addAttributes(const Value& mapping)
     {
         for (const Entry& entry : entriesOf(mapping))
             add(keyText(entry.key, m_byteStrings), entry.value);
@@ -112,10 +120,10 @@ private:
         const auto parts = state.items();
         const bool hasSlots = parts.size() == 2 && (parts[0].isNone() || isMapping(parts[0])) && isMapping(parts[1]);
         if (hasSlots) {
-            addEntries(parts[0]);
-            addEntries(parts[1]);
+            addAttributes(parts[0]);
+            addAttributes(parts[1]);
         } else if (isMapping(state)) {
-            addEntries(state);
+            addAttributes(state);
         } else if (!parts.empty() && m_members.list.empty()) {
             addItems(parts);
         } else if (!state.isNone()) {

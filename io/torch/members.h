@@ -5,10 +5,14 @@
 namespace tl::io {
 
 struct Member {
+    /// How Python reaches it: `["key"]`, `[key]` or `.key`.
+    enum class Access : std::uint8_t { Text, Literal, Attribute };
+
     std::string key;
     pickle::Value value;
     /// False for what a module keeps outside its `state_dict`.
     bool listsTensors = true;
+    Access access = Access::Attribute;
 };
 
 /// A container or an object as a user thinks of it: a module's members are its parameters and submodules, not

@@ -1,5 +1,6 @@
 #include "io/torch/object_walker.h"
 
+#include "io/python_line.h"
 #include "io/torch/leaf_values.h"
 #include "io/torch/members.h"
 #include "io/torch/rebuilder.h"
@@ -9,6 +10,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_set>
 
 namespace tl::io {
@@ -20,6 +22,22 @@ using pickle::Value;
 MetadataNode remark(const std::string& text)
 {
     return {{}, Kind::Other, validUtf8("<" + text + ">"), {}};
+}
+
+/// Only keys that are plainly a number or a name go in unquoted.
+std::string accessorOf(const Member& member)
+{
+    constexpr std::string_view digits = "0123456789";
+    const std::string& key = member.key;
+    const auto isNameCharacter = [](char c) { return c == '_' || (c >= '0' && c <= 'z' && std::isalnum(c) != 0); };
+    if (member.access == Member::Access::Attribute) {
+        const bool isName = !key.empty() && digits.find(key.front()) == std::string_view::npos &&
+                            std::ranges::all_of(key, isNameCharacter);
+        return isName ? "." + key : ".__getattr__(" + pythonString(key) + ")";
+    }
+    const bool isNumber =
+        member.access == Member::Access::Literal && key.find_first_not_of("-0123456789") == std::string::npos;
+    return "[" + (isNumber ? key : pythonString(key)) + "]";
 }
 
 class Walker {
@@ -84,6 +102,7 @@ private:
         const std::string& name = m_hasPath ? m_path : m_input.bareName;
         for (std::size_t i = 0; i < rebuilt.tensors.size(); ++i) {
             rebuilt.tensors[i].name = rebuilt.isNested ? fmt::format("{}{}{}", name, name.empty() ? "" : ".", i) : name;
+            rebuilt.tensors[i].accessor = m_accessor + (rebuilt.isNested ? fmt::format("[{}]", i) : "");
             m_checkpoint.add(std::move(rebuilt.tensors[i]));
         }
         std::optional<MetadataNode> node;
@@ -136,18 +155,21 @@ private:
             limits::refuse("levels of nesting", limits::nesting);
         MetadataNode node{.text = validUtf8(members.className)};
         const std::size_t pathLength = m_path.size();
+        const std::size_t accessorLength = m_accessor.size();
         const bool hadPath = std::exchange(m_hasPath, true);
         for (const Member& member : members.list) {
             m_pathBytes += member.key.size();
             if (m_pathBytes > limits::nameBytes)
                 limits::refuse("bytes of names", limits::nameBytes);
             m_path.append(hadPath ? "." : "").append(member.key);
+            m_accessor += accessorOf(member);
             if (auto child = visit(member.value, listsTensors && member.listsTensors); child && !isMetadataFull()) {
                 ++m_metadataValues;
                 m_metadataBytes += member.key.size() + child->text.size();
                 node.children.emplace_back(std::move(*child)).key = validUtf8(member.key);
             }
             m_path.resize(pathLength);
+            m_accessor.resize(accessorLength);
         }
         m_hasPath = hadPath;
         --m_depth;
@@ -177,6 +199,7 @@ private:
     std::unordered_map<const void*, FirstVisit> m_containers;
     std::unordered_set<const void*> m_tensors;
     std::string m_path;
+    std::string m_accessor;
     bool m_hasPath = false;
     std::size_t m_depth = 0;
     /// How many of the open containers are being expanded for a second time.

@@ -1,6 +1,7 @@
 #include "model/compare/order.h"
 
 #include "model/core/text.h"
+#include "model/tensor/naming.h"
 
 #include <algorithm>
 
@@ -15,25 +16,6 @@ struct Place {
 
     bool operator==(const Place&) const = default;
 };
-
-bool mentions(std::string_view name, std::initializer_list<std::string_view> words)
-{
-    return std::ranges::any_of(words, [&](std::string_view word) { return name.find(word) != std::string_view::npos; });
-}
-
-/// The name up to its first numbered part: `layers.3`, or `block_3`.
-std::string_view blockOf(std::string_view name)
-{
-    for (std::size_t begin = 0, end = 0; begin < name.size(); begin = end + 1) {
-        end = std::min(name.find('.', begin), name.size());
-        const std::string_view part = name.substr(begin, end - begin);
-        const std::string_view word = part.substr(0, part.find_last_not_of("0123456789") + 1);
-        if (word != part &&
-            (word.empty() || (mentions(word, {"layer", "block", "stage"}) && !mentions(word, {"norm"}))))
-            return name.substr(0, end);
-    }
-    return {};
-}
 
 Place placeOf(const TensorPair& pair)
 {

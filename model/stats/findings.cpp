@@ -3,7 +3,7 @@
 #include "model/core/limits.h"
 #include "model/core/text.h"
 #include "model/runtime/scheduler.h"
-#include "model/tensor/tensor_reader.h"
+#include "model/values/elements.h"
 
 #include <cmath>
 #include <unordered_set>
@@ -13,25 +13,11 @@ namespace {
 
 using SourceSet = std::unordered_set<const ByteSource*>;
 
-std::optional<Shape> firstIndexOf(Finding::Kind kind, const Tensor& original, const std::stop_token& stop)
+std::optional<Shape> firstIndexOf(Finding::Kind kind, const Tensor& tensor, const std::stop_token& stop)
 {
-    // Along a broadcast axis the first occurrence is always at 0.
-    const Tensor tensor = withoutBroadcast(original);
     if (tensor.storedValues && tensor.elementCount() > limits::expandedElements)
         return std::nullopt;
-    constexpr std::uint64_t step = 1 << 20;
-    const TensorReader reader(tensor);
-    for (std::uint64_t first = 0; first < reader.size(); first += step) {
-        throwIfStopped(stop);
-        const std::size_t count = std::min(step, reader.size() - first);
-        const std::vector<double> values = reader.readValues(first, count);
-        for (std::size_t i = 0; i < count; ++i) {
-            const double value = isComplex(tensor.dtype) ? std::hypot(values[2 * i], values[2 * i + 1]) : values[i];
-            if (kind == Finding::Kind::Nan ? std::isnan(value) : std::isinf(value))
-                return unravelIndex(first + i, tensor.shape);
-        }
-    }
-    return std::nullopt;
+    return locate(tensor, kind == Finding::Kind::Nan ? Landmark::Nan : Landmark::Inf, 0, stop);
 }
 
 void collectSources(const SourcePtr& source, SourceSet& sources)
@@ -64,12 +50,8 @@ std::vector<Finding> findNonFinite(const ScanResult& result, const std::stop_tok
         return findings;
     for (const auto& [kind, count] :
          {std::pair(Finding::Kind::Nan, result.summary->nan), {Finding::Kind::Inf, result.summary->inf()}}) {
-        try {
-            if (count != 0)
-                findings.push_back({result.tensor->name, kind, count, firstIndexOf(kind, *result.tensor, stop)});
-        } catch (const Error& error) {
-            throw result.tensor->blame(error);
-        }
+        if (count != 0)
+            findings.push_back({result.tensor->name, kind, count, firstIndexOf(kind, *result.tensor, stop)});
     }
     return findings;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "model/stats/cast_loss.h"
 #include "model/stats/distribution.h"
+#include "model/tensor/checkpoint.h"
 
 #include <array>
 
@@ -18,6 +20,7 @@ public:
     /// At `shownQuantiles`; empty if no value is finite.
     std::vector<double> quantiles() const;
     Histogram histogram(const Bins& bins) const;
+    std::vector<CastLoss> castLoss(std::span<const DType> targets) const;
 
 private:
     template <class Work>
@@ -27,5 +30,9 @@ private:
     Reducer& m_reducer;
     std::stop_token m_stop;
 };
+
+/// Over bins that hold the bulk of each, to compare their shapes.
+std::vector<Histogram> histogramsOverSharedBins(const TensorList& tensors, Reducer& reducer,
+                                                const std::stop_token& stop);
 
 } // namespace tl

@@ -1,29 +1,12 @@
 #include "model/stats/population.h"
 
+#include "model/tensor/rearrange.h"
 #include "model/tensor/tensor_reader.h"
 
 #include <cmath>
 
 namespace tl {
 namespace {
-
-class Magnitudes final : public ElementStream {
-public:
-    explicit Magnitudes(const Tensor& tensor) : m_complex(tensor) {}
-
-    DType dtype() const override { return DType::F64; }
-    std::uint64_t size() const override { return m_complex.size(); }
-
-    void read(std::uint64_t first, std::size_t count, void* out) const override
-    {
-        const std::vector<double> parts = m_complex.readValues(first, count);
-        for (std::size_t i = 0; i < count; ++i)
-            static_cast<double*>(out)[i] = std::hypot(parts[2 * i], parts[2 * i + 1]);
-    }
-
-private:
-    TensorReader m_complex;
-};
 
 class Scaled final : public ElementStream {
 public:
@@ -46,9 +29,7 @@ private:
 
 std::unique_ptr<const ElementStream> realValues(const Tensor& tensor)
 {
-    if (isComplex(tensor.dtype))
-        return std::make_unique<Magnitudes>(tensor);
-    return std::make_unique<TensorReader>(tensor);
+    return std::make_unique<TensorReader>(realTensor(tensor));
 }
 
 } // namespace

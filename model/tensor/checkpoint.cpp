@@ -4,7 +4,7 @@
 #include "model/core/text.h"
 
 #include <algorithm>
-#include <atomic>
+
 #include <unordered_map>
 
 namespace tl {
@@ -72,7 +72,7 @@ void Checkpoint::add(Tensor tensor)
 {
     if (tensors.size() >= limits::tensors)
         limits::refuse("tensors", limits::tensors);
-    m_nameBytes += tensor.name.size();
+    m_nameBytes += std::max(tensor.name.size(), tensor.accessor.size());
     if (m_nameBytes > limits::nameBytes)
         limits::refuse("bytes of tensor names", limits::nameBytes);
     tensors.push_back(std::move(tensor));
@@ -80,12 +80,12 @@ void Checkpoint::add(Tensor tensor)
 
 void Checkpoint::finish()
 {
-    static std::atomic<std::uint64_t> lastId = 0;
+
     makeNamesUnique(tensors);
     if (!orderIsRecorded)
         sortByName(tensors);
     for (Tensor& tensor : tensors)
-        tensor.id = ++lastId;
+        tensor.id = newTensorId();
     ties = findTies(*this);
 }
 

@@ -32,6 +32,8 @@ struct Checkpoint {
     std::string format;
     /// Every file that was opened, so that none is ever overwritten.
     std::vector<std::string> files;
+    /// By path, for a set of files.
+    std::map<std::string, std::string> memberFormats;
     std::vector<Tensor> tensors;
     /// Whether `tensors` is in the order in which they were saved or computed. If not, it is sorted by name.
     bool orderIsRecorded = false;

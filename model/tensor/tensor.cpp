@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 
 namespace tl {
@@ -86,6 +87,12 @@ Error Tensor::blame(const Error& error) const
     return error.within(source ? source->file() : "", name);
 }
 
+std::uint64_t newTensorId()
+{
+    static std::atomic<std::uint64_t> lastId = 0;
+    return ++lastId;
+}
+
 Shape rowMajorStrides(const Shape& shape)
 {
     Shape strides(shape.size());
@@ -106,6 +113,11 @@ Shape unravelIndex(std::uint64_t position, const Shape& shape)
     for (std::size_t axis = shape.size(); axis-- > 0 && position != 0; position /= shape[axis])
         index[axis] = position % shape[axis];
     return index;
+}
+
+std::uint64_t ravelIndex(const Shape& index, const Shape& shape)
+{
+    return std::inner_product(index.begin(), index.end(), rowMajorStrides(shape).begin(), std::uint64_t{0});
 }
 
 Tensor withoutBroadcast(Tensor tensor)

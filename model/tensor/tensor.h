@@ -38,6 +38,8 @@ struct Tensor {
     std::string unavailable;
     /// How it is stored, where that is unusual: "quantized per channel from I8".
     std::string storageNote;
+    /// What Python adds to the loaded file to get here: `["model"].fc.weight`. A safetensors name needs none.
+    std::string accessor;
 
     std::uint64_t elementCount() const;
     /// Size when laid out densely.
@@ -57,10 +59,14 @@ struct Tensor {
     Error blame(const Error& error) const;
 };
 
+std::uint64_t newTensorId();
+
 Shape rowMajorStrides(const Shape& shape);
 Shape columnMajorStrides(const Shape& shape);
 /// The index along each axis of the element at a row-major position.
 Shape unravelIndex(std::uint64_t position, const Shape& shape);
+
+std::uint64_t ravelIndex(const Shape& index, const Shape& shape);
 
 /// The same tensor with each axis that merely repeats its elements cut to size 1.
 Tensor withoutBroadcast(Tensor tensor);

@@ -5,8 +5,8 @@
 #include "tests/support/files.h"
 #include "tests/support/program.h"
 #include "tests/support/suite.h"
-#include "views/histogram_plot.h"
 #include "views/models/tensor_columns.h"
+#include "views/plots/histogram_plot.h"
 
 #include <QApplication>
 #include <QImage>

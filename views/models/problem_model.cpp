@@ -93,4 +93,12 @@ std::string ProblemModel::textAt(int row, int column) const
     }
 }
 
+void ProblemModel::clear()
+{
+    beginResetModel();
+    m_errors.clear();
+    m_findings.clear();
+    endResetModel();
+}
+
 } // namespace tl

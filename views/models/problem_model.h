@@ -16,6 +16,9 @@ public:
     using QAbstractTableModel::QAbstractTableModel;
 
     void add(std::vector<Error> errors, std::vector<Finding> findings);
+    void clear();
+    /// Null for a row that is not a finding.
+    const Finding* findingAt(int row) const;
     /// Empty if the row is about the file as a whole.
     const std::string& tensorNameAt(int row) const;
 
@@ -25,7 +28,6 @@ public:
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
 private:
-    const Finding* findingAt(int row) const;
     std::string textAt(int row, int column) const;
 
     std::vector<Error> m_errors;

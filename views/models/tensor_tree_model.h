@@ -24,8 +24,10 @@ public:
     /// Filters and sorts again if either goes by what a scan finds.
     void applyScanResults();
 
-    const Document& document() const { return *m_document; }
+    const DocumentPtr& document() const { return m_document; }
     TensorList unscannedTensors() const;
+    /// Null until the tensor has been scanned.
+    const Digest* digestOf(const Tensor* tensor) const;
     /// The invalid index stands for the whole file.
     TensorRow rowAt(const QModelIndex& index) const { return rowOf(nodeAt(index)); }
     static NodeId nodeAt(const QModelIndex& index) { return static_cast<NodeId>(index.internalId()); }
@@ -54,7 +56,7 @@ private:
     };
 
     TensorRow rowOf(NodeId node) const;
-    const Digest* digestOf(const Tensor* tensor) const;
+
     void rebuild();
     void placeAll();
     void place(NodeId node);

@@ -2,16 +2,15 @@
 
 #include "model/stats/summary.h"
 
-#include <QWidget>
+#include "views/plots/chart.h"
 
 class QCPItemRect;
-class QCustomPlot;
 
 namespace tl {
 
 /// One histogram, or A's and B's over the same bins. Zooming and panning ask for new bins rather than stretch the
 /// old ones.
-class HistogramPlot final : public QWidget {
+class HistogramPlot final : public Chart {
     Q_OBJECT
 
 public:
@@ -26,6 +25,7 @@ public:
 
     /// The part of the data's extent that is in view.
     ValueRange visibleRange() const;
+    bool isZoomed() const { return visibleRange() != m_extent; }
     const std::vector<Histogram>& histograms() const { return m_histograms; }
 
 signals:
@@ -35,16 +35,15 @@ signals:
 
 protected:
     bool event(QEvent* event) override;
-    void keyPressEvent(QKeyEvent* event) override;
+    void restyle() override;
 
 private:
     void connectMouse();
     void keepViewSensible();
     void hover(std::optional<double> position);
-    void applyColors();
+
     void redraw();
 
-    QCustomPlot* m_plot;
     QCPItemRect* m_highlight;
     std::vector<Histogram> m_histograms;
     ValueRange m_extent{0, 1};

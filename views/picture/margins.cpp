@@ -1,0 +1,91 @@
+#include "views/picture/margins.h"
+
+#include "views/theme.h"
+#include <QObject>
+#include <QPainter>
+
+namespace tl {
+namespace {
+
+/// 1, 2 or 5 times a power of ten.
+std::uint64_t roundStep(double least)
+{
+    for (std::uint64_t power = 1;; power *= 10) {
+        for (const std::uint64_t step : {power, 2 * power, 5 * power}) {
+            if (static_cast<double>(step) >= std::min(least, 1e18))
+                return step;
+        }
+    }
+}
+
+/// Bars that rise from `y = 0` towards negative `y`, for elements that are `scale` pixels apart from `origin` on.
+void drawProfile(QPainter& painter, const std::vector<Profile>& profile, const BlockedSpan& span, double origin,
+                 double scale)
+{
+    const double tallest = std::ranges::max(profile, {}, &Profile::maxAbs).maxAbs;
+    for (std::size_t i = 0; i < profile.size() && tallest > 0; ++i) {
+        const double left = std::round(origin + static_cast<double>(span.first + i * span.block) * scale);
+        const double right = std::round(origin + static_cast<double>(span.first + (i + 1) * span.block) * scale);
+        const auto bar = [&](double value, const QColor& color) {
+            const double height = value / tallest * (profileDepth - 6);
+            painter.fillRect(QRectF(left, -height, std::max(1.0, right - left), height), color);
+        };
+        bar(profile[i].maxAbs, theme().tint(theme().muted, 0.4F));
+        bar(profile[i].rms(), theme().accent);
+    }
+}
+
+} // namespace
+
+void drawRuler(QPainter& painter, const Viewport& viewport, const QRectF& content, const AxisSlice& axis,
+               Qt::Orientation orientation)
+{
+    const bool isAcross = orientation == Qt::Horizontal;
+    const double scale = isAcross ? viewport.scale().width() : viewport.scale().height();
+    const double room =
+        isAcross ? painter.fontMetrics().horizontalAdvance(QString::number(axis.start + axis.count)) + 28 : 36;
+    const std::uint64_t step = roundStep(room / scale);
+    const auto first =
+        static_cast<std::uint64_t>(std::max(0.0, isAcross ? viewport.visible().left : viewport.visible().top));
+    painter.setPen(theme().muted);
+    for (std::uint64_t position = first / step * step; position < axis.count; position += step) {
+        const QPointF centre =
+            viewport.toPixels({static_cast<double>(position), static_cast<double>(position), 1, 1}).center();
+        const double along = isAcross ? centre.x() : centre.y();
+        if (along > (isAcross ? content.right() : content.bottom()))
+            break;
+        if (along < (isAcross ? content.left() : content.top()) - 1)
+            continue;
+        const QString label = QString::number(axis.indexAt(position));
+        if (isAcross)
+            painter.drawText(QRectF(along - 80, content.bottom() + 3, 160, 20), Qt::AlignHCenter | Qt::AlignTop, label);
+        else
+            painter.drawText(QRectF(content.left() - 166, along - 10, 160, 20), Qt::AlignRight | Qt::AlignVCenter,
+                             label);
+    }
+}
+
+void drawProfiles(QPainter& painter, const Viewport& viewport, const QRectF& content, const PooledMatrix& plane)
+{
+    const QPointF origin = viewport.toPixels({}).topLeft();
+    painter.save();
+    painter.translate(0, content.top() - 3);
+    painter.setClipRect(QRectF(content.left(), -profileDepth, content.width(), profileDepth));
+    drawProfile(painter, plane.columnProfile, plane.columns, origin.x(), viewport.scale().width());
+    painter.restore();
+
+    painter.save();
+    painter.translate(content.right() + 3, 0);
+    painter.rotate(90);
+    painter.setClipRect(QRectF(content.top(), -profileDepth, content.height(), profileDepth));
+    drawProfile(painter, plane.rowProfile, plane.rows, origin.y(), viewport.scale().height());
+    painter.restore();
+
+    const QRectF corner(content.right() + 6, content.top() - profileDepth + 6, profileDepth, profileDepth - 9);
+    painter.setPen(theme().muted);
+    painter.drawText(corner, Qt::AlignLeft | Qt::AlignTop, QObject::tr("max"));
+    painter.setPen(theme().accent);
+    painter.drawText(corner, Qt::AlignLeft | Qt::AlignBottom, QObject::tr("RMS"));
+}
+
+} // namespace tl

@@ -1,0 +1,327 @@
+#include "views/picture/picture_view.h"
+
+#include "model/core/display.h"
+#include "model/core/error.h"
+#include "views/commands.h"
+#include "views/controls.h"
+#include "views/message_view.h"
+#include "views/picture/axis_bar.h"
+#include "views/picture/look_controls.h"
+#include "views/picture/value_table.h"
+#include "views/plain_text.h"
+#include "views/plots/line_plot.h"
+#include <QApplication>
+#include <QClipboard>
+#include <QComboBox>
+#include <QKeyEvent>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMenu>
+#include <QPushButton>
+#include <QStackedLayout>
+
+namespace tl {
+namespace {
+
+constexpr std::uint64_t mostPlainNumbers = 36;
+constexpr Qt::Key flashKey = Qt::Key_X;
+
+} // namespace
+
+PictureView::PictureView(bool showsImages, QWidget* parent)
+    : QWidget(parent),
+      m_showsImages(showsImages),
+      m_axes(new AxisBar(showsImages)),
+      m_index(makeField(tr("Go to index"), tr("Go to index"), 14)),
+      m_form(makeChoice(tr("Show as"), {tr("Plot"), tr("Table")})),
+      m_stack(new QStackedLayout),
+      m_canvas(new PictureCanvas(showsImages)),
+      m_line(new LinePlot),
+      m_table(new ValueTable),
+      m_message(new MessageView),
+      m_readout(makeLabel({}, Tone::Muted)),
+      m_look(new LookControls(showsImages))
+{
+    useSurface(this);
+    setAccessibleName(tr("Values and images"));
+    m_readout->setAccessibleName(tr("Read-out"));
+    m_readout->setWordWrap(false);
+    m_readout->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    for (QWidget* page : QList<QWidget*>{m_canvas, m_line, m_table, m_message})
+        m_stack->addWidget(page);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(18, 10, 18, 12);
+    layout->addWidget(m_axes);
+    layout->addLayout(m_stack, 1);
+    layout->addWidget(m_readout);
+    layout->addWidget(m_look);
+    m_axes->addControl(m_index);
+    addCommands();
+    m_axes->addControl(m_form);
+    m_form->setVisible(!showsImages);
+    connectParts();
+}
+
+void PictureView::addCommands()
+{
+    QPushButton* find = makeButton(tr("Find"), tr("Go to an extreme or a non-finite value"));
+    find->setMenu(new QMenu(find));
+    m_axes->addControl(find);
+    for (const auto& [text, key, landmark] :
+         {std::tuple(tr("Go to the minimum"), QKeySequence(Qt::SHIFT | Qt::Key_M), Landmark::Minimum),
+          {tr("Go to the maximum"), Qt::Key_M, Landmark::Maximum},
+          {tr("Go to the next NaN or Inf"), Qt::Key_F3, Landmark::NonFinite}})
+        find->menu()->addAction(
+            addCommand(this, text, {key}, [this, wanted = landmark] { emit landmarkWanted(wanted); }));
+    addCommand(this, tr("Go to an index"), {tr("Ctrl+G")}, [this] {
+        m_index->setFocus();
+        m_index->selectAll();
+    });
+    addCommand(this, tr("Previous slice"), {Qt::Key_Comma}, [this] { m_axes->step(-1); });
+    addCommand(this, tr("Next slice"), {Qt::Key_Period}, [this] { m_axes->step(1); });
+    addCommand(this, tr("Colour from minimum to maximum"), {Qt::Key_N}, [this] { m_look->useWholeRange(); });
+    addCommand(this, tr("Reset the colour range"), {Qt::Key_R}, [this] { m_look->useAutomaticRange(); });
+    addCommand(this, tr("Copy the value"), {tr("Ctrl+Shift+V")}, [this] {
+        if (!m_pointedValue.isEmpty())
+            QGuiApplication::clipboard()->setText(m_pointedValue);
+    });
+    QAction* flash = addCommand(this, tr("Swap A and B while held"), {flashKey}, [this] {
+        m_canvas->setFlashing(true);
+        qApp->installEventFilter(this); // Actions hear of no release.
+    });
+    m_canvas->addAction(flash);
+    removeAction(flash);
+}
+
+void PictureView::connectParts()
+{
+    const auto pickInPlace = [this](ViewPosition position) { setPick(position, false); };
+    connect(m_axes, &AxisBar::changed, this, &PictureView::rearrange);
+    connect(m_axes, &AxisBar::refused, this, [this](const QString& reason) { showRemark(reason, Tone::Bad); });
+    connect(m_form, &QComboBox::activated, this, &PictureView::rearrange);
+    connect(m_index, &QLineEdit::returnPressed, this, &PictureView::readIndex);
+    connect(m_canvas, &PictureCanvas::viewChanged, this, &PictureView::detailNeeded);
+    connect(m_canvas, &PictureCanvas::hovered, this, &PictureView::pointAt);
+    connect(m_canvas, &PictureCanvas::picked, this, pickInPlace);
+    connect(m_line, &LinePlot::viewChanged, this, &PictureView::detailNeeded);
+    connect(m_line, &LinePlot::hovered, this, &PictureView::pointAt);
+    connect(m_line, &LinePlot::picked, this, pickInPlace);
+    connect(m_table, &ValueTable::picked, this, pickInPlace);
+    connect(m_look, &LookControls::looksChanged, this, [this] { m_canvas->setLooks(m_look->looks()); });
+    connect(m_look, &LookControls::poolingChanged, this, &PictureView::contentNeeded);
+}
+
+void PictureView::setSubject(const Tensor& tensor, const QStringList& titles)
+{
+    const std::optional<Arrangement> guess =
+        m_showsImages ? Arrangement::asImages(tensor.shape) : Arrangement::asMatrix(tensor.shape);
+    if (!tensor.unavailable.empty())
+        return showMessage(tr("No values to show"), shownSentence(tensor.unavailable),
+                           tensor.damaged ? Tone::Bad : Tone::Muted);
+    if (tensor.elementCount() == 0)
+        return showMessage(tr("No values to show"), tr("The tensor is empty."), Tone::Muted);
+    if (!guess)
+        return showMessage(tr("Not an image"), tr("An image needs a height and a width. Values shows this tensor."),
+                           Tone::Muted);
+    m_name = tensor.name;
+    m_titles = titles;
+    if (std::exchange(m_shape, tensor.shape) != tensor.shape) {
+        m_axes->setArrangement(*guess);
+        m_look->useAutomaticRange();
+        m_pick.reset();
+        const std::uint64_t cells = guess->extent(AxisRole::Rows) * guess->extent(AxisRole::Columns);
+        m_form->setCurrentIndex(!m_showsImages && cells <= mostPlainNumbers ? 1 : 0);
+    }
+    rearrange();
+}
+
+void PictureView::setPresentation(Presentation presentation)
+{
+    m_presentation = presentation;
+    m_canvas->setPresentation(presentation);
+    m_look->setEditsDifference(presentation == Presentation::Difference);
+    if (form() == Form::Line)
+        emit contentNeeded();
+}
+
+void PictureView::rearrange()
+{
+    const Arrangement& arranged = arrangement();
+    const bool isOneValue = !arranged.axisOf(AxisRole::Rows) && !arranged.axisOf(AxisRole::Columns);
+    const Form chosen = m_showsImages                               ? Form::Canvas
+                        : m_form->currentIndex() == 1 || isOneValue ? Form::Table
+                        : arranged.axisOf(AxisRole::Rows)           ? Form::Canvas
+                                                                    : Form::Line;
+    m_stack->setCurrentIndex(static_cast<int>(chosen));
+    m_axes->show();
+    m_readout->show();
+    m_look->setVisible(chosen == Form::Canvas);
+    m_look->setChannels(arranged.extent(AxisRole::Channels), m_name);
+    m_canvas->setArrangement(arranged, m_titles);
+    m_line->setAxis(arranged.along(AxisRole::Columns));
+    const bool keepsPick = m_pick && (*m_pick)[0] < arranged.extent(AxisRole::Grid) &&
+                           (*m_pick)[1] < arranged.extent(AxisRole::Channels) &&
+                           (*m_pick)[2] < arranged.extent(AxisRole::Rows) &&
+                           (*m_pick)[3] < arranged.extent(AxisRole::Columns);
+    setPick(keepsPick ? m_pick : std::nullopt, false);
+    emit contentNeeded();
+}
+
+void PictureView::goTo(const Shape& index)
+{
+    if (form() == Form::Message)
+        return;
+    Arrangement revealing = arrangement();
+    const ViewPosition position = revealing.reveal(index);
+    if (revealing != arrangement()) {
+        m_axes->setArrangement(revealing);
+        rearrange();
+    }
+    setPick(position, true);
+    m_stack->currentWidget()->setFocus();
+}
+
+void PictureView::readIndex()
+try {
+    Shape index;
+    for (const AxisSlice& axis : parseSlice(m_index->text().toStdString(), arrangement().shape())) {
+        if (axis.count != 1)
+            throw Error("give an index for each axis of " + displayList(arrangement().shape()));
+        index.push_back(axis.start);
+    }
+    goTo(index);
+} catch (const Error& error) {
+    showRemark(shownSentence(error.cause()), Tone::Bad);
+}
+
+void PictureView::setPick(std::optional<ViewPosition> position, bool bringsIntoView)
+{
+    m_pick = position;
+    m_canvas->setPick(position, bringsIntoView);
+    m_line->setPick(position, bringsIntoView);
+    if (position && bringsIntoView && form() == Form::Table && !m_table->setPick(*position))
+        emit contentNeeded();
+    pointAt(std::nullopt);
+}
+
+void PictureView::pointAt(std::optional<ViewPosition> hovered)
+{
+    std::optional<ViewPosition> position = hovered ? hovered : m_pick;
+    if (const Look look = m_look->looks().front(); position && look.mode == ChannelMode::Single)
+        (*position)[1] = look.channel;
+    emit pointedAt(position ? std::optional(arrangement().indexAt(*position)) : std::nullopt);
+    if (!position) {
+        m_pointedValue.clear();
+        showHint();
+    }
+}
+
+void PictureView::showMessage(const QString& title, const QString& detail, Tone tone)
+{
+    m_message->setMessage(title, detail, tone);
+    m_stack->setCurrentWidget(m_message);
+    for (QWidget* controls : QList<QWidget*>{m_axes, m_readout, m_look})
+        controls->hide();
+    emit contentNeeded();
+}
+
+void PictureView::showOverviews(const std::vector<PicturePtr>& pictures, std::vector<PictureSpread> spreads)
+{
+    m_look->setSpreads(std::move(spreads));
+    m_canvas->setOverviews(pictures, m_look->looks());
+    showHint();
+}
+
+void PictureView::showDetails(const std::vector<PicturePtr>& pictures)
+{
+    if (form() == Form::Line && m_presentation == Presentation::Difference && pictures.size() == 3)
+        m_line->setLines({nullptr, nullptr, pictures[2]}, m_titles);
+    else if (form() == Form::Line)
+        m_line->setLines(pictures, m_titles);
+    else
+        m_canvas->setDetails(pictures);
+    showHint();
+}
+
+void PictureView::showPage(ValuePage page)
+{
+    m_table->setPage(std::move(page), arrangement());
+    if (m_pick)
+        m_table->setPick(*m_pick);
+    showHint();
+}
+
+void PictureView::showElements(const Shape& index, const std::vector<Element>& elements)
+{
+    QStringList parts{shown(displayList(index))};
+    for (std::size_t i = 0; i < elements.size(); ++i)
+        parts.append((m_titles.size() > 1 ? m_titles[static_cast<int>(i)] + " = " : "") +
+                     shown(elements[i].fullText()));
+    if (m_titles.size() == 1 && elements.size() == 1)
+        parts.append(tr("bits %1").arg(shown(elements.front().bits)));
+    showRemark(parts.join("    "), Tone::Plain);
+    m_pointedValue = shown(elements.front().fullText());
+}
+
+void PictureView::showRemark(const QString& text, Tone tone)
+{
+    m_readout->setText(text);
+    setTone(m_readout, tone);
+}
+
+void PictureView::showHint()
+{
+    if (!m_pointedValue.isEmpty())
+        return;
+    const QSize block = m_canvas->pooledBlock();
+    const QString kind = m_look->pooling() == Pooling::Extreme ? tr("extreme") : tr("mean");
+    if (form() == Form::Table)
+        showRemark(m_table->pageNote(), Tone::Muted);
+    else if (form() == Form::Canvas && block != QSize(1, 1))
+        showRemark(tr("Each cell is the %1 of %2 × %3 values. Scroll to zoom in")
+                       .arg(kind)
+                       .arg(block.height())
+                       .arg(block.width()),
+                   Tone::Muted);
+    else
+        showRemark(tr("Scroll to zoom, drag to pan, click to pick a value"), Tone::Muted);
+}
+
+PictureView::Form PictureView::form() const
+{
+    return static_cast<Form>(m_stack->currentIndex());
+}
+
+const Arrangement& PictureView::arrangement() const
+{
+    return m_axes->arrangement();
+}
+
+PictureRequest PictureView::request() const
+{
+    return form() == Form::Line ? m_line->request() : m_canvas->request();
+}
+
+PictureRequest PictureView::requestForAll() const
+{
+    return m_canvas->requestForAll();
+}
+
+bool PictureView::event(QEvent* event)
+{
+    if (event->type() == QEvent::StyleChange)
+        m_canvas->setLooks(m_look->looks());
+    return QWidget::event(event);
+}
+
+bool PictureView::eventFilter(QObject* /*watched*/, QEvent* event)
+{
+    const bool isRelease = event->type() == QEvent::KeyRelease && !static_cast<QKeyEvent*>(event)->isAutoRepeat();
+    if (isRelease || event->type() == QEvent::WindowDeactivate) {
+        m_canvas->setFlashing(false);
+        qApp->removeEventFilter(this);
+    }
+    return false;
+}
+
+} // namespace tl

@@ -1,0 +1,95 @@
+#pragma once
+
+#include "model/values/elements.h"
+#include "model/values/value_page.h"
+#include "views/picture/picture_canvas.h"
+#include <QWidget>
+
+class QComboBox;
+class QLabel;
+class QLineEdit;
+class QStackedLayout;
+
+namespace tl {
+
+class AxisBar;
+class LinePlot;
+class LookControls;
+class MessageView;
+class ValueTable;
+enum class Tone : std::uint8_t;
+
+/// The Values or the Image tab: a tensor, or A, B and their difference, with the controls that arrange and colour
+/// them. It says what it needs, and shows what it is given.
+class PictureView final : public QWidget {
+    Q_OBJECT
+
+public:
+    enum class Form : std::uint8_t { Canvas, Line, Table, Message };
+
+    explicit PictureView(bool showsImages, QWidget* parent = nullptr);
+
+    /// Slice, zoom and range stay if the shape does. `titles` has an entry for each layer.
+    void setSubject(const Tensor& tensor, const QStringList& titles);
+    void setPresentation(Presentation presentation);
+    void goTo(const Shape& index);
+
+    void showMessage(const QString& title, const QString& detail, Tone tone);
+    void showOverviews(const std::vector<PicturePtr>& pictures, std::vector<PictureSpread> spreads);
+    /// None, where the overviews are sharp enough.
+    void showDetails(const std::vector<PicturePtr>& pictures);
+    void showPage(ValuePage page);
+    /// One for each layer.
+    void showElements(const Shape& index, const std::vector<Element>& elements);
+    void showRemark(const QString& text, Tone tone);
+
+    Form form() const;
+    const Arrangement& arrangement() const;
+    std::optional<ViewPosition> pick() const { return m_pick; }
+    PictureRequest request() const;
+    PictureRequest requestForAll() const;
+    Presentation presentation() const { return m_presentation; }
+    LookControls& lookControls() const { return *m_look; }
+
+signals:
+    /// Whatever shows is out of date.
+    void contentNeeded();
+    void detailNeeded();
+    /// Nothing once the pointer has left and there is no pick.
+    void pointedAt(std::optional<tl::Shape> index);
+    void landmarkWanted(tl::Landmark landmark);
+
+protected:
+    bool event(QEvent* event) override;
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
+private:
+    void addCommands();
+    void connectParts();
+    void rearrange();
+    void setPick(std::optional<ViewPosition> position, bool bringsIntoView);
+    void pointAt(std::optional<ViewPosition> hovered);
+    void readIndex();
+    void showHint();
+
+    bool m_showsImages;
+    AxisBar* m_axes;
+    QLineEdit* m_index;
+    QComboBox* m_form;
+    QStackedLayout* m_stack;
+    PictureCanvas* m_canvas;
+    LinePlot* m_line;
+    ValueTable* m_table;
+    MessageView* m_message;
+    QLabel* m_readout;
+    LookControls* m_look;
+    std::string m_name;
+    std::optional<Shape> m_shape;
+    QStringList m_titles;
+    Presentation m_presentation = Presentation::SideBySide;
+    std::optional<ViewPosition> m_pick;
+    /// The text of the element in the read-out; empty while that shows something else.
+    QString m_pointedValue;
+};
+
+} // namespace tl

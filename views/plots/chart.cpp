@@ -1,0 +1,101 @@
+#include "views/plots/chart.h"
+
+#include "views/commands.h"
+#include "views/plots/plot_file.h"
+#include "views/theme.h"
+#include <qcustomplot.h>
+
+namespace tl {
+
+Chart::Chart(const QString& name, QWidget* parent) : QWidget(parent), m_chart(new QCustomPlot(this))
+{
+    markAsPlot(this, name);
+    setMinimumHeight(110);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->addWidget(m_chart);
+    m_chart->setFocusPolicy(Qt::NoFocus);
+    m_chart->setLocale(QLocale::c());
+    m_chart->axisRect()->setMinimumMargins({0, 8, 8, 0});
+    m_chart->xAxis->setNumberFormat("g");
+    m_chart->yAxis->setNumberFormat("g");
+    m_chart->legend->setIconSize(16, 12);
+    connect(m_chart, &QCustomPlot::mousePress, this, [this] { setFocus(); });
+}
+
+void Chart::replot()
+{
+    m_chart->replot(QCustomPlot::rpQueuedReplot);
+}
+
+void Chart::allowZooming(const std::function<void()>& fit)
+{
+    m_chart->setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
+    m_chart->axisRect()->setRangeDrag(Qt::Horizontal);
+    m_chart->axisRect()->setRangeZoom(Qt::Horizontal);
+    m_chart->axisRect()->setRangeZoomFactor(0.7);
+    connect(m_chart, &QCustomPlot::mouseDoubleClick, this, fit);
+    const auto changeView = [this](double scale, double shift) {
+        return [this, scale, shift] {
+            m_chart->xAxis->scaleRange(scale);
+            m_chart->xAxis->moveRange(m_chart->xAxis->range().size() * shift);
+            replot();
+        };
+    };
+    addCommand(this, tr("Show all"), {Qt::Key_F}, fit);
+    addCommand(this, tr("Zoom in"), {Qt::Key_Plus, Qt::Key_Equal}, changeView(0.5, 0));
+    addCommand(this, tr("Zoom out"), {Qt::Key_Minus}, changeView(2, 0));
+    addCommand(this, tr("Pan left"), {Qt::Key_Left}, changeView(1, -0.2), Qt::WidgetShortcut);
+    addCommand(this, tr("Pan right"), {Qt::Key_Right}, changeView(1, 0.2), Qt::WidgetShortcut);
+}
+
+void Chart::useWholeTicks(QCPAxis* axis)
+{
+    const auto ticker = QSharedPointer<QCPAxisTickerFixed>::create();
+    ticker->setScaleStrategy(QCPAxisTickerFixed::ssMultiples);
+    axis->setTicker(ticker);
+    axis->setNumberFormat("f");
+    axis->setNumberPrecision(0);
+}
+
+void Chart::useLogScale(QCPAxis* axis)
+{
+    axis->setScaleType(QCPAxis::stLogarithmic);
+    axis->setTicker(QSharedPointer<QCPAxisTickerLog>::create());
+}
+
+bool Chart::event(QEvent* event)
+{
+    if (event->type() == QEvent::StyleChange || event->type() == QEvent::Polish)
+        applyTheme();
+    else if (event->type() == QEvent::Show || event->type() == QEvent::ScreenChangeInternal)
+        m_chart->setBufferDevicePixelRatio(devicePixelRatioF());
+    return QWidget::event(event);
+}
+
+void Chart::applyTheme()
+{
+    m_chart->setBackground(theme().surface);
+    for (QCPAxis* axis : {m_chart->xAxis, m_chart->yAxis}) {
+        axis->setBasePen(QPen(theme().border));
+        axis->setTickPen(QPen(theme().border));
+        axis->setTickLength(0, 4);
+        axis->setSubTicks(false);
+        axis->setTickLabelColor(theme().muted);
+        axis->setTickLabelFont(font());
+        axis->setLabelColor(theme().muted);
+        axis->setLabelFont(font());
+        axis->grid()->setPen(QPen(theme().tint(theme().border, 0.5F)));
+        axis->grid()->setZeroLinePen(QPen(theme().border));
+    }
+    m_chart->selectionRect()->setPen(QPen(theme().accent));
+    m_chart->selectionRect()->setBrush(translucent(theme().accent, 0.12F));
+    m_chart->legend->setBrush(translucent(theme().surface, 0.85F));
+    m_chart->legend->setBorderPen(QPen(theme().border));
+    m_chart->legend->setTextColor(theme().text);
+    m_chart->legend->setFont(font());
+    restyle();
+    replot();
+}
+
+} // namespace tl

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <QWidget>
+
+class QCPAxis;
+class QCustomPlot;
+
+namespace tl {
+
+/// A QCustomPlot that follows the theme and the screen's scale, and can be saved.
+class Chart : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit Chart(const QString& name, QWidget* parent = nullptr);
+
+protected:
+    QCustomPlot& chart() const { return *m_chart; }
+    void replot();
+    /// Gives what the subclass has added the colours of the current theme.
+    virtual void restyle() {}
+    /// Lets the wheel, a drag and the keyboard move along the horizontal axis. `fit` shows all of it.
+    void allowZooming(const std::function<void()>& fit);
+    /// Ticks at whole numbers only, for indices.
+    static void useWholeTicks(QCPAxis* axis);
+    static void useLogScale(QCPAxis* axis);
+
+    bool event(QEvent* event) override;
+
+private:
+    void applyTheme();
+
+    QCustomPlot* m_chart;
+};
+
+} // namespace tl

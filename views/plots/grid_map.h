@@ -1,0 +1,67 @@
+#pragma once
+
+#include "model/browse/layer_grid.h"
+#include "views/theme.h"
+#include <QWidget>
+#include <optional>
+
+namespace tl {
+
+struct GridCell {
+    /// Colours the cell, if there is one.
+    std::optional<double> value;
+    /// Colours it instead, if it is not `Plain`: `Bad` for a fault, and the muted ones for cells set apart.
+    Tone tone = Tone::Plain;
+    /// The member that a click goes to.
+    std::string name;
+    QString text;
+};
+
+/// Modules down, layers across, and a colour in each cell.
+class GridMap final : public QWidget {
+    Q_OBJECT
+
+public:
+    using Place = std::pair<std::size_t, std::size_t>;
+
+    explicit GridMap(QWidget* parent = nullptr);
+
+    /// `cells` has the places of `grid`. `legend` names the tones that they use.
+    void setCells(const LayerGrid& grid, std::map<Place, GridCell> cells, QList<std::pair<Tone, QString>> legend);
+    std::size_t currentModule() const { return m_current.first; }
+    void setCurrent(Place place);
+    QRectF rectOf(Place place) const;
+    QSize sizeHint() const override;
+
+signals:
+    void tensorChosen(const std::string& name);
+    void moduleChanged();
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+
+private:
+    QRectF gridRect() const;
+    std::optional<Place> placeAt(QPointF pixel) const;
+    QColor colorOf(const GridCell& cell) const;
+    void paintLabels(QPainter& painter) const;
+    void paintLegend(QPainter& painter) const;
+    void choose(Place place);
+
+    QStringList m_modules;
+    QStringList m_layers;
+    std::map<Place, GridCell> m_cells;
+    QList<std::pair<Tone, QString>> m_legend;
+    double m_lowest = 0;
+    double m_highest = 0;
+    bool m_isLog = false;
+    Place m_current;
+    std::optional<Place> m_hovered;
+};
+
+/// Without what all of them start with, up to a dot.
+QStringList shortLayerNames(const std::vector<std::string>& layers);
+
+} // namespace tl

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <QString>
+
+class QWidget;
+
+namespace tl {
+
+/// Makes a widget one that "Save plot" can pick, and that a click gives the focus.
+void markAsPlot(QWidget* widget, const QString& name);
+
+/// The plot under `parent` that has the focus, or else the largest that shows. Null if there is none.
+QWidget* currentPlot(const QWidget& parent);
+
+/// As PDF if the name ends so, otherwise as PNG. Throws if the file cannot be written.
+void savePlot(QWidget& plot, const QString& path);
+
+} // namespace tl

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "model/stats/summary.h"
+#include "views/plots/chart.h"
+
+namespace tl {
+
+/// Histograms over the same bins, one above another, with logarithmic counts.
+class RidgePlot final : public Chart {
+    Q_OBJECT
+
+public:
+    explicit RidgePlot(QWidget* parent = nullptr);
+
+    /// The first is on top.
+    void setRidges(const QStringList& labels, const std::vector<Histogram>& histograms);
+    int ridgeCount() const;
+
+signals:
+    void ridgeChosen(int ridge);
+
+protected:
+    void restyle() override;
+};
+
+} // namespace tl
