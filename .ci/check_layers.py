@@ -12,7 +12,7 @@ STANDARD = r"[a-z_]+$"
 POSIX = r"(sys/\w+|fcntl|unistd|fnmatch)\.h$"
 # The headers of model/ that need no library, so that gpu/ builds with nvcc alone.
 PORTABLE = (
-    r"model/(core/(arithmetic|error|limits)|reduce/(bins|host_device|moments|reducer)"
+    r"model/(core/(arithmetic|error|limits)|reduce/(bins|host_device|moments|pair_totals|reducer)"
     r"|tensor/(dtype|element_stream|vector_stream|wide_types))\.h$"
 )
 # The first pattern that matches a file says what it may include besides the standard library.
@@ -20,8 +20,9 @@ RULES = (
     (PORTABLE, [PORTABLE]),
     (r"model/runtime/scheduler\.cpp", ["model/", "oneapi/tbb/"]),
     (r"model/reduce/simd_kernels\.cpp", ["model/", "hwy/"]),
-    ("model/", ["model/", "fmt/", POSIX]),
-    ("io/", ["io/", "model/", "fmt/", "nlohmann/", r"(zip|zlib|lz4frame|zstd)\.h$", POSIX]),
+    ("model/", ["model/", "fmt/", r"pcre2\.h$", POSIX]),
+    ("io/recorder/", [POSIX]),
+    ("io/", ["io/", "model/", "fmt/", "nlohmann/", r"(zip|zlib|lz4frame|zstd|png)\.h$", POSIX]),
     ("gpu/", ["gpu/", PORTABLE, r"cuda_runtime\.h$"]),
     ("views/", ["views/", "model/", QT, r"qcustomplot\.h$"]),
     ("app/cli/", ["app/cli/", "io/", "model/", r"gpu/cuda_backend\.h$", "fmt/", "CLI/", POSIX]),

@@ -15,7 +15,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
 endif()
 
 set(host_sources cuda_backend.cpp cuda_reducer.cpp pipeline.cpp)
-set(kernel_sources census_kernel.cu histogram_kernel.cu moments_kernel.cu)
+set(kernel_sources census_kernel.cu differences_kernel.cu histogram_kernel.cu moments_kernel.cu)
 list(TRANSFORM host_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 

@@ -50,6 +50,13 @@ void selfTest(Reducer& device, Reducer& reference)
     expect(agree(device.moments(floats, {}), reference.moments(floats, {})), "mean or spread");
     const Bins bins(-10, 30, 100);
     expect(device.histogram(floats, bins, {}) == reference.histogram(floats, bins, {}), "histogram");
+
+    const PairSums got = device.differences(patterns, floats, sampleSize, {}).sums;
+    const PairSums want = reference.differences(patterns, floats, sampleSize, {}).sums;
+    expect(std::tie(got.largestError, got.largestErrorAt, got.compared, got.nonFiniteDifferences) ==
+                   std::tie(want.largestError, want.largestErrorAt, want.compared, want.nonFiniteDifferences) &&
+               std::abs(got.squaredError - want.squaredError) <= 1e-9 * want.squaredError,
+           "difference");
 }
 
 } // namespace

@@ -146,4 +146,34 @@ BinCounts CudaReducer::histogram(const ElementStream& elements, const Bins& bins
     return totals;
 }
 
+PairTotals CudaReducer::differences(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength,
+                                    const std::stop_token& stop)
+{
+    if (!comparesEverywhere(a.dtype()) || !comparesEverywhere(b.dtype()))
+        throw Error("the GPU compares only BF16, F16 and F32");
+    const Segments segments{rowLength};
+    // Every other segment may be a row's short remainder, and the chunk may start and end within one.
+    const std::uint64_t chunkElements = std::min(
+        m_chunkBytes / 2 / sizeof(float), (mostSegmentsPerChunk / 2 - 2) * std::min(rowLength, Segments::longest));
+    const std::uint64_t mostSegments = 2 * (chunkElements / std::min(rowLength, Segments::longest) + 2);
+    Pass pass{.outputBytes = mostSegments * sizeof(SegmentSums), .second = &b, .chunkElements = chunkElements};
+    pass.queueKernel = [segments](const DeviceChunk& chunk, const void*, const double*, void* output) {
+        queueDifferences(chunk, segments, static_cast<SegmentSums*>(output));
+    };
+    PairTotals totals;
+    std::uint64_t first = 0;
+    pass.collect = [&](const void* output) {
+        const std::uint64_t end = std::min(first + chunkElements, a.size());
+        const auto* part = static_cast<const SegmentSums*>(output);
+        for (std::uint64_t segment = segments.holding(first); segments.beginOf(segment) < end; ++segment, ++part) {
+            totals.append({part->aa, part->bb, part->ab, part->squaredError, part->absoluteError, part->largestError,
+                           first + part->largestErrorAt, part->compared, part->nonFiniteDifferences},
+                          std::min(segments.beginOf(segment + 1), end) % rowLength == 0);
+        }
+        first = end;
+    };
+    Lease(*this)->run(a, pass, stop);
+    return totals;
+}
+
 } // namespace tl::gpu

@@ -15,7 +15,7 @@ class CudaReducer final : public Reducer {
 public:
     static constexpr std::size_t defaultChunkBytes = 8 << 20;
 
-    /// `chunkBytes` is a multiple of 16.
+    /// `chunkBytes` is a multiple of 64.
     explicit CudaReducer(std::size_t chunkBytes = defaultChunkBytes);
     ~CudaReducer() override;
 
@@ -23,6 +23,8 @@ public:
     Census census(const ElementStream& elements, const std::stop_token& stop) override;
     Moments moments(const ElementStream& elements, const std::stop_token& stop) override;
     BinCounts histogram(const ElementStream& elements, const Bins& bins, const std::stop_token& stop) override;
+    PairTotals differences(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength,
+                           const std::stop_token& stop) override;
 
 private:
     class Lease;

@@ -59,9 +59,11 @@ public:
         return static_cast<T*>(m_device.get());
     }
 
-    void upload(std::size_t bytes, cudaStream_t stream) const
+    void upload(std::size_t bytes, cudaStream_t stream, std::size_t offset = 0) const
     {
-        check(cudaMemcpyAsync(device(), host(), bytes, cudaMemcpyHostToDevice, stream), "copy to the device");
+        check(cudaMemcpyAsync(device<std::byte>() + offset, host<std::byte>() + offset, bytes, cudaMemcpyHostToDevice,
+                              stream),
+              "copy to the device");
     }
 
     void download(std::size_t bytes, cudaStream_t stream) const

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/segments.h"
 #include "model/reduce/bins.h"
 #include "model/reduce/moments.h"
 #include "model/tensor/dtype.h"
@@ -19,6 +20,11 @@ struct DeviceChunk {
     std::uint32_t count;
     unsigned blocks;
     cudaStream_t stream;
+    /// The position of the chunk in its tensor.
+    std::uint64_t first = 0;
+    /// The other side of a pair. Both are padded to a multiple of 32 bytes.
+    DType secondDType = DType::Unknown;
+    const void* secondElements = nullptr;
 };
 
 /// The census counts this many 16-bit patterns of each sign in shared memory, which they fill.
@@ -30,5 +36,8 @@ void queueCensus(const DeviceChunk& chunk, std::uint32_t firstHot, std::uint32_t
 void queueMoments(const DeviceChunk& chunk, Moments* perBlock);
 /// `counters` has one per bin.
 void queueHistogram(const DeviceChunk& chunk, BinLookup lookup, std::uint32_t* counters);
+
+/// Writes one result for each segment that the chunk touches.
+void queueDifferences(const DeviceChunk& chunk, Segments segments, SegmentSums* perSegment);
 
 } // namespace tl::gpu

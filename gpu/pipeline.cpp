@@ -23,12 +23,14 @@ Pipeline::Pipeline(std::size_t chunkBytes, unsigned mostBlocks) : m_chunkBytes(c
     constexpr std::size_t mostCounters = std::max<std::size_t>(1 << 16, limits::histogramBins);
     for (auto& slot : m_slots)
         slot = std::make_unique<Slot>(chunkBytes,
-                                      std::max(mostCounters * sizeof(std::uint32_t), mostBlocks * sizeof(Moments)));
+                                      std::max({mostCounters * sizeof(std::uint32_t), mostBlocks * sizeof(Moments),
+                                                mostSegmentsPerChunk * sizeof(SegmentSums)}));
 }
 
 void Pipeline::run(const ElementStream& elements, const Pass& pass, const std::stop_token& stop)
 {
-    const std::uint64_t chunkElements = m_chunkBytes / elementBytes(elements.dtype());
+    const std::uint64_t chunkElements =
+        pass.second != nullptr ? pass.chunkElements : m_chunkBytes / elementBytes(elements.dtype());
     const std::uint64_t chunks = divideRoundingUp(elements.size(), chunkElements);
     // Step i takes in what chunk i - 3 gave, and then reuses its slot for chunk i.
     for (std::uint64_t step = 0; step < chunks + m_slots.size(); ++step) {
@@ -51,8 +53,13 @@ void Pipeline::submit(const Slot& slot, const ElementStream& elements, std::uint
     constexpr std::size_t bytesPerBlock = 16 << 10;
     const std::size_t bytes = count * elementBytes(elements.dtype());
     cudaStream_t stream = slot.stream.get();
-    elements.read(first, count, slot.input.host());
-    slot.input.upload(bytes, stream);
+    const auto send = [&](const ElementStream& side, std::size_t offset) {
+        side.read(first, count, slot.input.host<std::byte>() + offset);
+        slot.input.upload(divideRoundingUp(count * elementBytes(side.dtype()), 32) * 32, stream, offset);
+    };
+    send(elements, 0);
+    if (pass.second != nullptr)
+        send(*pass.second, m_chunkBytes / 2);
     if (!pass.parameters.empty()) {
         std::ranges::copy(pass.parameters, slot.parameters.host<double>());
         slot.parameters.upload(pass.parameters.size_bytes(), stream);
@@ -60,8 +67,10 @@ void Pipeline::submit(const Slot& slot, const ElementStream& elements, std::uint
     check(cudaMemsetAsync(slot.output.device(), 0, pass.outputBytes, stream), "clear device memory");
     const auto blocks =
         static_cast<unsigned>(std::min<std::uint64_t>(divideRoundingUp(bytes, bytesPerBlock), m_mostBlocks));
-    pass.queueKernel({elements.dtype(), slot.input.device(), count, blocks, stream}, slot.input.host(),
-                     slot.parameters.device<double>(), slot.output.device());
+    pass.queueKernel({elements.dtype(), slot.input.device(), count, blocks, stream, first,
+                      pass.second != nullptr ? pass.second->dtype() : DType::Unknown,
+                      slot.input.device<std::byte>() + m_chunkBytes / 2},
+                     slot.input.host(), slot.parameters.device<double>(), slot.output.device());
     slot.output.download(pass.outputBytes, stream);
 }
 

@@ -19,6 +19,10 @@ struct Pass {
         queueKernel;
     /// Gets each chunk's output on the host, in order.
     std::function<void(const void* output)> collect;
+    /// The other side of a pair, which gets the second half of each buffer.
+    const ElementStream* second = nullptr;
+    /// For a pair, whose output grows with the chunk.
+    std::uint64_t chunkElements = 0;
 };
 
 /// Streams elements through the device in chunks. Each slot has its own stream and buffers, so one chunk is read

@@ -19,7 +19,7 @@ std::string pythonString(std::string_view text)
     return printable(literal + '"');
 }
 
-std::string pythonLine(const Checkpoint& checkpoint, const Tensor& tensor)
+std::string pythonLine(const Checkpoint& checkpoint, const Tensor& tensor, const std::string& variable)
 {
     if (!tensor.source)
         return {};
@@ -33,21 +33,22 @@ std::string pythonLine(const Checkpoint& checkpoint, const Tensor& tensor)
 
     if (format.starts_with("safetensors")) {
         const std::string key = tensor.accessor.empty() ? "[" + pythonString(tensor.name) + "]" : tensor.accessor;
-        return imports + "safetensors.torch; t = safetensors.torch." +
+        return imports + "safetensors.torch; " + variable + " = safetensors.torch." +
                (codec.empty() ? "load_file(" + path : "load(" + content) + ")" + key;
     }
     // What the file would run is left for the user to allow.
     if (format.starts_with("np"))
-        return imports + "numpy; t = numpy.load(" + file + ")" + tensor.accessor;
+        return imports + "numpy; " + variable + " = numpy.load(" + file + ")" + tensor.accessor;
     if (format.starts_with("torchscript"))
-        return imports + "torch; t = torch.jit.load(" + file + ")" + tensor.accessor +
+        return imports + "torch; " + variable + " = torch.jit.load(" + file + ")" + tensor.accessor +
                "  # This runs code from the file.";
     if (format.starts_with("pickle"))
-        return imports + "pickle; t = pickle.load(" + (codec.empty() ? "open(" + path + R"(, "rb"))" : file) + ")" +
-               tensor.accessor + "  # This runs code from the file.";
+        return imports + "pickle; " + variable + " = pickle.load(" +
+               (codec.empty() ? "open(" + path + R"(, "rb"))" : file) + ")" + tensor.accessor +
+               "  # This runs code from the file.";
     const bool isPlain = std::ranges::all_of(checkpoint.globals, &PickleGlobal::allowed);
-    return imports + "torch; t = torch.load(" + file + R"(, map_location="cpu", weights_only=True))" + tensor.accessor +
-           (isPlain ? "" : "  # The file names classes that weights_only refuses.");
+    return imports + "torch; " + variable + " = torch.load(" + file + R"(, map_location="cpu", weights_only=True))" +
+           tensor.accessor + (isPlain ? "" : "  # The file names classes that weights_only refuses.");
 }
 
 } // namespace tl::io

@@ -10,6 +10,6 @@ namespace tl::io {
 std::string pythonString(std::string_view text);
 
 /// Python that loads one tensor of a checkpoint, imports included. Empty if the tensor has no data.
-std::string pythonLine(const Checkpoint& checkpoint, const Tensor& tensor);
+std::string pythonLine(const Checkpoint& checkpoint, const Tensor& tensor, const std::string& variable = "t");
 
 } // namespace tl::io

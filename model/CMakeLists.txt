@@ -1,8 +1,8 @@
-pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy>=1.0)
+pkg_check_modules(model_libraries REQUIRED IMPORTED_TARGET libhwy>=1.0 libpcre2-8)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(tl_model STATIC ${sources})
-target_link_libraries(tl_model PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::highway)
+target_link_libraries(tl_model PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::model_libraries)
 tl_strict(tl_model)
 
 if(TL_SANITIZE MATCHES thread)

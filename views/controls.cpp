@@ -9,6 +9,7 @@
 #include <QHeaderView>
 #include <QLabel>
 #include <QLineEdit>
+#include <QPlainTextEdit>
 #include <QPushButton>
 #include <QTreeView>
 
@@ -91,6 +92,17 @@ QLineEdit* makeField(const QString& name, const QString& hint, int characters)
     if (characters != 0)
         field->setFixedWidth(field->fontMetrics().horizontalAdvance(QString(characters, '8')) + 8);
     return field;
+}
+
+void setUpRuleBox(QPlainTextEdit* box, const QString& name, const QString& hint)
+{
+    box->setAccessibleName(name);
+    box->setPlaceholderText(hint);
+    box->setProperty("role", "field");
+    box->setTabChangesFocus(true);
+    box->setLineWrapMode(QPlainTextEdit::NoWrap);
+    box->setFixedHeight(3 * box->fontMetrics().lineSpacing() + 18);
+    box->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
 }
 
 QLineEdit* makeSearchBox(const QString& name, const QString& hint)

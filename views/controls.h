@@ -6,6 +6,7 @@ class QAbstractItemModel;
 class QComboBox;
 class QLabel;
 class QLineEdit;
+class QPlainTextEdit;
 class QPushButton;
 class QTreeView;
 class QVBoxLayout;
@@ -24,6 +25,9 @@ QComboBox* makeChoice(const QString& name, const QStringList& items);
 
 /// A line to type in, as wide as `characters` if that is given.
 QLineEdit* makeField(const QString& name, const QString& hint, int characters = 0);
+
+/// A few lines to type rules in.
+void setUpRuleBox(QPlainTextEdit* box, const QString& name, const QString& hint);
 
 /// Esc clears it.
 QLineEdit* makeSearchBox(const QString& name, const QString& hint);

@@ -44,7 +44,9 @@ QString describePair(const TensorPair& pair)
     const auto side = [](const QString& letter, const Tensor* tensor) {
         return letter + ": " + (tensor != nullptr ? typeAndShape(*tensor) : QObject::tr("absent"));
     };
-    return joined({side("A", pair.a), side("B", pair.b), shown(pair.notesText())});
+    const bool hasTwoNames = pair.a != nullptr && pair.b != nullptr && pair.a->name != pair.b->name;
+    return joined(
+        {side("A", pair.a), side(hasTwoNames ? "B, " + shown(pair.b->name) : "B", pair.b), shown(pair.notesText())});
 }
 
 } // namespace tl

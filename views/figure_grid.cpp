@@ -8,18 +8,20 @@
 
 namespace tl {
 
-FigureGrid::FigureGrid(const QString& title, QWidget* parent) : QWidget(parent), m_grid(new QGridLayout)
+FigureGrid::FigureGrid(const QString& title, Heading heading, QWidget* parent)
+    : QWidget(parent), m_grid(new QGridLayout)
 {
     setAccessibleName(title);
-    QLabel* heading = makeHeading(1.0);
-    heading->setText(title);
-    heading->setWordWrap(false);
+    QLabel* label = makeHeading(1.0);
+    label->setText(title);
+    label->setWordWrap(false);
     m_grid->setHorizontalSpacing(8);
     m_grid->setVerticalSpacing(1);
     auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 6, 0, 0);
+    layout->setContentsMargins(0, heading == Heading::Shown ? 6 : 0, 0, 0);
     layout->setSpacing(1);
-    layout->addWidget(heading);
+    layout->addWidget(label);
+    label->setVisible(heading == Heading::Shown);
     layout->addLayout(m_grid);
 }
 

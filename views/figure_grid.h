@@ -23,7 +23,9 @@ class FigureGrid final : public QWidget {
     Q_OBJECT
 
 public:
-    explicit FigureGrid(const QString& title, QWidget* parent = nullptr);
+    enum class Heading : std::uint8_t { Shown, Hidden };
+
+    explicit FigureGrid(const QString& title, Heading heading = Heading::Shown, QWidget* parent = nullptr);
 
     void setFigures(const QList<Figure>& figures);
     QString valueOf(const QString& label) const;

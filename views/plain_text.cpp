@@ -1,6 +1,7 @@
 #include "views/plain_text.h"
 
 #include "model/core/text.h"
+#include <QStringList>
 
 namespace tl {
 
@@ -26,6 +27,16 @@ QString plainToolTip(const QString& text)
 QString withoutMnemonics(QString text)
 {
     return text.replace('&', "&&");
+}
+
+std::vector<std::string> partsOf(const QString& text, QChar separator)
+{
+    std::vector<std::string> parts;
+    for (const QString& part : text.split(separator)) {
+        if (!part.trimmed().isEmpty())
+            parts.push_back(part.trimmed().toStdString());
+    }
+    return parts;
 }
 
 } // namespace tl

@@ -2,7 +2,9 @@
 
 #include <QString>
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 /// Qt takes text that looks like HTML as HTML. These keep text from a file as text.
 namespace tl {
@@ -15,5 +17,8 @@ QString shownSentence(std::string_view cause);
 QString plainToolTip(const QString& text);
 /// For menus, tabs and buttons, where `&` marks a shortcut.
 QString withoutMnemonics(QString text);
+
+/// What was typed between separators, trimmed, without empty parts.
+std::vector<std::string> partsOf(const QString& text, QChar separator);
 
 } // namespace tl

@@ -38,11 +38,6 @@ void SubjectHeader::setSubject(const QString& name, const QString& description)
     setCounts({});
 }
 
-void SubjectHeader::addFact(const QString& fact)
-{
-    m_description->setText(m_description->text() + "  ·  " + fact);
-}
-
 void SubjectHeader::setCounts(const Summary& summary)
 {
     m_nan->setText(tr("%1 NaN: go to").arg(shown(shortCount(summary.nan))));

@@ -18,7 +18,7 @@ public:
 
     /// Also takes the counts away.
     void setSubject(const QString& name, const QString& description);
-    void addFact(const QString& fact);
+
     /// Offers to go to the NaN and Inf that it counts.
     void setCounts(const Summary& summary);
 

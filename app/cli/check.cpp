@@ -32,7 +32,7 @@ Checked checkAll(const Context& context, const Checkpoint& checkpoint, const Ten
     return checked;
 }
 
-void printJson(const Checkpoint& checkpoint, const std::vector<Finding>& findings)
+void printFindingsJson(const Checkpoint& checkpoint, const std::vector<Finding>& findings)
 {
     io::JsonWriter json = beginReport(checkpoint);
     json.key("findings").beginArray();
@@ -51,7 +51,7 @@ ExitCode runCheck(const Context& context, const std::string& path)
     const TensorList tensors = selectTensors(context, *checkpoint);
     const auto [findings, tensorsRead] = checkAll(context, *checkpoint, tensors);
     if (context.json) {
-        printJson(*checkpoint, findings);
+        printFindingsJson(*checkpoint, findings);
     } else {
         Table table({{"NAME"}, {"KIND"}, {"COUNT", Table::Right}, {"FIRST AT"}});
         for (const Finding& finding : findings) {

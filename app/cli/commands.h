@@ -22,8 +22,14 @@ struct ShowArguments {
 struct DiffArguments {
     std::string a;
     std::string b;
-    std::optional<Rule> rule;
-    std::optional<Precision> precision;
+    CompareOptions options;
+    std::vector<std::string> renames;
+    std::vector<std::string> limits;
+    std::string rules;
+    std::string report;
+    std::string csv;
+    bool listsAll = false;
+    bool explainsAll = false;
     bool allowMissing = false;
 };
 

@@ -1,7 +1,12 @@
 #include "app/cli/listing.h"
 #include "app/cli/table.h"
+#include "io/report/comparison_report.h"
+#include "io/rules/rule_file.h"
+#include "model/compare/pairing.h"
 #include "model/compare/verdict_text.h"
 #include "model/core/display.h"
+#include <algorithm>
+#include <numeric>
 
 namespace tl::cli {
 namespace {
@@ -22,21 +27,30 @@ void writePair(JsonWriter& json, const TensorPair& pair)
         return pair.metrics ? std::optional<T>(*pair.metrics.*field) : std::nullopt;
     };
     json.beginObject().field("a", pair.a->name).field("b", pair.b->name).field("status", nameOf(pair.status));
-    json.field("max_abs", metric(&PairMetrics::maxAbs)).field("max_abs_index", metric(&PairMetrics::maxAbsIndex));
-    json.field("mean_abs", metric(&PairMetrics::meanAbs)).field("rmse", metric(&PairMetrics::rmse));
-    json.field("cosine", metric(&PairMetrics::cosine)).field("rel_l2", metric(&PairMetrics::relL2));
-    json.field("worst_row", metric(&PairMetrics::worstRow));
+    for (const MetricColumn& column : metricColumns)
+        json.field(column.key, metric(column.field));
+    json.field("max_abs_index", metric(&PairMetrics::maxAbsIndex));
     json.field("non_finite_differences", metric(&PairMetrics::nonFiniteDifferences));
-    json.field("notes", pair.notes).endObject();
+    json.field("notes", pair.notes).key("cause");
+    if (pair.cause)
+        json.beginObject()
+            .field("kind", nameOf(pair.cause->kind))
+            .field("detail", pair.cause->detail)
+            .field("rel_l2_after", pair.cause->relL2After)
+            .endObject();
+    else
+        json.value(nullptr);
+    json.endObject();
 }
 
-void printJson(const Comparison& comparison)
+void printDiffJson(const Comparison& comparison)
 {
     const auto nameAt = [&](std::optional<std::size_t> position) {
         return position ? std::optional(comparison.pairs[*position].a->name) : std::nullopt;
     };
     JsonWriter json(JsonWriter::Escaping::AsciiOnly);
     json.beginObject().field("verdict", nameOf(comparison.verdict.value_or(Verdict::Different)));
+    json.field("summary", verdictSentence(comparison));
     json.field("rule", nameOf(comparison.rule)).field("precision", nameOf(comparison.precision));
     json.field("order", std::string_view(comparison.orderIsRecorded ? "recorded" : "guessed"));
     json.field("first_divergence", nameAt(comparison.firstDivergence)).field("last_good", nameAt(comparison.lastGood));
@@ -50,21 +64,34 @@ void printJson(const Comparison& comparison)
     endReport(json.endArray());
 }
 
-std::vector<std::string> cellsOf(const TensorPair& pair)
+std::vector<std::string> pairCells(const TensorPair& pair)
 {
     std::vector<std::string> cells{pair.a->name, std::string(nameOf(pair.status))};
-    if (const auto& m = pair.metrics) {
-        cells.insert(cells.end(),
-                     {displayNumber(m->relL2, 3), displayNumber(m->worstRow, 3), displayNumber(m->maxAbs, 3),
-                      displayNumber(m->meanAbs, 3), displayNumber(m->rmse, 3), displayNumber(m->cosine, 6)});
-    } else {
-        cells.insert(cells.end(), 6, "-");
-    }
-    cells.push_back(pair.notesText());
+    for (const MetricColumn& column : metricColumns)
+        cells.push_back(pair.metrics ? displayNumber(*pair.metrics.*column.field, column.digits) : "-");
+    cells.push_back((pair.a->name == pair.b->name ? "" : "B: " + pair.b->name + (pair.notes.empty() ? "" : "; ")) +
+                    pair.remarks());
     return cells;
 }
 
-void printText(const Comparison& comparison)
+/// Those around the first divergence, or else those with the largest errors, in order.
+std::vector<std::size_t> tellingPairs(const Comparison& comparison, bool listsAll)
+{
+    constexpr std::size_t mostRows = 12;
+    std::vector<std::size_t> positions(comparison.pairs.size());
+    std::iota(positions.begin(), positions.end(), 0);
+    std::ranges::stable_sort(positions, {}, [&](std::size_t i) {
+        const TensorPair& pair = comparison.pairs[i];
+        if (comparison.firstDivergence)
+            return std::pair(0, std::abs(static_cast<double>(i) - static_cast<double>(*comparison.firstDivergence)));
+        return std::pair(-static_cast<int>(pair.status), -pair.plottedError());
+    });
+    positions.resize(listsAll ? positions.size() : std::min(positions.size(), mostRows));
+    std::ranges::sort(positions);
+    return positions;
+}
+
+void printDiffText(const Comparison& comparison, bool listsAll)
 {
     printLine(verdictSentence(comparison));
     printLine(verdictBasis(comparison));
@@ -78,27 +105,55 @@ void printText(const Comparison& comparison)
                  {"RMSE", Table::Right},
                  {"COSINE", Table::Right},
                  {"NOTE"}});
-    for (const TensorPair& pair : comparison.pairs)
-        table.addRow(cellsOf(pair));
-    for (const Tensor* tensor : comparison.onlyA)
-        table.addRow({tensor->name, "only in A"});
-    for (const Tensor* tensor : comparison.onlyB)
-        table.addRow({tensor->name, "only in B"});
+    const std::vector<std::size_t> positions = tellingPairs(comparison, listsAll);
+    std::size_t unlisted = comparison.pairs.size() - positions.size();
+    for (const std::size_t i : positions)
+        table.addRow(pairCells(comparison.pairs[i]));
+    for (const auto& [status, tensors] :
+         {std::pair("only in A", &comparison.onlyA), {"only in B", &comparison.onlyB}}) {
+        const std::size_t listed = listsAll ? tensors->size() : std::min<std::size_t>(tensors->size(), 5);
+        for (const Tensor* tensor : std::span(*tensors).first(listed))
+            table.addRow({tensor->name, status});
+        unlisted += tensors->size() - listed;
+    }
     table.print();
+    if (unlisted != 0)
+        printLine(counted(unlisted, "more row") + " with --all.");
+}
+
+CompareOptions optionsOf(const Context& context, const DiffArguments& arguments)
+{
+    CompareOptions flags = arguments.options;
+    flags.selection = context.selection;
+    std::ranges::transform(arguments.renames, std::back_inserter(flags.renames), RenameRule::parse);
+    std::ranges::transform(arguments.limits, std::back_inserter(flags.limits), ErrorLimit::parse);
+    CompareOptions options = arguments.rules.empty() ? CompareOptions() : io::readRuleFile(arguments.rules);
+    options.overrideWith(flags);
+    return options;
 }
 
 } // namespace
 
 ExitCode runDiff(const Context& context, const DiffArguments& arguments)
 {
+    const CompareOptions options = optionsOf(context, arguments);
     CheckpointPtr a = openAndReport(context, arguments.a);
-    Comparison comparison = pairByName(std::move(a), openAndReport(context, arguments.b), context.selection);
-    evaluate(comparison, {arguments.rule, arguments.precision}, ProgressLine("comparing").progress(), {});
-    (context.json ? printJson : printText)(comparison);
-    for (const TensorPair& pair : comparison.pairs) {
+    Comparison comparison = pairTensors(std::move(a), openAndReport(context, arguments.b), options);
+    evaluate(comparison, context.device, ProgressLine("comparing").progress(), {});
+    // Someone who has picked out a few pairs wants to know about each.
+    constexpr std::size_t fewPairs = 4;
+    for (TensorPair& pair : comparison.pairs) {
+        if ((arguments.explainsAll || comparison.pairs.size() <= fewPairs) && pair.status != PairStatus::Diverges)
+            pair.cause = explain(comparison, pair, context.device, {});
         if (pair.error)
             context.messages.error(pair.error->what());
     }
+    if (!arguments.report.empty())
+        io::saveBeside(comparison, arguments.report, io::comparisonHtml(comparison));
+    if (!arguments.csv.empty())
+        io::saveBeside(comparison, arguments.csv, io::comparisonCsv(comparison));
+    context.json ? printDiffJson(comparison) : printDiffText(comparison, arguments.listsAll);
+
     const bool hasUnpaired = !comparison.onlyA.empty() || !comparison.onlyB.empty();
     if (comparison.verdict == Verdict::Different || (hasUnpaired && !arguments.allowMissing))
         return Found;

@@ -7,7 +7,7 @@
 namespace tl::cli {
 namespace {
 
-void printJson(const ExportPlan& plan, const ExportArguments& arguments, std::uint64_t fileSize)
+void printExportJson(const ExportPlan& plan, const ExportArguments& arguments, std::uint64_t fileSize)
 {
     io::JsonWriter json(io::JsonWriter::Escaping::AsciiOnly);
     json.beginObject().field("format", std::string_view("safetensors")).field("dry_run", arguments.dryRun);
@@ -26,7 +26,7 @@ void printJson(const ExportPlan& plan, const ExportArguments& arguments, std::ui
     endReport(json.endArray());
 }
 
-void printText(const ExportPlan& plan, const ExportArguments& arguments, std::uint64_t fileSize)
+void printExportText(const ExportPlan& plan, const ExportArguments& arguments, std::uint64_t fileSize)
 {
     if (arguments.dryRun)
         printTensorTable(*plan.source, plan.tensors);
@@ -50,7 +50,7 @@ ExitCode runExport(const Context& context, const std::string& path, const Export
         context.messages.warn(warning);
     if (!arguments.dryRun)
         writer.write(ProgressLine("writing").progress(), {});
-    (context.json ? printJson : printText)(plan, arguments, writer.fileSize());
+    (context.json ? printExportJson : printExportText)(plan, arguments, writer.fileSize());
     return Success;
 }
 

@@ -6,7 +6,7 @@
 namespace tl::cli {
 namespace {
 
-void printJson(const Checkpoint& checkpoint, const TensorList& tensors)
+void printListingJson(const Checkpoint& checkpoint, const TensorList& tensors)
 {
     io::JsonWriter json = beginReport(checkpoint);
     json.key("tensors").beginArray();
@@ -40,7 +40,7 @@ void printMetadata(const Checkpoint& checkpoint)
     refused.print();
 }
 
-void printText(const Checkpoint& checkpoint, const TensorList& tensors)
+void printListingText(const Checkpoint& checkpoint, const TensorList& tensors)
 {
     printTensorTable(checkpoint, tensors);
     printMetadata(checkpoint);
@@ -53,7 +53,7 @@ ExitCode runLs(const Context& context, const std::string& path)
 {
     const CheckpointPtr checkpoint = openAndReport(context, path);
     const TensorList tensors = selectTensors(context, *checkpoint);
-    (context.json ? printJson : printText)(*checkpoint, tensors);
+    (context.json ? printListingJson : printListingText)(*checkpoint, tensors);
     for (const Tensor* tensor : tensors) {
         if (tensor->damaged)
             context.messages.error(Error(tensor->unavailable, path, tensor->name).what());

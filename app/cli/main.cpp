@@ -36,35 +36,33 @@ struct Arguments {
     std::function<ExitCode(const Context&)> command;
 };
 
-template <class Target, class Value>
-void addChoice(CLI::App& app, const std::string& flag, Target& target,
-               const std::vector<std::pair<std::string, Value>>& choices, const std::string& help)
+/// `choices` are in the order of the enum.
+template <class Enum, class Target>
+void addChoice(CLI::App& app, const std::string& flag, Target& target, std::span<const std::string_view> choices,
+               const std::string& help)
 {
-    std::vector<std::string> names;
-    names.reserve(choices.size());
-    for (const auto& [name, value] : choices)
-        names.push_back(name);
-    const auto choose = [&target, choices](const std::string& chosen) {
-        target = std::ranges::find(choices, chosen, &std::pair<std::string, Value>::first)->second;
+    const std::vector<std::string> names(choices.begin(), choices.end());
+    const auto choose = [&target, names](const std::string& chosen) {
+        target = static_cast<Enum>(std::ranges::find(names, chosen) - names.begin());
     };
     app.add_option_function<std::string>(flag, choose, help)
         ->check(CLI::IsMember(names))
         ->option_text(CLI::detail::join(names, "|"));
 }
 
+void addList(CLI::App& app, const std::string& flag, std::vector<std::string>& target, const std::string& value,
+             const std::string& help)
+{
+    app.add_option(flag, target, help + "; repeatable")->allow_extra_args(false)->option_text(value);
+}
+
 void addCommonOptions(CLI::App& app, Arguments& arguments)
 {
-    app.add_option("--include", arguments.selection.include, "Only tensors whose whole name matches; repeatable")
-        ->allow_extra_args(false)
-        ->option_text("GLOB");
-    app.add_option("--exclude", arguments.selection.exclude, "Leave out tensors whose whole name matches; repeatable")
-        ->allow_extra_args(false)
-        ->option_text("GLOB");
+    addList(app, "--include", arguments.selection.include, "GLOB", "Only tensors whose whole name matches");
+    addList(app, "--exclude", arguments.selection.exclude, "GLOB", "Leave out tensors whose whole name matches");
     app.add_flag("--json", arguments.json, "Print one JSON object instead of text");
-    addChoice<DeviceChoice, DeviceChoice>(
-        app, "--device", arguments.device,
-        {{"auto", DeviceChoice::Auto}, {"cpu", DeviceChoice::Cpu}, {"cuda", DeviceChoice::Cuda}},
-        "Where statistics are computed (auto: large tensors on a GPU, if any)");
+    addChoice<DeviceChoice>(app, "--device", arguments.device, std::array<std::string_view, 3>{"auto", "cpu", "cuda"},
+                            "Where statistics are computed (auto: large tensors on a GPU, if any)");
     app.add_option("--threads", arguments.threads, "CPU threads (default: every core)")
         ->check(CLI::Range(1U, mostThreads))
         ->option_text("N");
@@ -82,6 +80,40 @@ void addPath(CLI::App& command, const std::string& name, std::string& path,
              const std::string& help = "A file, a shard index or a folder")
 {
     command.add_option(name, path, help)->required()->option_text(" ");
+}
+
+void defineDiff(CLI::App& app, Arguments& given)
+{
+    CLI::App& diff =
+        addCommand(app, given, "diff", "Say where two files first part ways, and why",
+                   "Exit status: 0 identical or close, 1 different or with unpaired tensors, 3 drift (inconclusive).",
+                   [&](const Context& context) { return runDiff(context, given.diff); });
+    CompareOptions& options = given.diff.options;
+    addPath(diff, "A", given.diff.a, "The reference");
+    addPath(diff, "B", given.diff.b, "What is held against it");
+    addChoice<Rule>(diff, "--rule", options.rule, ruleNames, "How to judge (default: by the names)");
+    addChoice<Precision>(diff, "--precision", options.precision, precisionNames,
+                         "What the coarser side was computed in (default: inferred)");
+    diff.add_option("--atol", options.atol, "For allclose: |B - A| <= atol + rtol |A| (default: 1e-8)")
+        ->check(CLI::NonNegativeNumber)
+        ->option_text("X");
+    diff.add_option("--rtol", options.rtol, "For allclose (default: 1e-5)")
+        ->check(CLI::NonNegativeNumber)
+        ->option_text("X");
+    addList(diff, "--rename", given.diff.renames, "REGEX=TEXT", "Pair names that agree once either is rewritten");
+    diff.add_flag("--match-values", options.matchValues, "Pair what is left by shape and nearest values");
+    diff.add_option("--root-a", options.rootA, "Compare only this group of A")->option_text("GROUP");
+    diff.add_option("--root-b", options.rootB, "Compare only this group of B")->option_text("GROUP");
+    addList(diff, "--limit", given.diff.limits, "GLOB=X", "Judge these names by this relative error alone");
+    diff.add_option("--mask", options.mask, "Leave out the places where this tensor is 0, such as padding")
+        ->option_text("NAME");
+    diff.add_option("--rules", given.diff.rules, "Take all of the above from a file, which flags then add to")
+        ->option_text("FILE.json");
+    diff.add_flag("--allow-missing", given.diff.allowMissing, "Do not fail for tensors that only one side has");
+    diff.add_flag("--all", given.diff.listsAll, "List every pair, not just those that matter most");
+    diff.add_flag("--causes", given.diff.explainsAll, "Look for a cause of every difference, not just the first");
+    diff.add_option("--report", given.diff.report, "Write a self-contained page")->option_text("FILE.html");
+    diff.add_option("--csv", given.diff.csv, "Write the table of pairs")->option_text("FILE.csv");
 }
 
 void defineCommands(CLI::App& app, Arguments& given)
@@ -110,20 +142,7 @@ void defineCommands(CLI::App& app, Arguments& given)
                        [&](const Context& context) { return runCheck(context, given.path); }),
             "PATH", given.path);
 
-    CLI::App& diff =
-        addCommand(app, given, "diff", "Compare the tensors of the same name in two files",
-                   "Exit status: 0 identical or close, 1 different or with unpaired tensors, 3 drift (inconclusive).",
-                   [&](const Context& context) { return runDiff(context, given.diff); });
-    addPath(diff, "A", given.diff.a, "The reference");
-    addPath(diff, "B", given.diff.b, "What is held against it");
-    addChoice<std::optional<Rule>, Rule>(diff, "--rule", given.diff.rule,
-                                         {{"activations", Rule::Activations}, {"weights", Rule::Weights}},
-                                         "How to judge (default: by the names)");
-    addChoice<std::optional<Precision>, Precision>(
-        diff, "--precision", given.diff.precision,
-        {{"f32", Precision::F32}, {"tf32", Precision::Tf32}, {"f16", Precision::F16}, {"bf16", Precision::Bf16}},
-        "What the coarser side was computed in (default: inferred)");
-    diff.add_flag("--allow-missing", given.diff.allowMissing, "Do not fail for tensors that only one side has");
+    defineDiff(app, given);
 
     CLI::App& exporting =
         addCommand(app, given, "export", "Write the selected tensors to a new safetensors file",

@@ -12,7 +12,7 @@ namespace {
 constexpr std::uint64_t mostPrinted = 1000;
 constexpr std::uint64_t edgeItems = 4;
 
-void printJson(const Tensor& tensor, const Tensor& part)
+void printValuesJson(const Tensor& tensor, const Tensor& part)
 {
     const auto numberOf = [](const std::string& text) {
         return text.ends_with("nan") || text.ends_with("inf") ? '"' + text + '"' : text == "-0" ? "-0.0" : text;
@@ -49,7 +49,7 @@ std::vector<std::optional<std::uint64_t>> printedPositions(std::uint64_t count, 
 }
 
 /// A row for each run along the last axis, labelled with indices of the whole tensor.
-void printText(const Tensor& tensor, const Tensor& part, Slice slice)
+void printValuesText(const Tensor& tensor, const Tensor& part, Slice slice)
 {
     printLine(fmt::format("{}  {} {}", tensor.name, info(tensor.dtype).name, displayList(tensor.shape)));
     if (part.elementCount() <= 1) {
@@ -97,7 +97,7 @@ ExitCode runShow(const Context& context, const std::string& path, const ShowArgu
             throw Error(tensor->unavailable);
         const Slice slice = parseSlice(arguments.slice, tensor->shape);
         const Tensor part = slicedTensor(*tensor, slice);
-        context.json ? printJson(*tensor, part) : printText(*tensor, part, slice);
+        context.json ? printValuesJson(*tensor, part) : printValuesText(*tensor, part, slice);
     } catch (const Error& error) {
         throw error.within(path, tensor->name);
     }

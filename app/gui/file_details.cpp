@@ -55,7 +55,8 @@ FileDetails::FileDetails(ProblemModel* problems, std::shared_ptr<Reducer> reduce
     connect(distributionLoader, &DistributionLoader::summariesReady, this,
             [this](const std::vector<Summary>& summaries) {
                 m_statistics->setFigures(summaryFigures(summaries.front()));
-                header->setCounts(summaries.front());
+                m_counts = summaries.front();
+                showHeader();
             });
     connect(distributionLoader, &DistributionLoader::quantilesReady, this,
             [this](const std::vector<double>& quantiles) { m_quantiles->setFigures(quantileFigures(quantiles)); });
@@ -89,8 +90,7 @@ void FileDetails::showRow(const QModelIndex& index)
         m_shownTensor = nullptr;
         m_contentJob.cancel();
         distributionLoader->load({});
-        header->setSubject(index.isValid() ? shown(row.path) : tr("All tensors shown"),
-                           shown(row.rollup.totals.describe()));
+
         if (tensorViews.contains(currentView())) {
             m_tensorView = currentView();
             showView("overview");
@@ -108,7 +108,8 @@ void FileDetails::showRow(const QModelIndex& index)
 void FileDetails::showTensor(const Tensor& tensor)
 {
     const Digest* digest = m_model->digestOf(&tensor);
-    header->setSubject(shown(tensor.name), describeTensor(*m_model->document()->checkpoint, tensor));
+    m_counts = {};
+    m_contentNote.clear();
     m_statistics->setFigures(summaryFigures(digest != nullptr ? digest->summary : std::nullopt));
     m_quantiles->setFigures(quantileFigures({}));
     m_casts->setFigures(castFigures({}, 0));
@@ -123,7 +124,8 @@ void FileDetails::showTensor(const Tensor& tensor)
                        [this](const std::optional<EmbeddedContent>& content) {
                            if (!content)
                                return;
-                           header->addFact(tr("holds %1").arg(content->description));
+                           m_contentNote = tr("  ·  holds %1").arg(content->description);
+                           showHeader();
                            if (content->pixels)
                                return showImage(*content->pixels);
                            m_text->setPlainText(content->json);
@@ -142,8 +144,29 @@ void FileDetails::showImage(const Tensor& tensor)
 
 void FileDetails::showOverview()
 {
-    if (m_model != nullptr && currentView() == "overview")
-        m_group->showGroup(*m_model, m_shownTensor != nullptr ? QModelIndex() : QModelIndex(m_row));
+    if (m_model == nullptr)
+        return;
+    showHeader();
+    if (currentView() == "overview")
+        m_group->showGroup(*m_model, shownGroup());
+}
+
+QModelIndex FileDetails::shownGroup() const
+{
+    return m_shownTensor != nullptr ? QModelIndex() : QModelIndex(m_row);
+}
+
+void FileDetails::showHeader()
+{
+    if (m_shownTensor != nullptr && currentView() != "overview") {
+        header->setSubject(shown(m_shownTensor->name),
+                           describeTensor(*m_model->document()->checkpoint, *m_shownTensor) + m_contentNote);
+        header->setCounts(m_counts);
+    } else {
+        const TensorRow row = m_model->rowAt(shownGroup());
+        header->setSubject(shownGroup().isValid() ? shown(row.path) : tr("All tensors shown"),
+                           shown(row.rollup.totals.describe()));
+    }
 }
 
 void FileDetails::refresh()

@@ -2,6 +2,7 @@
 
 #include "app/gui/details_pane.h"
 #include "app/gui/job.h"
+#include "model/stats/summary.h"
 #include <QPersistentModelIndex>
 
 class QPlainTextEdit;
@@ -38,6 +39,9 @@ private:
     void showTensor(const Tensor& tensor);
     void showImage(const Tensor& tensor);
     void showOverview();
+    /// With a tensor selected, the overview is of the whole file.
+    QModelIndex shownGroup() const;
+    void showHeader();
     void loadRidges();
 
     std::shared_ptr<Reducer> m_reducer;
@@ -46,6 +50,8 @@ private:
     const Tensor* m_shownTensor = nullptr;
     /// Where to return to from a group's overview.
     QString m_tensorView = "distribution";
+    Summary m_counts;
+    QString m_contentNote;
     FigureGrid* m_statistics;
     FigureGrid* m_quantiles;
     FigureGrid* m_casts;

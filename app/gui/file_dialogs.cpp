@@ -31,9 +31,12 @@ void chooseFiles(QWidget* parent, const PathChosen& chosen)
     makeDialog(parent, QObject::tr("Open"), QFileDialog::ExistingFiles, chosen)->open();
 }
 
-void chooseFile(QWidget* parent, const QString& title, const PathChosen& chosen)
+void chooseFile(QWidget* parent, const QString& title, const PathChosen& chosen, const QString& filter)
 {
-    makeDialog(parent, title, QFileDialog::ExistingFile, chosen)->open();
+    QFileDialog* dialog = makeDialog(parent, title, QFileDialog::ExistingFile, chosen);
+    if (!filter.isEmpty())
+        dialog->setNameFilter(filter);
+    dialog->open();
 }
 
 void chooseFolder(QWidget* parent, const PathChosen& chosen)

@@ -14,7 +14,8 @@ using PathChosen = std::function<void(const QString&)>;
 
 /// Calls `chosen` for each file.
 void chooseFiles(QWidget* parent, const PathChosen& chosen);
-void chooseFile(QWidget* parent, const QString& title, const PathChosen& chosen);
+/// Without a filter, it offers tensor files.
+void chooseFile(QWidget* parent, const QString& title, const PathChosen& chosen, const QString& filter = {});
 void chooseFolder(QWidget* parent, const PathChosen& chosen);
 /// `filters` are like `PNG image (*.png)`, and the chosen one supplies a missing extension.
 void chooseSaveTarget(QWidget* parent, const QString& title, const QString& name, const QStringList& filters,

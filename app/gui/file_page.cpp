@@ -50,7 +50,7 @@ void FilePage::showDocument(DocumentPtr document)
     m_details->setModel(m_model);
     m_problems->clear();
     m_problems->add(m_document->checkpoint->damage, {});
-    showContent(m_browser, m_details, 50);
+    showContent(m_browser, m_details, 53);
     announce({m_document->checkpoint});
     if (const auto hidden = settings::hiddenColumns())
         m_browser->setHiddenColumns(*hidden);

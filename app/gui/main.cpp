@@ -1,6 +1,7 @@
 #include "app/gui/main_window.h"
 #include "app/gui/screenshot.h"
 #include "app/gui/settings.h"
+#include "io/rules/rule_file.h"
 #include "model/core/text.h"
 
 #include <QApplication>
@@ -30,6 +31,7 @@ void defineOptions(QCommandLineParser& parser)
          "The view to show in the screenshot: distribution, values, image, metadata, overview or problems; for a "
          "comparison, errors.",
          "view"},
+        {"rules", "A rule file for the comparison.", "file.json"},
         {"theme", "system, light or dark.", "theme"},
         {"device", "auto, cpu or cuda.", "device", "auto"},
         {"threads", "CPU threads (default: every core).", "n"},
@@ -91,7 +93,8 @@ int runWindow()
     window.resize(isScreenshot ? defaultSize : defaultSize.boundedTo(window.screen()->availableSize() * 0.95));
     if (!isScreenshot)
         window.restoreGeometry(settings::layout("window"));
-    window.openPaths(parser.positionalArguments());
+    window.openPaths(parser.positionalArguments(),
+                     parser.isSet("rules") ? io::readRuleFile(parser.value("rules").toStdString()) : CompareOptions());
     window.show();
     if (!isScreenshot)
         return QApplication::exec();

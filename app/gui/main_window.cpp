@@ -1,5 +1,6 @@
 #include "app/gui/main_window.h"
 
+#include "app/gui/compare_dialog.h"
 #include "app/gui/comparison_page.h"
 #include "app/gui/file_dialogs.h"
 #include "app/gui/file_page.h"
@@ -111,10 +112,10 @@ void MainWindow::connectPageActions()
     onPage(m_menus->copyPython, [](const Page& page) { QGuiApplication::clipboard()->setText(page.pythonLine()); });
 }
 
-void MainWindow::openPaths(const QStringList& paths)
+void MainWindow::openPaths(const QStringList& paths, const CompareOptions& options)
 {
     if (paths.size() == 2)
-        return addPage(new ComparisonPage(paths[0], paths[1], m_device.reducer()));
+        return addPage(new ComparisonPage(paths[0], paths[1], options, m_device.reducer()));
     for (const QString& path : paths)
         openPath(path);
 }
@@ -157,6 +158,8 @@ void MainWindow::addPage(Page* page)
 {
     page->setWatchesFiles(m_menus->watch->isChecked());
     connect(m_menus->watch, &QAction::toggled, page, &Page::setWatchesFiles);
+    connect(page, &Page::windowTitleChanged, this,
+            [this, page](const QString& title) { m_tabs->setTabText(m_tabs->indexOf(page), withoutMnemonics(title)); });
     connect(page, &Page::statusChanged, this, &MainWindow::showCurrentPage);
     connect(page, &Page::opened, this, [this](const QString& path) {
         if (m_remembersPaths)
@@ -175,14 +178,15 @@ void MainWindow::closePage(int index)
 
 void MainWindow::chooseComparison()
 {
-    const auto chooseOther = [this](const QString& reference) {
-        dialogs::chooseFile(this, tr("Compare %1 with").arg(displayName(reference)),
-                            [this, reference](const QString& other) { openPaths({reference, other}); });
-    };
-    if (const auto* page = qobject_cast<FilePage*>(currentPage()); page != nullptr && !page->failure())
-        chooseOther(page->path());
-    else
-        dialogs::chooseFile(this, tr("Choose the reference (A)"), chooseOther);
+    QStringList paths;
+    for (int tab = 0; tab < m_tabs->count(); ++tab) {
+        if (const auto* page = qobject_cast<FilePage*>(m_tabs->widget(tab)))
+            paths.insert(page == currentPage() ? 0 : paths.size(), page->path());
+    }
+    auto* dialog = new CompareDialog(paths, this);
+    connect(dialog, &CompareDialog::chosen, this,
+            [this](const QString& a, const QString& b, const CompareOptions& options) { openPaths({a, b}, options); });
+    dialog->open();
 }
 
 void MainWindow::chooseExport()

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/device.h"
+#include "model/compare/options.h"
 
 #include <QMainWindow>
 
@@ -23,7 +24,7 @@ public:
     ~MainWindow() override;
 
     /// Two paths are compared. Any other number open in a tab each.
-    void openPaths(const QStringList& paths);
+    void openPaths(const QStringList& paths, const CompareOptions& options = {});
     Page* currentPage() const;
     /// Whether what is opened goes on the list of recent files.
     void setRemembersPaths(bool remembers) { m_remembersPaths = remembers; }

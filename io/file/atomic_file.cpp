@@ -49,6 +49,15 @@ void requireWritable(const std::string& path, Overwrite overwrite)
         throw alreadyExists(path);
 }
 
+void requireNotAnInput(const std::string& path, const std::vector<std::string>& inputs)
+{
+    std::error_code ignored;
+    for (std::size_t i = 0; i < inputs.size() && fs::exists(path, ignored); ++i) {
+        if (fs::equivalent(path, inputs[i], ignored))
+            throw Error("is being read from, and an input is never overwritten; choose another name", path);
+    }
+}
+
 AtomicFile::AtomicFile(std::string path, std::uint64_t size, Overwrite overwrite)
     : m_path(std::move(path)),
       m_overwrite(overwrite),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/file/descriptor.h"
+#include <vector>
 
 namespace tl::io {
 
@@ -30,5 +31,8 @@ private:
 
 /// Throws unless a file may be written at `path`.
 void requireWritable(const std::string& path, Overwrite overwrite);
+
+/// Throws if `path` is one of the files, by any name.
+void requireNotAnInput(const std::string& path, const std::vector<std::string>& inputs);
 
 } // namespace tl::io

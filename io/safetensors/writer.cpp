@@ -44,15 +44,6 @@ void requireStorable(const Tensor& tensor)
         throw tensor.blame(Error("safetensors reserves this name; leave it out to export the rest"));
 }
 
-void requireNotAnInput(const std::string& path, const Checkpoint& source)
-{
-    std::error_code ignored;
-    for (const std::string& input : source.files) {
-        if (std::filesystem::equivalent(path, input, ignored))
-            throw Error("is being read from, and an input is never overwritten; choose another name", path);
-    }
-}
-
 std::string framed(std::string json)
 {
     json.append((8 - json.size() % 8) % 8, ' ');
@@ -71,7 +62,7 @@ SafetensorsWriter::SafetensorsWriter(ExportPlan plan, std::string path, Overwrit
       m_fileOrder(m_plan.tensors),
       m_offsets{0}
 {
-    requireNotAnInput(m_path, *m_plan.source);
+    requireNotAnInput(m_path, m_plan.source->files);
     requireWritable(m_path, overwrite);
     std::ranges::sort(m_fileOrder, {}, [](const Tensor* tensor) { return std::tie(tensor->dtype, tensor->name); });
 

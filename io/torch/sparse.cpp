@@ -155,7 +155,7 @@ void addElement(DType dtype, std::byte* sum, const std::byte* term)
         double b = 0;
         decode(component, sum + offset, 1, &a);
         decode(component, term + offset, 1, &b);
-        encodeFloat(component, a + b, sum + offset);
+        encode(component, std::array{a + b}, sum + offset);
     }
 }
 

@@ -1,18 +1,31 @@
 #pragma once
 
-#include "model/runtime/progress.h"
 #include "model/tensor/tensor.h"
 
+#include <array>
 #include <optional>
 #include <stop_token>
 
 namespace tl {
 
+class Reducer;
+
+inline constexpr std::uint64_t fewestElementsToVote = 256;
+
 /// What a float tensor's values could be stored in without loss. It tells what precision they were computed in.
 struct ValueGrain {
-    bool wholeNumbers = true;
-    bool fitsBf16 = true;
-    bool fitsF16 = true;
+    /// False for a small tensor, or one of whole numbers.
+    bool votes = false;
+    bool fitsBf16 = false;
+    bool fitsF16 = false;
+};
+
+/// Two tensors of one shape.
+struct AlignedPair {
+    Tensor a;
+    Tensor b;
+    /// Whether places are NaN on both sides because the user has masked them.
+    bool isMasked = false;
 };
 
 /// How B differs from A. Places where either side is NaN or infinite are left out of the sums.
@@ -27,20 +40,36 @@ struct PairMetrics {
     double worstRow = 0;
     /// Places with NaN or an infinity on one side and something else on the other.
     std::uint64_t nonFiniteDifferences = 0;
-    /// The float dtypes differ, and the wider side rounded to the narrower equals it.
-    bool equalOnceCast = false;
+
     double rmsA = 0;
     double rmsB = 0;
+
+    // `measurePair` leaves the rest to the checks in `value_checks.h`.
+    bool equalOnceCast = false;
+    std::uint64_t outsideTolerance = 0;
     ValueGrain grainA;
     ValueGrain grainB;
 
     bool identical() const { return maxAbs == 0 && nonFiniteDifferences == 0; }
 };
 
-/// Whether the shapes agree once axes of size 1 are dropped.
-bool shapesAgree(const Shape& a, const Shape& b);
+/// The metrics as every table shows them.
+struct MetricColumn {
+    std::string_view key;
+    std::string_view title;
+    double PairMetrics::* field;
+    int digits;
+};
 
-/// Streams two tensors whose shapes agree, on all cores. Advances `progress` by their element count.
-PairMetrics measurePair(const Tensor& a, const Tensor& b, Progress& progress, const std::stop_token& stop);
+inline constexpr std::array<MetricColumn, 6> metricColumns{{
+    {"rel_l2", "Rel L2", &PairMetrics::relL2, 3},
+    {"worst_row", "Worst row", &PairMetrics::worstRow, 3},
+    {"max_abs", "Max abs", &PairMetrics::maxAbs, 3},
+    {"mean_abs", "Mean abs", &PairMetrics::meanAbs, 3},
+    {"rmse", "RMSE", &PairMetrics::rmse, 3},
+    {"cosine", "Cosine", &PairMetrics::cosine, 6},
+}};
+
+PairMetrics measurePair(const AlignedPair& pair, Reducer& reducer, const std::stop_token& stop);
 
 } // namespace tl

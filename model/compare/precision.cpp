@@ -3,9 +3,7 @@
 namespace tl {
 namespace {
 
-constexpr std::uint64_t fewestElementsToVote = 256;
-
-Precision precisionOfSide(const Comparison& comparison, const Checkpoint& checkpoint, const Tensor* TensorPair::* side,
+Precision precisionOfSide(const Comparison& comparison, const Checkpoint& checkpoint,
                           ValueGrain PairMetrics::* grainOfSide)
 {
     if (const MetadataNode* recorded = checkpoint.metadata.child(precisionKey)) {
@@ -16,10 +14,7 @@ Precision precisionOfSide(const Comparison& comparison, const Checkpoint& checkp
     std::size_t bf16 = 0;
     std::size_t f16 = 0;
     for (const TensorPair& pair : comparison.pairs) {
-        const Tensor& tensor = *(pair.*side);
-        if (!pair.metrics || !isFloat(tensor.dtype) || tensor.elementCount() < fewestElementsToVote)
-            continue;
-        if (const ValueGrain& grain = *pair.metrics.*grainOfSide; !grain.wholeNumbers) {
+        if (const ValueGrain grain = pair.metrics ? *pair.metrics.*grainOfSide : ValueGrain{}; grain.votes) {
             ++voters;
             bf16 += grain.fitsBf16 ? 1 : 0;
             f16 += grain.fitsF16 ? 1 : 0;
@@ -41,8 +36,8 @@ NoiseLevel noiseOf(Precision precision)
 
 Precision inferPrecision(const Comparison& comparison)
 {
-    return std::max(precisionOfSide(comparison, *comparison.a, &TensorPair::a, &PairMetrics::grainA),
-                    precisionOfSide(comparison, *comparison.b, &TensorPair::b, &PairMetrics::grainB));
+    return std::max(precisionOfSide(comparison, *comparison.a, &PairMetrics::grainA),
+                    precisionOfSide(comparison, *comparison.b, &PairMetrics::grainB));
 }
 
 } // namespace tl

@@ -1,6 +1,7 @@
 #include "model/compare/rules.h"
 
 #include "model/compare/precision.h"
+#include "model/core/error.h"
 
 #include <algorithm>
 #include <cmath>
@@ -35,13 +36,34 @@ Verdict verdictOf(const Comparison& comparison)
     return comparison.countOf(PairStatus::Identical) == judged ? Verdict::Identical : Verdict::Close;
 }
 
+bool isWithinLimit(const TensorPair& pair)
+{
+    return pair.limit && pair.plottedError() <= *pair.limit;
+}
+
 PairStatus weightStatus(const TensorPair& pair)
 {
     if (pair.error)
         return PairStatus::Unreadable;
     if (pair.metrics && pair.metrics->equalOnceCast)
         return PairStatus::Cast;
-    return pair.metrics && pair.metrics->identical() ? PairStatus::Identical : PairStatus::Changed;
+    if (pair.metrics && pair.metrics->identical())
+        return PairStatus::Identical;
+    return isWithinLimit(pair) ? PairStatus::Close : PairStatus::Changed;
+}
+
+/// For `Exact` and `Allclose`.
+PairStatus strictStatus(const TensorPair& pair, Rule rule)
+{
+    if (pair.error)
+        return PairStatus::Unreadable;
+    if (!pair.metrics || pair.metrics->nonFiniteDifferences != 0)
+        return PairStatus::Changed;
+    if (pair.metrics->identical())
+        return PairStatus::Identical;
+    const bool passes =
+        pair.limit ? isWithinLimit(pair) : rule == Rule::Allclose && pair.metrics->outsideTolerance == 0;
+    return passes ? PairStatus::Close : PairStatus::Changed;
 }
 
 double medianRms(const Comparison& comparison)
@@ -100,10 +122,12 @@ private:
     {
         if (pair.error)
             return PairStatus::Unreadable;
-        if (!pair.metrics || differsOutright(pair))
-            return std::nullopt;
-        if (pair.metrics->identical())
+        if (pair.metrics && pair.metrics->identical())
             return PairStatus::Identical;
+        if (isWithinLimit(pair))
+            return PairStatus::Close;
+        if (!pair.metrics || differsOutright(pair) || pair.limit)
+            return std::nullopt;
         if (std::max(pair.metrics->rmsA, pair.metrics->rmsB) < m_negligibleRms)
             return PairStatus::Negligible;
         return std::nullopt;
@@ -115,22 +139,35 @@ private:
         Errors largest;
         std::size_t worstOverall = begin;
         std::size_t worstByRow = begin;
+        std::optional<std::size_t> overLimit;
+        Errors tolerated;
         for (std::size_t i = begin; i < end; ++i) {
             const Errors errors = settledStatus(pairs[i]) ? Errors{} : errorsOf(pairs[i]);
+            overLimit = pairs[i].limit && !settledStatus(pairs[i]) && !overLimit ? i : overLimit;
+            if (isWithinLimit(pairs[i]))
+                tolerated = {std::max(tolerated.overall, pairs[i].metrics->relL2),
+                             std::max(tolerated.row, pairs[i].metrics->worstRow)};
             worstOverall = errors.overall > largest.overall ? i : worstOverall;
             worstByRow = errors.row > largest.row ? i : worstByRow;
             largest = {std::max(largest.overall, errors.overall), std::max(largest.row, errors.row)};
         }
         const bool overallJumps = largest.overall > m_noise.tolerance && largest.overall > 4 * m_earlier.overall;
         const bool rowJumps = largest.row > 4 * m_noise.tolerance && largest.row > 8 * m_earlier.row;
-        if (!m_comparison.firstDivergence && (overallJumps || rowJumps)) {
-            m_comparison.firstDivergence = overallJumps ? worstOverall : worstByRow;
+        if (!m_comparison.firstDivergence)
+            m_noiseSoFar = std::max(m_noise.tolerance, 4 * m_earlier.overall);
+        if (!m_comparison.firstDivergence && (overallJumps || rowJumps || overLimit)) {
+            m_comparison.firstDivergence = overallJumps ? worstOverall : rowJumps ? worstByRow : overLimit;
             for (std::size_t i = 0; i < begin; ++i)
                 m_comparison.lastGood = pairs[i].error ? m_comparison.lastGood : i;
         }
-        m_earlier = {std::max(m_earlier.overall, largest.overall), std::max(m_earlier.row, largest.row)};
-        for (std::size_t i = begin; i < end; ++i)
+        // An error that a limit allows spreads downstream like any other.
+        m_earlier = {std::max({m_earlier.overall, largest.overall, tolerated.overall}),
+                     std::max({m_earlier.row, largest.row, tolerated.row})};
+        m_ceiling = std::max(m_ceiling, 4 * tolerated.overall);
+        for (std::size_t i = begin; i < end; ++i) {
             pairs[i].status = i == m_comparison.firstDivergence ? PairStatus::Diverges : statusOf(pairs[i]);
+            pairs[i].noise = m_noiseSoFar;
+        }
     }
 
     PairStatus statusOf(const TensorPair& pair) const
@@ -139,13 +176,16 @@ private:
             return *settled;
         if (m_comparison.firstDivergence)
             return errorsOf(pair).overall > m_noise.tolerance ? PairStatus::Downstream : PairStatus::Close;
-        return errorsOf(pair).overall > m_noise.ceiling ? PairStatus::Drift : PairStatus::Close;
+        return errorsOf(pair).overall > m_ceiling ? PairStatus::Drift : PairStatus::Close;
     }
 
     Comparison& m_comparison;
     NoiseLevel m_noise;
     double m_negligibleRms;
     Errors m_earlier;
+    double m_ceiling = m_noise.ceiling;
+    /// The relative error that passes, up to the first divergence.
+    double m_noiseSoFar = 0;
 };
 
 } // namespace
@@ -163,8 +203,16 @@ void judge(Comparison& comparison)
     if (comparison.rule == Rule::Activations) {
         ActivationWalk(comparison).run();
     } else {
-        for (TensorPair& pair : comparison.pairs)
-            pair.status = weightStatus(pair);
+        for (std::size_t i = 0; i < comparison.pairs.size(); ++i) {
+            TensorPair& pair = comparison.pairs[i];
+            pair.noise = noiseOf(comparison.precision).tolerance;
+            pair.status = comparison.rule == Rule::Weights ? weightStatus(pair) : strictStatus(pair, comparison.rule);
+            if (comparison.rule != Rule::Weights && pair.status == PairStatus::Changed && !comparison.firstDivergence) {
+                pair.status = PairStatus::Diverges;
+                comparison.firstDivergence = i;
+                comparison.lastGood = i == 0 ? std::nullopt : std::optional(i - 1);
+            }
+        }
     }
     comparison.verdict = verdictOf(comparison);
 }

@@ -1,8 +1,10 @@
 #include "model/compare/verdict_text.h"
 
 #include "model/compare/precision.h"
+#include "model/compare/value_checks.h"
 #include "model/core/display.h"
 
+#include <algorithm>
 #include <fmt/core.h>
 
 namespace tl {
@@ -12,17 +14,48 @@ std::string describeDivergence(const Comparison& comparison, std::size_t positio
 {
     const TensorPair& pair = comparison.pairs[position];
     std::string sentence = "First divergence at " + pair.a->name;
-    if (!comparison.orderIsRecorded)
+    if (!comparison.orderIsRecorded && comparison.rule == Rule::Activations)
         sentence += " or elsewhere in its block";
     if (comparison.lastGood)
         sentence += ", after " + comparison.pairs[*comparison.lastGood].a->name;
-    if (!pair.metrics || pair.metrics->nonFiniteDifferences != 0)
+    if (!pair.metrics || pair.metrics->nonFiniteDifferences != 0 || pair.metrics->outsideTolerance != 0)
         return sentence + ": " + pair.notes.back() + ".";
     if (isInteger(pair.a->dtype) || isInteger(pair.b->dtype))
         return sentence + ": integer values differ.";
-    return fmt::format("{}: relative error {} ({} in the worst row), where {} noise stays under {}.", sentence,
-                       displayNumber(pair.metrics->relL2, 2), displayNumber(pair.metrics->worstRow, 2),
-                       nameOf(comparison.precision), displayNumber(noiseOf(comparison.precision).tolerance));
+    if (comparison.rule == Rule::Exact)
+        return sentence + ": values differ by up to " + displayNumber(pair.metrics->maxAbs, 2) + ".";
+    sentence += ": relative error " + displayNumber(pair.metrics->relL2, 2);
+    if (pair.limit)
+        return sentence + ", where the limit is " + displayNumber(*pair.limit) + ".";
+    if (pair.metrics->worstRow > 2 * pair.metrics->relL2)
+        sentence += " (" + displayNumber(pair.metrics->worstRow, 2) + " in the worst row)";
+    return fmt::format("{}, where {} noise stays under {}.", sentence, nameOf(comparison.precision),
+                       displayNumber(pair.noise, 2));
+}
+
+std::string describeContext(const Comparison& comparison, std::size_t position)
+{
+    const auto before = std::span(comparison.pairs).first(comparison.lastGood ? *comparison.lastGood + 1 : 0);
+    const auto agreeing = static_cast<std::uint64_t>(
+        std::ranges::count_if(before, [](const TensorPair& pair) { return pair.status <= PairStatus::Close; }));
+    const auto& cause = comparison.pairs[position].cause;
+    return (agreeing == 0
+                ? ""
+                : fmt::format(" {} before it agree{}.", counted(agreeing, "tensor"), agreeing == 1 ? "s" : "")) +
+           (cause ? " " + causeSentence(*cause) : "");
+}
+
+std::string largestChange(const Comparison& comparison)
+{
+    const TensorPair& pair = *std::ranges::max_element(comparison.pairs, {}, [](const TensorPair& each) {
+        return each.status == PairStatus::Changed ? each.plottedError() : -1;
+    });
+    if (pair.status != PairStatus::Changed)
+        return {};
+    return pair.plottedError() < HUGE_VAL || pair.notes.empty()
+               ? fmt::format(" The largest relative change is {}, in {}.", displayNumber(pair.plottedError(), 2),
+                             pair.name())
+               : fmt::format(" In {}, {}.", pair.name(), pair.notes.back());
 }
 
 std::string largestError(const Comparison& comparison)
@@ -42,46 +75,62 @@ std::string verdictSentence(const Comparison& comparison)
     const std::size_t judged = comparison.pairs.size() - comparison.countOf(PairStatus::Unreadable);
     const std::string pairs = counted(judged, "pair");
     if (comparison.pairs.empty())
-        return "Nothing to compare: the two sides have no tensor name in common.";
+        return "Nothing to compare: the two sides have no tensor name in common. Pair them by rename rules, or by "
+               "their values.";
     if (judged == 0)
         return "Nothing to compare: no pair could be read.";
     if (comparison.firstDivergence)
-        return describeDivergence(comparison, *comparison.firstDivergence);
+        return describeDivergence(comparison, *comparison.firstDivergence) +
+               describeContext(comparison, *comparison.firstDivergence);
     if (comparison.verdict == Verdict::Identical)
         return fmt::format("Identical: every value is equal in {}.", pairs);
     if (comparison.rule == Rule::Weights) {
-        return fmt::format("{}: of {}, {} changed, {} only cast, {} identical.",
+        return fmt::format("{}: of {}, {} changed, {} only cast, {} identical.{}",
                            comparison.verdict == Verdict::Close ? "Close" : "Different", pairs,
                            groupDigits(comparison.countOf(PairStatus::Changed)),
                            groupDigits(comparison.countOf(PairStatus::Cast)),
-                           groupDigits(comparison.countOf(PairStatus::Identical)));
+                           groupDigits(comparison.countOf(PairStatus::Identical)), largestChange(comparison));
     }
+    if (comparison.rule != Rule::Activations)
+        return fmt::format("Close: every value is within the tolerance in {}.", pairs);
     if (comparison.verdict == Verdict::Drift) {
         return fmt::format("Inconclusive: the relative error drifts up to {}, more than {} explains, without a jump. "
                            "Rerun both sides at a higher precision.",
                            largestError(comparison), nameOf(comparison.precision));
     }
-    return fmt::format("Close: the largest relative error in {} is {}, which {} rounding explains.", pairs,
-                       largestError(comparison), nameOf(comparison.precision));
+    return fmt::format("Close: the largest relative error in {} is {}, which {} rounding{} explains.", pairs,
+                       largestError(comparison), nameOf(comparison.precision),
+                       comparison.options.limits.empty() ? "" : " or a limit");
 }
 
 std::string verdictBasis(const Comparison& comparison)
 {
     const bool activations = comparison.rule == Rule::Activations;
-    std::string text = fmt::format("Compared as {}", nameOf(comparison.rule));
-    if (activations) {
-        text += fmt::format(" at {} precision, in {} order", nameOf(comparison.precision),
-                            comparison.orderIsRecorded ? "recorded" : "guessed");
-    }
-    text += ".";
-    if (!comparison.onlyA.empty() || !comparison.onlyB.empty())
+    std::string text = fmt::format("Rule: {}", nameOf(comparison.rule));
+    if (comparison.rule == Rule::Allclose)
+        text += fmt::format(" (atol {}, rtol {})", comparison.options.atol.value_or(defaultAtol),
+                            comparison.options.rtol.value_or(defaultRtol));
+    text += fmt::format(". Precision: {}. Order: {}.", nameOf(comparison.precision),
+                        comparison.orderIsRecorded ? "recorded" : "guessed");
+    if (comparison.onlyA.empty() && comparison.onlyB.empty())
+        text += " Nothing is unpaired.";
+    else
         text += fmt::format(" Unpaired: {} in A, {} in B.", groupDigits(comparison.onlyA.size()),
                             groupDigits(comparison.onlyB.size()));
     if (const std::size_t unreadable = comparison.countOf(PairStatus::Unreadable); unreadable != 0)
         text += fmt::format(" {} could not be read.", counted(unreadable, "pair"));
-    if (activations && comparison.precision != Precision::F32 && comparison.verdict == Verdict::Close)
+    if (activations && comparison.precision != Precision::F32)
         text += " At this precision a GELU variant or an epsilon hides in the noise.";
+    else if (activations)
+        text += " A relative error under " + displayNumber(noiseOf(comparison.precision).tolerance) + " passes unseen.";
+    if (activations && comparison.firstDivergence && !comparison.pairs[*comparison.firstDivergence].cause)
+        text += " Padding, or the routing of experts, can look like a bug.";
     return text;
+}
+
+std::string causeSentence(const Cause& cause)
+{
+    return fmt::format("Likely cause: {}; undone, the error is {}.", cause.detail, displayNumber(cause.relL2After, 2));
 }
 
 } // namespace tl

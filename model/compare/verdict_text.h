@@ -10,4 +10,6 @@ std::string verdictSentence(const Comparison& comparison);
 /// What the verdict rests on and leaves out: rule, precision, order, and unpaired tensors.
 std::string verdictBasis(const Comparison& comparison);
 
+std::string causeSentence(const Cause& cause);
+
 } // namespace tl

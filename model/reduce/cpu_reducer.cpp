@@ -2,6 +2,7 @@
 
 #include "model/core/display.h"
 #include "model/reduce/chunks.h"
+#include "model/reduce/cpu_differences.h"
 #include "model/reduce/simd_kernels.h"
 #include "model/runtime/scheduler.h"
 
@@ -127,6 +128,12 @@ BinCounts CpuReducer::histogram(const ElementStream& elements, const Bins& bins,
             total[i / simd::BinPlan::counterSets] += counters[i];
     });
     return total;
+}
+
+PairTotals CpuReducer::differences(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength,
+                                   const std::stop_token& stop)
+{
+    return sumDifferencesOnCpu(a, b, rowLength, stop);
 }
 
 } // namespace tl

@@ -95,4 +95,18 @@ BinCounts DeviceRouter::histogram(const ElementStream& elements, const Bins& bin
                  [&](Reducer& reducer, const ElementStream& input) { return reducer.histogram(input, bins, stop); });
 }
 
+PairTotals DeviceRouter::differences(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength,
+                                     const std::stop_token& stop)
+{
+    // Short rows give the host as much to add up as the elements themselves would.
+    constexpr std::uint64_t shortestRowForGpu = 64;
+    if (!comparesEverywhere(a.dtype()) || !comparesEverywhere(b.dtype()) ||
+        (m_choice != DeviceChoice::Cuda && rowLength < shortestRowForGpu))
+        return m_cpu.differences(a, b, rowLength, stop);
+    return route(a, stop, [&](Reducer& reducer, const ElementStream& input) {
+        return &input == &a ? reducer.differences(a, b, rowLength, stop)
+                            : reducer.differences(input, ParallelReads(b, stop), rowLength, stop);
+    });
+}
+
 } // namespace tl

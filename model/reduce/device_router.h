@@ -33,6 +33,8 @@ public:
     Census census(const ElementStream& elements, const std::stop_token& stop) override;
     Moments moments(const ElementStream& elements, const std::stop_token& stop) override;
     BinCounts histogram(const ElementStream& elements, const Bins& bins, const std::stop_token& stop) override;
+    PairTotals differences(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength,
+                           const std::stop_token& stop) override;
 
 private:
     template <class Reduce>

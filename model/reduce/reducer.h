@@ -3,6 +3,7 @@
 #include "model/core/error.h"
 #include "model/reduce/bins.h"
 #include "model/reduce/moments.h"
+#include "model/reduce/pair_totals.h"
 #include "model/tensor/element_stream.h"
 
 #include <string>
@@ -33,6 +34,11 @@ public:
     using DeviceError::DeviceError;
 };
 
+constexpr bool comparesEverywhere(DType dtype)
+{
+    return dtype == DType::BF16 || dtype == DType::F16 || dtype == DType::F32;
+}
+
 /// The passes over a tensor from which all statistics follow. Counts, extremes and histograms are the same on
 /// every back end, and sums agree to rounding. Safe to call from several threads.
 class Reducer {
@@ -46,6 +52,9 @@ public:
     /// For real dtypes of 32 and 64 bits, as is `histogram`.
     virtual Moments moments(const ElementStream& elements, const std::stop_token& stop) = 0;
     virtual BinCounts histogram(const ElementStream& elements, const Bins& bins, const std::stop_token& stop) = 0;
+    /// For streams of one size, a multiple of `rowLength`. Only the CPU takes dtypes beyond `comparesEverywhere`.
+    virtual PairTotals differences(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength,
+                                   const std::stop_token& stop) = 0;
 };
 
 } // namespace tl

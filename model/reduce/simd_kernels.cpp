@@ -10,6 +10,7 @@
 #define HWY_TARGET_INCLUDE "model/reduce/simd_kernels.cpp"
 #include <hwy/foreach_target.h>
 
+#include <bit>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -83,6 +84,24 @@ HWY_INLINE hn::Vec<Doubles> loadDoubles(const double* values)
 HWY_INLINE hn::Vec<Doubles> loadDoubles(const float* values)
 {
     return hn::PromoteTo(Doubles(), hn::LoadU(hn::Rebind<float, Doubles>(), values));
+}
+
+/// Of BF16.
+HWY_INLINE hn::Vec<Doubles> loadDoubles(const std::uint16_t* patterns)
+{
+    const hn::Rebind<std::uint32_t, Doubles> words;
+    const auto bits =
+        hn::ShiftLeft<16>(hn::PromoteTo(words, hn::LoadU(hn::Rebind<std::uint16_t, Doubles>(), patterns)));
+    return hn::PromoteTo(Doubles(), hn::BitCast(hn::Rebind<float, Doubles>(), bits));
+}
+
+template <class T>
+HWY_INLINE double asDouble(T element)
+{
+    if constexpr (std::is_same_v<T, std::uint16_t>)
+        return std::bit_cast<float>(std::uint32_t{element} << 16);
+    else
+        return element;
 }
 
 HWY_INLINE double total(hn::Vec<Doubles> lanes)
@@ -259,7 +278,8 @@ void countBinsOfAnyType(DType dtype, const void* elements, std::size_t count, co
     visitWideType(dtype, [&]<class T>(T) { countBinsOf(static_cast<const T*>(elements), count, plan, counters); });
 }
 
-DifferenceSums sumDifferences(const double* a, const double* b, std::size_t count)
+template <class A, class B>
+DifferenceSums sumDifferencesOf(const A* a, const B* b, std::size_t count)
 {
     const Doubles d;
     const std::size_t whole = count / hn::Lanes(d) * hn::Lanes(d);
@@ -270,8 +290,8 @@ DifferenceSums sumDifferences(const double* a, const double* b, std::size_t coun
     auto absolute = aa;
     auto largest = aa;
     for (std::size_t i = 0; i < whole; i += hn::Lanes(d)) {
-        const auto x = hn::LoadU(d, a + i);
-        const auto y = hn::LoadU(d, b + i);
+        const auto x = loadDoubles(a + i);
+        const auto y = loadDoubles(b + i);
         const auto error = hn::Abs(hn::Sub(y, x));
         aa = hn::MulAdd(x, x, aa);
         bb = hn::MulAdd(y, y, bb);
@@ -283,15 +303,36 @@ DifferenceSums sumDifferences(const double* a, const double* b, std::size_t coun
     DifferenceSums sums{total(aa),      total(bb),       total(ab),
                         total(squared), total(absolute), hn::GetLane(hn::MaxOfLanes(d, largest))};
     for (std::size_t i = whole; i < count; ++i) {
-        const double error = std::abs(b[i] - a[i]);
-        sums.aa += a[i] * a[i];
-        sums.bb += b[i] * b[i];
-        sums.ab += a[i] * b[i];
+        const double x = asDouble(a[i]);
+        const double y = asDouble(b[i]);
+        const double error = std::abs(y - x);
+        sums.aa += x * x;
+        sums.bb += y * y;
+        sums.ab += x * y;
         sums.squaredError += error * error;
         sums.absoluteError += error;
         sums.largestError = std::max(sums.largestError, error);
     }
     return sums;
+}
+
+template <class A>
+DifferenceSums sumDifferencesFrom(const A* a, Lanes b, std::size_t count)
+{
+    if (b.dtype == DType::BF16)
+        return sumDifferencesOf(a, static_cast<const std::uint16_t*>(b.elements), count);
+    if (b.dtype == DType::F32)
+        return sumDifferencesOf(a, static_cast<const float*>(b.elements), count);
+    return sumDifferencesOf(a, static_cast<const double*>(b.elements), count);
+}
+
+DifferenceSums sumDifferences(Lanes a, Lanes b, std::size_t count)
+{
+    if (a.dtype == DType::BF16)
+        return sumDifferencesFrom(static_cast<const std::uint16_t*>(a.elements), b, count);
+    if (a.dtype == DType::F32)
+        return sumDifferencesFrom(static_cast<const float*>(a.elements), b, count);
+    return sumDifferencesFrom(static_cast<const double*>(a.elements), b, count);
 }
 
 std::int64_t compiledTarget()
@@ -333,7 +374,7 @@ void countBins(DType dtype, const void* elements, std::size_t count, const BinPl
     HWY_DYNAMIC_DISPATCH(countBinsOfAnyType)(dtype, elements, count, plan, counters);
 }
 
-DifferenceSums differenceSums(const double* a, const double* b, std::size_t count)
+DifferenceSums differenceSums(Lanes a, Lanes b, std::size_t count)
 {
     return HWY_DYNAMIC_DISPATCH(sumDifferences)(a, b, count);
 }

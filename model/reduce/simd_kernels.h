@@ -26,8 +26,14 @@ struct DifferenceSums {
     double largestError = 0;
 };
 
+/// Elements in BF16, F32 or F64, which vectors load without a table.
+struct Lanes {
+    DType dtype;
+    const void* elements;
+};
+
 /// Meaningless if `aa + bb` comes out NaN or infinite.
-DifferenceSums differenceSums(const double* a, const double* b, std::size_t count);
+DifferenceSums differenceSums(Lanes a, Lanes b, std::size_t count);
 
 /// The instruction set in use: "AVX2".
 std::string targetName();

@@ -40,8 +40,6 @@ FloatFormat floatFormat(DType dtype)
         return {2, 16, 57344, Specials::NanAtNegativeZero};
     case DType::F8E4M3Fnuz:
         return {3, 8, 240, Specials::NanAtNegativeZero};
-    case DType::F8E8M0:
-        return {0, 128, 0x1p127, Specials::NanAtNegativeZero}; // For rounding only: it has no sign or zero.
     case DType::F4:
         return {1, 1, 6, Specials::None};
     default:
@@ -77,20 +75,68 @@ double decodePattern(DType dtype, unsigned pattern)
     return isInteger(dtype) ? pattern : decodeFloat(dtype, pattern);
 }
 
-/// The pattern of a value that the narrow float dtype holds exactly.
-std::size_t patternOf(DType dtype, double value)
+/// Rounds float32 to the bit patterns of a narrower dtype, without a branch that stops a loop from vectorising.
+class Narrower {
+public:
+    explicit Narrower(DType dtype) : Narrower(dtype, floatFormat(dtype)) {}
+
+    std::uint32_t operator()(float value) const
+    {
+        const std::uint32_t magnitude = std::bit_cast<std::uint32_t>(value) & 0x7FFFFFFF;
+        const std::uint32_t sign = std::signbit(value) ? m_signBit : 0;
+        const std::uint32_t normal = normalPattern(magnitude);
+        // Adding a number whose last bit is worth one subnormal step makes the processor do the rounding.
+        const std::uint32_t subnormal = std::bit_cast<std::uint32_t>(std::abs(value) + m_subnormalBase) -
+                                        std::bit_cast<std::uint32_t>(m_subnormalBase);
+        const std::uint32_t pattern = magnitude < m_rebias + (1U << 23) ? subnormal : std::min(normal, m_overflow);
+        return magnitude > 0x7F800000 ? m_nan | (sign & m_nanSign) : pattern == 0 ? sign & m_zeroSign : pattern | sign;
+    }
+
+private:
+    Narrower(DType dtype, const FloatFormat& format)
+        : m_shift(23 - format.mantissaBits),
+          m_rebias((127 - format.bias) << 23),
+          m_signBit(1U << (info(dtype).bits - 1)),
+          m_subnormalBase(std::ldexp(1.0F, 24 - format.bias - format.mantissaBits))
+    {
+        const bool saturates = format.specials == Specials::NanAtTop || format.specials == Specials::None;
+        const bool hasOneNan = format.specials == Specials::NanAtNegativeZero;
+        m_overflow =
+            normalPattern(std::bit_cast<std::uint32_t>(static_cast<float>(format.largest))) + (saturates ? 0 : 1);
+        m_nan = dtype == DType::BF16 ? 0x7FC0 : dtype == DType::F16 ? 0x7E00 : hasOneNan ? m_signBit : m_signBit - 1;
+        m_nanSign = dtype == DType::BF16 ? 0 : m_signBit;
+        m_zeroSign = hasOneNan ? 0 : m_signBit;
+    }
+
+    std::uint32_t normalPattern(std::uint32_t magnitude) const
+    {
+        return (magnitude - m_rebias + (1U << (m_shift - 1)) - 1 + (magnitude >> m_shift & 1)) >> m_shift;
+    }
+
+    std::uint32_t m_shift;
+    std::uint32_t m_rebias;
+    std::uint32_t m_signBit;
+    float m_subnormalBase;
+    std::uint32_t m_overflow = 0;
+    std::uint32_t m_nan = 0;
+    std::uint32_t m_nanSign = 0;
+    std::uint32_t m_zeroSign = 0;
+};
+
+/// E8M0 is the exponent of a float32 and nothing else. As in PyTorch, the sign is dropped and a tie rounds up.
+std::uint8_t exponentPattern(float value)
 {
-    const std::span<const float> values = patternValues(dtype);
-    const std::size_t signBit = values.size() / 2;
-    const bool oneNan = floatFormat(dtype).specials == Specials::NanAtNegativeZero;
-    if (std::isnan(value))
-        return dtype == DType::F8E8M0 ? 0xFF : oneNan ? signBit : signBit - 1;
-    // Without the sign, patterns ascend by value and end with the NaNs.
-    const auto magnitudes = dtype == DType::F8E8M0 ? values : values.first(signBit);
-    const auto found =
-        std::ranges::partition_point(magnitudes, [&](float magnitude) { return magnitude < std::abs(value); });
-    const bool negative = std::signbit(value) && dtype != DType::F8E8M0 && (value != 0 || !oneNan);
-    return static_cast<std::size_t>(found - magnitudes.begin()) | (negative ? signBit : 0);
+    const std::uint32_t magnitude = std::bit_cast<std::uint32_t>(value) & 0x7FFFFFFF;
+    constexpr std::uint32_t half = 1U << 22;
+    return static_cast<std::uint8_t>(magnitude == half ? 0 : std::min<std::uint32_t>((magnitude + half) >> 23, 0xFF));
+}
+
+template <class Stored, class Convert>
+void storeEach(std::span<const double> values, std::byte* elements, Convert convert)
+{
+    // PyTorch narrows through float32 too.
+    std::ranges::transform(values, reinterpret_cast<Stored*>(elements),
+                           [convert](double value) { return static_cast<Stored>(convert(static_cast<float>(value))); });
 }
 
 template <class Pattern>
@@ -135,36 +181,35 @@ void decode(DType dtype, const void* elements, std::size_t count, double* out)
     }
 }
 
-double roundTo(DType dtype, double value)
+void encode(DType dtype, std::span<const double> values, std::byte* elements)
 {
-    if (dtype == DType::F64 || std::isnan(value))
-        return value;
-    value = static_cast<float>(value); // PyTorch narrows through float32 too.
-    if (dtype == DType::F32)
-        return value;
-    const FloatFormat format = floatFormat(dtype);
-    if (std::isfinite(value) && value != 0) {
-        const int step = std::max(std::ilogb(value), 1 - format.bias) - format.mantissaBits;
-        value = std::ldexp(std::nearbyint(std::ldexp(value, -step)), step);
-    }
-    if (std::abs(value) <= format.largest)
-        return value;
-    if (format.specials == Specials::NanAtNegativeZero)
-        return notANumber;
-    return std::copysign(format.specials == Specials::Ieee ? infinity : format.largest, value);
+    if (dtype == DType::F64)
+        std::ranges::copy(values, reinterpret_cast<double*>(elements));
+    else if (dtype == DType::F32)
+        storeEach<float>(values, elements, std::identity());
+    else if (dtype == DType::F8E8M0)
+        storeEach<std::uint8_t>(values, elements, exponentPattern);
+    else if (elementBytes(dtype) == 2)
+        storeEach<std::uint16_t>(values, elements, Narrower(dtype));
+    else
+        storeEach<std::uint8_t>(values, elements, Narrower(dtype));
 }
 
-void encodeFloat(DType dtype, double value, std::byte* element)
+void roundAll(DType dtype, std::span<double> values)
 {
-    value = roundTo(dtype, value);
-    std::uint64_t bits = 0;
-    if (dtype == DType::F64)
-        bits = std::bit_cast<std::uint64_t>(value);
-    else if (dtype == DType::F32)
-        bits = std::bit_cast<std::uint32_t>(static_cast<float>(value));
-    else
-        bits = patternOf(dtype, value);
-    std::memcpy(element, &bits, elementBytes(dtype));
+    constexpr std::size_t step = 512;
+    alignas(double) std::array<std::byte, step * sizeof(double)> elements;
+    for (std::size_t first = 0; first < values.size(); first += step) {
+        const std::span part = values.subspan(first, std::min(step, values.size() - first));
+        encode(dtype, part, elements.data());
+        decode(dtype, elements.data(), part.size(), part.data());
+    }
+}
+
+double roundTo(DType dtype, double value)
+{
+    roundAll(dtype, {&value, 1});
+    return value;
 }
 
 } // namespace tl

@@ -15,7 +15,9 @@ void decode(DType dtype, const void* elements, std::size_t count, double* out);
 /// The nearest value of a float dtype, ties to even. Too large a value gives what PyTorch's cast gives.
 double roundTo(DType dtype, double value);
 
-/// Stores `roundTo(dtype, value)` as one element of a float dtype.
-void encodeFloat(DType dtype, double value, std::byte* element);
+void roundAll(DType dtype, std::span<double> values);
+
+/// Stores `roundTo` of each value as aligned elements of a float dtype.
+void encode(DType dtype, std::span<const double> values, std::byte* elements);
 
 } // namespace tl

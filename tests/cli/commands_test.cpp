@@ -34,6 +34,14 @@ private slots:
         QCOMPARE(tensor["histogram"]["counts"].dump(), "[2,3]");
     }
 
+    void showPrintsASlice()
+    {
+        const nlohmann::json shown = runCli({"show", m_file, "a.weight", "--slice", "-1,:2", "--json"}).json();
+        QCOMPARE(shown["shape"].dump() + shown["values"].dump(), "[2][4,\"nan\"]");
+        VERIFY_CONTAINS(runCli({"show", m_file, "ids"}).out, "-3");
+        VERIFY_CONTAINS(runCli({"show", m_file, "ids", "--slice", "2"}).err, "tensor 'ids': index 2 is outside");
+    }
+
     void checkFindsTheNan()
     {
         const Outcome outcome = runCli({"check", m_file, "--json"});

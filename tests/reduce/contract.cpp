@@ -68,6 +68,51 @@ void checkWide(Reducer& reducer, const ElementStream& elements, double low, doub
     checkHistogram(reducer, elements, Bins(low, high, 97));
 }
 
+void checkDifferences(Reducer& reducer, const ElementStream& a, const ElementStream& b, std::uint64_t rowLength)
+{
+    const PairTotals totals = reducer.differences(a, b, rowLength, {});
+    const PairTotals expected = PlainReducer().differences(a, b, rowLength, {});
+    const PairSums& got = totals.sums;
+    const PairSums& want = expected.sums;
+    const std::string of = " in rows of " + std::to_string(rowLength);
+    expect(std::tie(got.compared, got.nonFiniteDifferences) == std::tie(want.compared, want.nonFiniteDifferences),
+           "counts" + of);
+    expect(std::tie(got.largestError, got.largestErrorAt) == std::tie(want.largestError, want.largestErrorAt),
+           "largest error" + of);
+    for (const auto sum : {&PairSums::aa, &PairSums::bb, &PairSums::squaredError, &PairSums::absoluteError})
+        expect(std::abs(got.*sum - want.*sum) <= 1e-11 * want.*sum, "sums" + of);
+    expect(std::abs(got.ab - want.ab) <= 1e-11 * std::sqrt(want.aa * want.bb), "product" + of);
+    expect(totals.rows.worst() == expected.rows.worst() ||
+               std::abs(totals.rows.worst() / expected.rows.worst() - 1) < 1e-9,
+           "worst row" + of);
+}
+
+void differencesInRowsOfEveryKind(Reducer& reducer)
+{
+    for (const auto& [rows, length] : {std::pair<std::size_t, std::size_t>(0, 5),
+                                       {1, 1},
+                                       {4500, 1},
+                                       {700, 3},
+                                       {150, 67},
+                                       {5, 4096},
+                                       {3, 4099},
+                                       {2, 9001}}) {
+        const auto floats = generate<float>(DType::F32, rows * length,
+                                            [](auto i, auto, double bell) { return i % 999 == 7 ? nan : bell; });
+        const auto coarse =
+            generate<std::uint16_t>(DType::BF16, rows * length, [](auto i, auto noise, auto) -> std::uint64_t {
+                return i % 1998 == 7 ? 0x7FC0 : 0x3F00 + noise % 7;
+            });
+        const auto halves =
+            generate<std::uint16_t>(DType::F16, rows * length, [](auto i, auto, auto) { return i * 31; });
+        checkDifferences(reducer, floats, coarse, length);
+        checkDifferences(reducer, halves, floats, length);
+        // Few distinct values, so that the largest error is tied.
+        checkDifferences(reducer, coarse, VectorStream(DType::BF16, std::vector<std::uint16_t>(rows * length, 0x3F00)),
+                         length);
+    }
+}
+
 void everySmallSize(Reducer& reducer)
 {
     for (const std::size_t count : {0, 1, 3, 17, 255, 512, 513, 2049}) {
@@ -228,6 +273,15 @@ std::vector<ContractCase> reducerContract(std::size_t large)
         {"U32 extremes", [](Reducer& r) { wholeRangeOfIntegers<std::uint32_t>(r, DType::U32); }},
         {"I64 extremes", [](Reducer& r) { wholeRangeOfIntegers<std::int64_t>(r, DType::I64); }},
         {"U64 extremes", [](Reducer& r) { wholeRangeOfIntegers<std::uint64_t>(r, DType::U64); }},
+        {"differences in rows of every kind", differencesInRowsOfEveryKind},
+        {"differences in rows longer than a chunk",
+         [large](Reducer& r) {
+             const std::size_t length = large / 4;
+             checkDifferences(
+                 r, generate<float>(DType::F32, 2 * length, [](auto, auto, double bell) { return bell; }),
+                 generate<float>(DType::F32, 2 * length, [](auto i, auto, double bell) { return bell + 1e-7 * i; }),
+                 length);
+         }},
         {"recovers from interruptions", [large](Reducer& r) { recoversFromInterruptions(r, large); }},
         {"serves several threads", servesSeveralThreads},
     };

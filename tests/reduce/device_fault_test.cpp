@@ -46,6 +46,7 @@ private slots:
                 QCOMPARE(reducer.census(m_narrow, {}), cpu.census(m_narrow, {}));
                 QCOMPARE(reducer.moments(m_wide, {}).maxKey, cpu.moments(m_wide, {}).maxKey);
                 QCOMPARE(reducer.histogram(m_wide, bins, {}), cpu.histogram(m_wide, bins, {}));
+                QCOMPARE(reducer.differences(m_narrow, m_narrow, 70, {}).sums.compared, m_narrow.size());
             } catch (const DeviceError&) {
                 ++reported;
             }

@@ -13,6 +13,24 @@ std::vector<T> readAll(const ElementStream& elements)
     return values;
 }
 
+std::vector<double> floatsOf(const ElementStream& elements)
+{
+    if (elements.dtype() == DType::F32) {
+        const std::vector<float> floats = readAll<float>(elements);
+        return {floats.begin(), floats.end()};
+    }
+    const int mantissaBits = elements.dtype() == DType::F16 ? 10 : 7;
+    const int highest = 0x7FFF >> mantissaBits;
+    std::vector<double> values;
+    for (const int pattern : readAll<std::uint16_t>(elements)) {
+        const int exponent = (pattern & 0x7FFF) >> mantissaBits;
+        const double fraction = std::ldexp(pattern % (1 << mantissaBits), -mantissaBits);
+        const double finite = std::ldexp((exponent == 0 ? 0 : 1) + fraction, std::max(exponent, 1) - highest / 2);
+        values.push_back((pattern >= 0x8000 ? -1 : 1) * (exponent < highest ? finite : fraction == 0 ? HUGE_VAL : NAN));
+    }
+    return values;
+}
+
 template <class Pattern>
 Census countAll(const ElementStream& elements)
 {
@@ -84,6 +102,25 @@ BinCounts PlainReducer::histogram(const ElementStream& elements, const Bins& bin
         }
     });
     return counts;
+}
+
+PairTotals PlainReducer::differences(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength,
+                                     const std::stop_token& /*stop*/)
+{
+    const std::vector<double> left = floatsOf(a);
+    const std::vector<double> right = floatsOf(b);
+    PairTotals totals;
+    for (std::size_t i = 0; i < left.size(); ++i) {
+        const long double x = left[i];
+        const long double y = right[i];
+        PairSums one;
+        if (std::isfinite(x) && std::isfinite(y))
+            one = {x * x, y * y, x * y, (y - x) * (y - x), std::abs(y - x), std::abs(right[i] - left[i]), i, 1};
+        else
+            one.nonFiniteDifferences = x == y || (std::isnan(x) && std::isnan(y)) ? 0 : 1;
+        totals.append(one, (i + 1) % rowLength == 0);
+    }
+    return totals;
 }
 
 } // namespace tl::test

@@ -17,7 +17,7 @@ Tensor makeTensor(std::string name, Shape shape, const Values& values, DType dty
     std::string bytes(values.size() * width, '\0');
     for (std::size_t i = 0; i < values.size(); ++i) {
         if (isFloat(dtype)) {
-            encodeFloat(dtype, values[i], reinterpret_cast<std::byte*>(&bytes[i * width]));
+            encode(dtype, {&values[i], 1}, reinterpret_cast<std::byte*>(&bytes[i * width]));
         } else {
             const auto whole = static_cast<std::int64_t>(values[i]);
             std::memcpy(&bytes[i * width], &whole, width);

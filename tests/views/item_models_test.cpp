@@ -1,5 +1,7 @@
 #include "io/json/unfold.h"
 #include "io/open.h"
+#include "model/compare/pairing.h"
+#include "model/reduce/cpu_reducer.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
 #include "views/models/metadata_model.h"
@@ -62,11 +64,13 @@ private slots:
         const auto side = [](const char* own) {
             return makeCheckpoint({makeTensor(own, {1}, {1}), makeTensor("x", {1}, {1})});
         };
-        Comparison comparison = pairByName(side("a"), side("b"), {});
+        Comparison comparison = pairTensors(side("a"), side("b"), {});
         PairTableModel model(std::make_shared<Comparison>(comparison));
         const QAbstractItemModelTester tester(&model);
         Progress progress;
-        evaluate(comparison, {}, progress, {});
+        CpuReducer cpu;
+        evaluate(comparison, cpu, progress, {},
+                 [&](std::size_t position, const TensorPair& pair) { model.addMeasured({{position, pair}}); });
         model.update(std::make_shared<Comparison>(comparison));
         QStringList statuses;
         for (int row = 0; row < model.rowCount(); ++row)

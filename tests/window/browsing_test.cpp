@@ -170,6 +170,7 @@ private slots:
     {
         Driver user({sample("reference"), sample("port")});
         VERIFY_CONTAINS(user.labels(), "First divergence at layers.2.attention.output");
+        user.showTab("Distribution");
         QCOMPARE(user.find<HistogramPlot>("Histogram").histograms().size(), 2U);
         user.type("Filter pairs", "diverges");
         QCOMPARE(user.rows("Pairs", 1), Names{"layers.2.attention.output"});

@@ -5,6 +5,7 @@
 #include "views/plain_text.h"
 
 #include <cmath>
+#include <ranges>
 
 namespace tl {
 namespace {
@@ -13,15 +14,9 @@ using Column = PairTableModel::Column;
 
 std::optional<double> metricOf(const TensorPair& pair, int column)
 {
-    constexpr std::array fields{&PairMetrics::relL2,   &PairMetrics::worstRow, &PairMetrics::maxAbs,
-                                &PairMetrics::meanAbs, &PairMetrics::rmse,     &PairMetrics::cosine};
-    return pair.metrics && column >= Column::RelL2 ? std::optional(*pair.metrics.*fields.at(column - Column::RelL2))
-                                                   : std::nullopt;
-}
-
-const std::string& nameOf(const TensorPair& pair)
-{
-    return (pair.a != nullptr ? pair.a : pair.b)->name;
+    return pair.metrics && column >= Column::RelL2
+               ? std::optional(*pair.metrics.*metricColumns.at(column - Column::RelL2).field)
+               : std::nullopt;
 }
 
 QString textOf(const TensorPair& pair, int row, int column)
@@ -30,13 +25,13 @@ QString textOf(const TensorPair& pair, int row, int column)
     if (column == Column::Position)
         return isPaired ? QString::number(row + 1) : QString();
     if (column == Column::Name)
-        return shown(nameOf(pair));
+        return shown(pair.name());
     if (column == Column::Status && !isPaired)
         return pair.a != nullptr ? PairTableModel::tr("only in A") : PairTableModel::tr("only in B");
     if (column == Column::Status)
         return pair.status == PairStatus::Pending ? QString() : shown(nameOf(pair.status));
     const auto metric = metricOf(pair, column);
-    return metric ? shown(displayNumber(*metric, column == Column::Cosine ? 6 : 3)) : QString();
+    return metric ? shown(displayNumber(*metric, metricColumns.at(column - Column::RelL2).digits)) : QString();
 }
 
 /// Relative errors from 1e-6 to 1 span the cell.
@@ -74,7 +69,26 @@ void PairTableModel::update(ComparisonPtr comparison)
 {
     emit layoutAboutToBeChanged();
     m_comparison = std::move(comparison);
+    m_filling.reset();
     emit layoutChanged();
+}
+
+void PairTableModel::reset(ComparisonPtr comparison)
+{
+    beginResetModel();
+    m_comparison = std::move(comparison);
+    m_filling.reset();
+    endResetModel();
+}
+
+void PairTableModel::addMeasured(std::vector<std::pair<std::size_t, TensorPair>> pairs)
+{
+    if (m_filling != m_comparison)
+        m_comparison = m_filling = std::make_shared<Comparison>(*m_comparison);
+    const auto [first, last] = std::ranges::minmax(pairs | std::views::keys);
+    for (auto& [position, pair] : pairs)
+        m_filling->pairs[position] = std::move(pair);
+    emit dataChanged(index(static_cast<int>(first), RelL2), index(static_cast<int>(last), Cosine));
 }
 
 TensorPair PairTableModel::pairAt(int row) const
@@ -91,7 +105,7 @@ TensorPair PairTableModel::pairAt(int row) const
 std::optional<int> PairTableModel::rowOf(std::string_view name) const
 {
     for (int row = 0; row < rowCount(); ++row) {
-        if (const TensorPair pair = pairAt(row); nameOf(pair) == name)
+        if (const TensorPair pair = pairAt(row); pair.name() == name)
             return row;
     }
     return std::nullopt;
@@ -119,7 +133,7 @@ QVariant PairTableModel::data(const QModelIndex& index, int role) const
     case Qt::DisplayRole:
         return textOf(pair, index.row(), column);
     case Qt::ToolTipRole:
-        return plainToolTip(shown(column == Name ? nameOf(pair) : pair.notesText()));
+        return plainToolTip(shown(column == Name ? pair.name() : pair.remarks()));
     case Qt::TextAlignmentRole:
         return alignmentData(column != Name && column != Status);
     case ToneRole:

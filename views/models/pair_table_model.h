@@ -7,8 +7,6 @@
 
 namespace tl {
 
-using ComparisonPtr = std::shared_ptr<const Comparison>;
-
 Tone toneOf(PairStatus status);
 
 /// A comparison's pairs in order, then the tensors that only one side has.
@@ -22,7 +20,10 @@ public:
 
     /// Takes a later state of the same comparison.
     void update(ComparisonPtr comparison);
-    const Comparison& comparison() const { return *m_comparison; }
+    void reset(ComparisonPtr comparison);
+    /// Takes pairs, by position, that have been measured but not judged.
+    void addMeasured(std::vector<std::pair<std::size_t, TensorPair>> pairs);
+    const ComparisonPtr& comparison() const { return m_comparison; }
     /// An unpaired tensor comes as a pair with one side null.
     TensorPair pairAt(int row) const;
     std::optional<int> rowOf(std::string_view name) const;
@@ -34,6 +35,8 @@ public:
 
 private:
     ComparisonPtr m_comparison;
+    /// The same as `m_comparison` while this model fills it in.  Jobs use only its files until there is a verdict.
+    std::shared_ptr<Comparison> m_filling;
 };
 
 } // namespace tl

@@ -59,7 +59,8 @@ void AxisBar::setArrangement(const Arrangement& arrangement)
         slider->setValue(static_cast<int>(std::min<std::uint64_t>(arrangement.slice()[axis].start, INT_MAX)));
         index->setValue(slider->value());
     }
-    m_slice->setText(shown(sliceText(arrangement.slice(), arrangement.shape())));
+    const bool isWhole = arrangement.slice() == wholeSlice(arrangement.shape());
+    m_slice->setText(isWhole ? QString() : shown(sliceText(arrangement.slice(), arrangement.shape())));
 }
 
 void AxisBar::addAxis(std::size_t axis)

@@ -85,7 +85,7 @@ void ColoredPicture::findMarks()
     }
     if (m_marks.size() > mostMarks)
         m_marks.clear();
-    if (outliers.size() <= mostMarks)
+    if (outliers.size() <= mostMarks && m_look.pooling == Pooling::Extreme)
         m_marks.insert(m_marks.begin(), outliers.begin(), outliers.end());
 }
 

@@ -5,6 +5,7 @@
 #include "tests/gpu/emulator/cuda_runtime.h"
 #include "tests/gpu/emulator/grid.h"
 
+#include <algorithm>
 #include <cstring>
 #include <deque>
 #include <list>
@@ -36,8 +37,12 @@ struct Runtime {
 
     bool holds(const void* memory, std::size_t bytes, Side side) const
     {
-        const auto found = allocations.find(memory);
-        return found != allocations.end() && found->second.side == side && bytes <= found->second.bytes.size();
+        return std::ranges::any_of(allocations, [&](const auto& allocation) {
+            const std::size_t offset =
+                reinterpret_cast<std::uintptr_t>(memory) - reinterpret_cast<std::uintptr_t>(allocation.first);
+            const std::size_t size = allocation.second.bytes.size();
+            return allocation.second.side == side && offset <= size && bytes <= size - offset;
+        });
     }
 
     void runUntilEmpty(CUstream_st& awaited)

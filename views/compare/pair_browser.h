@@ -22,6 +22,8 @@ public:
     std::optional<int> currentRow() const;
     void select(int row);
     void focusFilter();
+    /// Puts a control beside the filter.
+    void addControl(QWidget* control);
 
 signals:
     void currentChanged();

@@ -1,4 +1,4 @@
-#include "views/pair_browser.h"
+#include "views/compare/pair_browser.h"
 
 #include "model/core/text.h"
 #include "views/controls.h"
@@ -6,6 +6,7 @@
 #include "views/models/roles.h"
 
 #include <QHeaderView>
+#include <QLayout>
 #include <QLineEdit>
 #include <QSortFilterProxyModel>
 #include <QTreeView>
@@ -57,11 +58,15 @@ PairBrowser::PairBrowser(PairTableModel* model, QWidget* parent)
     m_proxy->setSourceModel(model);
     m_table = makeItemView(tr("Pairs"), m_proxy);
     m_table->setRootIsDecorated(false);
+    m_table->setTextElideMode(Qt::ElideLeft);
     m_table->header()->setSortIndicator(PairTableModel::Position, Qt::AscendingOrder);
     m_table->setSortingEnabled(true);
     const QString number = "0.0008888";
-    fitColumns(m_table, {QString::number(model->rowCount()), "", "downstream 8", number, "Worst row", number, number,
-                         number, "-0.888888"});
+    fitColumns(m_table, {QString::number(std::max(model->rowCount(), 99)), "", "downstream 8", number, "Worst row",
+                         number, number, number, "-0.888888"});
+    // The selected pair shows these.
+    for (const int column : {PairTableModel::MaxAbs, PairTableModel::MeanAbs, PairTableModel::Rmse})
+        m_table->hideColumn(column);
     setFocusProxy(m_table);
 
     layOutPane(this, {m_filter}, m_table);
@@ -78,6 +83,8 @@ std::optional<int> PairBrowser::currentRow() const
 
 void PairBrowser::select(int row)
 {
+    if (!m_proxy->mapFromSource(m_proxy->sourceModel()->index(row, 0)).isValid())
+        m_filter->clear();
     const QModelIndex index = m_proxy->mapFromSource(m_proxy->sourceModel()->index(row, 0));
     m_table->setCurrentIndex(index);
     m_table->scrollTo(index, QAbstractItemView::PositionAtCenter);
@@ -87,6 +94,11 @@ void PairBrowser::focusFilter()
 {
     m_filter->setFocus();
     m_filter->selectAll();
+}
+
+void PairBrowser::addControl(QWidget* control)
+{
+    layout()->itemAt(0)->layout()->addWidget(control);
 }
 
 } // namespace tl

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "model/compare/options.h"
+#include <QDialog>
+
+class QComboBox;
+class QLineEdit;
+
+namespace tl {
+
+/// Asks what to compare: two open tabs or any two paths, whole or a group of each.
+class CompareDialog final : public QDialog {
+    Q_OBJECT
+
+public:
+    /// `openPaths` are offered, the first as the reference.
+    CompareDialog(const QStringList& openPaths, QWidget* parent);
+
+signals:
+    void chosen(const QString& pathA, const QString& pathB, const tl::CompareOptions& options);
+
+private:
+    std::array<QComboBox*, 2> m_paths{};
+    std::array<QLineEdit*, 2> m_groups{};
+};
+
+} // namespace tl

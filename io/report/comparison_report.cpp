@@ -1,0 +1,129 @@
+#include "io/report/comparison_report.h"
+
+#include "io/file/atomic_file.h"
+#include "model/compare/precision.h"
+#include "model/compare/verdict_text.h"
+#include "model/core/display.h"
+#include "model/core/text.h"
+#include <algorithm>
+#include <cmath>
+#include <fmt/format.h>
+
+namespace tl::io {
+namespace {
+
+std::string csvCell(std::string_view text)
+{
+    std::string cell = text.find_first_of("=+-@") == 0 ? "\"'" : "\"";
+    for (const char c : printable(text))
+        cell.append(c == '"' ? 2 : 1, c);
+    return cell + '"';
+}
+
+std::string htmlText(std::string_view text)
+{
+    std::string html;
+    for (const char c : printable(text))
+        html += std::string_view("<>&\"'").find(c) != std::string_view::npos ? fmt::format("&#{};", static_cast<int>(c))
+                                                                             : std::string(1, c);
+    return html;
+}
+
+constexpr std::string_view pageStart = R"(<!DOCTYPE html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Tensorloupe comparison</title>
+<style>
+:root { color-scheme: light dark; --bad: #e0434f; --warn: #c98211; --good: #23995f; --line: #8884 }
+body { font: 15px/1.45 system-ui, sans-serif; max-width: 76em; margin: 2em auto; padding: 0 1em }
+h1 { font-size: 1.25em } p { margin: .4em 0; opacity: .8 } svg { width: 100%; margin: 1em 0 }
+text { font-size: 12px; fill: currentColor; opacity: .7 } line { stroke: var(--line) }
+table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
+td, th { padding: .25em .6em; text-align: left; border-bottom: 1px solid var(--line) } .n { text-align: right }
+circle { fill: currentColor } circle.close, circle.identical, circle.cast { color: var(--good) }
+.diverges, .unreadable { color: var(--bad); font-weight: 600 } .changed, .drift { color: var(--warn) }
+.downstream, .negligible { opacity: .55 }
+</style>
+)";
+
+/// Relative error against order, on a logarithmic axis.
+std::string errorChart(const Comparison& comparison)
+{
+    constexpr int lowestPower = -9;
+    const auto heightOf = [](double error) {
+        return 10 + 20 * (1 - std::clamp<double>(std::log10(error), lowestPower, 1));
+    };
+    std::string svg = R"(<svg viewBox="0 0 1000 225" role="img" aria-label="Relative error in order">)";
+    if (comparison.rule == Rule::Activations) {
+        const double top = heightOf(noiseOf(comparison.precision).tolerance);
+        svg += fmt::format(
+            R"(<rect x="50" y="{}" width="940" height="{}" fill="#23995f22"/><text x="56" y="{}">{} noise</text>)", top,
+            heightOf(0) - top, top + 14, nameOf(comparison.precision));
+    }
+    for (int power = lowestPower + 1; power <= 0; power += 2)
+        svg += fmt::format(R"(<line x1="50" x2="990" y1="{0}" y2="{0}"/><text x="4" y="{0}" dy="4">{1:g}</text>)",
+                           heightOf(std::pow(10, power)), std::pow(10, power));
+    for (std::size_t i = 0; i < comparison.pairs.size(); ++i) {
+        const TensorPair& pair = comparison.pairs[i];
+        svg += fmt::format(
+            R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="{}"><title>{}</title></circle>)", nameOf(pair.status),
+            50 + 940 * (static_cast<double>(i) + 0.5) / static_cast<double>(comparison.pairs.size()),
+            heightOf(pair.plottedError()), i == comparison.firstDivergence ? 6 : 3, htmlText(pair.name()));
+    }
+    return svg + "</svg>\n";
+}
+
+} // namespace
+
+std::string comparisonCsv(const Comparison& comparison)
+{
+    std::string csv = "a,b,status";
+    for (const MetricColumn& column : metricColumns)
+        csv += fmt::format(",{}", column.key);
+    csv += ",notes\n";
+    for (const TensorPair& pair : comparison.pairs) {
+        csv += fmt::format("{},{},{}", csvCell(pair.a->name), csvCell(pair.b->name), nameOf(pair.status));
+        for (const MetricColumn& column : metricColumns)
+            csv += pair.metrics ? fmt::format(",{}", *pair.metrics.*column.field) : ",";
+        csv += "," + csvCell(pair.remarks()) + "\n";
+    }
+    const std::string blanks = std::string(metricColumns.size() + 1, ',') + "\n";
+    for (const Tensor* tensor : comparison.onlyA)
+        csv += csvCell(tensor->name) + ",,only_a" + blanks;
+    for (const Tensor* tensor : comparison.onlyB)
+        csv += "," + csvCell(tensor->name) + ",only_b" + blanks;
+    return csv;
+}
+
+std::string comparisonHtml(const Comparison& comparison)
+{
+    std::string html = fmt::format("{}<h1>{}</h1>\n<p>{}</p>\n<p>A: {}<br>B: {}</p>\n{}<table>\n<tr><th>Name<th>Status",
+                                   pageStart, htmlText(verdictSentence(comparison)), htmlText(verdictBasis(comparison)),
+                                   htmlText(comparison.a->path), htmlText(comparison.b->path), errorChart(comparison));
+    for (const MetricColumn& column : metricColumns)
+        html += fmt::format("<th class=n>{}", column.title);
+    html += "<th>Notes\n";
+    for (const TensorPair& pair : comparison.pairs) {
+        html += fmt::format("<tr class={0}><td>{1}{2}<td>{0}", nameOf(pair.status), htmlText(pair.a->name),
+                            pair.a->name == pair.b->name ? "" : "<br>" + htmlText(pair.b->name));
+        for (const MetricColumn& column : metricColumns)
+            html += "<td class=n>" + (pair.metrics ? displayNumber(*pair.metrics.*column.field, column.digits) : "");
+        html += "<td>" + htmlText(pair.remarks()) + "\n";
+    }
+    for (const auto& [side, tensors] : {std::pair('A', &comparison.onlyA), {'B', &comparison.onlyB}}) {
+        for (const Tensor* tensor : *tensors)
+            html += fmt::format("<tr><td>{}<td colspan=8>only in {}\n", htmlText(tensor->name), side);
+    }
+    return html + "</table>\n<p>Made by Tensorloupe " TL_VERSION ".</p></html>\n";
+}
+
+void saveBeside(const Comparison& comparison, const std::string& path, const std::string& text)
+{
+    requireNotAnInput(path, comparison.a->files);
+    requireNotAnInput(path, comparison.b->files);
+    AtomicFile file(path, text.size(), Overwrite::Replace);
+    file.write(0, std::as_bytes(std::span(text)));
+    file.commit();
+}
+
+} // namespace tl::io

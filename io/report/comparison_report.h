@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/compare/comparison.h"
+
+namespace tl::io {
+
+/// A row for each pair and each unpaired tensor. No cell can be taken for a formula.
+std::string comparisonCsv(const Comparison& comparison);
+
+/// One page with no script that loads nothing else.
+std::string comparisonHtml(const Comparison& comparison);
+
+/// Replaces what is at `path`, unless the comparison reads from it.
+void saveBeside(const Comparison& comparison, const std::string& path, const std::string& text);
+
+} // namespace tl::io

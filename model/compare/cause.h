@@ -1,0 +1,38 @@
+#pragma once
+
+#include "model/compare/pair_metrics.h"
+
+namespace tl {
+
+enum class CauseKind : std::uint8_t {
+    Permuted,
+    Scaled,
+    Offset,
+    Shifted,
+    ChannelsReversed,
+    Interleaved,
+    Localized,
+    Rounded
+};
+
+std::string_view nameOf(CauseKind kind);
+
+/// A simple explanation of a difference, which has been tried on the data.
+struct Cause {
+    CauseKind kind = CauseKind::Permuted;
+    /// "B is A times 0.125"
+    std::string detail;
+    /// The sides once it is undone.
+    AlignedPair undone;
+    double relL2After = 0;
+};
+
+/// The first explanation whose undoing brings the relative error down to `noise`.
+std::optional<Cause> findCause(const AlignedPair& pair, const PairMetrics& metrics, double noise, Reducer& reducer,
+                               const std::stop_token& stop);
+
+/// For tensors with as many elements whose shapes do not agree.
+std::optional<Cause> findReshape(const Tensor& a, const Tensor& b, double noise, Reducer& reducer,
+                                 const std::stop_token& stop);
+
+} // namespace tl

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "model/compare/comparison.h"
+
+namespace tl {
+
+/// Pairs tensors, puts the pairs in order and settles the rule. It reads data only to match values.
+Comparison pairTensors(CheckpointPtr a, CheckpointPtr b, CompareOptions options, const std::stop_token& stop = {});
+
+} // namespace tl

@@ -1,0 +1,64 @@
+#include "views/compare/comparison_map.h"
+
+#include "model/core/display.h"
+#include "views/compare/error_plot.h"
+#include "views/controls.h"
+#include "views/plain_text.h"
+#include "views/plots/grid_map.h"
+
+namespace tl {
+
+ComparisonMap::ComparisonMap(QWidget* parent) : QStackedWidget(parent), m_errors(new ErrorPlot), m_changes(new GridMap)
+{
+    useSurface(this);
+    setContentsMargins(10, 4, 10, 0);
+    addWidget(m_errors);
+    addWidget(m_changes);
+    connect(m_errors, &ErrorPlot::pairChosen, this,
+            [this](int position) { emit pairChosen(m_comparison->pairs[position].name()); });
+    connect(m_changes, &GridMap::tensorChosen, this, &ComparisonMap::pairChosen);
+}
+
+void ComparisonMap::setComparison(const ComparisonPtr& comparison)
+{
+    m_comparison = comparison;
+    const std::vector<TensorPair>& pairs = comparison->pairs;
+    std::vector<std::string_view> names;
+    for (std::size_t i = 0; i < pairs.size() && comparison->rule == Rule::Weights; ++i)
+        names.push_back(pairs[i].name());
+    const LayerGrid grid(names);
+    setCurrentIndex(grid.isWorthShowing() ? 1 : 0);
+    updateGeometry();
+    if (!grid.isWorthShowing())
+        return m_errors->setComparison(comparison);
+
+    std::map<GridMap::Place, GridCell> cells;
+    for (const auto& [place, members] : grid.cells) {
+        const TensorPair& pair = pairs[std::ranges::max(
+            members, {}, [&](std::size_t i) { return std::pair(pairs[i].status, pairs[i].plottedError()); })];
+        GridCell& cell = cells[place] = {.name = pair.name(), .text = shown(nameOf(pair.status))};
+        if (pair.status == PairStatus::Identical || pair.status == PairStatus::Cast) {
+            cell.tone = pair.status == PairStatus::Cast ? Tone::Good : Tone::Muted;
+        } else if (pair.plottedError() < HUGE_VAL) {
+            cell.value = pair.plottedError();
+            cell.text = tr("relative change %1").arg(shown(displayNumber(*cell.value, 3)));
+        } else if (pair.status != PairStatus::Pending) {
+            cell.tone = Tone::Bad;
+            cell.text = shown(pair.notesText());
+        }
+    }
+    m_changes->setCells(grid, std::move(cells),
+                        {{Tone::Muted, tr("frozen")}, {Tone::Good, tr("only cast")}, {Tone::Bad, tr("shape or NaN")}});
+}
+
+void ComparisonMap::setCurrentPair(std::size_t position)
+{
+    m_errors->setCurrentPair(position);
+}
+
+QSize ComparisonMap::sizeHint() const
+{
+    return {400, currentWidget() == m_changes ? std::min(m_changes->sizeHint().height(), 380) : 190};
+}
+
+} // namespace tl

@@ -1,0 +1,113 @@
+#include "views/compare/error_plot.h"
+
+#include "model/compare/precision.h"
+#include "views/models/pair_table_model.h"
+#include "views/plain_text.h"
+#include <qcustomplot.h>
+
+namespace tl {
+namespace {
+
+/// Graph 0 joins all the points, and these follow it.
+constexpr std::array pointTones{Tone::Muted, Tone::Good, Tone::Warning, Tone::Bad};
+
+} // namespace
+
+ErrorPlot::ErrorPlot(QWidget* parent)
+    : Chart(tr("Error in execution order"), parent),
+      m_band(new QCPItemRect(&chart())),
+      m_bandLabel(new QCPItemText(&chart())),
+      m_current(new QCPItemStraightLine(&chart()))
+{
+    for (std::size_t graph = 0; graph <= pointTones.size(); ++graph)
+        chart().addGraph()->setLineStyle(graph == 0 ? QCPGraph::lsLine : QCPGraph::lsNone);
+    useLogScale(chart().yAxis);
+    useWholeTicks(chart().xAxis);
+    chart().yAxis->setLabel(tr("Relative error"));
+    m_band->setLayer("grid");
+    m_band->setPen(Qt::NoPen);
+    m_band->topLeft->setTypeX(QCPItemPosition::ptAxisRectRatio);
+    m_band->bottomRight->setType(QCPItemPosition::ptAxisRectRatio);
+    m_band->bottomRight->setCoords(1, 1);
+    m_bandLabel->position->setParentAnchor(m_band->topRight);
+    m_bandLabel->position->setCoords(-6, 2);
+    m_bandLabel->setPositionAlignment(Qt::AlignTop | Qt::AlignRight);
+    connect(&chart(), &QCustomPlot::mousePress, this, [this](const QMouseEvent* event) {
+        if (const auto position = positionAt(event->position()))
+            emit pairChosen(static_cast<int>(*position));
+    });
+    connect(&chart(), &QCustomPlot::mouseMove, this, [this](const QMouseEvent* event) {
+        const auto position = positionAt(event->position());
+        QToolTip::showText(event->globalPosition().toPoint(),
+                           position ? plainToolTip(shown(m_comparison->pairs[*position].name())) : QString(), this);
+    });
+}
+
+void ErrorPlot::setComparison(ComparisonPtr comparison)
+{
+    m_comparison = std::move(comparison);
+    const std::vector<TensorPair>& pairs = m_comparison->pairs;
+    const double tolerance = noiseOf(m_comparison->precision).tolerance;
+    const bool hasBand = m_comparison->verdict && m_comparison->rule == Rule::Activations;
+    QCPRange range(hasBand ? tolerance / 4 : 0.1, hasBand ? tolerance * 4 : 0.1);
+    for (const TensorPair& pair : pairs) {
+        if (const double error = pair.plottedError(); error > 0 && error < HUGE_VAL)
+            range.expand(std::clamp(error, 1e-12, 1e6));
+    }
+    // Zero and infinity get a place just outside the rest.
+    range = QCPRange(range.lower / 3, range.upper * 3);
+    chart().yAxis->setRange(range.lower / 1.6, range.upper * 1.6);
+    chart().xAxis->setRange(0.4, static_cast<double>(pairs.size()) + 0.6);
+
+    for (int graph = 0; graph < chart().graphCount(); ++graph)
+        chart().graph(graph)->data()->clear();
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+        if (pairs[i].status == PairStatus::Pending && !pairs[i].metrics)
+            continue;
+        const auto toneGraph = std::ranges::find(pointTones, toneOf(pairs[i].status)) - pointTones.begin() + 1;
+        for (const auto graph : {std::ptrdiff_t{0}, toneGraph})
+            chart()
+                .graph(static_cast<int>(graph))
+                ->addData(static_cast<double>(i + 1), std::clamp(pairs[i].plottedError(), range.lower, range.upper));
+    }
+    m_band->setVisible(hasBand);
+    m_band->topLeft->setCoords(0, tolerance);
+    m_bandLabel->setVisible(hasBand);
+    m_bandLabel->setText(tr("%1 noise").arg(shown(nameOf(m_comparison->precision))));
+    replot();
+}
+
+void ErrorPlot::setCurrentPair(std::size_t position)
+{
+    m_current->point1->setCoords(static_cast<double>(position + 1), 1);
+    m_current->point2->setCoords(static_cast<double>(position + 1), 2);
+    replot();
+}
+
+QPointF ErrorPlot::pointOf(std::size_t position) const
+{
+    return {chart().xAxis->coordToPixel(static_cast<double>(position + 1)), height() / 2.0};
+}
+
+std::optional<std::size_t> ErrorPlot::positionAt(QPointF pixel) const
+{
+    const double number = std::round(chart().xAxis->pixelToCoord(pixel.x()));
+    const bool isPair = m_comparison && number >= 1 && number <= static_cast<double>(m_comparison->pairs.size());
+    return isPair ? std::optional(static_cast<std::size_t>(number) - 1) : std::nullopt;
+}
+
+void ErrorPlot::restyle()
+{
+    chart().graph(0)->setPen(QPen(theme().tint(theme().muted, 0.4F)));
+    for (std::size_t i = 0; i < pointTones.size(); ++i)
+        chart()
+            .graph(static_cast<int>(i + 1))
+            ->setScatterStyle(QCPScatterStyle(QCPScatterStyle::ssDisc, theme().colorOf(pointTones[i]),
+                                              pointTones[i] == Tone::Bad ? 10 : 5));
+    m_band->setBrush(translucent(theme().good, 0.12F));
+    m_bandLabel->setColor(theme().good);
+    m_bandLabel->setFont(font());
+    m_current->setPen(QPen(theme().accent, 1, Qt::DashLine));
+}
+
+} // namespace tl

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "model/compare/comparison.h"
+#include "model/compare/value_matching.h"
+#include <QDialog>
+
+class QCheckBox;
+class QComboBox;
+class QLabel;
+class QLineEdit;
+class QPlainTextEdit;
+class QPushButton;
+class QStringListModel;
+class QTreeView;
+class QTreeWidget;
+
+namespace tl {
+
+/// Edits how a comparison pairs and judges, and shows what the rules would do as they are typed.
+class PairingEditor final : public QDialog {
+    Q_OBJECT
+
+public:
+    explicit PairingEditor(QWidget* parent = nullptr);
+
+    void setOptions(const CompareOptions& options);
+    /// Throws if something typed is not valid.
+    CompareOptions options() const;
+
+    /// `renamedCounts` has the number of names that each rename rule changes.
+    void showPreview(const Comparison& paired, const std::vector<std::size_t>& renamedCounts);
+    void showSuggestions(const std::vector<ValueMatch>& matches);
+    void showError(const QString& text);
+
+signals:
+    void edited();
+    void suggestionsWanted();
+    void loadWanted();
+    void saveWanted();
+
+private:
+    QLayout* makeRuleForm();
+    QLayout* makeHandPairing();
+    void addHandPair(const std::string& a, const std::string& b, const QString& remark);
+
+    /// Holds what has no control here.
+    CompareOptions m_base;
+    QPlainTextEdit* m_renames;
+    QLabel* m_renameCounts;
+    QLineEdit* m_ignored;
+    QLineEdit* m_limits;
+    QLineEdit* m_mask;
+    QLineEdit* m_atol;
+    QLineEdit* m_rtol;
+    QComboBox* m_rule;
+    QComboBox* m_precision;
+    QCheckBox* m_matchValues;
+    std::array<QStringListModel*, 2> m_unpaired{};
+    std::array<std::vector<std::string>, 2> m_unpairedNames;
+    std::array<QTreeView*, 2> m_unpairedLists{};
+    QTreeWidget* m_handPairs;
+    QLabel* m_summary;
+    QPushButton* m_apply;
+};
+
+} // namespace tl
