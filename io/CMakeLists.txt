@@ -1,7 +1,8 @@
 # libzip's own CMake package fails unless its command-line tools are installed.
-pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libzip zlib liblz4 libzstd)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libzip zlib liblz4 libzstd libpng)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(tl_io STATIC ${sources})
 target_link_libraries(tl_io PUBLIC tl_model PRIVATE nlohmann_json::nlohmann_json PkgConfig::codecs)
 tl_strict(tl_io)
+add_subdirectory(recorder)

@@ -31,7 +31,7 @@ tl_add_suites(engine_tests support/engine_main.cpp model compare io cli)
 add_dependencies(engine_tests tensorloupe-cli)
 
 tl_add_suites(concurrency_tests support/engine_main.cpp reduce runtime)
-target_link_libraries(concurrency_tests PRIVATE reducer_contract emulated_gpu)
+target_link_libraries(concurrency_tests PRIVATE reducer_contract emulated_gpu tensorloupe::recorder)
 
 add_custom_target(threaded_tests)
 add_dependencies(threaded_tests concurrency_tests cuda_emulated)

@@ -2,6 +2,7 @@
 
 #include "app/cli/terminal.h"
 #include "model/compare/comparison.h"
+#include "model/export/export_request.h"
 #include "model/reduce/device_router.h"
 
 namespace tl::cli {
@@ -28,15 +29,17 @@ struct DiffArguments {
     std::string rules;
     std::string report;
     std::string csv;
+    std::string reproduction;
+    std::string differences;
+    bool force = false;
     bool listsAll = false;
     bool explainsAll = false;
     bool allowMissing = false;
 };
 
 struct ExportArguments {
-    std::string output;
+    ExportRequest request;
     bool dryRun = false;
-    bool force = false;
 };
 
 // The program exits with `Trouble` instead of a command's result if the command reported an error.

@@ -1,10 +1,13 @@
+#include "app/cli/interruption.h"
 #include "app/cli/listing.h"
 #include "app/cli/table.h"
+#include "io/export/writer.h"
 #include "io/report/comparison_report.h"
 #include "io/rules/rule_file.h"
 #include "model/compare/pairing.h"
 #include "model/compare/verdict_text.h"
 #include "model/core/display.h"
+#include "model/export/comparison_exports.h"
 #include <algorithm>
 #include <numeric>
 
@@ -121,6 +124,22 @@ void printDiffText(const Comparison& comparison, bool listsAll)
         printLine(counted(unlisted, "more row") + " with --all.");
 }
 
+void exportFrom(const Comparison& comparison, const Context& context, const DiffArguments& arguments)
+{
+    const auto write = [&](ExportPlan plan, const std::string& path) {
+        io::prepareExport(std::move(plan), {path, arguments.force ? io::Overwrite::Replace : io::Overwrite::Refuse})
+            ->write(ProgressLine("writing").progress(), Interruption().token());
+    };
+    if (!arguments.reproduction.empty())
+        comparison.firstDivergence
+            ? write(planReproduction(comparison, *comparison.firstDivergence), arguments.reproduction)
+            : context.messages.warn("nothing diverges, so no reproduction is written");
+    if (!arguments.differences.empty())
+        comparison.verdict != Verdict::Identical
+            ? write(planDifferences(comparison), arguments.differences)
+            : context.messages.warn("nothing differs, so no differences are written");
+}
+
 CompareOptions optionsOf(const Context& context, const DiffArguments& arguments)
 {
     CompareOptions flags = arguments.options;
@@ -153,6 +172,7 @@ ExitCode runDiff(const Context& context, const DiffArguments& arguments)
     if (!arguments.csv.empty())
         io::saveBeside(comparison, arguments.csv, io::comparisonCsv(comparison));
     context.json ? printDiffJson(comparison) : printDiffText(comparison, arguments.listsAll);
+    exportFrom(comparison, context, arguments);
 
     const bool hasUnpaired = !comparison.onlyA.empty() || !comparison.onlyB.empty();
     if (comparison.verdict == Verdict::Different || (hasUnpaired && !arguments.allowMissing))

@@ -1,56 +1,75 @@
+#include "app/cli/interruption.h"
 #include "app/cli/listing.h"
-#include "io/safetensors/writer.h"
+#include "app/cli/table.h"
+#include "io/export/writer.h"
 #include "model/core/display.h"
-
+#include "model/core/text.h"
+#include "model/runtime/scheduler.h"
 #include <fmt/core.h>
+#include <future>
 
 namespace tl::cli {
 namespace {
 
-void printExportJson(const ExportPlan& plan, const ExportArguments& arguments, std::uint64_t fileSize)
+void printExportJson(const io::Writer& writer, const std::vector<std::string>& warnings, bool isDryRun)
 {
     io::JsonWriter json(io::JsonWriter::Escaping::AsciiOnly);
-    json.beginObject().field("format", std::string_view("safetensors")).field("dry_run", arguments.dryRun);
-    json.key("files")
-        .beginArray()
-        .beginObject()
-        .field("path", arguments.output)
-        .field("bytes", fileSize)
-        .endObject()
-        .endArray();
-    json.field("warnings", plan.warnings).key("tensors").beginArray();
-    for (const Tensor* tensor : plan.tensors) {
-        json.beginObject().field("name", tensor->name).field("dtype", info(tensor->dtype).name);
-        json.field("shape", tensor->shape).field("bytes", tensor->byteCount()).endObject();
+    json.beginObject().field("format", writer.format()).field("dry_run", isDryRun).key("files").beginArray();
+    for (const io::WrittenFile& file : writer.files())
+        json.beginObject().field("path", validUtf8(file.path)).field("bytes", file.bytes).endObject();
+    json.endArray().field("warnings", warnings).key("tensors").beginArray();
+    for (const auto& [tensor, original, tiedTo] : writer.plan().tensors) {
+        json.beginObject()
+            .field("name", tensor.name)
+            .field("from", original.name)
+            .field("dtype", info(tensor.dtype).name);
+        json.field("shape", tensor.shape).field("bytes", tensor.byteCount()).endObject();
     }
     endReport(json.endArray());
 }
 
-void printExportText(const ExportPlan& plan, const ExportArguments& arguments, std::uint64_t fileSize)
+void printExportText(const io::Writer& writer, const std::string& output, bool isDryRun)
 {
-    if (arguments.dryRun)
-        printTensorTable(*plan.source, plan.tensors);
-    printLine(fmt::format("{} {} to {} ({})", arguments.dryRun ? "Would write" : "Wrote",
-                          counted(plan.tensors.size(), "tensor"), arguments.output, displayBytes(fileSize)));
+    if (isDryRun) {
+        Table table({{"NAME"}, {"DTYPE"}, {"SHAPE"}, {"SIZE", Table::Right}, {"FROM"}});
+        for (const auto& [tensor, original, tiedTo] : writer.plan().tensors)
+            table.addRow({tensor.name, std::string(info(tensor.dtype).name), displayList(tensor.shape),
+                          displayBytes(tensor.byteCount()), original.name == tensor.name ? "" : original.name});
+        table.print();
+    }
+    printLine(fmt::format("{} {} to {}{}", isDryRun ? "Would write" : "Wrote", writer.plan().totals().describe(),
+                          output, writer.files().size() > 1 ? ", in " + counted(writer.files().size(), "file") : ""));
 }
 
 } // namespace
 
 ExitCode runExport(const Context& context, const std::string& path, const ExportArguments& arguments)
 {
-    if (!arguments.output.ends_with(".safetensors"))
-        throw Error("the extension picks the format, and only .safetensors can be written", arguments.output);
     // Someone who picks tensors out of a damaged file has not failed if those are whole.
-    const bool picks = !context.selection.include.empty() || !context.selection.exclude.empty();
+    const bool picks =
+        !context.selection.include.empty() || !context.selection.exclude.empty() || !arguments.request.root.empty();
     const CheckpointPtr checkpoint = openAndReport(context, path, picks ? DamageIs::Warning : DamageIs::Error);
-    const ExportPlan plan = planExport(checkpoint, context.selection.apply(*checkpoint));
-    const io::SafetensorsWriter writer(plan, arguments.output,
-                                       arguments.force ? io::Overwrite::Replace : io::Overwrite::Refuse);
-    for (const std::string& warning : plan.warnings)
+    const std::unique_ptr<io::Writer> writer =
+        io::prepareExport(*checkpoint, context.selection.apply(*checkpoint), arguments.request);
+
+    std::vector<std::string> warnings = writer->plan().warnings;
+    {
+        // The values are checked while the disk is busy.
+        const Interruption interruption;
+        std::future<std::vector<std::string>> found = std::async(std::launch::async, [&] {
+            std::vector<std::string> result;
+            runWithPriority(Priority::Background,
+                            [&] { result = valueWarnings(writer->plan(), context.device, interruption.token()); });
+            return result;
+        });
+        if (!arguments.dryRun)
+            writer->write(ProgressLine("writing").progress(), interruption.token());
+        std::ranges::move(found.get(), std::back_inserter(warnings));
+    }
+    for (const std::string& warning : warnings)
         context.messages.warn(warning);
-    if (!arguments.dryRun)
-        writer.write(ProgressLine("writing").progress(), {});
-    (context.json ? printExportJson : printExportText)(plan, arguments, writer.fileSize());
+    context.json ? printExportJson(*writer, warnings, arguments.dryRun)
+                 : printExportText(*writer, arguments.request.output, arguments.dryRun);
     return Success;
 }
 

@@ -6,6 +6,7 @@
 #include "model/runtime/scheduler.h"
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 
 namespace tl::cli {
 namespace {
@@ -114,6 +115,41 @@ void defineDiff(CLI::App& app, Arguments& given)
     diff.add_flag("--causes", given.diff.explainsAll, "Look for a cause of every difference, not just the first");
     diff.add_option("--report", given.diff.report, "Write a self-contained page")->option_text("FILE.html");
     diff.add_option("--csv", given.diff.csv, "Write the table of pairs")->option_text("FILE.csv");
+    diff.add_option("--export-reproduction", given.diff.reproduction,
+                    "Write the diverging pair and the three before it")
+        ->option_text("OUT");
+    diff.add_option("--export-differences", given.diff.differences, "Write B - A of each pair that differs")
+        ->option_text("OUT");
+    diff.add_flag("--force", given.diff.force, "Let those two replace a file");
+}
+
+void defineExport(CLI::App& app, Arguments& given)
+{
+    CLI::App& command =
+        addCommand(app, given, "export", "Write the selected tensors to new files",
+                   "The output appears whole or not at all, and an input is never overwritten.",
+                   [&](const Context& context) { return runExport(context, given.path, given.exporting); });
+    ExportRequest& request = given.exporting.request;
+    addPath(command, "PATH", given.path);
+    command
+        .add_option("-o,--output", request.output,
+                    ".safetensors, .pt, .npy, .npz, .csv, .png, or a folder for shards (required)")
+        ->required()
+        ->option_text("OUT");
+    addList(command, "--slice", request.slices, "[GLOB=]SLICE", "Take a part of these tensors, as NumPy writes that");
+    command.add_option("--root", request.root, "Only this group, without its name")->option_text("GROUP");
+    command.add_flag("--strip-wrappers", request.stripWrappers, "Drop module., _orig_mod., state_dict. and their kin");
+    addList(command, "--rename", request.renames, "REGEX=TEXT", "Rewrite names");
+    command.add_option("--dtype", request.dtype, "Cast floats to f64, f32, bf16, f16, f8_e4m3, f8_e5m2...")
+        ->option_text("D");
+    command.add_flag("--strip-metadata", request.stripMetadata, "Leave out the source's metadata");
+    addList(command, "--metadata", request.metadata, "KEY=VALUE", "Set a key, or remove it with no value");
+    command.add_option("--max-shard-size", request.maxShardSize, "For a folder (default: 5GB)")->option_text("SIZE");
+    command
+        .add_option("--config", request.config, "For a folder: the config.json to put there (default: the source's)")
+        ->option_text("FILE");
+    command.add_flag("--dry-run", given.exporting.dryRun, "List what would be written, and write nothing");
+    command.add_flag("--force", request.force, "Replace OUT if it exists");
 }
 
 void defineCommands(CLI::App& app, Arguments& given)
@@ -144,16 +180,7 @@ void defineCommands(CLI::App& app, Arguments& given)
 
     defineDiff(app, given);
 
-    CLI::App& exporting =
-        addCommand(app, given, "export", "Write the selected tensors to a new safetensors file",
-                   "The output appears whole or not at all, and an input is never overwritten.",
-                   [&](const Context& context) { return runExport(context, given.path, given.exporting); });
-    addPath(exporting, "PATH", given.path);
-    exporting.add_option("-o,--output", given.exporting.output, "The .safetensors file to write (required)")
-        ->required()
-        ->option_text("OUT");
-    exporting.add_flag("--dry-run", given.exporting.dryRun, "List what would be written, and write nothing");
-    exporting.add_flag("--force", given.exporting.force, "Replace OUT if it exists");
+    defineExport(app, given);
 
     for (CLI::App* command : app.get_subcommands({}))
         addCommonOptions(*command, given);
@@ -205,6 +232,7 @@ ExitCode run(int argc, char** argv, Messages& messages)
 
 int main(int argc, char** argv)
 {
+    std::signal(SIGXFSZ, SIG_IGN); // A limit on file size is then an error like a full disk.
     tl::cli::Messages messages;
     try {
         return tl::cli::run(argc, argv, messages);

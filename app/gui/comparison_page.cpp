@@ -3,12 +3,14 @@
 #include "app/gui/file_dialogs.h"
 #include "app/gui/pair_details.h"
 #include "app/gui/pairing_controller.h"
+#include "io/export/writer.h"
 #include "io/open.h"
 #include "io/python_line.h"
 #include "io/report/comparison_report.h"
 #include "model/compare/pairing.h"
 #include "model/compare/verdict_text.h"
 #include "model/core/display.h"
+#include "model/export/comparison_exports.h"
 #include "views/commands.h"
 #include "views/compare/comparison_map.h"
 #include "views/compare/pair_browser.h"
@@ -19,6 +21,7 @@
 #include <QAction>
 #include <QBoxLayout>
 #include <QFile>
+#include <QMenu>
 #include <QPushButton>
 #include <QScopedValueRollback>
 #include <mutex>
@@ -234,6 +237,38 @@ void ComparisonPage::saveReport(const QString& path)
         },
         [this](const std::string& file) { notices().post(Tone::Good, tr("Saved %1").arg(shown(file))); },
         [this](const Error& error) { notices().post(Tone::Bad, tr("No report was saved"), shown(error.what())); });
+}
+
+bool ComparisonPage::canExport() const
+{
+    return comparison() && comparison()->verdict && !isExporting();
+}
+
+void ComparisonPage::chooseExport()
+{
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    const auto offer = [&](const QString& text, const QString& name, const QString& advice,
+                           const std::function<ExportPlan()>& plan) {
+        return menu->addAction(text, this, [=, this] {
+            dialogs::chooseSaveTarget(this, text, name,
+                                      {"safetensors (*.safetensors)", "PyTorch (*.pt)", "NumPy archive (*.npz)"},
+                                      [=, this](const QString& path) {
+                                          startExport(
+                                              [plan, file = QFile::encodeName(path).toStdString()] {
+                                                  return io::prepareExport(plan(), {file, io::Overwrite::Replace});
+                                              },
+                                              advice); // The dialog has asked.
+                                      });
+        });
+    };
+    offer(tr("Export this pair and the three before it..."), "reproduction",
+          tr("Compare its groups a and b to see the same again."),
+          [judged = comparison(), position = currentPair().value_or(0)] { return planReproduction(*judged, position); })
+        ->setEnabled(currentPair().has_value());
+    offer(tr("Export the differences..."), "differences", {},
+          [judged = comparison()] { return planDifferences(*judged); });
+    menu->popup(m_browser->mapToGlobal(QPoint(m_browser->width() / 2, 40)));
 }
 
 bool ComparisonPage::select(const std::string& name)

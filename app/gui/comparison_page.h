@@ -24,6 +24,8 @@ public:
     void focusFilter() override;
     void reload() override;
     QString pythonLine() const override;
+    void chooseExport() override;
+    bool canExport() const override;
 
     /// Null until the files are open.
     ComparisonPtr comparison() const;

@@ -44,18 +44,6 @@ void chooseFolder(QWidget* parent, const PathChosen& chosen)
     makeDialog(parent, QObject::tr("Open a model or a folder of tensors"), QFileDialog::Directory, chosen)->open();
 }
 
-void chooseExportTarget(QWidget* parent, const QString& title, const QString& sourcePath, const PathChosen& chosen)
-{
-    const QFileInfo source(QDir(sourcePath).absolutePath());
-    QFileDialog* dialog = makeDialog(parent, title, QFileDialog::AnyFile, chosen);
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setNameFilter("safetensors (*.safetensors)");
-    dialog->setDefaultSuffix("safetensors");
-    dialog->setDirectory(source.path());
-    dialog->selectFile(source.completeBaseName() + "-export.safetensors");
-    dialog->open();
-}
-
 void chooseSaveTarget(QWidget* parent, const QString& title, const QString& name, const QStringList& filters,
                       const PathChosen& chosen)
 {

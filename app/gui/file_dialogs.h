@@ -17,10 +17,8 @@ void chooseFiles(QWidget* parent, const PathChosen& chosen);
 /// Without a filter, it offers tensor files.
 void chooseFile(QWidget* parent, const QString& title, const PathChosen& chosen, const QString& filter = {});
 void chooseFolder(QWidget* parent, const PathChosen& chosen);
-/// `filters` are like `PNG image (*.png)`, and the chosen one supplies a missing extension.
+/// `filters` are like `PNG image (*.png)`, and the chosen one supplies a missing extension. Asks before an existing
+/// file is replaced.
 void chooseSaveTarget(QWidget* parent, const QString& title, const QString& name, const QStringList& filters,
                       const PathChosen& chosen);
-/// Asks before an existing file is replaced.
-void chooseExportTarget(QWidget* parent, const QString& title, const QString& sourcePath, const PathChosen& chosen);
-
 } // namespace tl::dialogs

@@ -1,12 +1,12 @@
 #include "app/gui/file_page.h"
 
+#include "app/gui/export_controller.h"
 #include "app/gui/file_details.h"
 #include "app/gui/file_scan.h"
 #include "app/gui/settings.h"
 #include "io/json/unfold.h"
 #include "io/open.h"
 #include "io/python_line.h"
-#include "io/safetensors/writer.h"
 #include "model/core/display.h"
 #include "views/models/problem_model.h"
 #include "views/models/tensor_tree_model.h"
@@ -135,38 +135,17 @@ void FilePage::poll()
     m_details->refresh();
 }
 
-TensorList FilePage::selectedTensors() const
-{
-    return m_browser != nullptr ? m_browser->selectedTensors() : TensorList();
-}
-
 bool FilePage::canExport() const
 {
-    return m_model != nullptr && m_model->rowCount() > 0 && !m_exportJob.isRunning();
+    return m_model != nullptr && m_model->rowCount() > 0 && !isExporting();
 }
 
-void FilePage::exportTo(const QString& target, const TensorList& tensors)
+void FilePage::chooseExport()
 {
-    m_exportJob.start(
-        [checkpoint = m_document->checkpoint, tensors,
-         file = QFile::encodeName(target).toStdString()](const std::stop_token& stop, Progress& progress) {
-            ExportPlan plan = planExport(checkpoint, tensors);
-            io::SafetensorsWriter(plan, file, io::Overwrite::Replace).write(progress, stop); // The dialog has asked.
-            return plan;
-        },
-        [this, target](const ExportPlan& plan) {
-            QStringList lines{shown(totalsOf(plan.tensors).describe())};
-            if (!plan.warnings.empty())
-                lines.append(shownSentence(plan.warnings.front() +
-                                           (plan.warnings.size() > 1
-                                                ? ", and " + counted(plan.warnings.size() - 1, "more such warning")
-                                                : "")));
-            notices().post(plan.warnings.empty() ? Tone::Good : Tone::Warning,
-                           tr("Exported to %1").arg(shown(target.toStdString())), lines.join('\n'));
-            emit statusChanged();
-        },
-        [this](const Error& error) { notices().post(Tone::Bad, tr("Nothing was exported"), shown(error.what())); });
-    watch(m_exportJob, tr("Exporting"), [this] { notices().post(Tone::Plain, tr("The export was cancelled")); });
+    auto* controller = new ExportController(m_document, m_browser->selectedTensors(),
+                                            m_model->tensorsAt({QModelIndex()}), m_reducer, this);
+    connect(controller, &ExportController::chosen, this,
+            [this](const std::shared_ptr<io::Writer>& writer) { startExport([writer] { return writer; }); });
 }
 
 bool FilePage::select(const std::string& name)

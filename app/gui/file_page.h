@@ -21,11 +21,8 @@ public:
     FilePage(const QString& path, std::shared_ptr<Reducer> reducer);
 
     const QString& path() const { return m_path; }
-    /// What an export would write now.
-    TensorList selectedTensors() const;
-    bool canExport() const;
-    void exportTo(const QString& target, const TensorList& tensors);
-
+    void chooseExport() override;
+    bool canExport() const override;
     bool select(const std::string& name) override;
     void focusFilter() override;
     void reload() override;
@@ -52,7 +49,6 @@ private:
     std::shared_ptr<FileScan> m_scan;
     Job m_openJob;
     Job m_scanJob{Priority::Background};
-    Job m_exportJob;
 };
 
 } // namespace tl

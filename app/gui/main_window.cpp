@@ -82,7 +82,7 @@ void MainWindow::connectActions()
     connect(m_menus->open, &QAction::triggered, this, [this, open] { dialogs::chooseFiles(this, open); });
     connect(m_menus->openFolder, &QAction::triggered, this, [this, open] { dialogs::chooseFolder(this, open); });
     connect(m_menus->compare, &QAction::triggered, this, &MainWindow::chooseComparison);
-    connect(m_menus->exportSelection, &QAction::triggered, this, &MainWindow::chooseExport);
+
     connect(m_menus->closeTab, &QAction::triggered, this, [this] { closePage(m_tabs->currentIndex()); });
     connect(m_menus->quit, &QAction::triggered, this, &QWidget::close);
     connect(m_menus->shortcuts, &QAction::triggered, this, [this] { showShortcuts(this); });
@@ -103,6 +103,7 @@ void MainWindow::connectPageActions()
         connect(action, &QAction::triggered, this, [this, act] { std::invoke(act, *currentPage()); });
     };
     onPage(m_menus->filter, &Page::focusFilter);
+    onPage(m_menus->exportSelection, &Page::chooseExport);
     onPage(m_menus->reload, &Page::reload);
     onPage(m_menus->savePlot, &Page::choosePlotTarget);
     onPage(m_menus->back, [](Page& page) { page.step(-1); });
@@ -189,14 +190,6 @@ void MainWindow::chooseComparison()
     dialog->open();
 }
 
-void MainWindow::chooseExport()
-{
-    auto* page = qobject_cast<FilePage*>(currentPage());
-    const TensorList tensors = page->selectedTensors();
-    dialogs::chooseExportTarget(page, tr("Export %1").arg(shown(totalsOf(tensors).describe())), page->path(),
-                                [page, tensors](const QString& target) { page->exportTo(target, tensors); });
-}
-
 void MainWindow::showRecentPaths()
 {
     const QStringList paths = settings::recentPaths();
@@ -207,7 +200,7 @@ void MainWindow::showRecentPaths()
 void MainWindow::showCurrentPage()
 {
     const Page* page = currentPage();
-    const auto* file = qobject_cast<const FilePage*>(page);
+
     m_stack->setCurrentIndex(page != nullptr ? 1 : 0);
     m_statusBar->setStatus(page != nullptr ? page->status() : Status());
     for (QAction* action : {m_menus->closeTab, m_menus->filter, m_menus->reload, m_menus->savePlot})
@@ -216,7 +209,7 @@ void MainWindow::showCurrentPage()
     m_menus->copyPython->setEnabled(page != nullptr && !page->pythonLine().isEmpty());
     m_menus->back->setEnabled(page != nullptr && page->canStep(-1));
     m_menus->forward->setEnabled(page != nullptr && page->canStep(1));
-    m_menus->exportSelection->setEnabled(file != nullptr && file->canExport());
+    m_menus->exportSelection->setEnabled(page != nullptr && page->canExport());
     setWindowTitle(page != nullptr ? page->windowTitle() + " – Tensorloupe" : "Tensorloupe");
 }
 

@@ -42,7 +42,7 @@ private:
     void addPage(Page* page);
     void closePage(int index);
     void chooseComparison();
-    void chooseExport();
+
     void showRecentPaths();
     void showCurrentPage();
 

@@ -44,7 +44,7 @@ Menus::Menus(QMenuBar* bar) : QObject(bar)
     m_recent = file->addMenu(tr("Open &recent"));
     file->addSeparator();
     compare = add(file, tr("Co&mpare..."), tr("Ctrl+D"), tr("Hold a second file against a reference"));
-    exportSelection = add(file, tr("&Export selection..."), tr("Ctrl+E"));
+    exportSelection = add(file, tr("&Export..."), tr("Ctrl+E"));
     savePlot = add(file, tr("&Save plot..."), QKeySequence::Save);
     file->addSeparator();
     reload = add(file, tr("Re&load"), Qt::Key_F5);

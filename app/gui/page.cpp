@@ -3,6 +3,7 @@
 #include "app/gui/details_pane.h"
 #include "app/gui/file_dialogs.h"
 #include "app/gui/settings.h"
+#include "io/export/writer.h"
 #include "model/core/display.h"
 #include "views/message_view.h"
 #include "views/notice.h"
@@ -119,6 +120,30 @@ void Page::showContent(QWidget* browser, DetailsPane* details, int browserPercen
     }
     if (takesFocus && isVisible())
         setFocus();
+}
+
+void Page::startExport(std::function<std::shared_ptr<io::Writer>()> prepare, const QString& advice)
+{
+    m_exportJob.start(
+        [prepare = std::move(prepare)](const std::stop_token& stop, Progress& progress) {
+            std::shared_ptr<io::Writer> writer = prepare();
+            writer->write(progress, stop);
+            return writer;
+        },
+        [this, advice](const std::shared_ptr<io::Writer>& writer) {
+            const std::size_t others = writer->files().size() - 1;
+            QStringList lines{shown(writer->plan().totals().describe()) + ". " + advice};
+            for (const std::string& warning : writer->plan().warnings)
+                lines.append(shownSentence(warning));
+            m_notices->post(lines.size() == 1 ? Tone::Good : Tone::Warning,
+                            tr("Exported to %1")
+                                .arg(shown(writer->files().front().path +
+                                           (others == 0 ? "" : " and " + counted(others, "more file")))),
+                            firstFew(lines));
+            emit statusChanged();
+        },
+        [this](const Error& error) { m_notices->post(Tone::Bad, tr("Nothing was exported"), shown(error.what())); });
+    watch(m_exportJob, tr("Exporting"), [this] { m_notices->post(Tone::Plain, tr("The export was cancelled")); });
 }
 
 void Page::noteSelection(const std::string& name)

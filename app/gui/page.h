@@ -14,6 +14,9 @@ class QStackedWidget;
 
 namespace tl {
 
+namespace io {
+class Writer;
+}
 class DetailsPane;
 class MessageView;
 class NoticeStack;
@@ -36,6 +39,10 @@ public:
     virtual void reload() = 0;
     /// Python that loads what is selected; empty if that is no tensor.
     virtual QString pythonLine() const = 0;
+
+    /// Asks what to export and where.
+    virtual void chooseExport() = 0;
+    virtual bool canExport() const = 0;
 
     /// By its name on the command line. False if there is no such view.
     bool showView(const QString& name);
@@ -64,6 +71,9 @@ protected:
     /// Watches the job that opens the page.
     void watchOpening(Job& job);
     void failToOpen(const Error& error);
+    /// `prepare` runs off the GUI thread. `advice` is shown once the files are there.
+    void startExport(std::function<std::shared_ptr<io::Writer>()> prepare, const QString& advice = {});
+    bool isExporting() const { return m_exportJob.isRunning(); }
     /// Two panes side by side. Called again, it replaces the browser.
     void showContent(QWidget* browser, DetailsPane* details, int browserPercent);
     void noteSelection(const std::string& name);
@@ -93,6 +103,7 @@ private:
     FileWatcher m_fileWatcher;
     QList<Watched> m_watched;
     QTimer m_pollTimer;
+    Job m_exportJob;
     std::optional<Error> m_failure;
 };
 

@@ -95,15 +95,32 @@ try {
     throw error.within(m_path);
 }
 
-void AtomicFile::commit()
+void AtomicFile::startFlushing(std::uint64_t offset, std::uint64_t size) const
 {
-    if (::fsync(m_file.get()) != 0)
+    constexpr std::uint64_t smallestWorthwhile = 512 << 10;
+    if (size >= smallestWorthwhile)
+        ::sync_file_range(m_file.get(), static_cast<off_t>(offset), static_cast<off_t>(size), SYNC_FILE_RANGE_WRITE);
+}
+
+void AtomicFile::sync() const
+{
+    if (m_file && ::fsync(m_file.get()) != 0)
         throw systemError("write").within(m_path);
+}
+
+void AtomicFile::close()
+{
+    sync();
     const std::string self = fmt::format("/proc/self/fd/{}", m_file.get());
     if (!m_isNamed && ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, m_temporaryPath.c_str(), AT_SYMLINK_FOLLOW) != 0)
         throw systemError("create").within(m_path);
     m_isNamed = true;
+    m_file = Descriptor();
+}
 
+void AtomicFile::commit()
+{
+    close();
     const unsigned flags = m_overwrite == Overwrite::Refuse ? RENAME_NOREPLACE : 0;
     if (::renameat2(AT_FDCWD, m_temporaryPath.c_str(), AT_FDCWD, m_path.c_str(), flags) != 0) {
         // Network file systems lack the flag, and get the next best thing.
@@ -114,6 +131,13 @@ void AtomicFile::commit()
     m_isNamed = false;
     if (const Descriptor folder(::open(m_folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)); folder)
         ::fsync(folder.get());
+}
+
+void writeWholeFile(const std::string& path, const std::string& content, Overwrite overwrite)
+{
+    AtomicFile file(path, content.size(), overwrite);
+    file.write(0, std::as_bytes(std::span(content)));
+    file.commit();
 }
 
 } // namespace tl::io

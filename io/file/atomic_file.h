@@ -18,6 +18,12 @@ public:
     ~AtomicFile();
 
     void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
+    int descriptor() const { return m_file.get(); }
+    /// Lets the disk start on a finished range, so that little is left to wait for at the end.
+    void startFlushing(std::uint64_t offset, std::uint64_t size) const;
+    void sync() const;
+    /// Gives up the descriptor, for which the file gets its hidden name.
+    void close();
     void commit();
 
 private:
@@ -28,6 +34,8 @@ private:
     bool m_isNamed = false;
     Descriptor m_file;
 };
+
+void writeWholeFile(const std::string& path, const std::string& content, Overwrite overwrite);
 
 /// Throws unless a file may be written at `path`.
 void requireWritable(const std::string& path, Overwrite overwrite);

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 namespace tl::io {
 namespace {
@@ -46,6 +47,14 @@ public:
     {
         if (m_file.read(offset, out) != out.size() || identityOf(m_file) != m_identity)
             throw Error("the file has changed since it was opened; open it again");
+    }
+
+    bool copyInto(int file, std::uint64_t fileOffset, std::uint64_t offset, std::size_t count) const override
+    {
+        auto from = static_cast<off_t>(offset);
+        auto to = static_cast<off_t>(fileOffset);
+        return ::copy_file_range(m_file.get(), &from, file, &to, count, 0) == static_cast<ssize_t>(count) &&
+               identityOf(m_file) == m_identity;
     }
 
 private:

@@ -9,24 +9,25 @@
 namespace tl::io {
 namespace {
 
+constexpr std::array<std::pair<std::string_view, DType>, 14> codes{{
+    {"b1", DType::Bool},
+    {"i1", DType::I8},
+    {"i2", DType::I16},
+    {"i4", DType::I32},
+    {"i8", DType::I64},
+    {"u1", DType::U8},
+    {"u2", DType::U16},
+    {"u4", DType::U32},
+    {"u8", DType::U64},
+    {"f2", DType::F16},
+    {"f4", DType::F32},
+    {"f8", DType::F64},
+    {"c8", DType::C64},
+    {"c16", DType::C128},
+}};
+
 DType dtypeOfCode(std::string_view code)
 {
-    constexpr std::array<std::pair<std::string_view, DType>, 14> codes{{
-        {"b1", DType::Bool},
-        {"i1", DType::I8},
-        {"i2", DType::I16},
-        {"i4", DType::I32},
-        {"i8", DType::I64},
-        {"u1", DType::U8},
-        {"u2", DType::U16},
-        {"u4", DType::U32},
-        {"u8", DType::U64},
-        {"f2", DType::F16},
-        {"f4", DType::F32},
-        {"f8", DType::F64},
-        {"c8", DType::C64},
-        {"c16", DType::C128},
-    }};
     for (const auto& [name, dtype] : codes) {
         if (name == code)
             return dtype;
@@ -67,6 +68,12 @@ Tensor arrayTensor(const ArrayLayout& layout, SourcePtr data, std::uint64_t offs
         transpose(tensor, layout.axisOrder);
     tensor.attach(std::move(data), offset);
     return tensor;
+}
+
+std::string_view numpyCodeOf(DType dtype)
+{
+    const auto found = std::ranges::find(codes, dtype, &std::pair<std::string_view, DType>::second);
+    return found != codes.end() ? found->first : std::string_view();
 }
 
 } // namespace tl::io

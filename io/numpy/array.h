@@ -19,4 +19,7 @@ struct ArrayLayout {
 /// The array whose data starts at `offset`. One of strings, dates or records has an unknown dtype and no values.
 Tensor arrayTensor(const ArrayLayout& layout, SourcePtr data, std::uint64_t offset);
 
+/// `f4`; empty if NumPy lacks the dtype.
+std::string_view numpyCodeOf(DType dtype);
+
 } // namespace tl::io

@@ -121,9 +121,7 @@ void saveBeside(const Comparison& comparison, const std::string& path, const std
 {
     requireNotAnInput(path, comparison.a->files);
     requireNotAnInput(path, comparison.b->files);
-    AtomicFile file(path, text.size(), Overwrite::Replace);
-    file.write(0, std::as_bytes(std::span(text)));
-    file.commit();
+    writeWholeFile(path, text, Overwrite::Replace);
 }
 
 } // namespace tl::io

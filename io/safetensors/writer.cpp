@@ -5,10 +5,8 @@
 #include "model/core/arithmetic.h"
 #include "model/core/limits.h"
 #include "model/runtime/scheduler.h"
-#include "model/runtime/scratch.h"
-#include "model/tensor/tensor_reader.h"
 
-#include <filesystem>
+#include "io/export/formats.h"
 
 namespace tl::io {
 namespace {
@@ -17,31 +15,12 @@ using Escaping = JsonWriter::Escaping;
 using StringMap = std::map<std::string, std::string>;
 
 /// safetensors holds strings only, so other values go in as JSON.
-StringMap metadataOf(const ExportPlan& plan)
+StringMap asStrings(const MetadataNode& metadata)
 {
-    StringMap metadata;
-    for (const MetadataNode& entry : plan.source->metadata.children)
-        metadata[entry.key] = entry.isContainer() ? JsonWriter(Escaping::Minimal).value(entry).take() : entry.text;
-    if (plan.source->format.find("pytorch") != std::string::npos)
-        metadata.emplace("format", "pt"); // transformers asks for it.
-    if (const auto order = metadata.find(std::string(orderKey));
-        order != metadata.end() && plan.source->orderIsRecorded) {
-        JsonWriter names(Escaping::Minimal);
-        names.beginArray();
-        for (const Tensor* tensor : plan.tensors)
-            names.value(tensor->name);
-        order->second = names.endArray().take();
-    }
-    return metadata;
-}
-
-void requireStorable(const Tensor& tensor)
-{
-    if (tensor.dtype > DType::Bool)
-        throw tensor.blame(Error("safetensors has no " + std::string(info(tensor.dtype).name) +
-                                 " dtype; leave it out to export the rest"));
-    if (tensor.name == safetensorsMetadataKey)
-        throw tensor.blame(Error("safetensors reserves this name; leave it out to export the rest"));
+    StringMap strings;
+    for (const MetadataNode& entry : metadata.children)
+        strings[entry.key] = entry.isContainer() ? JsonWriter(Escaping::Minimal).value(entry).take() : entry.text;
+    return strings;
 }
 
 std::string framed(std::string json)
@@ -53,29 +32,45 @@ std::string framed(std::string json)
     return std::string(reinterpret_cast<const char*>(&length), sizeof length) + json;
 }
 
+class SafetensorsWriter final : public Writer {
+public:
+    SafetensorsWriter(ExportPlan exportPlan, ExportTarget exportTarget)
+        : Writer("safetensors", std::move(exportPlan), std::move(exportTarget))
+    {
+        requireDtypes(SafetensorsLayout::holds);
+        addFile(target().path, m_layout.emplace(tensors(), plan().metadata).fileSize());
+    }
+
+private:
+    void writeFiles(Progress& progress, const std::stop_token& stop) const override
+    {
+        AtomicFile file(target().path, m_layout->fileSize(), target().overwrite);
+        m_layout->write(file, progress, stop);
+        throwIfStopped(stop);
+        file.commit();
+    }
+
+    std::optional<SafetensorsLayout> m_layout;
+};
+
 } // namespace
 
-SafetensorsWriter::SafetensorsWriter(ExportPlan plan, std::string path, Overwrite overwrite)
-    : m_plan(std::move(plan)),
-      m_path(std::move(path)),
-      m_overwrite(overwrite),
-      m_fileOrder(m_plan.tensors),
-      m_offsets{0}
+SafetensorsLayout::SafetensorsLayout(TensorList tensors, const MetadataNode& metadata)
+    : m_fileOrder(std::move(tensors)), m_offsets{0}
 {
-    requireNotAnInput(m_path, m_plan.source->files);
-    requireWritable(m_path, overwrite);
     std::ranges::sort(m_fileOrder, {}, [](const Tensor* tensor) { return std::tie(tensor->dtype, tensor->name); });
 
     JsonWriter json(Escaping::Minimal);
     json.beginObject();
-    if (const StringMap metadata = metadataOf(m_plan); !metadata.empty()) {
+    if (!metadata.children.empty()) {
         json.key(safetensorsMetadataKey).beginObject();
-        for (const auto& [key, text] : metadata)
+        for (const auto& [key, text] : asStrings(metadata))
             json.field(key, text);
         json.endObject();
     }
     for (const Tensor* tensor : m_fileOrder) {
-        requireStorable(*tensor);
+        if (tensor->name == safetensorsMetadataKey)
+            throw tensor->blame(Error("safetensors reserves this name; rename it, or leave it out"));
         const Shape range{m_offsets.back(), checkedSum(m_offsets.back(), tensor->byteCount())};
         json.key(tensor->name).beginObject().field("dtype", info(tensor->dtype).name);
         json.field("shape", tensor->shape).field("data_offsets", range).endObject();
@@ -86,31 +81,16 @@ SafetensorsWriter::SafetensorsWriter(ExportPlan plan, std::string path, Overwrit
         offset = checkedSum(offset, m_header.size());
 }
 
-void SafetensorsWriter::write(Progress& progress, const std::stop_token& stop) const
+void SafetensorsLayout::write(const AtomicFile& file, Progress& progress, const std::stop_token& stop) const
 {
-    AtomicFile file(m_path, fileSize(), m_overwrite);
     file.write(0, std::as_bytes(std::span(m_header)));
-    progress.expect(fileSize() - m_header.size());
-    parallelFor(m_fileOrder.size(), stop, [&](std::uint64_t index) {
-        const Tensor& tensor = *m_fileOrder[index];
-        // Strided tensors need large reads to be read in whole tiles.
-        const std::uint64_t step = tensor.isContiguous() ? 1 << 20 : 8 << 20;
-        try {
-            const TensorReader reader(tensor);
-            parallelFor(divideRoundingUp(tensor.byteCount(), step), stop, [&](std::uint64_t part) {
-                thread_local Scratch scratch;
-                const std::size_t size = std::min(step, tensor.byteCount() - part * step);
-                const std::span bytes(scratch.take(size), size);
-                reader.readDense(part * step, bytes);
-                file.write(m_offsets[index] + part * step, bytes);
-                progress.advance(size);
-            });
-        } catch (const Error& error) {
-            throw tensor.blame(error);
-        }
-    });
-    throwIfStopped(stop);
-    file.commit();
+    parallelFor(m_fileOrder.size(), stop,
+                [&](std::uint64_t index) { copyTensor(*m_fileOrder[index], file, m_offsets[index], progress, stop); });
+}
+
+std::unique_ptr<Writer> safetensorsWriter(ExportPlan plan, ExportTarget target)
+{
+    return std::make_unique<SafetensorsWriter>(std::move(plan), std::move(target));
 }
 
 } // namespace tl::io

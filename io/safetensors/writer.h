@@ -1,24 +1,21 @@
 #pragma once
 
-#include "io/file/atomic_file.h"
-#include "model/export/export_plan.h"
-#include "model/runtime/progress.h"
+#include "io/export/writer.h"
 
 namespace tl::io {
 
-/// Lays out an export as the official safetensors writer would, and streams it to a file.
-class SafetensorsWriter {
+/// One safetensors file, laid out as the official writer would.
+class SafetensorsLayout {
 public:
-    /// Throws if the plan cannot be written to `path`. Touches nothing.
-    SafetensorsWriter(ExportPlan plan, std::string path, Overwrite overwrite);
+    /// The tensors must outlive it.
+    SafetensorsLayout(TensorList tensors, const MetadataNode& metadata);
+
+    static bool holds(const Tensor& tensor) { return tensor.dtype <= DType::Bool; }
 
     std::uint64_t fileSize() const { return m_offsets.back(); }
-    void write(Progress& progress, const std::stop_token& stop) const;
+    void write(const AtomicFile& file, Progress& progress, const std::stop_token& stop) const;
 
 private:
-    ExportPlan m_plan;
-    std::string m_path;
-    Overwrite m_overwrite;
     /// With its length and padding.
     std::string m_header;
     TensorList m_fileOrder;

@@ -96,6 +96,13 @@ std::optional<TorchType> typeWhere(std::string_view TypeNames::* column, std::st
     return std::nullopt;
 }
 
+TypeNames namesOf(DType dtype)
+{
+    const auto row = std::ranges::find_if(
+        types, [&](const TypeNames& names) { return names.type.dtype == dtype && !names.type.quantized; });
+    return row != types.end() ? *row : TypeNames{};
+}
+
 /// `torch.[cuda.][sparse.]<Type><suffix>`
 std::optional<TorchType> typeOfClass(std::string_view name, std::string_view suffix)
 {
@@ -126,6 +133,16 @@ bool isAllowedWithWeightsOnly(std::string_view name)
 {
     return typeOfDtype(name) || typeOfStorageClass(name) || typeOfClass(name, "Tensor") ||
            std::ranges::find(allowedByName, name) != allowedByName.end();
+}
+
+std::string_view torchNameOf(DType dtype)
+{
+    return namesOf(dtype).dtype;
+}
+
+std::string_view torchStorageOf(DType dtype)
+{
+    return namesOf(dtype).storage;
 }
 
 } // namespace tl::io

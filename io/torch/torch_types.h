@@ -21,4 +21,10 @@ std::optional<TorchType> typeOfDtype(std::string_view name);
 /// Whether `torch.load(weights_only=True)` accepts a global without being told to.
 bool isAllowedWithWeightsOnly(std::string_view name);
 
+/// `bfloat16`; empty if PyTorch lacks the dtype.
+std::string_view torchNameOf(DType dtype);
+
+/// `BFloat16`; empty for the dtypes that lie in untyped storages.
+std::string_view torchStorageOf(DType dtype);
+
 } // namespace tl::io

@@ -54,6 +54,11 @@ public:
 
     void read(std::uint64_t offset, std::span<std::byte> out) const override { m_whole->read(m_offset + offset, out); }
 
+    bool copyInto(int file, std::uint64_t fileOffset, std::uint64_t offset, std::size_t count) const override
+    {
+        return m_whole->copyInto(file, fileOffset, m_offset + offset, count);
+    }
+
 private:
     std::shared_ptr<const ByteReader> m_whole;
     std::uint64_t m_offset;

@@ -69,7 +69,7 @@ Tensor castTensor(const Tensor& tensor, DType dtype)
 {
     return computedTensor(dtype, tensor.shape, {tensor.source}, [tensor, dtype](const CacheScope&) -> ElementFiller {
         return [reader = TensorReader(tensor), dtype](std::uint64_t first, std::size_t count, std::byte* out) {
-            encode(dtype, reader.readValues(first, count), out);
+            encode(componentType(dtype), reader.readValues(first, count), out);
         };
     });
 }

@@ -15,7 +15,7 @@ using FillerFactory = std::function<ElementFiller(const CacheScope&)>;
 /// sparse one are. `inputs` is not empty, and `dtype` is not packed.
 Tensor computedTensor(DType dtype, Shape shape, std::vector<SourcePtr> inputs, FillerFactory factory);
 
-/// A real tensor rounded to a float dtype.
+/// A real tensor rounded to a float dtype, or a complex one to a complex dtype.
 Tensor castTensor(const Tensor& tensor, DType dtype);
 /// The same values laid out in row-major order.
 Tensor contiguousTensor(const Tensor& tensor);

@@ -64,7 +64,7 @@ private slots:
     {
         const Outcome outcome = runCli({"diff", sample("reference"), sample("port")});
         QCOMPARE(outcome.exitCode, 1);
-        QVERIFY(outcome.out.starts_with("First divergence at layers.2.attention.output"));
+        QVERIFY(outcome.out.starts_with("First divergence at layers.2.attention.context"));
         QCOMPARE(runCli({"diff", m_file, m_file}).exitCode, 0);
     }
 

@@ -22,7 +22,7 @@ class SafetensorsTest : public QObject {
                       io::Overwrite overwrite = io::Overwrite::Refuse, const std::stop_token& stop = {})
     {
         Progress progress;
-        io::SafetensorsWriter(planExport(source, allTensors(*source)), path, overwrite).write(progress, stop);
+        io::prepareExport(planExport(*source, allTensors(*source)), {path, overwrite})->write(progress, stop);
     }
 
 private slots:

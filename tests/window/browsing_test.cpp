@@ -11,6 +11,7 @@
 #include <QApplication>
 #include <QImage>
 #include <QLabel>
+#include <QLineEdit>
 #include <QMimeData>
 #include <QTreeView>
 
@@ -112,8 +113,17 @@ private slots:
     {
         Driver user({m_model});
         user.select("h.2");
-        user.trigger("Export selection");
+        user.trigger("Export");
+        user.find<QLineEdit>("Root group").setText("h");
+        user.choose("Cast floats to", "Cast to F16");
+        QCOMPARE(user.rows("Tensors to be written"), (Names{"2.bias", "2.weight"}));
+        VERIFY_CONTAINS(user.labels(), "The cast to F16 overflows in 'h.2.weight' (1 value)");
+        VERIFY_CONTAINS(user.find<QLineEdit>("Command line").text(), "--include 'h.2.*' --root h --dtype f16");
+        user.find<QLineEdit>("Root group").clear();
+        user.choose("Cast floats to", "Keep");
+        user.click("Browse");
         user.chooseFile(m_folder.path("part.safetensors"));
+        user.click("Export");
         VERIFY_CONTAINS(user.labels(), "Exported to");
         const CheckpointPtr part = io::openCheckpoint(m_folder.path("part.safetensors"));
         QCOMPARE(namesOf(allTensors(*part)), (Names{"h.2.bias", "h.2.weight"}));
@@ -169,11 +179,11 @@ private slots:
     void comparesTwoFiles()
     {
         Driver user({sample("reference"), sample("port")});
-        VERIFY_CONTAINS(user.labels(), "First divergence at layers.2.attention.output");
+        VERIFY_CONTAINS(user.labels(), "First divergence at layers.2.attention.context");
         user.showTab("Distribution");
         QCOMPARE(user.find<HistogramPlot>("Histogram").histograms().size(), 2U);
         user.type("Filter pairs", "diverges");
-        QCOMPARE(user.rows("Pairs", 1), Names{"layers.2.attention.output"});
+        QCOMPARE(user.rows("Pairs", 1), Names{"layers.2.attention.context"});
     }
 
     void aScreenshotNeedsNoDisplay()

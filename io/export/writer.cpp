@@ -1,0 +1,164 @@
+#include "io/export/writer.h"
+
+#include "io/export/formats.h"
+#include "model/core/arithmetic.h"
+#include "model/core/display.h"
+#include "model/core/text.h"
+#include "model/runtime/scheduler.h"
+#include "model/runtime/scratch.h"
+#include "model/tensor/computed_source.h"
+#include "model/tensor/tensor_reader.h"
+#include <filesystem>
+#include <fmt/core.h>
+
+namespace tl::io {
+
+Writer::Writer(std::string_view format, ExportPlan plan, ExportTarget target)
+    : m_format(format), m_plan(std::move(plan)), m_target(std::move(target))
+{
+}
+
+void Writer::write(Progress& progress, const std::stop_token& stop)
+{
+    progress.expect(m_plan.totals().bytes);
+    try {
+        writeFiles(progress, stop);
+    } catch (const Error& error) {
+        throw error.within(m_target.path);
+    }
+    for (WrittenFile& file : m_files) {
+        std::error_code failure;
+        if (const std::uint64_t size = std::filesystem::file_size(file.path, failure); !failure)
+            file.bytes = size;
+    }
+}
+
+void Writer::addFile(const std::string& path, std::optional<std::uint64_t> bytes)
+{
+    requireNotAnInput(path, m_plan.inputFiles);
+    // A folder for shards may not be there yet.
+    if (std::error_code ignored; path == m_target.path || std::filesystem::exists(m_target.path, ignored))
+        requireWritable(path, m_target.overwrite);
+    m_files.push_back({path, bytes});
+}
+
+void Writer::warn(std::string warning)
+{
+    m_plan.warnings.push_back(std::move(warning));
+}
+
+void Writer::requireDtypes(bool (*holds)(const Tensor&))
+{
+    std::map<DType, std::size_t> widened;
+    for (ExportedTensor& exported : m_plan.tensors) {
+        Tensor& tensor = exported.tensor;
+        if (holds(tensor))
+            continue;
+        if (!(isFloat(tensor.dtype) && isNarrow(tensor.dtype)) && tensor.dtype != DType::C32)
+            throw exported.uncast.blame(Error(fmt::format("{} has no {} dtype; choose another format, or leave it out",
+                                                          m_format, info(tensor.dtype).name)));
+        ++widened[tensor.dtype];
+        Tensor wide = castTensor(tensor, isComplex(tensor.dtype) ? DType::C64 : DType::F32);
+        wide.name = tensor.name;
+        tensor = std::move(wide);
+    }
+    for (const auto& [dtype, count] : widened)
+        warn(fmt::format("{} cannot hold {}, so it is widened without loss in {}", m_format, info(dtype).name,
+                         counted(count, "tensor")));
+}
+
+void Writer::warnOfLostMetadata()
+{
+    const auto lost = std::ranges::count_if(m_plan.metadata.children, [](const MetadataNode& node) {
+        return node.key != "format" && !node.key.starts_with("tensorloupe.");
+    });
+    if (lost != 0)
+        warn(fmt::format("only tensors go into {}, so {} left out", m_format,
+                         counted(lost, "metadata key") + (lost == 1 ? " is" : " are")));
+}
+
+const Tensor& Writer::onlyTensor() const
+{
+    if (m_plan.tensors.size() != 1)
+        throw Error(
+            fmt::format("{} holds one tensor, and {} are selected", m_format, groupDigits(m_plan.tensors.size())),
+            m_target.path);
+    return m_plan.tensors.front().tensor;
+}
+
+TensorList Writer::tensors() const
+{
+    TensorList list;
+    list.reserve(m_plan.tensors.size());
+    for (const ExportedTensor& exported : m_plan.tensors)
+        list.push_back(&exported.tensor);
+    return list;
+}
+
+std::unique_ptr<Writer> prepareExport(ExportPlan plan, ExportTarget target)
+{
+    using Make = std::unique_ptr<Writer> (*)(ExportPlan, ExportTarget);
+    constexpr std::array<std::pair<std::string_view, Make>, 9> byExtension{{{".safetensors", safetensorsWriter},
+                                                                            {".pt", torchWriter},
+                                                                            {".pth", torchWriter},
+                                                                            {".bin", torchWriter},
+                                                                            {".ckpt", torchWriter},
+                                                                            {".npy", npyWriter},
+                                                                            {".npz", npzWriter},
+                                                                            {".csv", csvWriter},
+                                                                            {".png", pngWriter}}};
+    const std::string path = target.path;
+    const std::string extension = asciiLower(std::filesystem::path(path).extension().string());
+    const auto format = std::ranges::find(byExtension, extension, &std::pair<std::string_view, Make>::first);
+    std::error_code ignored;
+    try {
+        if (path.empty())
+            throw Error("there is no output path");
+        if (std::filesystem::is_directory(path, ignored) || extension.empty() ||
+            (format == byExtension.end() && target.maxShardBytes))
+            return shardWriter(std::move(plan), std::move(target));
+        if (format == byExtension.end())
+            throw Error("the extension picks the format: use .safetensors, .pt, .npy, .npz, .csv or .png, or end a "
+                        "folder's name with /");
+        if (target.maxShardBytes || !target.configPath.empty())
+            throw Error("shards and a config go into a folder, and this names a file");
+        return format->second(std::move(plan), std::move(target));
+    } catch (const Error& error) {
+        throw error.within(path);
+    }
+}
+
+std::unique_ptr<Writer> prepareExport(const Checkpoint& source, const TensorList& tensors, const ExportRequest& request)
+{
+    return prepareExport(
+        planExport(source, tensors, request.options()),
+        {request.output, request.force ? Overwrite::Replace : Overwrite::Refuse,
+         request.maxShardSize.empty() ? std::nullopt : std::optional(parseByteSize(request.maxShardSize)),
+         request.config});
+}
+
+void copyTensor(const Tensor& tensor, const AtomicFile& file, std::uint64_t offset, Progress& progress,
+                const std::stop_token& stop)
+try {
+    const bool isVerbatim = tensor.isContiguous() && tensor.encoding == Encoding{};
+    // Strided tensors need large reads to be read in whole tiles.
+    const std::uint64_t step = tensor.isContiguous() ? 1 << 20 : 8 << 20;
+    const TensorReader reader(tensor);
+    const std::shared_ptr<const ByteReader> stored = tensor.source->open();
+    parallelFor(divideRoundingUp(tensor.byteCount(), step), stop, [&](std::uint64_t part) {
+        const std::size_t size = std::min(step, tensor.byteCount() - part * step);
+        if (!isVerbatim ||
+            !stored->copyInto(file.descriptor(), offset + part * step, tensor.byteOffset + part * step, size)) {
+            thread_local Scratch scratch;
+            const std::span bytes(scratch.take(size), size);
+            reader.readDense(part * step, bytes);
+            file.write(offset + part * step, bytes);
+        }
+        file.startFlushing(offset + part * step, size);
+        progress.advance(size);
+    });
+} catch (const Error& error) {
+    throw tensor.blame(error);
+}
+
+} // namespace tl::io

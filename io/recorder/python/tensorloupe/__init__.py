@@ -1,0 +1,9 @@
+"""Records a model's activations, in order, to a safetensors file that Tensorloupe compares.
+
+with tensorloupe.record(model, "reference.safetensors") as recorder:
+    model(x)
+"""
+
+from ._recorder import Recorder, record
+
+__all__ = ["Recorder", "record"]

@@ -1,0 +1,60 @@
+#include "model/export/comparison_exports.h"
+
+#include "model/compare/paired_values.h"
+#include "model/tensor/computed_source.h"
+
+namespace tl {
+namespace {
+
+ExportPlan emptyPlanFor(const Comparison& comparison)
+{
+    ExportPlan plan{.inputFiles = comparison.a->files};
+    plan.inputFiles.insert(plan.inputFiles.end(), comparison.b->files.begin(), comparison.b->files.end());
+    plan.setMetadata("tensorloupe.version", "1");
+    return plan;
+}
+
+void addAs(const std::string& name, Tensor tensor, ExportPlan& plan)
+{
+    tensor.name = name;
+    plan.tensors.push_back({tensor, tensor});
+}
+
+} // namespace
+
+ExportPlan planReproduction(const Comparison& comparison, std::size_t position)
+{
+    constexpr std::size_t pairsBefore = 3;
+    ExportPlan plan = emptyPlanFor(comparison);
+    for (std::size_t i = position - std::min(position, pairsBefore); i <= position; ++i) {
+        const TensorPair& pair = comparison.pairs.at(i);
+        if (pair.a->source && pair.b->source) {
+            addAs("a." + pair.name(), *pair.a, plan);
+            addAs("b." + pair.name(), *pair.b, plan);
+        }
+    }
+    if (plan.tensors.empty())
+        throw Error("the pair has no data to export");
+    plan.recordOrder();
+    plan.setMetadata(precisionKey, std::string(nameOf(comparison.precision)));
+    return plan;
+}
+
+ExportPlan planDifferences(const Comparison& comparison)
+{
+    ExportPlan plan = emptyPlanFor(comparison);
+    for (const TensorPair& pair : comparison.pairs) {
+        if (!pair.metrics || pair.metrics->identical())
+            continue;
+        const Tensor difference = differenceTensor(alignedSides(comparison, pair), DifferenceKind::Signed);
+        const auto fitsF32 = [](DType dtype) { return isNarrow(dtype) || dtype == DType::F32; };
+        addAs(pair.name(),
+              fitsF32(pair.a->dtype) && fitsF32(pair.b->dtype) ? castTensor(difference, DType::F32) : difference, plan);
+    }
+    if (plan.tensors.empty())
+        throw Error("no pair of one shape differs, so there is nothing to export");
+    plan.recordOrder();
+    return plan;
+}
+
+} // namespace tl

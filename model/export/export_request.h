@@ -1,0 +1,33 @@
+#pragma once
+
+#include "model/browse/name_tree.h"
+#include "model/export/export_options.h"
+
+namespace tl {
+
+/// An export as a user spells it, in the dialog or on the command line.
+struct ExportRequest {
+    std::vector<std::string> slices;
+    std::string root;
+    bool stripWrappers = false;
+    std::vector<std::string> renames;
+    std::string dtype;
+    bool stripMetadata = false;
+    std::vector<std::string> metadata;
+
+    std::string output;
+    std::string maxShardSize;
+    std::string config;
+    bool force = false;
+
+    /// Throws if some part is not valid.
+    ExportOptions options() const;
+    /// For a POSIX shell.
+    std::string commandLine(const std::string& source, const std::vector<std::string>& includePatterns) const;
+};
+
+/// Few patterns that match exactly these tensors; none if they are all that the checkpoint has.
+std::vector<std::string> patternsCovering(const Checkpoint& checkpoint, const NameTree& names,
+                                          const TensorList& tensors);
+
+} // namespace tl

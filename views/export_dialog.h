@@ -1,0 +1,63 @@
+#pragma once
+
+#include "model/export/export_plan.h"
+#include "model/export/export_request.h"
+#include <QDialog>
+
+class QCheckBox;
+class QComboBox;
+class QLabel;
+class QLineEdit;
+class QPlainTextEdit;
+class QPushButton;
+
+namespace tl {
+
+/// Asks how to export, and previews the names, sizes and warnings that the answers give.
+class ExportDialog final : public QDialog {
+    Q_OBJECT
+
+public:
+    /// `scopes` describe the sets of tensors on offer.
+    ExportDialog(const QStringList& scopes, const QString& output, QWidget* parent = nullptr);
+
+    int scope() const;
+    ExportRequest request() const;
+    void setOutput(const QString& path);
+
+    void showPreview(std::shared_ptr<const ExportPlan> plan, std::size_t fileCount, const std::string& commandLine);
+    /// Those that take a read of the values, and come later.
+    void addWarnings(const std::vector<std::string>& warnings);
+    void showError(const QString& text);
+
+signals:
+    void edited();
+    void browseWanted();
+
+private:
+    class PreviewModel;
+
+    QLayout* makeForm();
+    void showWarnings(bool isStillChecking);
+
+    QComboBox* m_scope;
+    QLineEdit* m_slice;
+    QLineEdit* m_root;
+    QCheckBox* m_stripWrappers;
+    QPlainTextEdit* m_renames;
+    QComboBox* m_dtype;
+    QCheckBox* m_stripMetadata;
+    QPlainTextEdit* m_metadata;
+    QLineEdit* m_output;
+    QLineEdit* m_shardSize;
+    QCheckBox* m_force;
+    PreviewModel* m_preview;
+    QLabel* m_summary;
+    QLabel* m_warningText;
+    QLineEdit* m_command;
+    QPushButton* m_export;
+    std::vector<std::string> m_warnings;
+    QString m_commandLine;
+};
+
+} // namespace tl
