@@ -2,6 +2,9 @@
 
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/tensorloupe/venv
 
+# With paths taken as relative, the build folders share what they compile alike.
+export CCACHE_BASEDIR=$root
+
 build_packages=(
     g++ cmake ninja-build ccache pkg-config
     qt6-base-dev qt6-qpa-plugins libqt6svg6-dev libgl-dev libqcustomplot-dev fonts-dejavu-core

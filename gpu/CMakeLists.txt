@@ -41,7 +41,7 @@ if(has_cuda)
     set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
     add_library(tl_gpu STATIC ${host_sources} ${kernel_sources})
     set_target_properties(tl_gpu PROPERTIES CUDA_STANDARD 20)
-    target_compile_options(tl_gpu PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>)
+    target_compile_options(tl_gpu PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false -Xptxas=--warn-on-spills>)
     # Linked statically, the runtime lets the programs start on a machine with no driver.
     target_link_libraries(tl_gpu PRIVATE CUDA::cudart_static)
 else()

@@ -68,4 +68,9 @@ std::unique_ptr<Reducer> startCudaReducer(Reducer& reference)
     return device;
 }
 
+const char* builtBackEnds()
+{
+    return "back ends: CPU, CUDA";
+}
+
 } // namespace tl::gpu

@@ -10,4 +10,7 @@ namespace tl::gpu {
 /// machine or the build has none, and `DeviceError` if it does not work.
 std::unique_ptr<Reducer> startCudaReducer(Reducer& reference);
 
+/// For `--version`.
+const char* builtBackEnds();
+
 } // namespace tl::gpu

@@ -41,4 +41,7 @@ if(TL_GUI)
     target_sources(window_tests PRIVATE support/driver.cpp $<TARGET_OBJECTS:tl_resources>)
     target_link_libraries(window_tests PRIVATE tl_gui)
     add_dependencies(window_tests tensorloupe)
+
+    add_executable(window_bench EXCLUDE_FROM_ALL bench/window_bench.cpp support/driver.cpp $<TARGET_OBJECTS:tl_resources>)
+    target_link_libraries(window_bench PRIVATE test_support tl_gui)
 endif()

@@ -28,12 +28,13 @@ DistributionView::DistributionView(QWidget* parent)
 {
     useSurface(this);
     m_readout->setAccessibleName(tr("Histogram read-out"));
-    m_stack->addWidget(m_message);
-    m_stack->addWidget(makeChart());
+
     m_layout->setContentsMargins(18, 4, 18, 14);
     m_layout->setSpacing(4);
 
     m_layout->addLayout(m_stack, 1);
+    m_stack->addWidget(m_message);
+    m_stack->addWidget(makeChart());
     connect(m_plot, &HistogramPlot::binHovered, this, &DistributionView::describeBin);
 }
 

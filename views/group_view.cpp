@@ -60,8 +60,7 @@ GridCell cellOf(const Tensor& tensor, const Digest* digest, Statistic statistic)
 
 GroupView::GroupView(QWidget* parent)
     : QWidget(parent),
-      m_totals(new FigureGrid(tr("Totals"))),
-      m_dtypes(new FigureGrid(tr("Size by dtype"))),
+      m_totals(new FigureGrid(tr("Totals"), FigureGrid::Heading::Hidden)),
       m_stack(new QStackedWidget),
       m_members(new QStandardItemModel(this)),
       m_statistic(makeChoice(tr("Statistic"), {tr("Std"), tr("Max abs"), tr("Zeros, in %"), tr("NaN and Inf")})),
@@ -76,7 +75,7 @@ GroupView::GroupView(QWidget* parent)
     layout->setContentsMargins(18, 4, 18, 10);
     layout->setSpacing(2);
     layout->addWidget(m_totals);
-    layout->addWidget(m_dtypes);
+
     layout->addSpacing(4);
     layout->addWidget(m_stack, 1);
 
@@ -131,7 +130,7 @@ void GroupView::showGroup(const TensorTreeModel& model, const QModelIndex& group
         for (const Tensor* tensor : m_tensors)
             names.push_back(tensor->name);
         m_grid = LayerGrid(names);
-        m_dtypes->setFigures(bytesByDtype(m_tensors));
+        m_dtypeSizes = bytesByDtype(m_tensors);
         m_stack->setCurrentIndex(m_grid.isWorthShowing() ? 1 : 0);
         showCells();
         // The largest module tends to be the one of interest.
@@ -183,7 +182,7 @@ void GroupView::chooseRidges()
             m_tensors[members.front()]->unavailable.empty() && m_ridgeTensors.size() < mostRidges) {
             m_ridgeTensors.push_back(m_tensors[members.front()]);
             m_ridgeLabels.append(layers[static_cast<int>(place.second)]);
-            m_ridgeTitle->setText(tr("%1 across layers (log counts)").arg(shown(m_grid.modules[place.first])));
+            m_ridgeTitle->setText(tr("%1 across layers ").arg(shown(m_grid.modules[place.first])));
         }
     }
     m_ridges->setRidges({}, {});
@@ -199,13 +198,9 @@ void GroupView::showRidges(const std::vector<Histogram>& histograms)
 void GroupView::refresh()
 {
     const TensorRow row = m_model->rowAt(m_group);
-    const Totals& totals = row.rollup.totals;
-    m_totals->setFigures({{tr("Tensors"), shown(groupDigits(totals.tensors))},
-                          {tr("Parameters"), shown(shortCount(totals.elements)), shown(groupDigits(totals.elements))},
-                          {tr("Size"), shown(displayBytes(totals.bytes)), shown(counted(totals.bytes, "byte"))},
-                          faultFigure(tr("NaN found"), row.rollup.nan, Tone::Bad),
-                          faultFigure(tr("Inf found"), row.rollup.inf, Tone::Warning),
-                          faultFigure(tr("Unreadable"), row.rollup.unreadable, Tone::Bad)});
+    m_totals->setFigures(m_dtypeSizes + QList{faultFigure(tr("NaN found"), row.rollup.nan, Tone::Bad),
+                                              faultFigure(tr("Inf found"), row.rollup.inf, Tone::Warning),
+                                              faultFigure(tr("Unreadable"), row.rollup.unreadable, Tone::Bad)});
     showCells();
 }
 

@@ -3,6 +3,7 @@
 #include "model/browse/layer_grid.h"
 #include "model/stats/summary.h"
 #include "model/tensor/checkpoint.h"
+#include "views/figure_grid.h"
 #include <QPersistentModelIndex>
 #include <QWidget>
 
@@ -13,7 +14,6 @@ class QStandardItemModel;
 
 namespace tl {
 
-class FigureGrid;
 class GridMap;
 class RidgePlot;
 class TensorTreeModel;
@@ -53,9 +53,10 @@ private:
     LayerGrid m_grid{{}};
     TensorList m_ridgeTensors;
     QStringList m_ridgeLabels;
+    QList<Figure> m_dtypeSizes;
 
     FigureGrid* m_totals;
-    FigureGrid* m_dtypes;
+
     QStackedWidget* m_stack;
     QStandardItemModel* m_members;
     QComboBox* m_statistic;

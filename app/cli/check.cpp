@@ -8,30 +8,6 @@
 namespace tl::cli {
 namespace {
 
-struct Checked {
-    std::vector<Finding> findings;
-    std::size_t tensorsRead = 0;
-};
-
-Checked checkAll(const Context& context, const Checkpoint& checkpoint, const TensorList& tensors)
-{
-    ProgressLine line("checking");
-    line.progress().expect(scanWork(tensors) + checksumWork(checkpoint));
-    Checked checked;
-    std::mutex mutex;
-    scan(tensors, 0, context.device, line.progress(), {}, [&](std::size_t, const ScanResult& result) {
-        const std::vector<Finding> found = findNonFinite(result, {});
-        const std::scoped_lock lock(mutex);
-        checked.findings.insert(checked.findings.end(), found.begin(), found.end());
-        checked.tensorsRead += result.summary ? 1 : 0;
-        if (result.error)
-            context.messages.error(result.error->within(checkpoint.path).what());
-    });
-    std::ranges::move(findBadChecksums(checkpoint, tensors, line.progress(), {}), std::back_inserter(checked.findings));
-    sortFindings(checked.findings);
-    return checked;
-}
-
 void printFindingsJson(const Checkpoint& checkpoint, const std::vector<Finding>& findings)
 {
     io::JsonWriter json = beginReport(checkpoint);
@@ -49,7 +25,12 @@ ExitCode runCheck(const Context& context, const std::string& path)
 {
     const CheckpointPtr checkpoint = openAndReport(context, path);
     const TensorList tensors = selectTensors(context, *checkpoint);
-    const auto [findings, tensorsRead] = checkAll(context, *checkpoint, tensors);
+    auto [digests, findings, errors] = surveyOf(context, *checkpoint, tensors);
+    const auto tensorsRead = static_cast<std::size_t>(
+        std::ranges::count_if(digests, [](const Digest& digest) { return digest.summary.has_value(); }));
+    sortFindings(findings);
+    for (const Error& error : errors)
+        context.messages.error(error.what());
     if (context.json) {
         printFindingsJson(*checkpoint, findings);
     } else {

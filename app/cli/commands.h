@@ -11,6 +11,7 @@ namespace tl::cli {
 struct Context {
     Selection selection;
     bool json = false;
+    bool usesCache = false;
     DeviceRouter& device;
     Messages& messages;
 };

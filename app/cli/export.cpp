@@ -56,12 +56,15 @@ ExitCode runExport(const Context& context, const std::string& path, const Export
     {
         // The values are checked while the disk is busy.
         const Interruption interruption;
-        std::future<std::vector<std::string>> found = std::async(std::launch::async, [&] {
+        std::packaged_task check([&](const std::stop_token& stop) {
             std::vector<std::string> result;
             runWithPriority(Priority::Background,
-                            [&] { result = valueWarnings(writer->plan(), context.device, interruption.token()); });
+                            [&] { result = valueWarnings(writer->plan(), context.device, stop); });
             return result;
         });
+        std::future<std::vector<std::string>> found = check.get_future();
+        std::jthread checker(std::move(check)); // It is stopped if the write fails.
+        const std::stop_callback passOn(interruption.token(), [&] { checker.request_stop(); });
         if (!arguments.dryRun)
             writer->write(ProgressLine("writing").progress(), interruption.token());
         std::ranges::move(found.get(), std::back_inserter(warnings));

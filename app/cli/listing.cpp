@@ -1,6 +1,7 @@
 #include "app/cli/listing.h"
 
 #include "app/cli/table.h"
+#include "io/cache/survey_cache.h"
 #include "io/open.h"
 #include "model/core/display.h"
 
@@ -40,6 +41,18 @@ TensorList selectTensors(const Context& context, const Checkpoint& checkpoint)
         context.messages.warn(checkpoint.path +
                               ": no tensor is selected; a pattern must match the whole name, as '*bias*' does");
     return tensors;
+}
+
+Survey surveyOf(const Context& context, const Checkpoint& checkpoint, const TensorList& tensors)
+{
+    ProgressLine line("scanning");
+    Surveyor surveyor;
+    // The cache keeps whole files only.
+    if (context.usesCache && tensors.size() == checkpoint.tensors.size())
+        io::SurveyCache().survey(checkpoint, surveyor, context.device, line.progress(), {});
+    else
+        surveyor.run(checkpoint, tensors, tensors, false, context.device, line.progress(), {});
+    return surveyor.takeNews();
 }
 
 io::JsonWriter beginReport(const Checkpoint& checkpoint)

@@ -2,6 +2,7 @@
 
 #include "app/cli/commands.h"
 #include "io/json/json_writer.h"
+#include "model/browse/survey.h"
 
 /// What the commands that describe a checkpoint have in common.
 namespace tl::cli {
@@ -13,6 +14,9 @@ CheckpointPtr openAndReport(const Context& context, const std::string& path, Dam
 
 /// The selected tensors, with a warning if the patterns leave none.
 TensorList selectTensors(const Context& context, const Checkpoint& checkpoint);
+
+/// Of the selected tensors, through the disk cache if that was asked for.
+Survey surveyOf(const Context& context, const Checkpoint& checkpoint, const TensorList& tensors);
 
 /// Opens the top-level object and writes what is known of the file as a whole.
 io::JsonWriter beginReport(const Checkpoint& checkpoint);

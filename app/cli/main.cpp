@@ -27,6 +27,7 @@ Exit status 2 always means trouble: bad usage, an unreadable file or a damaged t
 struct Arguments {
     Selection selection;
     bool json = false;
+    bool usesCache = false;
     DeviceChoice device = DeviceChoice::Auto;
     unsigned threads = 0;
     std::string path;
@@ -182,6 +183,9 @@ void defineCommands(CLI::App& app, Arguments& given)
 
     defineExport(app, given);
 
+    for (const char* name : {"stats", "check"})
+        app.get_subcommand(name)->add_flag("--cache", given.usesCache,
+                                           "Use and fill the window's cache of whole-file scans, which has no bins");
     for (CLI::App* command : app.get_subcommands({}))
         addCommonOptions(*command, given);
     addCommonOptions(app, given);
@@ -196,8 +200,9 @@ ExitCode execute(const Arguments& arguments, Messages& messages)
     if (arguments.device == DeviceChoice::Cuda)
         device.start();
     ExitCode result = Trouble;
-    runWithPriority(Priority::Foreground,
-                    [&] { result = arguments.command({arguments.selection, arguments.json, device, messages}); });
+    runWithPriority(Priority::Foreground, [&] {
+        result = arguments.command({arguments.selection, arguments.json, arguments.usesCache, device, messages});
+    });
     flushOutput();
     return messages.hasErrors() ? Trouble : result;
 }
@@ -208,7 +213,7 @@ ExitCode run(int argc, char** argv, Messages& messages)
     CLI::App app(overview, "tensorloupe-cli");
     app.get_formatter()->column_width(34);
     app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-    app.set_version_flag("--version", "tensorloupe-cli " TL_VERSION);
+    app.set_version_flag("--version", "tensorloupe-cli " TL_VERSION " (" + std::string(gpu::builtBackEnds()) + ")");
     app.require_subcommand(0, 1);
     defineCommands(app, arguments);
     app.footer(examples);
@@ -232,6 +237,7 @@ ExitCode run(int argc, char** argv, Messages& messages)
 
 int main(int argc, char** argv)
 {
+    std::signal(SIGPIPE, SIG_DFL); // Whatever started us, a reader that has had enough ends us quietly.
     std::signal(SIGXFSZ, SIG_IGN); // A limit on file size is then an error like a full disk.
     tl::cli::Messages messages;
     try {

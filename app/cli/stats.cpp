@@ -73,6 +73,18 @@ template <class Describe, class Emit>
 void scanInOrder(const Context& context, const Checkpoint& checkpoint, const TensorList& tensors, std::uint32_t bins,
                  Describe describe, Emit emit)
 {
+    if (context.usesCache && bins == 0) {
+        Survey survey = surveyOf(context, checkpoint, tensors);
+        std::ranges::sort(survey.digests, {}, &Digest::index);
+        for (const Digest& digest : survey.digests)
+            emit(describe({&checkpoint.tensors[digest.index],
+                           digest.summary,
+                           {},
+                           digest.error.empty() ? std::nullopt : std::optional(Error(digest.error))}));
+        for (const Error& error : survey.errors)
+            context.messages.error(error.what());
+        return;
+    }
     const std::size_t window = std::max<std::size_t>(64, 500'000 / (bins + 64));
     ProgressLine line("scanning", !context.json || !outputIsTerminal());
     line.progress().expect(scanWork(tensors));

@@ -2,8 +2,8 @@
 
 #include "app/gui/export_controller.h"
 #include "app/gui/file_details.h"
-#include "app/gui/file_scan.h"
 #include "app/gui/settings.h"
+#include "io/cache/survey_cache.h"
 #include "io/json/unfold.h"
 #include "io/open.h"
 #include "io/python_line.h"
@@ -29,14 +29,15 @@ void FilePage::reload()
     m_openJob.start(
         [file = QFile::encodeName(m_path).toStdString()](const std::stop_token& stop, Progress&) {
             const CheckpointPtr checkpoint = io::openCheckpoint(file, stop);
-            return std::make_shared<const Document>(checkpoint, io::unfoldJsonStrings(checkpoint->metadata));
+            return std::pair(std::make_shared<const Document>(checkpoint, io::unfoldJsonStrings(checkpoint->metadata)),
+                             io::SurveyCache().holds(*checkpoint));
         },
-        [this](DocumentPtr document) { showDocument(std::move(document)); },
+        [this](const auto& found) { showDocument(found.first, found.second); },
         [this](const Error& error) { failToOpen(error); });
     watchOpening(m_openJob);
 }
 
-void FilePage::showDocument(DocumentPtr document)
+void FilePage::showDocument(DocumentPtr document, bool isCached)
 {
     m_scanJob.cancel();
     m_scan.reset();
@@ -69,7 +70,7 @@ void FilePage::showDocument(DocumentPtr document)
     // Reading this much takes minutes, and the user may only want the names.
     constexpr std::uint64_t largestUnaskedScan = std::uint64_t{64} << 30;
     const std::uint64_t bytes = totalsOf(allTensors(*m_document->checkpoint)).bytes;
-    if (bytes <= largestUnaskedScan)
+    if (bytes <= largestUnaskedScan || isCached)
         return startScan();
     m_details->problemsView().setSearch(ProblemsView::Search::Cancelled, false);
     notices().post(Tone::Plain, tr("Scan all %1?").arg(shown(displayBytes(bytes))),
@@ -94,17 +95,18 @@ void FilePage::showCurrentRow()
 
 void FilePage::startScan()
 {
-    m_scan = std::make_shared<FileScan>(m_document->checkpoint, m_model->unscannedTensors(), m_reducer);
+    m_scan = std::make_shared<Surveyor>();
     m_details->problemsView().setSearch(ProblemsView::Search::Running, false);
     m_scanJob.start(
-        [scan = m_scan](const std::stop_token& stop, Progress& progress) { return scan->run(stop, progress); },
-        [this](std::vector<Finding> badChecksums) {
-            if (!badChecksums.empty())
-                notices().post(Tone::Bad, tr("%1 is corrupt").arg(windowTitle()),
-                               tr("Some of its data fails its checksum. Problems lists where."));
-            m_problems->add({}, std::move(badChecksums));
-            endScan(ProblemsView::Search::Complete);
+        [surveyor = m_scan, checkpoint = m_document->checkpoint, left = m_model->unscannedTensors(),
+         reducer = m_reducer](const std::stop_token& stop, Progress& progress) {
+            if (left.size() == checkpoint->tensors.size())
+                io::SurveyCache().survey(*checkpoint, *surveyor, *reducer, progress, stop);
+            else
+                surveyor->run(*checkpoint, left, allTensors(*checkpoint), true, *reducer, progress, stop);
+            return ProblemsView::Search::Complete;
         },
+        [this](ProblemsView::Search outcome) { endScan(outcome); },
         [this](const Error& error) {
             endScan(ProblemsView::Search::Cancelled);
             notices().post(Tone::Bad, tr("The scan failed"), shown(error.what()));
@@ -129,7 +131,10 @@ void FilePage::poll()
 {
     if (!m_scan)
         return;
-    ScanNews news = m_scan->takeNews();
+    Survey news = m_scan->takeNews();
+    if (std::ranges::count(news.findings, Finding::Kind::Checksum, &Finding::kind) != 0)
+        notices().post(Tone::Bad, tr("%1 is corrupt").arg(windowTitle()),
+                       tr("Some of its data fails its checksum. Problems lists where."));
     m_model->addDigests(std::move(news.digests));
     m_problems->add(std::move(news.errors), std::move(news.findings));
     m_details->refresh();

@@ -7,9 +7,10 @@
 namespace tl {
 
 class FileDetails;
-class FileScan;
+
 class ProblemModel;
 class Reducer;
+class Surveyor;
 class TensorBrowser;
 class TensorTreeModel;
 
@@ -33,7 +34,7 @@ protected:
     void poll() override;
 
 private:
-    void showDocument(DocumentPtr document);
+    void showDocument(DocumentPtr document, bool isCached);
     void makeDetails();
     void showCurrentRow();
     void startScan();
@@ -46,7 +47,7 @@ private:
     ProblemModel* m_problems = nullptr;
     TensorBrowser* m_browser = nullptr;
     FileDetails* m_details = nullptr;
-    std::shared_ptr<FileScan> m_scan;
+    std::shared_ptr<Surveyor> m_scan;
     Job m_openJob;
     Job m_scanJob{Priority::Background};
 };

@@ -1,6 +1,7 @@
 #include "app/gui/main_window.h"
 #include "app/gui/screenshot.h"
 #include "app/gui/settings.h"
+#include "gpu/cuda_backend.h"
 #include "io/rules/rule_file.h"
 #include "model/core/text.h"
 
@@ -118,7 +119,8 @@ try {
     qInstallMessageHandler(tl::printQtMessage);
     const QApplication application(argc, argv);
     QApplication::setApplicationName("tensorloupe");
-    QApplication::setApplicationVersion(TL_VERSION);
+    QApplication::setApplicationVersion(QString(TL_VERSION " (%1)").arg(tl::gpu::builtBackEnds()));
+    QApplication::setDesktopFileName("tensorloupe");
     QApplication::setWindowIcon(QIcon(":/icons/tensorloupe.svg"));
     const auto waitForThreads = qScopeGuard(tl::Job::waitForThreads); // They post to the application.
     return tl::runWindow();

@@ -137,10 +137,10 @@ private:
         for (const std::uint64_t head : divisorsOf(width)) {
             if (head == width)
                 continue;
-            const std::string where = fmt::format("axis {} as {} heads of {}, and has the heads before axis {}",
-                                                  m_axes.back(), width / head, head, m_axes[m_axes.size() - 2]);
-            add(CauseKind::Permuted, "B takes " + where, swapped({outer, width / head, tokens, head}, 1));
-            add(CauseKind::Permuted, "A takes " + where, swapped({outer, tokens, width / head, head}, 1));
+            const std::string where = fmt::format("{} heads of {} before axis {}, as when a transpose is missing",
+                                                  width / head, head, m_axes[m_axes.size() - 2]);
+            add(CauseKind::Permuted, "B has its " + where, swapped({outer, width / head, tokens, head}, 1));
+            add(CauseKind::Permuted, "A has its " + where, swapped({outer, tokens, width / head, head}, 1));
         }
     }
 

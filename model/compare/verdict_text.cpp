@@ -29,8 +29,11 @@ std::string describeDivergence(const Comparison& comparison, std::size_t positio
         return sentence + ", where the limit is " + displayNumber(*pair.limit) + ".";
     if (pair.metrics->worstRow > 2 * pair.metrics->relL2)
         sentence += " (" + displayNumber(pair.metrics->worstRow, 2) + " in the worst row)";
-    return fmt::format("{}, where {} noise stays under {}.", sentence, nameOf(comparison.precision),
-                       displayNumber(pair.noise, 2));
+    const bool isMarginal =
+        pair.metrics->relL2 < 2 * pair.noise && pair.metrics->worstRow < 8 * pair.noise && !pair.cause;
+    return fmt::format(
+        "{}, where {} noise stays under {}.{}", sentence, nameOf(comparison.precision), displayNumber(pair.noise, 2),
+        isMarginal ? " That is barely above it: rerun at a higher precision, or set a limit to look past it." : "");
 }
 
 std::string describeContext(const Comparison& comparison, std::size_t position)

@@ -65,7 +65,7 @@ std::vector<CastLoss> Inspector::castLoss(std::span<const DType> targets) const
 std::vector<Histogram> histogramsOverSharedBins(const TensorList& tensors, Reducer& reducer,
                                                 const std::stop_token& stop)
 {
-    constexpr double deviations = 6;
+    constexpr double deviations = 5;
     ValueRange shared{HUGE_VAL, -HUGE_VAL};
     for (const Tensor* tensor : tensors) {
         if (const auto finite = Inspector(*tensor, reducer, stop).distribution()->summary.finite) {

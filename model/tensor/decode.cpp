@@ -131,12 +131,22 @@ std::uint8_t exponentPattern(float value)
     return static_cast<std::uint8_t>(magnitude == half ? 0 : std::min<std::uint32_t>((magnitude + half) >> 23, 0xFF));
 }
 
+/// An inexact value gets an odd last bit, so that rounding it again gives what rounding once would have.
+float roundedToOdd(double value)
+{
+    const auto nearest = static_cast<float>(value);
+    const bool isExact = nearest == value || std::isnan(value);
+    const std::uint32_t truncated =
+        std::bit_cast<std::uint32_t>(nearest) - (std::abs(nearest) > std::abs(value) ? 1 : 0);
+    return std::bit_cast<float>(truncated | (isExact ? 0 : 1));
+}
+
 template <class Stored, class Convert>
 void storeEach(std::span<const double> values, std::byte* elements, Convert convert)
 {
-    // PyTorch narrows through float32 too.
+
     std::ranges::transform(values, reinterpret_cast<Stored*>(elements),
-                           [convert](double value) { return static_cast<Stored>(convert(static_cast<float>(value))); });
+                           [convert](double value) { return static_cast<Stored>(convert(roundedToOdd(value))); });
 }
 
 template <class Pattern>
@@ -186,7 +196,8 @@ void encode(DType dtype, std::span<const double> values, std::byte* elements)
     if (dtype == DType::F64)
         std::ranges::copy(values, reinterpret_cast<double*>(elements));
     else if (dtype == DType::F32)
-        storeEach<float>(values, elements, std::identity());
+        std::ranges::transform(values, reinterpret_cast<float*>(elements),
+                               [](double value) { return static_cast<float>(value); });
     else if (dtype == DType::F8E8M0)
         storeEach<std::uint8_t>(values, elements, exponentPattern);
     else if (elementBytes(dtype) == 2)

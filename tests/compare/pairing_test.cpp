@@ -46,7 +46,7 @@ private slots:
             .renames = {RenameRule::parse("^blk\\.(\\d+)(?=\\.)=layers.\\1"), RenameRule::parse("(ff)n=$1")}};
         QCOMPARE(partners({"layers.1.ff", "z"}, {"blk.1.ffn", "z"}, options), (Names{"layers.1.ff blk.1.ffn", "z z"}));
         QCOMPARE(partners({"blk.1.ffn", "z"}, {"layers.1.ff", "z"}, options), (Names{"blk.1.ffn layers.1.ff", "z z"}));
-        QCOMPARE(partners({"x", "y"}, {"x", "y"}, {.renames = {RenameRule::parse("^x$=y")}}), Names{"y x"});
+        QCOMPARE(partners({"x", "y"}, {"x", "y"}, {.renames = {RenameRule::parse("^x$=y")}}), (Names{"x y", "y x"}));
         VERIFY_CONTAINS(errorOf([] { RenameRule::parse("(=x"); }), "'(=x' is not valid");
         VERIFY_CONTAINS(errorOf([] { RenameRule::parse("a=\\3").apply("a"); }), "failed");
     }

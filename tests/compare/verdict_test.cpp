@@ -138,7 +138,7 @@ private slots:
         expectCause("permuted: B is A transposed", [&](auto row, auto column) {
             return at((row * width + column) % rows, (row * width + column) / rows);
         });
-        expectCause("permuted: B takes axis 1 as 4 heads of 12", [&](auto row, auto column) {
+        expectCause("permuted: B has its 4 heads of 12 before axis 0", [&](auto row, auto column) {
             const std::size_t position = row * width + column;
             return at(position / 12 % rows, position / 12 / rows * 12 + position % 12);
         });

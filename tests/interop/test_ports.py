@@ -19,13 +19,13 @@ MODELS = {
         "wrong_mask": torch.zeros(2, 1, 24, 24),
         "nan": "h.4.mlp.c_fc",
     },
-    "facebook/dinov2-small": {
-        "inputs": {"pixel_values": torch.randn(1, 3, 84, 84, generator=GENERATOR)},
-        "transpose": "encoder.layer.2.attention.o_proj",
-        "activation": "encoder.layer.5.mlp.activation_fn",
-        "mask": "encoder.layer.1.attention",
-        "wrong_mask": torch.full((1, 1, 37, 37), -1e4).triu(1),
-        "nan": "encoder.layer.9.mlp.fc1",
+    "google/vit-base-patch16-224": {
+        "inputs": {"pixel_values": torch.randn(1, 3, 224, 224, generator=GENERATOR)},
+        "transpose": "layers.2.attention.o_proj",
+        "activation": "layers.5.mlp.activation_fn",
+        "mask": "layers.1.attention",
+        "wrong_mask": torch.full((1, 1, 197, 197), -1e4).triu(1),
+        "nan": "layers.9.mlp.fc1",
     },
 }
 
@@ -33,6 +33,7 @@ MODELS = {
 @pytest.fixture(scope="module", params=MODELS)
 def reference(request, tmp_path_factory):
     path = tmp_path_factory.mktemp("ports") / "reference.safetensors"
+    torch.manual_seed(0)
     model = AutoModel.from_pretrained(request.param).eval().requires_grad_(False)
     with tensorloupe.record(model, path):
         model(**MODELS[request.param]["inputs"])

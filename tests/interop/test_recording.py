@@ -1,7 +1,6 @@
 """The two recorders, against the official libraries and against each other."""
 
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -106,7 +105,8 @@ with tensorloupe.record(None, {str(path)!r}) as recorder:
     assert load_file(path)["x"].tolist() == [[0, 1], [1, 0]]
 
 
-def test_cpp_writes_the_bytes_of_the_python_library(twins):
+def test_cpp_writes_the_bytes_of_the_official_library(twins):
+    """`save` hands the tensors to the Rust crate, which writes every byte."""
     chunk = twins / "000000.safetensors"
     tensors = load_file(chunk)
     assert len({tensor.dtype for tensor in tensors.values()}) == 16
@@ -114,13 +114,6 @@ def test_cpp_writes_the_bytes_of_the_python_library(twins):
     # The official writer puts metadata keys in a random order, so it gets several tries.
     hooks = twins / "hooks.safetensors"
     assert any(hooks.read_bytes() == save(tensors, metadata_of(hooks)) for _ in range(40))
-
-
-@pytest.mark.skipif(not shutil.which("cargo"), reason="there is no Rust toolchain")
-def test_cpp_writes_the_bytes_of_the_rust_crate(twins, tmp_path, path):
-    crate = shutil.copytree(TWINS / "rust", tmp_path / "crate")
-    run("cargo", "run", "--quiet", "--manifest-path", crate / "Cargo.toml", path)
-    assert path.read_bytes() == (twins / "000000.safetensors").read_bytes()
 
 
 def test_the_twins_agree_until_the_bug_is_planted(cli, twins, tmp_path, path):

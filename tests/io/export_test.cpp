@@ -168,7 +168,7 @@ private slots:
         const Names patterns = patternsCovering(*source, NameTree(*source),
                                                 {&source->tensors[0], &source->tensors[1], &source->tensors[2]});
         QCOMPARE(ExportRequest{.output = "$(x)\n.pt"}.commandLine("in.pt", patterns),
-                 "tensorloupe-cli export in.pt --output $'$(x)\\x0a.pt' --include 'a.*' --include 'it'\\''s[[]0]'");
+                 "tensorloupe-cli export in.pt --output $'$(x)\\n.pt' --include 'a.*' --include 'it'\\''s[[]0]'");
     }
 };
 

@@ -71,8 +71,8 @@ private slots:
         const TempFolder folder;
         const CheckpointPtr file = openBytes(safetensorsBytes("{" + entry("a", "0,3", "4", "F6_E2M3") + "}", "abc"));
         QVERIFY(!file->tensors[0].damaged && !file->tensors[0].unavailable.empty());
-        write(file, folder.path("out"));
-        QVERIFY(contentOf(folder.path("out")).ends_with("abc"));
+        write(file, folder.path("out.safetensors"));
+        QVERIFY(contentOf(folder.path("out.safetensors")).ends_with("abc"));
     }
 
     void writesTheBytesOfTheOfficialWriter()
@@ -99,8 +99,8 @@ private slots:
             tensors.back().strides = i % 2 == 0 ? Shape() : columnMajorStrides(layout.shape);
         }
         const CheckpointPtr source = makeCheckpoint(tensors);
-        write(source, folder.path("out"));
-        const CheckpointPtr copy = io::openCheckpoint(folder.path("out"));
+        write(source, folder.path("out.safetensors"));
+        const CheckpointPtr copy = io::openCheckpoint(folder.path("out.safetensors"));
         QVERIFY(copy->warnings.empty());
         for (const Tensor& tensor : source->tensors) {
             const Tensor& written = *copy->find(tensor.name);
@@ -114,11 +114,11 @@ private slots:
         const TempFolder folder;
         const std::string input = folder.write("in", contentOf(fixture("small.safetensors")));
         const CheckpointPtr source = io::openCheckpoint(input);
-        std::filesystem::create_symlink(input, folder.path("link"));
-        VERIFY_CONTAINS(errorOf([&] { write(source, folder.path("link"), io::Overwrite::Replace); }),
+        std::filesystem::create_symlink(input, folder.path("link.safetensors"));
+        VERIFY_CONTAINS(errorOf([&] { write(source, folder.path("link.safetensors"), io::Overwrite::Replace); }),
                         "never overwritten");
-        VERIFY_CONTAINS(errorOf([&] { write(source, folder.write("old", "kept")); }), "already exists");
-        QCOMPARE(contentOf(folder.path("old")), "kept");
+        VERIFY_CONTAINS(errorOf([&] { write(source, folder.write("old.safetensors", "kept")); }), "already exists");
+        QCOMPARE(contentOf(folder.path("old.safetensors")), "kept");
     }
 
     void aCancelLeavesTheOldFile()
@@ -127,10 +127,10 @@ private slots:
         std::stop_source stop;
         stop.request_stop();
         const CheckpointPtr source = io::openCheckpoint(fixture("small.safetensors"));
-        QVERIFY_THROWS_EXCEPTION(Cancelled,
-                                 write(source, folder.write("old", "kept"), io::Overwrite::Replace, stop.get_token()));
-        QCOMPARE(folder.entries(), Names{"old"});
-        QCOMPARE(contentOf(folder.path("old")), "kept");
+        QVERIFY_THROWS_EXCEPTION(Cancelled, write(source, folder.write("old.safetensors", "kept"),
+                                                  io::Overwrite::Replace, stop.get_token()));
+        QCOMPARE(folder.entries(), Names{"old.safetensors"});
+        QCOMPARE(contentOf(folder.path("old.safetensors")), "kept");
     }
 };
 

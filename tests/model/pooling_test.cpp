@@ -73,7 +73,7 @@ private slots:
             for (std::size_t i = 0; i + 1 < values.size() / 2 && std::isfinite(values[i + 1]); ++i) {
                 const float middle = std::midpoint(values[i], values[i + 1]);
                 QVERIFY(roundTo(dtype, -values[i]) == -values[i] && roundTo(dtype, middle) == values[i + i % 2]);
-                QVERIFY(roundTo(dtype, std::nextafter(middle, INFINITY)) == values[i + 1]);
+                QVERIFY(roundTo(dtype, std::nextafter(double{middle}, HUGE_VAL)) == values[i + 1]);
             }
         }
     }

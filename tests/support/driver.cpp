@@ -42,6 +42,8 @@ Driver::Driver(const Names& paths)
     window.openPaths(list);
     window.show();
     window.activateWindow();
+    if (!QTest::qWaitForWindowActive(&window))
+        throw std::runtime_error("the window did not come up");
     waitUntilIdle();
 }
 

@@ -12,6 +12,7 @@ int main(int argc, char** argv)
     const QApplication application(argc, argv);
     QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
     const QTemporaryDir settings;
+    qputenv("XDG_CACHE_HOME", settings.path().toUtf8());
     QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, settings.path());
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, settings.path());
     tl::applyTheme(tl::ThemeChoice::Light);

@@ -47,14 +47,16 @@ PictureView::PictureView(bool showsImages, QWidget* parent)
     m_readout->setAccessibleName(tr("Read-out"));
     m_readout->setWordWrap(false);
     m_readout->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    for (QWidget* page : QList<QWidget*>{m_canvas, m_line, m_table, m_message})
-        m_stack->addWidget(page);
+
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(18, 10, 18, 12);
     layout->addWidget(m_axes);
     layout->addLayout(m_stack, 1);
     layout->addWidget(m_readout);
     layout->addWidget(m_look);
+    // Before the stack has a parent, it would show its first page as a window.
+    for (QWidget* page : QList<QWidget*>{m_canvas, m_line, m_table, m_message})
+        m_stack->addWidget(page);
     m_axes->addControl(m_index);
     addCommands();
     m_axes->addControl(m_form);

@@ -11,7 +11,7 @@
 namespace tl {
 namespace {
 
-constexpr int tallestRow = 22;
+constexpr int tallestRow = 20;
 constexpr int widestColumn = 56;
 
 } // namespace

@@ -17,19 +17,19 @@ RidgePlot::RidgePlot(QWidget* parent) : Chart(tr("Distributions across layers"),
 
 void RidgePlot::setRidges(const QStringList& labels, const std::vector<Histogram>& histograms)
 {
-    constexpr double ridgeHeight = 1.7;
-    constexpr int mostLabels = 12;
+    constexpr double ridgeHeight = 3;
+    constexpr int mostLabels = 7;
     chart().clearPlottables();
     const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
     const int count = static_cast<int>(histograms.size());
     for (int ridge = 0; ridge < count; ++ridge) {
         const auto& [edges, counts] = histograms[ridge];
-        const double tallest = std::log1p(std::max<std::uint64_t>(std::ranges::max(counts), 1));
+        const double tallest = std::sqrt(std::max<std::uint64_t>(std::ranges::max(counts), 1));
         auto* outline = new QCPCurve(chart().xAxis, chart().yAxis);
         outline->addData(edges.front(), -ridge);
         for (std::size_t i = 0; i < counts.size(); ++i)
             outline->addData(std::midpoint(edges[i], edges[i + 1]),
-                             std::log1p(counts[i]) / tallest * ridgeHeight - ridge);
+                             std::sqrt(counts[i]) / tallest * ridgeHeight - ridge);
         outline->addData(edges.back(), -ridge);
         if (ridge % ((count + mostLabels - 1) / mostLabels) == 0)
             ticker->addTick(-ridge, labels[ridge]);

@@ -5,7 +5,7 @@
 
 namespace tl {
 
-/// Histograms over the same bins, one above another, with logarithmic counts.
+/// Histograms over the same bins, one above another, as tall as the square root of their counts.
 class RidgePlot final : public Chart {
     Q_OBJECT
 

@@ -1,0 +1,95 @@
+"""Runs the programs beside PyTorch on large workloads, in turns and with a warm cache, and prints medians."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent.parent
+CLI = ROOT / "build/bin/tensorloupe-cli"
+# Our command, its files, and the ratio that is aimed for.
+CASES = [
+    ("stats", ["llm-bf16.safetensors"], 4),
+    ("stats", ["llm-pt.pt"], 4),
+    ("stats", ["llm-f16.safetensors"], 2),
+    ("stats", ["llm-f32.safetensors"], 2),
+    ("stats", ["zeros-bf16.safetensors"], 2),
+    ("stats", ["transposed-pt.pt"], 2),
+    ("stats", ["huge-tensor.safetensors"], 2),
+    ("stats", ["many-10k.safetensors"], None),
+    ("stats", ["many.safetensors"], 8),
+    ("diff", ["llm-bf16.safetensors", "llm-bf16-tuned.safetensors"], 1.5),
+    ("ls", ["many-10k.safetensors"], None),
+    ("ls", ["many.safetensors"], 2),
+    ("ls", ["many-pt.pt"], 8),
+    ("ls", ["sharded-1tb"], 1),
+    ("export", ["llm-bf16.safetensors"], 1 / 1.2),
+]
+
+
+def timed(command):
+    """Seconds and peak MiB of a whole process."""
+    start = time.perf_counter()
+    # A small parent in between, since a child's peak starts from that of the process that forked it.
+    done = subprocess.run(["time", "-qf", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    if done.returncode > 1:
+        sys.exit(done.stderr.decode())
+    return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024
+
+
+def one_round(verb, paths, peer, data):
+    if verb == "export":
+        copy = data / "copy.safetensors"
+        ours = timed([CLI, verb, *paths, "-o", copy])
+        copy.unlink()
+        os.sync()
+        theirs = timed(["sh", "-c", 'cp --reflink=never "$0" "$1" && sync "$1"', *paths, copy])[0]
+        copy.unlink()
+        os.sync()
+        return *ours, theirs
+    bins = ["--bins", "256"] if verb == "stats" and "many" not in paths[0].name else []
+    baseline = [sys.executable, peer / "torch_baseline.py", verb, *paths]
+    theirs = float(subprocess.run(baseline, capture_output=True, check=True).stdout.split()[-1])
+    return *timed([CLI, verb, *paths, *bins, "--json", "--device", "cpu"]), theirs
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("--data", type=Path, default=ROOT / "build-bench", help="where the 11 GB of workloads go")
+    parser.add_argument("--peer", type=Path, default=ROOT.parent / "shared/bench", help="the folder of the scripts")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("only", nargs="*", help="run the rows that mention one of these words, or 'window'")
+    arguments = parser.parse_args()
+    if not (arguments.peer / "torch_baseline.py").exists():
+        sys.exit(f"{arguments.peer} lacks make_large.py and torch_baseline.py; name their folder with --peer")
+    subprocess.run([sys.executable, arguments.peer / "make_large.py", arguments.data], check=True, stdout=sys.stderr)
+
+    print("| Work | Ours, s | Peer, s | Ratio | Target | Peak, MiB |\n|---|--:|--:|--:|--:|--:|")
+    for verb, names, target in CASES:
+        title = f"`{verb}` {' and '.join(name.split('.')[0] for name in names)}"
+        if arguments.only and not any(word in title for word in arguments.only):
+            continue
+        paths = [arguments.data / name for name in names]
+        timed([CLI, "ls" if verb == "ls" else "check", paths[0]])
+        rounds = [one_round(verb, paths, arguments.peer, arguments.data) for _ in range(arguments.rounds)]
+        ours, memory, theirs = map(statistics.median, zip(*rounds, strict=True))
+        aim = f"{target:.2g}" if target else ""
+        print(f"| {title} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} | {aim} | {memory:.0f} |", flush=True)
+
+    if not arguments.only or "window" in arguments.only:
+        for name in ("llm-bf16", "llm-bf16-tuned", "llm-f32"):
+            timed([CLI, "check", arguments.data / f"{name}.safetensors"])
+        command = [ROOT / "build/tests/window_bench", arguments.data]
+        runs = [subprocess.run(command, capture_output=True, text=True, check=True) for _ in range(arguments.rounds)]
+        print("\n| The window | Median |\n|---|--:|")
+        for lines in zip(*(run.stdout.splitlines() for run in runs), strict=True):
+            what, _, unit = lines[0].split("\t")
+            median = statistics.median(float(line.split("\t")[1]) for line in lines)
+            print(f"| {what} | {median:.0f} {unit} |")
+
+
+if __name__ == "__main__":
+    main()

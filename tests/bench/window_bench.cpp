@@ -1,0 +1,165 @@
+// Times the real window, offscreen, on the large workloads: `window_bench FOLDER`. run.py prints its lines.
+#include "app/gui/page.h"
+#include "app/gui/screenshot.h"
+#include "tests/support/driver.h"
+#include "views/picture/picture_canvas.h"
+#include "views/plots/histogram_plot.h"
+#include "views/theme.h"
+
+#include <QApplication>
+#include <QElapsedTimer>
+#include <QLineEdit>
+#include <QSettings>
+#include <QTemporaryDir>
+#include <QTest>
+#include <QTimer>
+
+#include <fstream>
+#include <iostream>
+
+namespace {
+
+using namespace tl;
+using test::Driver;
+
+void report(const char* what, double value, const char* unit)
+{
+    std::cout << what << '\t' << value << '\t' << unit << '\n' << std::flush;
+}
+
+double millisecondsFor(const std::function<void()>& start, const std::function<bool()>& isDone)
+{
+    QElapsedTimer clock;
+    clock.start();
+    start();
+    while (!isDone())
+        QApplication::processEvents(QEventLoop::AllEvents, 1);
+    return static_cast<double>(clock.nsecsElapsed()) / 1e6;
+}
+
+/// The longest that the event loop went without a turn.
+double longestStall(const std::function<void()>& work)
+{
+    QElapsedTimer clock;
+    qint64 longest = 0;
+    QTimer pulse;
+    pulse.setTimerType(Qt::PreciseTimer);
+    QObject::connect(&pulse, &QTimer::timeout, [&] { longest = std::max(longest, clock.restart()); });
+    clock.start();
+    pulse.start(1);
+    work();
+    waitUntilIdle();
+    return static_cast<double>(longest);
+}
+
+bool hasOpened(const Driver& user)
+{
+    return !user.window.currentPage()->currentName().empty();
+}
+
+double residentMebibytes()
+{
+    double total = 0;
+    double resident = 0;
+    std::ifstream("/proc/self/statm") >> total >> resident;
+    return resident / 256;
+}
+
+void timeOpening(Driver& user, const QString& data)
+{
+    report("tree of sharded-1tb",
+           millisecondsFor([&] { user.window.openPaths({data + "/sharded-1tb"}); }, [&] { return hasOpened(user); }),
+           "ms");
+    user.trigger("Close tab");
+    user.window.openPaths({data + "/llm-bf16.safetensors"});
+    millisecondsFor([] {}, [&] { return hasOpened(user); });
+    user.window.currentPage()->select("model.layers.20.mlp.up_proj.weight");
+    report("histogram during the scan",
+           millisecondsFor([] {}, [&] { return !user.window.findChild<HistogramPlot*>()->histograms().empty(); }),
+           "ms");
+    report("cancel", millisecondsFor([&] { user.window.currentPage()->cancel(); }, [] { return !Job::anyPending(); }),
+           "ms");
+    auto& plot = user.find<HistogramPlot>("Histogram");
+    report("binning 16 bits again",
+           millisecondsFor([&] { plot.zoomTo({-0.01, 0.01}); },
+                           [&] { return plot.histograms().front().edges.back() < 0.011; }),
+           "ms");
+    user.trigger("Close tab");
+    user.window.openPaths({data + "/llm-f32.safetensors"});
+    millisecondsFor([] {}, [&] { return hasOpened(user); });
+    report("close during the scan",
+           millisecondsFor([&] { delete user.window.currentPage(); }, [] { return !Job::anyPending(); }), "ms");
+}
+
+void timeStalls(Driver& user, const QString& data)
+{
+    report("stall: scanning llm-bf16", longestStall([&] { user.window.openPaths({data + "/llm-bf16.safetensors"}); }),
+           "ms");
+    user.select("lm_head.weight");
+    report("stall: panning its largest heatmap", longestStall([&] {
+               user.showTab("Values");
+               auto& canvas = user.find<PictureCanvas>("Heatmap");
+               test::scrollWheel(canvas, canvas.rect().center(), 3);
+               for (int step = 0; step < 40; ++step)
+                   test::moveMouse(canvas, QPointF(300, 100 + 7 * step), Qt::LeftButton);
+           }),
+           "ms");
+    user.trigger("Close tab");
+    report("stall: comparing it", longestStall([&] {
+               user.window.openPaths({data + "/llm-bf16.safetensors", data + "/llm-bf16-tuned.safetensors"});
+           }),
+           "ms");
+    user.trigger("Close tab");
+    report("stall: scanning 100,000 tensors",
+           longestStall([&] { user.window.openPaths({data + "/many.safetensors"}); }), "ms");
+    report("stall: filtering them", longestStall([&] {
+               for (const char key : std::string_view("experts.17 up")) {
+                   QTest::keyClick(&user.find<QLineEdit>("Filter tensors"), key);
+                   waitUntilIdle();
+               }
+           }),
+           "ms");
+    report("memory with them", residentMebibytes(), "MiB");
+    user.trigger("Close tab");
+}
+
+void watchMemory(Driver& user, const QString& data)
+{
+    double early = 0;
+    for (int round = 0; round < 60; ++round) {
+        early = round == 10 ? residentMebibytes() : early;
+        user.window.openPaths({data + "/many-10k.safetensors"});
+        waitUntilIdle();
+        user.trigger("Close tab");
+    }
+    report("growth over 50 opens and closes", residentMebibytes() - early, "MiB");
+}
+
+} // namespace
+
+int main(int argc, char** argv)
+try {
+    QElapsedTimer sinceStart;
+    sinceStart.start();
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    qputenv("XDG_CACHE_HOME", "/dev/null"); // Every scan is a real one.
+    const QApplication application(argc, argv);
+    const QTemporaryDir settings;
+    QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, settings.path());
+    applyTheme(ThemeChoice::Light);
+    const QString data = QApplication::arguments().value(1);
+
+    Driver user;
+    user.window.openPaths({data + "/llm-bf16.safetensors"});
+    millisecondsFor([] {}, [&] { return hasOpened(user); });
+    user.window.repaint();
+    report("tree of llm-bf16, from the start", static_cast<double>(sinceStart.elapsed()), "ms");
+    user.trigger("Close tab");
+    timeOpening(user, data);
+    timeStalls(user, data);
+    watchMemory(user, data);
+    Job::waitForThreads();
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 2;
+}
