@@ -9,6 +9,9 @@ namespace tl::io {
 
 std::string pythonString(std::string_view text)
 {
+    const auto isPlain = [](char c) { return c > '"' && c <= '~' && c != '\\'; };
+    if (std::ranges::all_of(text, isPlain))
+        return '"' + std::string(text) + '"';
     std::string literal = "\"";
     for (const char c : text) {
         if (c == '"' || c == '\\')

@@ -59,9 +59,10 @@ void TensorBrowser::setUpTree()
     m_tree->setSelectionMode(QAbstractItemView::ExtendedSelection);
     m_tree->header()->setSortIndicator(Name, Qt::AscendingOrder);
     m_tree->setSortingEnabled(true);
-    const TensorList sample = m_model->tensorsAt({QModelIndex()});
-    const bool hasLongDtypes =
-        std::ranges::any_of(sample, [](const Tensor* tensor) { return info(tensor->dtype).name.size() > 4; });
+
+    const bool hasLongDtypes = std::ranges::any_of(m_model->document()->checkpoint->tensors, [](const Tensor& tensor) {
+        return info(tensor.dtype).name.size() > 4;
+    });
     const QString number = "-8.88e-08";
     fitColumns(m_tree, {"", hasLongDtypes ? "F8_E4M3F" : "Dtype", "[8, 8, 8888, 8888]", "Params", "888.8 MiB",
                         "88888888", "888 K NaN", number, "0.000888", "0.000888", number, number, "<0.01%"});
@@ -193,7 +194,7 @@ void TensorBrowser::makeCurrent(const QModelIndex& index)
 
 void TensorBrowser::restoreView()
 {
-    constexpr std::uint64_t mostExpandedMatches = 2000;
+    constexpr std::uint64_t mostExpandedMatches = 600;
     const std::uint64_t matches = m_model->rowAt({}).rollup.totals.tensors;
     if (!m_filter->text().isEmpty() && matches <= mostExpandedMatches) {
         m_tree->expandAll();

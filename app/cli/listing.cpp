@@ -27,6 +27,9 @@ std::string noteOn(const Checkpoint& checkpoint, const Tensor& tensor)
 CheckpointPtr openAndReport(const Context& context, const std::string& path, DamageIs severity)
 {
     CheckpointPtr checkpoint = io::openCheckpoint(path);
+    // Freeing very many tensors would only delay the exit.
+    static auto& kept = *new std::vector<CheckpointPtr>;
+    kept.push_back(checkpoint);
     for (const std::string& warning : checkpoint->warnings)
         context.messages.warn(path + ": " + warning);
     for (const Error& damage : checkpoint->damage)

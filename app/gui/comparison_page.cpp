@@ -24,6 +24,7 @@
 #include <QMenu>
 #include <QPushButton>
 #include <QScopedValueRollback>
+#include <QSplitter>
 #include <mutex>
 
 namespace tl {
@@ -62,7 +63,12 @@ ComparisonPage::ComparisonPage(const QString& pathA, const QString& pathB, Compa
       m_reducer(std::move(reducer))
 {
     setAccessibleName(tr("Comparison"));
-    reload();
+    showTitle();
+}
+
+DetailsPane* ComparisonPage::makeDetails(QSplitter* splitter)
+{
+    return m_details = new PairDetails(m_reducer, splitter);
 }
 
 void ComparisonPage::showTitle()
@@ -126,15 +132,14 @@ QWidget* ComparisonPage::makeBrowser()
 
 void ComparisonPage::showPairs(const ComparisonPtr& paired)
 {
+    const QScopedValueRollback byItself(m_selectsByItself, true);
     if (m_model == nullptr) {
         m_model = new PairTableModel(paired, this);
-        m_details = new PairDetails(m_reducer);
         m_verdict = new Notice(this);
         m_verdict->setAccessibleName(tr("Verdict"));
         static_cast<QBoxLayout*>(layout())->insertWidget(0, m_verdict);
-        showContent(makeBrowser(), m_details, 45);
+        showBrowser(makeBrowser(), 45);
     }
-    const QScopedValueRollback byItself(m_selectsByItself, true);
     m_model->reset(paired);
     m_map->setComparison(paired);
     if (!select(currentName()))

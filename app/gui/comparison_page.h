@@ -33,6 +33,7 @@ public:
     std::optional<std::size_t> currentPair() const;
 
 protected:
+    DetailsPane* makeDetails(QSplitter* splitter) override;
     QString summary() const override;
     void poll() override;
 

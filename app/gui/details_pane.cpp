@@ -7,17 +7,20 @@
 #include "views/distribution_view.h"
 #include "views/picture/picture_view.h"
 #include "views/subject_header.h"
+#include <QStackedWidget>
 #include <QTabBar>
 #include <QTabWidget>
 #include <QVBoxLayout>
 
 namespace tl {
 
-DetailsPane::DetailsPane(const std::shared_ptr<Reducer>& reducer)
-    : header(new SubjectHeader),
+DetailsPane::DetailsPane(const std::shared_ptr<Reducer>& reducer, QWidget* parent)
+    : QWidget(parent),
+      header(new SubjectHeader),
       tabs(new QTabWidget),
       distribution(new DistributionView),
       values(new PictureView(false)),
+      imagePage(new QStackedWidget),
       image(new PictureView(true)),
       distributionLoader(new DistributionLoader(distribution, reducer)),
       valuesLoader(new PictureLoader(values, reducer)),
@@ -33,7 +36,8 @@ DetailsPane::DetailsPane(const std::shared_ptr<Reducer>& reducer)
     layout->addWidget(tabs, 1);
     insertView(0, distribution, "distribution", tr("Distribution"));
     insertView(1, values, "values", tr("Values"));
-    insertView(2, image, "image", tr("Image"));
+    insertView(2, imagePage, "image", tr("Image"));
+    imagePage->addWidget(image);
 
     for (int tab = 0; tab < 6; ++tab) {
         addCommand(this, tr("Show view %1").arg(tab + 1),

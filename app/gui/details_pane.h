@@ -4,6 +4,7 @@
 #include <QWidget>
 #include <memory>
 
+class QStackedWidget;
 class QTabWidget;
 
 namespace tl {
@@ -27,7 +28,7 @@ public:
     void goTo(const Shape& index);
 
 protected:
-    explicit DetailsPane(const std::shared_ptr<Reducer>& reducer);
+    DetailsPane(const std::shared_ptr<Reducer>& reducer, QWidget* parent);
 
     void insertView(int position, QWidget* view, const QString& name, const QString& title);
     /// Replaces a view's widget, and keeps its place.
@@ -39,6 +40,8 @@ protected:
     QTabWidget* const tabs;
     DistributionView* const distribution;
     PictureView* const values;
+    /// The tab that holds the image view, and may show something else in its place.
+    QStackedWidget* const imagePage;
     PictureView* const image;
     DistributionLoader* const distributionLoader;
     PictureLoader* const valuesLoader;

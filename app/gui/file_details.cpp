@@ -22,22 +22,21 @@
 
 namespace tl {
 
-FileDetails::FileDetails(ProblemModel* problems, std::shared_ptr<Reducer> reducer)
-    : DetailsPane(reducer),
+FileDetails::FileDetails(ProblemModel* problems, std::shared_ptr<Reducer> reducer, QWidget* parent)
+    : DetailsPane(reducer, parent),
       m_reducer(std::move(reducer)),
       m_statistics(distribution->addFigures(tr("Statistics"))),
       m_quantiles(distribution->addFigures(tr("Quantiles"))),
       m_casts(distribution->addFigures(tr("Lost in a cast"))),
       m_group(new GroupView),
-      m_imageOrText(new QStackedWidget),
+
       m_text(new QPlainTextEdit),
       m_problems(new ProblemsView(problems))
 {
     m_text->setReadOnly(true);
     m_text->setAccessibleName(tr("Text in the tensor"));
-    replaceView("image", m_imageOrText);
-    m_imageOrText->addWidget(image);
-    m_imageOrText->addWidget(m_text);
+
+    imagePage->addWidget(m_text);
     insertView(0, m_group, "overview", tr("Overview"));
     insertView(4, new QWidget, "metadata", tr("Metadata"));
     insertView(5, m_problems, "problems", tr("Problems"));
@@ -129,7 +128,7 @@ void FileDetails::showTensor(const Tensor& tensor)
                            if (content->pixels)
                                return showImage(*content->pixels);
                            m_text->setPlainText(content->json);
-                           m_imageOrText->setCurrentWidget(m_text);
+                           imagePage->setCurrentWidget(m_text);
                            tabs->setTabText(indexOfView("image"), tr("Text"));
                        },
                        [](const Error&) {}); // The other views say why it cannot be read.
@@ -137,7 +136,7 @@ void FileDetails::showTensor(const Tensor& tensor)
 
 void FileDetails::showImage(const Tensor& tensor)
 {
-    m_imageOrText->setCurrentWidget(image);
+    imagePage->setCurrentWidget(image);
     tabs->setTabText(indexOfView("image"), tr("Image"));
     imageLoader->load({tensor}, {tensor.name.c_str()});
 }

@@ -6,7 +6,6 @@
 #include <QPersistentModelIndex>
 
 class QPlainTextEdit;
-class QStackedWidget;
 
 namespace tl {
 
@@ -21,7 +20,7 @@ class FileDetails final : public DetailsPane {
     Q_OBJECT
 
 public:
-    FileDetails(ProblemModel* problems, std::shared_ptr<Reducer> reducer);
+    FileDetails(ProblemModel* problems, std::shared_ptr<Reducer> reducer, QWidget* parent);
 
     /// Again after each reload. The views keep their slice, zoom and range.
     void setModel(const TensorTreeModel* model);
@@ -56,7 +55,7 @@ private:
     FigureGrid* m_quantiles;
     FigureGrid* m_casts;
     GroupView* m_group;
-    QStackedWidget* m_imageOrText;
+
     QPlainTextEdit* m_text;
     ProblemsView* m_problems;
     Job m_ridgeJob{Priority::Background};

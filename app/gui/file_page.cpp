@@ -14,14 +14,21 @@
 #include "views/plain_text.h"
 #include "views/tensor_browser.h"
 
+#include <QApplication>
 #include <QFile>
+#include <QSplitter>
 
 namespace tl {
+
+struct FilePage::Opened {
+    std::shared_ptr<TensorTreeModel> model;
+    /// Whether a scan is short, or not needed at all.
+    bool scansUnasked;
+};
 
 FilePage::FilePage(const QString& path, std::shared_ptr<Reducer> reducer)
     : Page(displayName(path), {path}), m_path(path), m_reducer(std::move(reducer))
 {
-    reload();
 }
 
 void FilePage::reload()
@@ -29,29 +36,33 @@ void FilePage::reload()
     m_openJob.start(
         [file = QFile::encodeName(m_path).toStdString()](const std::stop_token& stop, Progress&) {
             const CheckpointPtr checkpoint = io::openCheckpoint(file, stop);
-            return std::pair(std::make_shared<const Document>(checkpoint, io::unfoldJsonStrings(checkpoint->metadata)),
-                             io::SurveyCache().holds(*checkpoint));
+            // The model is slow to lay out for very many names, and so is made here too.
+            auto* model = new TensorTreeModel(
+                std::make_shared<const Document>(checkpoint, io::unfoldJsonStrings(checkpoint->metadata)));
+            model->moveToThread(qApp->thread());
+            // Reading more takes minutes, and the user may only want the names.
+            constexpr std::uint64_t largestUnaskedScan = std::uint64_t{64} << 30;
+            return Opened{{model, std::mem_fn(&QObject::deleteLater)},
+                          model->rowAt({}).rollup.totals.bytes <= largestUnaskedScan ||
+                              io::SurveyCache().holds(*checkpoint)};
         },
-        [this](const auto& found) { showDocument(found.first, found.second); },
-        [this](const Error& error) { failToOpen(error); });
+        [this](const Opened& opened) { showDocument(opened); }, [this](const Error& error) { failToOpen(error); });
     watchOpening(m_openJob);
 }
 
-void FilePage::showDocument(DocumentPtr document, bool isCached)
+void FilePage::showDocument(const Opened& opened)
 {
     m_scanJob.cancel();
     m_scan.reset();
-    if (m_details == nullptr)
-        makeDetails();
+
     const auto state = m_browser != nullptr ? std::optional(m_browser->state()) : std::nullopt;
-    const std::unique_ptr<TensorTreeModel> oldModel(m_model);
-    m_document = std::move(document);
-    m_model = new TensorTreeModel(m_document, this);
-    m_browser = new TensorBrowser(m_model);
-    m_details->setModel(m_model);
+    m_model = opened.model;
+    m_document = m_model->document();
+    m_browser = new TensorBrowser(m_model.get());
+    m_details->setModel(m_model.get());
     m_problems->clear();
     m_problems->add(m_document->checkpoint->damage, {});
-    showContent(m_browser, m_details, 53);
+    showBrowser(m_browser, 53);
     announce({m_document->checkpoint});
     if (const auto hidden = settings::hiddenColumns())
         m_browser->setHiddenColumns(*hidden);
@@ -67,24 +78,23 @@ void FilePage::showDocument(DocumentPtr document, bool isCached)
             m_details->raiseSelection();
     });
 
-    // Reading this much takes minutes, and the user may only want the names.
-    constexpr std::uint64_t largestUnaskedScan = std::uint64_t{64} << 30;
-    const std::uint64_t bytes = totalsOf(allTensors(*m_document->checkpoint)).bytes;
-    if (bytes <= largestUnaskedScan || isCached)
+    if (opened.scansUnasked)
         return startScan();
     m_details->problemsView().setSearch(ProblemsView::Search::Cancelled, false);
-    notices().post(Tone::Plain, tr("Scan all %1?").arg(shown(displayBytes(bytes))),
+    notices().post(Tone::Plain,
+                   tr("Scan all %1?").arg(shown(displayBytes(totalsOf(allTensors(*m_document->checkpoint)).bytes))),
                    tr("That fills in the statistics and finds NaN. Any tensor that you select is measured anyway."),
                    tr("Scan"), [this] { startScan(); });
 }
 
-void FilePage::makeDetails()
+DetailsPane* FilePage::makeDetails(QSplitter* splitter)
 {
     m_problems = new ProblemModel(this);
-    m_details = new FileDetails(m_problems, m_reducer);
+    m_details = new FileDetails(m_problems, m_reducer, splitter);
     connect(m_details, &FileDetails::tensorChosen, this, &FilePage::select);
     connect(&m_details->problemsView(), &ProblemsView::tensorChosen, this, &FilePage::select);
     connect(&m_details->problemsView(), &ProblemsView::elementChosen, m_details, &FileDetails::goTo);
+    return m_details;
 }
 
 void FilePage::showCurrentRow()

@@ -30,12 +30,15 @@ public:
     QString pythonLine() const override;
 
 protected:
+    DetailsPane* makeDetails(QSplitter* splitter) override;
     QString summary() const override;
     void poll() override;
 
 private:
-    void showDocument(DocumentPtr document, bool isCached);
-    void makeDetails();
+    struct Opened;
+
+    void showDocument(const Opened& opened);
+
     void showCurrentRow();
     void startScan();
     void endScan(ProblemsView::Search outcome);
@@ -43,7 +46,7 @@ private:
     QString m_path;
     std::shared_ptr<Reducer> m_reducer;
     DocumentPtr m_document;
-    TensorTreeModel* m_model = nullptr;
+    std::shared_ptr<TensorTreeModel> m_model;
     ProblemModel* m_problems = nullptr;
     TensorBrowser* m_browser = nullptr;
     FileDetails* m_details = nullptr;

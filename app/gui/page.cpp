@@ -31,7 +31,11 @@ QString firstFew(const QStringList& lines)
 } // namespace
 
 Page::Page(const QString& title, const QStringList& paths)
-    : m_notices(new NoticeStack), m_message(new MessageView), m_stack(new QStackedWidget), m_paths(paths)
+    : m_notices(new NoticeStack),
+      m_message(new MessageView),
+      m_stack(new QStackedWidget),
+      m_splitter(new QSplitter),
+      m_paths(paths)
 {
     setWindowTitle(title);
     m_stack->addWidget(m_message);
@@ -41,6 +45,12 @@ Page::Page(const QString& title, const QStringList& paths)
     layout->addWidget(m_notices);
     layout->addWidget(m_stack, 1);
 
+    m_stack->addWidget(m_splitter);
+    // Making this many widgets takes a turn of the event loop of its own, and is quickest once the page is in place.
+    QTimer::singleShot(0, this, [this] {
+        m_details = makeDetails(m_splitter);
+        reload();
+    });
     connect(&m_fileWatcher, &FileWatcher::changed, this, &Page::reload);
     m_pollTimer.setInterval(std::chrono::milliseconds(100));
     connect(&m_pollTimer, &QTimer::timeout, this, [this] {
@@ -83,7 +93,7 @@ void Page::watchOpening(Job& job)
 
 void Page::failToOpen(const Error& error)
 {
-    if (m_splitter != nullptr) {
+    if (hasContent()) {
         m_notices->clear();
         m_notices->post(Tone::Warning, tr("Cannot reload; this is what was read before"), shown(error.what()),
                         tr("Try again"), [this] { reload(); });
@@ -97,24 +107,26 @@ void Page::failToOpen(const Error& error)
     emit statusChanged();
 }
 
-void Page::showContent(QWidget* browser, DetailsPane* details, int browserPercent)
+bool Page::hasContent() const
+{
+    return m_stack->currentWidget() == m_splitter;
+}
+
+void Page::showBrowser(QWidget* browser, int percent)
 {
     m_failure.reset();
-    m_details = details;
-    const bool takesFocus = m_splitter == nullptr || m_splitter->widget(0)->isAncestorOf(focusWidget());
+    const bool takesFocus = !hasContent() || m_splitter->widget(0)->isAncestorOf(focusWidget());
     setFocusProxy(browser);
-    if (m_splitter != nullptr) {
+    if (hasContent()) {
         delete m_splitter->replaceWidget(0, browser);
     } else {
         const QString layoutName = QString(metaObject()->className()).section(':', -1);
-        m_splitter = new QSplitter;
-        m_splitter->addWidget(browser);
-        m_splitter->addWidget(details);
-        m_splitter->setSizes({browserPercent * 100, (100 - browserPercent) * 100});
+        m_splitter->insertWidget(0, browser);
+        m_splitter->setSizes({percent * 100, (100 - percent) * 100});
         m_splitter->restoreState(settings::layout(layoutName));
         m_splitter->setHandleWidth(1);
         m_splitter->setChildrenCollapsible(false);
-        m_stack->setCurrentIndex(m_stack->addWidget(m_splitter));
+        m_stack->setCurrentWidget(m_splitter);
         connect(m_splitter, &QSplitter::splitterMoved, this,
                 [this, layoutName] { settings::setLayout(layoutName, m_splitter->saveState()); });
     }
@@ -154,7 +166,7 @@ void Page::noteSelection(const std::string& name)
 
 bool Page::showView(const QString& name)
 {
-    return m_details != nullptr && m_details->showView(name);
+    return hasContent() && m_details->showView(name);
 }
 
 void Page::setWatchesFiles(bool watches)

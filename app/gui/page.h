@@ -74,8 +74,10 @@ protected:
     /// `prepare` runs off the GUI thread. `advice` is shown once the files are there.
     void startExport(std::function<std::shared_ptr<io::Writer>()> prepare, const QString& advice = {});
     bool isExporting() const { return m_exportJob.isRunning(); }
-    /// Two panes side by side. Called again, it replaces the browser.
-    void showContent(QWidget* browser, DetailsPane* details, int browserPercent);
+    /// Makes the pane on the right, as a child of `splitter`. It is called once, before the first `reload`.
+    virtual DetailsPane* makeDetails(QSplitter* splitter) = 0;
+    /// Puts a pane on the left, in place of any that is there.
+    void showBrowser(QWidget* browser, int percent);
     void noteSelection(const std::string& name);
     /// Posts the warnings and damage of what has just been read, watches its files, and tells the window.
     void announce(const std::vector<CheckpointPtr>& checkpoints);
@@ -89,12 +91,13 @@ private:
     };
 
     const Watched* currentJob() const;
+    bool hasContent() const;
     void postReports(const Checkpoint& checkpoint);
 
     NoticeStack* m_notices;
     MessageView* m_message;
     QStackedWidget* m_stack;
-    QSplitter* m_splitter = nullptr;
+    QSplitter* m_splitter;
     DetailsPane* m_details = nullptr;
     History m_history;
     /// Those that were opened, then the files within them.

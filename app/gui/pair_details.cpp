@@ -22,8 +22,8 @@
 
 namespace tl {
 
-PairDetails::PairDetails(std::shared_ptr<Reducer> reducer)
-    : DetailsPane(reducer),
+PairDetails::PairDetails(std::shared_ptr<Reducer> reducer, QWidget* parent)
+    : DetailsPane(reducer, parent),
       m_reducer(std::move(reducer)),
       m_difference(new FigureGrid(tr("Difference"), FigureGrid::Heading::Hidden)),
       m_sides{distribution->addFigures(tr("A, the reference")), distribution->addFigures(tr("B"))},

@@ -18,7 +18,7 @@ class PairDetails final : public DetailsPane {
     Q_OBJECT
 
 public:
-    explicit PairDetails(std::shared_ptr<Reducer> reducer);
+    PairDetails(std::shared_ptr<Reducer> reducer, QWidget* parent);
 
     /// `pair` is of `comparison`, and may have a side missing.
     void showPair(const ComparisonPtr& comparison, const TensorPair& pair);

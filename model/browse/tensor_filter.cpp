@@ -32,7 +32,14 @@ bool TensorFilter::needsSummaries() const
 
 bool TensorFilter::matches(const Tensor& tensor, const Summary* summary) const
 {
-    const std::string name = m_terms.empty() ? std::string() : asciiLower(tensor.name);
+    if (m_terms.empty())
+        return true;
+    // Most names are in lower case already, and there may be very many.
+    unsigned char capitals = 0;
+    for (const char c : tensor.name)
+        capitals |= static_cast<unsigned char>(c - 'A') < 26 ? 1 : 0;
+    const std::string lowered = capitals != 0 ? asciiLower(tensor.name) : std::string();
+    const std::string& name = capitals != 0 ? lowered : tensor.name;
     const auto holds = [&](const Term& term) {
         switch (term.kind) {
         case Term::Kind::Text:

@@ -41,6 +41,8 @@ def timed(command):
 
 
 def one_round(verb, paths, peer, data):
+    for path in paths:
+        timed([CLI, "ls" if verb == "ls" else "check", path])
     if verb == "export":
         copy = data / "copy.safetensors"
         ours = timed([CLI, verb, *paths, "-o", copy])
@@ -73,7 +75,6 @@ def main():
         if arguments.only and not any(word in title for word in arguments.only):
             continue
         paths = [arguments.data / name for name in names]
-        timed([CLI, "ls" if verb == "ls" else "check", paths[0]])
         rounds = [one_round(verb, paths, arguments.peer, arguments.data) for _ in range(arguments.rounds)]
         ours, memory, theirs = map(statistics.median, zip(*rounds, strict=True))
         aim = f"{target:.2g}" if target else ""

@@ -78,16 +78,16 @@ private slots:
 
     void invalidUtf8StaysReadable()
     {
-        const std::string path = m_folder.write(
-            "\xFF\x1B.npz",
-            zipBytes({{"a\xC3\x28.npy", std::string("\x93NUMPY\1\0\x35\0", 10) +
-                                            "{'descr': '|u1', 'fortran_order': False, 'shape': ()}\7"}}));
-        for (const Names& command :
-             {Names{"stats", path}, Names{"diff", path, path}, Names{"export", path, "-o", path + ".pt"}}) {
-            Names withJson = command;
-            withJson.emplace_back("--json");
-            VERIFY_CONTAINS(runCli(withJson).json().dump(), "\"a");
-            const Outcome text = runCli(command);
+        m_folder.write("odd/\xFF\x1B.npz",
+                       zipBytes({{"a\xC3\x28.npy", std::string("\x93NUMPY\1\0\x35\0", 10) +
+                                                       "{'descr': '|u1', 'fortran_order': False, 'shape': ()}\7"}}));
+        // The shell finds the path, since Qt would mend it.
+        for (const std::string command :
+             {"stats *.npz", "diff *.npz *.npz", "export *.npz --force -o $(ls *.npz).pt"}) {
+            const std::string start = "cd " + m_folder.path("odd") + "; set -- " + command;
+            VERIFY_CONTAINS(runCli({}, start + " --json").json().dump(), "\"a\\\\xc3(");
+            const Outcome text = runCli({}, start);
+            QCOMPARE(text.exitCode, 0);
             QCOMPARE((text.out + text.err).find_first_of("\xFF\x1B"), std::string::npos);
         }
     }

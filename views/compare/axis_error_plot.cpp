@@ -17,11 +17,11 @@ AxisErrorPlot::AxisErrorPlot(const AxisErrors& errors, QWidget* parent)
     double tallest = 0;
     for (const double value : values)
         tallest = value < HUGE_VAL ? std::max(tallest, value) : tallest;
-    tallest = tallest > 0 ? 1.08 * tallest : 1;
+    tallest = tallest > 0 ? 1.08 * std::clamp(tallest, 1e-100, 1e100) : 1;
     for (std::size_t i = 0; i <= values.size(); ++i) {
         const auto index = static_cast<double>(i * errors.block);
         const double value = values[std::min(i, values.size() - 1)];
-        steps->addData(index - 0.5, std::min(value, tallest));
+        steps->addData(index - 0.5, value < tallest ? value : tallest);
         if (i < values.size() && value == HUGE_VAL)
             nonFinite->addData(index, tallest);
     }

@@ -19,17 +19,17 @@ DensityPlot::DensityPlot(QWidget* parent)
     m_map->setInterpolate(false);
     m_diagonal->setLayer("grid");
     m_diagonal->point2->setCoords(1, 1);
-    for (const auto& [axis, label] : {std::pair(chart().xAxis, "A"), {chart().yAxis, "B"}}) {
-        axis->setLabel(label);
+    for (QCPAxis* axis : {chart().xAxis, chart().yAxis})
         axis->ticker()->setTickCount(4);
-    }
 }
 
 void DensityPlot::setDensity(const PairDensity& density)
 {
     const int side = static_cast<int>(density.side);
-    const double half = (density.range.high - density.range.low) / std::max(side, 1) / 2;
-    const QCPRange centres(density.range.low + half, density.range.high - half);
+    labelWithUnit(chart().yAxis, "B", density.range);
+    const double unit = labelWithUnit(chart().xAxis, "A", density.range);
+    const QCPRange range(density.range.low / unit, density.range.high / unit);
+    const QCPRange centres(range.lower + range.size() / side / 2, range.upper - range.size() / side / 2);
     m_map->data()->setSize(side, side);
     m_map->data()->setRange(centres, centres);
     double highest = 1;
@@ -39,8 +39,8 @@ void DensityPlot::setDensity(const PairDensity& density)
         m_map->data()->setCell(cell % side, cell / side, height);
     }
     m_map->setDataRange({0, highest});
-    chart().xAxis->setRange(density.range.low, density.range.high);
-    chart().yAxis->setRange(density.range.low, density.range.high);
+    chart().xAxis->setRange(range);
+    chart().yAxis->setRange(range);
     replot();
 }
 

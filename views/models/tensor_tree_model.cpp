@@ -35,6 +35,8 @@ TensorTreeModel::TensorTreeModel(DocumentPtr document, QObject* parent)
 {
     for (const auto& [copy, original] : m_document->checkpoint->ties)
         m_isTied[copy] = m_isTied[original] = true;
+    for (const Tensor& tensor : m_document->checkpoint->tensors)
+        m_ownRollups.emplace_back(Rollup{.unreadable = tensor.damaged ? 1U : 0U}).totals.add(tensor);
     listTensorNodes(m_document->names, NameTree::root, m_flatOrder);
     rebuild();
 }
@@ -67,6 +69,7 @@ void TensorTreeModel::addDigests(std::vector<Digest> digests)
             continue;
         const Rollup found = findingsOf(m_document->checkpoint->tensors[index], digest);
         m_digests[index] = std::move(digest);
+        m_ownRollups[index] += found;
         NodeId node = m_document->names.nodeOfTensor(index);
         if (!m_placements[node].matches)
             continue;
@@ -88,7 +91,7 @@ void TensorTreeModel::applyScanResults()
     if (m_filter.needsSummaries())
         rebuild();
     else if (tensorColumns::needsScan(m_sortColumn))
-        sort(m_sortColumn, m_sortOrder);
+        sortAgain();
 }
 
 TensorList TensorTreeModel::unscannedTensors() const
@@ -157,9 +160,16 @@ QVariant TensorTreeModel::headerData(int section, Qt::Orientation orientation, i
 
 void TensorTreeModel::sort(int column, Qt::SortOrder order)
 {
+    const std::pair wanted(std::max<int>(column, tensorColumns::Name), order);
+    if (wanted == std::pair(m_sortColumn, m_sortOrder))
+        return;
+    std::tie(m_sortColumn, m_sortOrder) = wanted;
+    sortAgain();
+}
+
+void TensorTreeModel::sortAgain()
+{
     emit layoutAboutToBeChanged({}, VerticalSortHint);
-    m_sortColumn = std::max<int>(column, tensorColumns::Name);
-    m_sortOrder = order;
     placeAll();
     const QModelIndexList before = persistentIndexList();
     QModelIndexList after;
@@ -200,7 +210,12 @@ void TensorTreeModel::rebuild()
 
 void TensorTreeModel::placeAll()
 {
-    m_placements.assign(m_document->names.size(), {});
+    // The lists of children keep their memory, which is most of the cost.
+    m_placements.resize(m_document->names.size());
+    for (Placement& placement : m_placements) {
+        placement.children.clear();
+        placement = {.children = std::move(placement.children)};
+    }
     place(NameTree::root);
 }
 
@@ -208,13 +223,10 @@ void TensorTreeModel::place(NodeId node)
 {
     Placement& placement = m_placements[node];
     const Tensor* tensor = m_document->names[node].tensor;
-    placement.matches = tensor != nullptr && m_passes[m_document->checkpoint->indexOf(*tensor)];
-    if (placement.matches) {
-        placement.rollup.totals.add(*tensor);
-        placement.rollup.unreadable = tensor->damaged ? 1 : 0;
-        if (const Digest* digest = digestOf(tensor))
-            placement.rollup += findingsOf(*tensor, *digest);
-    }
+    const std::size_t index = tensor != nullptr ? m_document->checkpoint->indexOf(*tensor) : 0;
+    placement.matches = tensor != nullptr && m_passes[index];
+    if (placement.matches)
+        placement.rollup = m_ownRollups[index];
     if (m_isFlat && node != NameTree::root)
         return;
     for (const NodeId child : m_isFlat ? m_flatOrder : m_document->names[node].children) {

@@ -58,6 +58,7 @@ private:
     TensorRow rowOf(NodeId node) const;
 
     void rebuild();
+    void sortAgain();
     void placeAll();
     void place(NodeId node);
     void sortChildren(NodeId node);
@@ -65,6 +66,7 @@ private:
     DocumentPtr m_document;
     /// By position in the checkpoint.
     std::vector<std::optional<Digest>> m_digests;
+    std::vector<Rollup> m_ownRollups;
     std::vector<bool> m_isTied;
     /// Settled when the model resets, so that sorting never changes which rows there are.
     std::vector<bool> m_passes;

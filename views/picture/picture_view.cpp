@@ -237,7 +237,7 @@ void PictureView::showOverviews(const std::vector<PicturePtr>& pictures, std::ve
 void PictureView::showDetails(const std::vector<PicturePtr>& pictures)
 {
     if (form() == Form::Line && m_presentation == Presentation::Difference && pictures.size() == 3)
-        m_line->setLines({nullptr, nullptr, pictures[2]}, m_titles);
+        m_line->setLines({std::make_shared<Picture>(), std::make_shared<Picture>(), pictures[2]}, m_titles);
     else if (form() == Form::Line)
         m_line->setLines(pictures, m_titles);
     else

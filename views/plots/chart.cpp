@@ -1,6 +1,8 @@
 #include "views/plots/chart.h"
 
+#include "model/core/display.h"
 #include "views/commands.h"
+#include "views/plain_text.h"
 #include "views/plots/plot_file.h"
 #include "views/theme.h"
 #include <qcustomplot.h>
@@ -47,6 +49,14 @@ void Chart::allowZooming(const std::function<void()>& fit)
     addCommand(this, tr("Zoom out"), {Qt::Key_Minus}, changeView(2, 0));
     addCommand(this, tr("Pan left"), {Qt::Key_Left}, changeView(1, -0.2), Qt::WidgetShortcut);
     addCommand(this, tr("Pan right"), {Qt::Key_Right}, changeView(1, 0.2), Qt::WidgetShortcut);
+}
+
+double Chart::labelWithUnit(QCPAxis* axis, const QString& title, ValueRange extent)
+{
+    const double exponent = std::max(std::floor(std::log10(extent.nonEmpty().magnitude())), -307.0);
+    const double unit = std::abs(exponent) > 100 ? std::pow(10.0, exponent) : 1;
+    axis->setLabel(unit == 1 ? title : title + " / " + shown(displayNumber(unit)));
+    return unit;
 }
 
 void Chart::useWholeTicks(QCPAxis* axis)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/stats/summary.h"
 #include <QWidget>
 
 class QCPAxis;
@@ -21,6 +22,9 @@ protected:
     virtual void restyle() {}
     /// Lets the wheel, a drag and the keyboard move along the horizontal axis. `fit` shows all of it.
     void allowZooming(const std::function<void()>& fit);
+    /// Labels an axis for values in `extent`, and returns what one unit of it stands for. That is 1 except near the
+    /// limits of a double, where QCustomPlot ignores a range and then draws far outside its frame.
+    static double labelWithUnit(QCPAxis* axis, const QString& title, ValueRange extent);
     /// Ticks at whole numbers only, for indices.
     static void useWholeTicks(QCPAxis* axis);
     static void useLogScale(QCPAxis* axis);

@@ -67,9 +67,7 @@ void HistogramPlot::connectMouse()
 void HistogramPlot::reset(ValueRange extent, const QString& axisTitle)
 {
     m_extent = extent.nonEmpty();
-    const double exponent = std::max(std::floor(std::log10(m_extent.magnitude())), -307.0);
-    m_unit = std::abs(exponent) > 100 ? std::pow(10.0, exponent) : 1;
-    chart().xAxis->setLabel(m_unit == 1 ? axisTitle : axisTitle + " / " + shown(displayNumber(m_unit)));
+    m_unit = labelWithUnit(chart().xAxis, axisTitle, m_extent);
     const QSignalBlocker quiet(this);
     showEverything();
 }

@@ -47,7 +47,7 @@ private:
     QCPItemRect* m_highlight;
     std::vector<Histogram> m_histograms;
     ValueRange m_extent{0, 1};
-    /// What one unit of the axis stands for. QCustomPlot ignores ranges near the limits of a double.
+
     double m_unit = 1;
     bool m_isLog = true;
     int m_hoveredBin = -1;

@@ -56,24 +56,24 @@ void LinePlot::showEverything()
 
 void LinePlot::setLines(const std::vector<PicturePtr>& pictures, const QStringList& titles)
 {
-    Pool all;
+    const ValueRange extent = spreadOf(pictures, Pooling::Extreme).extent.nonEmpty();
+    const double unit = labelWithUnit(chart().yAxis, tr("Value"), extent);
     QVector<double> flagged;
     chart().legend->clearItems();
     for (int line = 0; line < mostLines; ++line) {
         QCPGraph* graph = chart().graph(line);
         graph->data()->clear();
-        if (line >= std::ssize(pictures) || !pictures[line] || pictures[line]->empty())
+        if (line >= std::ssize(pictures) || pictures[line]->empty())
             continue;
         const PooledMatrix& pooled = pictures[line]->front().channels.front();
         for (std::size_t i = 0; i < pooled.cells.size(); ++i) {
             const Pool& cell = pooled.cells[i];
             const double index = indexOf(static_cast<double>(pooled.columns.first + i * pooled.columns.block));
-            graph->addData(index, cell.finite == 0 ? NAN : cell.min);
+            graph->addData(index, cell.finite == 0 ? NAN : cell.min / unit);
             if (cell.max > cell.min)
-                graph->addData(index + 0.25, cell.max);
+                graph->addData(index + 0.25, cell.max / unit);
             if (cell.hasNonFinite())
                 flagged.append(index);
-            all.merge(cell);
         }
         graph->setScatterStyle(pooled.columns.count <= 128 ? QCPScatterStyle(QCPScatterStyle::ssDisc, 4)
                                                            : QCPScatterStyle());
@@ -81,7 +81,7 @@ void LinePlot::setLines(const std::vector<PicturePtr>& pictures, const QStringLi
         if (titles.size() > 1)
             graph->addToLegend();
     }
-    const ValueRange range = (all.finite == 0 ? ValueRange{} : ValueRange{all.min, all.max}).nonEmpty();
+    const ValueRange range{extent.low / unit, extent.high / unit};
     const double margin = (range.high - range.low) * 0.06;
     chart().yAxis->setRange(range.low - margin, range.high + margin);
     chart().graph(nonFiniteMarks)->setData(flagged, QVector<double>(flagged.size(), range.high + margin / 2));

@@ -17,7 +17,7 @@ public:
 
     /// Keeps the zoom if the axis is the same as before.
     void setAxis(const AxisSlice& axis);
-    /// Null pictures are left out.
+    /// Empty pictures are left out.
     void setLines(const std::vector<PicturePtr>& pictures, const QStringList& titles);
     void setPick(std::optional<ViewPosition> position, bool bringsIntoView);
     PictureRequest request() const;

@@ -24,16 +24,17 @@ void RidgePlot::setRidges(const QStringList& labels, const std::vector<Histogram
     const int count = static_cast<int>(histograms.size());
     for (int ridge = 0; ridge < count; ++ridge) {
         const auto& [edges, counts] = histograms[ridge];
+        const double unit = labelWithUnit(chart().xAxis, tr("Value"), {edges.front(), edges.back()});
         const double tallest = std::sqrt(std::max<std::uint64_t>(std::ranges::max(counts), 1));
         auto* outline = new QCPCurve(chart().xAxis, chart().yAxis);
-        outline->addData(edges.front(), -ridge);
+        outline->addData(edges.front() / unit, -ridge);
         for (std::size_t i = 0; i < counts.size(); ++i)
-            outline->addData(std::midpoint(edges[i], edges[i + 1]),
+            outline->addData(std::midpoint(edges[i], edges[i + 1]) / unit,
                              std::sqrt(counts[i]) / tallest * ridgeHeight - ridge);
-        outline->addData(edges.back(), -ridge);
+        outline->addData(edges.back() / unit, -ridge);
         if (ridge % ((count + mostLabels - 1) / mostLabels) == 0)
             ticker->addTick(-ridge, labels[ridge]);
-        chart().xAxis->setRange(edges.front(), edges.back());
+        chart().xAxis->setRange(edges.front() / unit, edges.back() / unit);
     }
     chart().yAxis->setTicker(ticker);
     chart().yAxis->setRange(0.8 - count, ridgeHeight + 0.1);
