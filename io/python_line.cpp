@@ -28,7 +28,8 @@ std::string pythonLine(const Checkpoint& checkpoint, const Tensor& tensor, const
         return {};
     const auto member = checkpoint.memberFormats.find(tensor.source->file());
     const std::string& format = member != checkpoint.memberFormats.end() ? member->second : checkpoint.format;
-    const std::string path = pythonString(std::filesystem::absolute(tensor.source->file()).string());
+    std::error_code ignored;
+    const std::string path = pythonString((std::filesystem::current_path(ignored) / tensor.source->file()).string());
     const std::string codec = format.ends_with("+lz4") ? "lz4.frame" : format.ends_with("+zstd") ? "zstandard" : "";
     const std::string imports = codec.empty() ? "import " : "import io, " + codec + ", ";
     const std::string content = fmt::format(R"({}.open({}, "rb").read())", codec, path);
@@ -49,9 +50,10 @@ std::string pythonLine(const Checkpoint& checkpoint, const Tensor& tensor, const
         return imports + "pickle; " + variable + " = pickle.load(" +
                (codec.empty() ? "open(" + path + R"(, "rb"))" : file) + ")" + tensor.accessor +
                "  # This runs code from the file.";
-    const bool isPlain = std::ranges::all_of(checkpoint.globals, &PickleGlobal::allowed);
+    const bool isPlain =
+        format.find("legacy") == std::string::npos && std::ranges::all_of(checkpoint.globals, &PickleGlobal::allowed);
     return imports + "torch; " + variable + " = torch.load(" + file + R"(, map_location="cpu", weights_only=True))" +
-           tensor.accessor + (isPlain ? "" : "  # The file names classes that weights_only refuses.");
+           tensor.accessor + (isPlain ? "" : "  # weights_only=True will refuse this file, and False runs its code.");
 }
 
 } // namespace tl::io

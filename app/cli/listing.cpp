@@ -4,6 +4,7 @@
 #include "io/cache/survey_cache.h"
 #include "io/open.h"
 #include "model/core/display.h"
+#include <fmt/core.h>
 
 namespace tl::cli {
 namespace {
@@ -31,7 +32,7 @@ CheckpointPtr openAndReport(const Context& context, const std::string& path, Dam
     static auto& kept = *new std::vector<CheckpointPtr>;
     kept.push_back(checkpoint);
     for (const std::string& warning : checkpoint->warnings)
-        context.messages.warn(path + ": " + warning);
+        context.messages.warn(fmt::format("{}: {}", path, warning));
     for (const Error& damage : checkpoint->damage)
         severity == DamageIs::Error ? context.messages.error(damage.what()) : context.messages.warn(damage.what());
     return checkpoint;

@@ -26,7 +26,7 @@ DistributionLoader::DistributionLoader(DistributionView* view, std::shared_ptr<R
 }
 
 template <class Measure, class Done>
-void DistributionLoader::measureEach(Job& job, Measure measure, Done done)
+void DistributionLoader::measureEach(Job& job, const Measure& measure, Done done)
 {
     const auto work = [tensors = m_tensors, reducer = m_reducer, measure](const std::stop_token& stop, Progress&) {
         std::vector<std::invoke_result_t<Measure, const Inspector&>> results;

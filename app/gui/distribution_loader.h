@@ -32,7 +32,7 @@ signals:
 
 private:
     template <class Measure, class Done>
-    void measureEach(Job& job, Measure measure, Done done);
+    void measureEach(Job& job, const Measure& measure, Done done);
     void onSummaries(const std::vector<Summary>& summaries);
     void onQuantiles(const std::vector<std::vector<double>>& quantiles);
     void loadHistograms();

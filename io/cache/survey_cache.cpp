@@ -192,7 +192,8 @@ void SurveyCache::evict() const
     std::ranges::sort(entries, std::greater<>());
     std::uint64_t used = 0;
     for (const auto& [time, size, path] : entries) {
-        if ((used += size) > m_mostBytes)
+        used += size;
+        if (used > m_mostBytes)
             std::filesystem::remove(path);
     }
 }

@@ -20,7 +20,7 @@ char32_t takeHex(std::string_view& text, std::size_t count)
 {
     std::uint32_t value = 0;
     if (text.size() < count ||
-        std::from_chars(text.data(), text.data() + count, value, 16).ptr != text.data() + count || value > 0x10FFFF)
+        std::from_chars(text.begin(), text.begin() + count, value, 16).ptr != text.begin() + count || value > 0x10FFFF)
         throw malformed("a hexadecimal escape", text);
     text.remove_prefix(count);
     return value;

@@ -3,6 +3,7 @@
 #include "io/pickle/cursor.h"
 #include "io/pickle/opcodes.h"
 #include "io/pickle/pickle.h"
+#include "model/core/limits.h"
 
 #include <map>
 
@@ -15,6 +16,12 @@ public:
     void run(const std::stop_token& stop);
 
 private:
+    static constexpr std::size_t longestNameOrNumber = 4096;
+    static constexpr std::size_t longestTextLine = limits::pickleMemoryBytes / 4;
+    static constexpr std::size_t allocationOverhead = 16;
+    /// A growing vector holds up to twice what it uses, and its old block too while it moves.
+    static constexpr std::size_t growingSlotCost = 2 * sizeof(Value);
+
     // Each handles one family of opcodes, and returns false for the others.
     bool runNumber(Op op);
     bool runString(Op op);
@@ -23,7 +30,12 @@ private:
     bool runBookkeeping(Op op);
 
     template <class Node>
-    Value make(Node node);
+    Value make(Node node)
+    {
+        charge(sizeof(Node) + allocationOverhead);
+        return Value(&std::get<std::deque<Node>>(m_pickle.m_nodes).emplace_back(std::move(node)));
+    }
+
     void charge(std::uint64_t bytes);
 
     void push(Value value);

@@ -28,7 +28,7 @@ double toleranceIn(const Json& value)
     return value.get<double>();
 }
 
-const Json& listIn(const Json& value)
+Json listIn(Json value)
 {
     if (!value.is_array())
         throw Error("it must be a list");
@@ -76,11 +76,14 @@ try {
     const SourcePtr file = fileSource(path);
     if (file->size() > largestFile)
         throw Error("it is too large to be a rule file");
-    return Json::parse(file->readText(0, file->size()), [](int depth, Json::parse_event_t, const Json&) {
-        if (depth > 4)
-            throw Error("it nests too deeply to be a rule file");
-        return true;
-    });
+    return Json::parse(
+        file->readText(0, file->size()),
+        [](int depth, Json::parse_event_t, const Json&) {
+            if (depth > 4)
+                throw Error("it nests too deeply to be a rule file");
+            return true;
+        },
+        /*allow_exceptions=*/true, /*ignore_comments=*/true);
 } catch (const Json::exception& error) {
     throw Error("not a rule file: " + causeOf(error));
 }
@@ -90,8 +93,7 @@ try {
 CompareOptions readRuleFile(const std::string& path)
 try {
     const Json rules = parseRules(path);
-    if (!rules.is_object() || !rules.contains(versionKey) || !rules[versionKey].is_number_unsigned() ||
-        rules[versionKey] == 0)
+    if (!rules.is_object() || !rules.contains(versionKey) || !rules[versionKey].is_number() || rules[versionKey] < 1)
         throw Error(std::string("not a rule file: it lacks a version number in \"") + versionKey + "\"");
     if (rules[versionKey] > ruleFileVersion)
         throw Error("it has version " + rules[versionKey].dump() + ", which needs a newer Tensorloupe");

@@ -2,6 +2,7 @@
 
 #include "io/detect.h"
 #include "model/runtime/scheduler.h"
+#include <fmt/core.h>
 
 namespace tl::io {
 
@@ -28,7 +29,7 @@ void adoptReports(Checkpoint& member, const std::string& label, Checkpoint& set)
     set.globals.merge(member.globals);
     std::ranges::move(member.damage, std::back_inserter(set.damage));
     for (const std::string& warning : member.warnings)
-        set.warnings.push_back(label + ": " + warning);
+        set.warnings.push_back(fmt::format("{}: {}", label, warning));
     for (ChecksummedPart& part : member.checksums)
         set.checksums.emplace_back(std::move(part)).name.insert(0, label + ": ");
 }

@@ -132,6 +132,7 @@ Tensor withoutBroadcast(Tensor tensor)
 Tensor inStorageOrder(Tensor tensor)
 {
     std::vector<std::pair<std::uint64_t, std::uint64_t>> axes;
+    axes.reserve(tensor.strides.size());
     for (std::size_t axis = 0; axis < tensor.strides.size(); ++axis)
         axes.emplace_back(tensor.strides[axis], tensor.shape[axis]);
     std::ranges::sort(axes, std::greater<>());

@@ -100,6 +100,7 @@ private slots:
         const auto errorIn = [&](const std::string& text) {
             return errorOf([&] { io::readRuleFile(folder.write("rules.json", text)); });
         };
+        QCOMPARE(errorIn("/* ours */ {\"tensorloupe_rules\": 1.0}"), "");
         VERIFY_CONTAINS(errorIn("{\"tensorloupe_rules\": 2}"), "newer");
         VERIFY_CONTAINS(errorIn("{\"tensorloupe_rules\": 1, \"limit\": []}"), "rules.json: field \"limit\"");
         VERIFY_CONTAINS(errorIn("{\"tensorloupe_rules\": 1, \"pairs\": [{\"a\": 1}]}"), "field \"pairs\"");

@@ -81,6 +81,7 @@ private slots:
     void libzipTellsWhereEntriesLie()
     {
         std::vector<std::pair<std::string, std::string>> entries;
+        entries.reserve(40);
         for (std::size_t i = 0; i < 40; ++i)
             entries.emplace_back(std::string(i + 1, 'n'), std::string(1 + i * i * 7, static_cast<char>('A' + i)));
         for (const bool deflate : {false, true}) {

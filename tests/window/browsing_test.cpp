@@ -99,7 +99,8 @@ private slots:
         user.click("Bulk");
         QWidget& canvas = *plot.findChild<QWidget*>();
         scrollWheel(canvas, canvas.rect().center(), 2);
-        const auto [edges, counts] = plot.histograms().at(0);
+        const std::vector<double> edges = plot.histograms().at(0).edges;
+        const BinCounts counts = plot.histograms().at(0).counts;
         QVERIFY(edges.back() - edges.front() < 4);
         for (std::size_t bin = 0; bin < counts.size(); ++bin) {
             const auto isInside = [low = edges[bin], high = edges[bin + 1]](double x) { return x >= low && x < high; };

@@ -99,7 +99,7 @@ private slots:
         }
         Driver user(
             {m_folder.save("images", {makeTensor("color", {2, 6, 8, 3}, last), makeTensor("nchw", {2, 3, 6, 8}, first),
-                                      makeTensor("normal", {2, 6, 8, 3}, last)})});
+                                      makeTensor("plain", {2}, {1, 2}), makeTensor("normal", {2, 6, 8, 3}, last)})});
         user.showTab("Image");
         auto& canvas = user.find<PictureCanvas>("Picture");
         const auto cornerOf = [&](std::uint64_t tile) {
@@ -109,6 +109,9 @@ private slots:
         QCOMPARE(cornerOf(1), qRgb(0, 0, 255));
         user.select("nchw");
         QCOMPARE(cornerOf(0), qRgb(0, 255, 0));
+        user.select("plain");
+        user.trigger("Next slice");
+        VERIFY_CONTAINS(user.labels(), "Not an image");
         user.select("normal");
         QCOMPARE(cornerOf(1), qRgb(128, 128, 255));
     }

@@ -44,7 +44,7 @@ const ColorTable& tableOf(ColorMap map)
 
 int levelOf(double share)
 {
-    return share > 0 ? static_cast<int>(std::min(share, 1.0) * 255 + 0.5) : 0;
+    return share > 0 ? static_cast<int>(std::min(share * 256, 255.0)) : 0;
 }
 
 double shareBetween(double value, double low, double high)

@@ -57,6 +57,7 @@ PictureView::PictureView(bool showsImages, QWidget* parent)
     // Before the stack has a parent, it would show its first page as a window.
     for (QWidget* page : QList<QWidget*>{m_canvas, m_line, m_table, m_message})
         m_stack->addWidget(page);
+    showMessage(tr("Nothing is selected"), tr("Choose a tensor on the left."), Tone::Muted);
     m_axes->addControl(m_index);
     addCommands();
     m_axes->addControl(m_form);
@@ -125,6 +126,7 @@ void PictureView::setSubject(const Tensor& tensor, const QStringList& titles)
     if (!guess)
         return showMessage(tr("Not an image"), tr("An image needs a height and a width. Values shows this tensor."),
                            Tone::Muted);
+    m_hasValues = true;
     m_name = tensor.name;
     m_titles = titles;
     if (std::exchange(m_shape, tensor.shape) != tensor.shape) {
@@ -148,6 +150,8 @@ void PictureView::setPresentation(Presentation presentation)
 
 void PictureView::rearrange()
 {
+    if (!m_hasValues)
+        return;
     const Arrangement& arranged = arrangement();
     const bool isOneValue = !arranged.axisOf(AxisRole::Rows) && !arranged.axisOf(AxisRole::Columns);
     const Form chosen = m_showsImages                               ? Form::Canvas
@@ -220,6 +224,7 @@ void PictureView::pointAt(std::optional<ViewPosition> hovered)
 
 void PictureView::showMessage(const QString& title, const QString& detail, Tone tone)
 {
+    m_hasValues = false;
     m_message->setMessage(title, detail, tone);
     m_stack->setCurrentWidget(m_message);
     for (QWidget* controls : QList<QWidget*>{m_axes, m_readout, m_look})

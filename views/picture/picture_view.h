@@ -83,6 +83,8 @@ private:
     MessageView* m_message;
     QLabel* m_readout;
     LookControls* m_look;
+    /// False while a message shows, when the arrangement is that of an earlier tensor.
+    bool m_hasValues = false;
     std::string m_name;
     std::optional<Shape> m_shape;
     QStringList m_titles;

@@ -69,7 +69,9 @@ template <class Body>
 cudaError_t call(Body body)
 {
     const std::scoped_lock lock(runtime().mutex);
-    if (runtime().callsUntilFailure != 0 && --runtime().callsUntilFailure == 0) {
+    const bool isTheOne = runtime().callsUntilFailure == 1;
+    runtime().callsUntilFailure -= runtime().callsUntilFailure != 0 ? 1 : 0;
+    if (isTheOne) {
         runtime().hasFailed = true;
         return cudaErrorUnknown;
     }

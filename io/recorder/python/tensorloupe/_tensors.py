@@ -79,7 +79,7 @@ def _dense_tensor(tensor: Any, float32: bool) -> Dense:  # noqa: ANN401 - PyTorc
     if tensor.data_ptr() == 0:
         raise TypeError("it has no memory to read")
     memory = (ctypes.c_char * (tensor.numel() * tensor.element_size())).from_address(tensor.data_ptr())
-    memory.owner = tensor  # type: ignore[attr-defined]  # Keeps the bytes alive.
+    memory.owner = tensor  # Keeps the bytes alive.
     return Dense(dtype, shape, memoryview(memory))
 
 
