@@ -35,7 +35,7 @@ public:
 
     /// Whether any job still has work or a result under way.
     static bool anyPending();
-    /// Blocks until the threads of cancelled jobs have ended.
+    /// Blocks until the threads of cancelled jobs have ended. For the end of the program.
     static void waitForThreads();
 
 private:
