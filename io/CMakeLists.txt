@@ -4,5 +4,6 @@ pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libzip zlib liblz4 libzstd lib
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(tl_io STATIC ${sources})
 target_link_libraries(tl_io PUBLIC tl_model PRIVATE nlohmann_json::nlohmann_json PkgConfig::codecs)
+target_compile_definitions(tl_io PRIVATE ZLIB_CONST)
 tl_strict(tl_io)
 add_subdirectory(recorder)

@@ -17,7 +17,6 @@ function(tl_add_suites program main)
     target_link_libraries(${program} PRIVATE test_support)
     # Optimising the tests themselves costs more time than it saves.
     target_compile_options(${program} PRIVATE -O0)
-    tl_group_sources(${program})
     foreach(suite ${suites})
         cmake_path(GET suite STEM name)
         add_test(NAME ${name} COMMAND ${program} ${name})
@@ -25,7 +24,6 @@ function(tl_add_suites program main)
     endforeach()
 endfunction()
 
-tl_group_sources(test_support)
 
 tl_add_suites(engine_tests support/engine_main.cpp model compare io cli)
 add_dependencies(engine_tests tensorloupe-cli)

@@ -2,7 +2,6 @@
 
 #include "model/core/error.h"
 
-#define ZLIB_CONST
 #include <lz4frame.h>
 #include <zlib.h>
 #include <zstd.h>

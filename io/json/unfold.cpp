@@ -14,7 +14,7 @@ bool mayHoldJson(const MetadataNode& node)
            (node.text[start] == '{' || node.text[start] == '[');
 }
 
-std::vector<MetadataNode> membersOf(const std::string& text, std::size_t& budget)
+std::vector<MetadataNode> jsonMembersOf(const std::string& text, std::size_t& budget)
 {
     JsonTreeBuilder builder(budget);
     try {
@@ -29,7 +29,7 @@ std::vector<MetadataNode> membersOf(const std::string& text, std::size_t& budget
 void unfold(MetadataNode& node, std::size_t depth, std::size_t& budget)
 {
     if (depth < limits::nesting && mayHoldJson(node))
-        node.children = membersOf(node.text, budget);
+        node.children = jsonMembersOf(node.text, budget);
     for (MetadataNode& child : node.children)
         unfold(child, depth + 1, budget);
 }

@@ -7,13 +7,13 @@
 namespace tl::io {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using RuleJson = nlohmann::ordered_json;
 
 constexpr const char* versionKey = "tensorloupe_rules";
 constexpr int ruleFileVersion = 1;
 
 template <class Enum>
-Enum choiceIn(const Json& value, std::optional<Enum> (*named)(std::string_view))
+Enum choiceIn(const RuleJson& value, std::optional<Enum> (*named)(std::string_view))
 {
     const auto choice = named(value.get<std::string>());
     if (!choice)
@@ -21,21 +21,21 @@ Enum choiceIn(const Json& value, std::optional<Enum> (*named)(std::string_view))
     return *choice;
 }
 
-double toleranceIn(const Json& value)
+double toleranceIn(const RuleJson& value)
 {
     if (!value.is_number() || value < 0)
         throw Error("it must be a number, 0 or more");
     return value.get<double>();
 }
 
-Json listIn(Json value)
+RuleJson listIn(RuleJson value)
 {
     if (!value.is_array())
         throw Error("it must be a list");
     return value;
 }
 
-void readField(const std::string& key, const Json& value, CompareOptions& options)
+void readField(const std::string& key, const RuleJson& value, CompareOptions& options)
 {
     if (key == "rule") {
         options.rule = choiceIn(value, ruleNamed);
@@ -50,13 +50,13 @@ void readField(const std::string& key, const Json& value, CompareOptions& option
     } else if (key == "match_values") {
         value.get_to(options.matchValues);
     } else if (key == "rename") {
-        for (const Json& rule : listIn(value))
+        for (const RuleJson& rule : listIn(value))
             options.renames.emplace_back(rule.at("from"), rule.at("to"));
     } else if (key == "pairs") {
-        for (const Json& pair : listIn(value))
+        for (const RuleJson& pair : listIn(value))
             options.manualPairs.emplace_back(pair.at("a"), pair.at("b"));
     } else if (key == "limits") {
-        for (const Json& limit : listIn(value))
+        for (const RuleJson& limit : listIn(value))
             options.limits.push_back({limit.at("pattern"), toleranceIn(limit.at("rel_l2"))});
     } else if (key != versionKey) {
         throw Error("there is no such field");
@@ -64,27 +64,27 @@ void readField(const std::string& key, const Json& value, CompareOptions& option
 }
 
 /// Without the library's tag in brackets.
-std::string causeOf(const Json::exception& error)
+std::string causeOf(const RuleJson::exception& error)
 {
     const std::string_view text = error.what();
     return std::string(text.substr(text.find("] ") + 2));
 }
 
-Json parseRules(const std::string& path)
+RuleJson parseRules(const std::string& path)
 try {
     constexpr std::uint64_t largestFile = 16 << 20;
     const SourcePtr file = fileSource(path);
     if (file->size() > largestFile)
         throw Error("it is too large to be a rule file");
-    return Json::parse(
+    return RuleJson::parse(
         file->readText(0, file->size()),
-        [](int depth, Json::parse_event_t, const Json&) {
+        [](int depth, RuleJson::parse_event_t, const RuleJson&) {
             if (depth > 4)
                 throw Error("it nests too deeply to be a rule file");
             return true;
         },
         /*allow_exceptions=*/true, /*ignore_comments=*/true);
-} catch (const Json::exception& error) {
+} catch (const RuleJson::exception& error) {
     throw Error("not a rule file: " + causeOf(error));
 }
 
@@ -92,7 +92,7 @@ try {
 
 CompareOptions readRuleFile(const std::string& path)
 try {
-    const Json rules = parseRules(path);
+    const RuleJson rules = parseRules(path);
     if (!rules.is_object() || !rules.contains(versionKey) || !rules[versionKey].is_number() || rules[versionKey] < 1)
         throw Error(std::string("not a rule file: it lacks a version number in \"") + versionKey + "\"");
     if (rules[versionKey] > ruleFileVersion)
@@ -101,7 +101,7 @@ try {
     for (const auto& [key, value] : rules.items()) {
         try {
             readField(key, value, options);
-        } catch (const Json::exception& error) {
+        } catch (const RuleJson::exception& error) {
             throw Error("field \"" + key + "\": " + causeOf(error));
         } catch (const Error& error) {
             throw Error("field \"" + key + "\": " + error.cause());
@@ -114,8 +114,8 @@ try {
 
 std::string ruleFileText(const CompareOptions& options)
 {
-    Json rules{{versionKey, ruleFileVersion}};
-    const auto addIf = [&](const char* key, bool isGiven, const Json& value) {
+    RuleJson rules{{versionKey, ruleFileVersion}};
+    const auto addIf = [&](const char* key, bool isGiven, const RuleJson& value) {
         if (isGiven)
             rules[key] = value;
     };
@@ -135,7 +135,7 @@ std::string ruleFileText(const CompareOptions& options)
         rules["pairs"].push_back({{"a", a}, {"b", b}});
     for (const ErrorLimit& limit : options.limits)
         rules["limits"].push_back({{"pattern", limit.pattern}, {"rel_l2", limit.relL2}});
-    return rules.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+    return rules.dump(2, ' ', false, RuleJson::error_handler_t::replace) + '\n';
 }
 
 } // namespace tl::io

@@ -11,14 +11,14 @@
 namespace tl {
 namespace {
 
-struct Entry {
+struct NamedTensor {
     /// Null once it has a partner.
     const Tensor* tensor;
     /// Its name within the group that is compared.
     std::string_view name;
 };
 
-using Side = std::vector<Entry>;
+using Side = std::vector<NamedTensor>;
 /// What to match each entry of a side by. An empty key matches nothing.
 using Keys = std::vector<std::string>;
 
@@ -39,7 +39,7 @@ Keys keysOf(const Side& side, KeyOf keyOf)
 {
     Keys keys;
     keys.reserve(side.size());
-    for (const Entry& entry : side)
+    for (const NamedTensor& entry : side)
         keys.push_back(keyOf(std::string(entry.name)));
     return keys;
 }
@@ -75,7 +75,7 @@ public:
         for (const auto& [nameA, nameB] : m_options.manualPairs) {
             const auto only = [](const Side& side, const std::string& name) {
                 return std::ranges::find(side, name,
-                                         [](const Entry& entry) {
+                                         [](const NamedTensor& entry) {
                                              return entry.tensor != nullptr ? entry.tensor->name : std::string_view();
                                          }) -
                        side.begin();
@@ -118,7 +118,7 @@ public:
                    !notExcluded.matches(pair.a->name) || !notExcluded.matches(pair.b->name);
         });
         for (const auto& [side, rest] : {std::pair(&m_a, &m_comparison.onlyA), {&m_b, &m_comparison.onlyB}}) {
-            for (const Entry& entry : *side) {
+            for (const NamedTensor& entry : *side) {
                 if (entry.tensor != nullptr && selection.matches(entry.tensor->name))
                     rest->push_back(entry.tensor);
             }

@@ -6,7 +6,7 @@ target_link_libraries(reducer_contract PUBLIC Threads::Threads)
 # The sources of gpu/ again, as plain C++ against the emulator's cuda_runtime.h.
 get_target_property(host_sources tl_gpu TL_HOST_SOURCES)
 get_target_property(kernel_sources tl_gpu TL_KERNEL_SOURCES)
-set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CXX)
+set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CXX SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(emulator/grid.cpp PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O1")
 add_library(emulated_gpu STATIC ${host_sources} ${kernel_sources} emulator/grid.cpp emulator/runtime.cpp)
 target_include_directories(emulated_gpu PRIVATE emulator)

@@ -16,14 +16,35 @@ class DeviceFaultTest : public QObject {
     Q_OBJECT
 
     static constexpr std::size_t chunkBytes = 1024;
-    const VectorStream<double> m_wide{DType::F64, noise(700, 1)};
-    const VectorStream<std::uint16_t> m_narrow{DType::BF16, std::vector<std::uint16_t>(2100, 0x3F80)};
+    // Two chunks each: under ThreadSanitizer, every emulated launch is slow.
+    const VectorStream<double> m_wide{DType::F64, noise(200, 1)};
+    const VectorStream<std::uint16_t> m_narrow{DType::BF16, std::vector<std::uint16_t>(600, 0x3F80)};
     const VectorStream<std::uint16_t> m_large{DType::F16, std::vector<std::uint16_t>(DeviceRouter::largeBytes / 2, 7)};
     Names m_warnings;
 
     DeviceRouter routerFor(DeviceChoice choice, DeviceRouter::Starter starter = gpu::startCudaReducer)
     {
         return {choice, std::move(starter), [this](const std::string& text) { m_warnings.push_back(text); }};
+    }
+
+    /// Whichever call fails, the answer is right or an error, and nothing leaks.
+    template <class Reduce>
+    static void failEachCall(Reduce reduce)
+    {
+        CpuReducer cpu;
+        std::size_t reported = 0;
+        for (unsigned call = 1; call == 1 || emulator::hasFailed(); ++call) {
+            emulator::reset(call);
+            emulator::failCall(call);
+            try {
+                gpu::CudaReducer reducer(chunkBytes);
+                QCOMPARE(reduce(reducer), reduce(cpu));
+            } catch (const DeviceError&) {
+                ++reported;
+            }
+            QCOMPARE(emulator::liveResources(), 0U);
+        }
+        QVERIFY(reported > 30);
     }
 
 private slots:
@@ -33,28 +54,25 @@ private slots:
         m_warnings.clear();
     }
 
-    void eachRuntimeCallMayFail()
+    void eachCallOfACensusMayFail()
     {
-        const Bins bins(-2, 2, 9);
-        CpuReducer cpu;
-        std::size_t reported = 0;
-        for (unsigned call = 1;; ++call) {
-            emulator::reset(call);
-            emulator::failCall(call);
-            try {
-                gpu::CudaReducer reducer(chunkBytes);
-                QCOMPARE(reducer.census(m_narrow, {}), cpu.census(m_narrow, {}));
-                QCOMPARE(reducer.moments(m_wide, {}).maxKey, cpu.moments(m_wide, {}).maxKey);
-                QCOMPARE(reducer.histogram(m_wide, bins, {}), cpu.histogram(m_wide, bins, {}));
-                QCOMPARE(reducer.differences(m_narrow, m_narrow, 70, {}).sums.compared, m_narrow.size());
-            } catch (const DeviceError&) {
-                ++reported;
-            }
-            QCOMPARE(emulator::liveResources(), 0U);
-            if (!emulator::hasFailed())
-                break;
-        }
-        QVERIFY(reported > 50);
+        failEachCall([&](Reducer& reducer) { return reducer.census(m_narrow, {}); });
+    }
+
+    void eachCallOfTheMomentsMayFail()
+    {
+        failEachCall([&](Reducer& reducer) { return reducer.moments(m_wide, {}).maxKey; });
+    }
+
+    void eachCallOfAHistogramMayFail()
+    {
+        failEachCall([&](Reducer& reducer) { return reducer.histogram(m_wide, Bins(-2, 2, 9), {}); });
+    }
+
+    void eachCallOfADifferenceMayFail()
+    {
+        const VectorStream<std::uint16_t> side{DType::BF16, std::vector<std::uint16_t>(140, 0x3F80)};
+        failEachCall([&](Reducer& reducer) { return reducer.differences(side, side, 70, {}).sums.compared; });
     }
 
     void autoRedoesTheTensorOnTheCpu()
@@ -73,7 +91,7 @@ private slots:
     {
         DeviceRouter router = routerFor(DeviceChoice::Auto);
         emulator::failCall(1);
-        QCOMPARE(router.moments(m_wide, {}).finite, 700U);
+        QCOMPARE(router.moments(m_wide, {}).finite, 200U);
         QVERIFY(!emulator::hasFailed());
     }
 
@@ -107,7 +125,7 @@ private slots:
         gpu::CudaReducer reducer(chunkBytes);
         std::vector<std::uint64_t> counts(12);
         parallelFor(counts.size(), {}, [&](std::uint64_t i) { counts[i] = reducer.census(m_narrow, {}).at(0).count; });
-        QCOMPARE(counts, std::vector<std::uint64_t>(12, 2100));
+        QCOMPARE(counts, std::vector<std::uint64_t>(12, 600));
     }
 };
 
