@@ -27,11 +27,6 @@ public:
     void chooseExport() override;
     bool canExport() const override;
 
-    /// Null until the files are open.
-    ComparisonPtr comparison() const;
-    /// Unset while a tensor without a partner, or nothing, is selected.
-    std::optional<std::size_t> currentPair() const;
-
 protected:
     DetailsPane* makeDetails(QSplitter* splitter) override;
     QString summary() const override;
@@ -40,6 +35,10 @@ protected:
 private:
     struct Measured;
 
+    /// Null until the files are open.
+    ComparisonPtr comparison() const;
+    /// Unset while a tensor without a partner, or nothing, is selected.
+    std::optional<std::size_t> currentPair() const;
     QWidget* makeBrowser();
     void showTitle();
     void showPairs(const ComparisonPtr& paired);

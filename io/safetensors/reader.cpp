@@ -1,6 +1,7 @@
 #include "io/safetensors/reader.h"
 
 #include "io/json/json_events.h"
+#include "io/recorded_order.h"
 #include "io/safetensors/header.h"
 #include "model/core/display.h"
 #include "model/core/limits.h"
@@ -160,32 +161,6 @@ void checkCoverage(std::vector<Range> ranges, const ByteSource& data, Checkpoint
                                        data.file());
 }
 
-void applyRecordedOrder(const MetadataNode& recorded, Checkpoint& checkpoint)
-{
-    MetadataNode names;
-    try {
-        names = recorded.kind == Kind::String ? parseJsonTree(recorded.text, limits::tensors) : recorded;
-        if (names.kind != Kind::List)
-            throw Error("not a list of names");
-    } catch (const Error& error) {
-        checkpoint.warnings.push_back(fmt::format("{} is ignored: {}", orderKey, error.cause()));
-        return;
-    }
-    std::unordered_map<std::string_view, std::size_t> ranks;
-    for (const MetadataNode& name : names.children)
-        ranks.emplace(name.text, ranks.size());
-    const auto rankOf = [&](const Tensor& tensor) {
-        const auto found = ranks.find(tensor.name);
-        return found == ranks.end() ? ranks.size() : found->second;
-    };
-    const auto unlisted = std::ranges::count(checkpoint.tensors, ranks.size(), rankOf);
-    if (unlisted != 0)
-        checkpoint.warnings.push_back(
-            fmt::format("{} leaves out {}", orderKey, counted(static_cast<std::uint64_t>(unlisted), "tensor")));
-    std::ranges::stable_sort(checkpoint.tensors, {}, rankOf);
-    checkpoint.orderIsRecorded = unlisted < std::ssize(checkpoint.tensors);
-}
-
 } // namespace
 
 bool looksLikeSafetensors(std::string_view head)
@@ -219,8 +194,7 @@ void readSafetensors(const Input& input, Checkpoint& checkpoint)
     for (HeaderEntry& entry : header.entries)
         checkpoint.add(tensorOf(entry, data, ranges));
     checkCoverage(std::move(ranges), *data, checkpoint);
-    if (const MetadataNode* order = checkpoint.metadata.child(orderKey))
-        applyRecordedOrder(*order, checkpoint);
+    applyRecordedOrder(checkpoint);
 }
 
 } // namespace tl::io

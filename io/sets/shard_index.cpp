@@ -1,6 +1,7 @@
 #include "io/sets/shard_index.h"
 
 #include "io/json/json_events.h"
+#include "io/recorded_order.h"
 #include "io/sets/member_files.h"
 #include "model/core/display.h"
 #include "model/core/limits.h"
@@ -123,6 +124,7 @@ Checkpoint readShards(const std::string& indexPath, const ShardIndex& index, con
             }
         }
     }
+    applyRecordedOrder(model);
     return model;
 }
 

@@ -91,7 +91,7 @@ private:
 
     void addShifts(std::size_t axis)
     {
-        for (std::uint64_t distance = 1; distance <= 4 && 2 * distance < m_shape[axis]; ++distance) {
+        for (std::uint64_t distance = 1; distance <= 8 && 2 * distance < m_shape[axis]; ++distance) {
             Slice early = wholeSlice(m_shape);
             early[axis].count -= distance;
             Slice late = early;

@@ -73,13 +73,13 @@ void checkNames(ExportPlan& plan)
             throw Error(fmt::format("the names clash: '{}' and '{}' would both be '{}'", holder->second->uncast.name,
                                     exported.uncast.name, name),
                         plan.sourcePath);
-        if (withoutWrappers(name) != name)
+        if (withoutWrappers(name) != name || mentions(name, {".module."}))
             wrapped.push_back(name);
     }
     if (!wrapped.empty())
-        plan.warnings.push_back(fmt::format(
-            "a wrapper prefix is left on '{}'{}, which a plain model will not load; strip wrappers to drop it",
-            wrapped.front(), andOthers(wrapped.size())));
+        plan.warnings.push_back(fmt::format("a wrapper prefix is left on '{}'{}, which a plain model will not load; "
+                                            "choose its group as the root, and strip wrappers",
+                                            wrapped.front(), andOthers(wrapped.size())));
 }
 
 } // namespace

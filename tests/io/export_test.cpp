@@ -143,6 +143,14 @@ private slots:
         QCOMPARE(filesIn(folder), (Names{"config.json", "model.safetensors", "notes.txt"}));
     }
 
+    void aShardedDumpKeepsItsOrder()
+    {
+        const CheckpointPtr dump = io::openCheckpoint(sample("port"));
+        const CheckpointPtr shards = io::openCheckpoint(written({.maxShardSize = "50KB"}, "dump", dump));
+        QVERIFY(shards->files.size() > 2 && shards->warnings.empty());
+        QCOMPARE(namesOf(allTensors(*shards)), namesOf(allTensors(*dump)));
+    }
+
     void aReproductionShowsTheSameDivergence()
     {
         CpuReducer cpu;

@@ -14,6 +14,7 @@
 #include <QLineEdit>
 #include <QMimeData>
 #include <QTreeView>
+#include <filesystem>
 
 namespace tl::test {
 
@@ -103,7 +104,7 @@ private slots:
         const BinCounts counts = plot.histograms().at(0).counts;
         QVERIFY(edges.back() - edges.front() < 4);
         for (std::size_t bin = 0; bin < counts.size(); ++bin) {
-            const auto isInside = [low = edges[bin], high = edges[bin + 1]](double x) { return x >= low && x < high; };
+            const auto isInside = [&](double x) { return x >= edges[bin] && x < edges[bin + 1]; };
             QCOMPARE(counts[bin], std::uint64_t(std::ranges::count_if(m_weights, isInside)));
         }
         moveMouse(canvas, canvas.rect().center());
@@ -155,6 +156,18 @@ private slots:
         Driver user({m_folder.write("page.pt", "<html><body>Sign in</body></html>")});
         VERIFY_CONTAINS(user.labels(), "HTML web page");
         QVERIFY(QApplication::activeModalWidget() == nullptr);
+    }
+
+    void aVeryLargeScanAsksFirst()
+    {
+        constexpr std::uint64_t size = std::uint64_t{1} << 40;
+        const nlohmann::json header{{"a", {{"dtype", "U8"}, {"shape", {8}}, {"data_offsets", {0, 8}}}},
+                                    {"b", {{"dtype", "U8"}, {"shape", {size}}, {"data_offsets", {8, 8 + size}}}}};
+        const std::string path = m_folder.write("hollow", safetensorsBytes(header.dump()));
+        std::filesystem::resize_file(path, std::filesystem::file_size(path) + 8 + size);
+        Driver user({path});
+        VERIFY_CONTAINS(user.labels(), "Scan all 1.00 TiB?");
+        QCOMPARE(user.figure("Statistics", "Zeros"), "100%");
     }
 
     void markupInANameStaysText()

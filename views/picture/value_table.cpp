@@ -82,7 +82,7 @@ ValueTable::ValueTable(QWidget* parent) : QTableView(parent), m_model(new Model(
 
 void ValueTable::setPage(ValuePage page, const Arrangement& arrangement)
 {
-    std::size_t longest = 5;
+    std::size_t longest = 8;
     for (const std::string& text : page.texts)
         longest = std::max(longest, text.size());
     m_model->reset(std::move(page), arrangement);
