@@ -22,6 +22,7 @@ ComparisonMap::ComparisonMap(QWidget* parent) : QStackedWidget(parent), m_errors
 void ComparisonMap::setComparison(const ComparisonPtr& comparison)
 {
     m_comparison = comparison;
+    m_places.clear();
     const std::vector<TensorPair>& pairs = comparison->pairs;
     std::vector<std::string_view> names;
     for (std::size_t i = 0; i < pairs.size() && comparison->rule == Rule::Weights; ++i)
@@ -36,6 +37,8 @@ void ComparisonMap::setComparison(const ComparisonPtr& comparison)
     for (const auto& [place, members] : grid.cells) {
         const TensorPair& pair = pairs[std::ranges::max(
             members, {}, [&](std::size_t i) { return std::pair(pairs[i].status, pairs[i].plottedError()); })];
+        for (const std::size_t member : members)
+            m_places[member] = place;
         GridCell& cell = cells[place] = {.name = pair.name(), .text = shown(nameOf(pair.status))};
         if (pair.status == PairStatus::Identical || pair.status == PairStatus::Cast) {
             cell.tone = pair.status == PairStatus::Cast ? Tone::Good : Tone::Muted;
@@ -54,6 +57,8 @@ void ComparisonMap::setComparison(const ComparisonPtr& comparison)
 void ComparisonMap::setCurrentPair(std::size_t position)
 {
     m_errors->setCurrentPair(position);
+    if (const auto place = m_places.find(position); place != m_places.end())
+        m_changes->setCurrent(place->second);
 }
 
 QSize ComparisonMap::sizeHint() const

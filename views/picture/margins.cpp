@@ -27,7 +27,8 @@ void drawProfile(QPainter& painter, const std::vector<Profile>& profile, const B
         const double left = std::round(origin + static_cast<double>(span.first + i * span.block) * scale);
         const double right = std::round(origin + static_cast<double>(span.first + (i + 1) * span.block) * scale);
         const auto bar = [&](double value, const QColor& color) {
-            const double height = value / tallest * (profileDepth - 6);
+            // By the root, so that one outlier does not flatten the rest.
+            const double height = std::sqrt(value / tallest) * (profileDepth - 6);
             painter.fillRect(QRectF(left, -height, std::max(1.0, right - left), height), color);
         };
         bar(profile[i].maxAbs, theme().tint(theme().muted, 0.4F));
