@@ -81,6 +81,9 @@ void FileDetails::setModel(const TensorTreeModel* model)
 
 void FileDetails::showRow(const QModelIndex& index)
 {
+    // A filter that hides the selected tensor leaves it in view.
+    if (!index.isValid() && m_shownTensor != nullptr)
+        return showOverview();
     const bool wasGroup = m_shownTensor == nullptr && !tabs->isTabEnabled(indexOfView("values"));
     const TensorRow row = m_model->rowAt(index);
     const QStringList tensorViews{"distribution", "values", "image"};

@@ -2,9 +2,11 @@
 
 #include "model/core/limits.h"
 #include "model/core/text.h"
+#include "model/runtime/scheduler.h"
 
 #include <algorithm>
 
+#include <array>
 #include <unordered_map>
 
 namespace tl {
@@ -36,7 +38,14 @@ void sortByName(std::vector<Tensor>& tensors)
     order.reserve(tensors.size());
     for (Tensor& tensor : tensors)
         order.push_back(&tensor);
-    std::ranges::stable_sort(order, naturalLess, &Tensor::name);
+    constexpr std::ptrdiff_t fewestWorthSharing = 10'000;
+    const auto middle = order.begin() + (std::ssize(order) >= fewestWorthSharing ? std::ssize(order) / 2 : 0);
+    const std::array halves{std::span(order.begin(), middle), std::span(middle, order.end())};
+    const auto sortHalf = [&](std::uint64_t half) {
+        std::ranges::stable_sort(halves[half], naturalLess, &Tensor::name);
+    };
+    halves[0].empty() ? sortHalf(1) : parallelFor(halves.size(), {}, sortHalf);
+    std::ranges::inplace_merge(order, middle, naturalLess, &Tensor::name);
     std::vector<Tensor> sorted;
     sorted.reserve(tensors.size());
     for (Tensor* tensor : order)
