@@ -123,14 +123,13 @@ private:
     std::uint32_t m_zeroSign = 0;
 };
 
-/// E8M0 is the exponent of a float32 and nothing else. As in PyTorch, the sign is dropped, and a tie rounds up except
-/// to the second smallest value.
+/// E8M0 is the exponent of a float32 and nothing else. As in PyTorch, the sign is dropped and a tie rounds up.
 std::uint8_t exponentPattern(float value)
 {
     const std::uint32_t magnitude = std::bit_cast<std::uint32_t>(value) & 0x7FFFFFFF;
     constexpr std::uint32_t half = 1U << 22;
     return static_cast<std::uint8_t>(
-        magnitude <= half + half / 2 ? 0 : std::min<std::uint32_t>((magnitude + half) >> 23, 0xFF));
+        magnitude < half + half / 2 ? 0 : std::min<std::uint32_t>((magnitude + half) >> 23, 0xFF));
 }
 
 /// An inexact value gets an odd last bit, so that rounding it again gives what rounding once would have.
