@@ -58,6 +58,7 @@ void FilePage::showDocument(const Opened& opened)
     const auto state = m_browser != nullptr ? std::optional(m_browser->state()) : std::nullopt;
     m_model = opened.model;
     m_document = m_model->document();
+    const std::uint64_t wholeBytes = m_model->rowAt({}).rollup.totals.bytes; // Before a filter is restored.
     m_browser = new TensorBrowser(m_model.get());
     m_details->setModel(m_model.get());
     m_problems->clear();
@@ -81,8 +82,7 @@ void FilePage::showDocument(const Opened& opened)
     if (opened.scansUnasked)
         return startScan();
     m_details->problemsView().setSearch(ProblemsView::Search::Cancelled, false);
-    notices().post(Tone::Plain,
-                   tr("Scan all %1?").arg(shown(displayBytes(totalsOf(allTensors(*m_document->checkpoint)).bytes))),
+    notices().post(Tone::Plain, tr("Scan all %1?").arg(shown(displayBytes(wholeBytes))),
                    tr("That fills in the statistics and finds NaN. Any tensor that you select is measured anyway."),
                    tr("Scan"), [this] { startScan(); });
 }

@@ -63,7 +63,7 @@ void ComparisonMap::setCurrentPair(std::size_t position)
 
 QSize ComparisonMap::sizeHint() const
 {
-    return {400, currentWidget() == m_changes ? std::min(m_changes->sizeHint().height(), 380) : 190};
+    return {400, currentWidget() == m_changes ? std::min(m_changes->sizeHint().height(), 380) : 210};
 }
 
 } // namespace tl

@@ -23,6 +23,7 @@ ErrorPlot::ErrorPlot(QWidget* parent)
         chart().addGraph()->setLineStyle(graph == 0 ? QCPGraph::lsLine : QCPGraph::lsNone);
     useLogScale(chart().yAxis);
     useWholeTicks(chart().xAxis);
+    chart().xAxis->setLabel(tr("Pair, in execution order"));
     chart().yAxis->setLabel(tr("Relative error"));
     m_band->setLayer("grid");
     m_band->setPen(Qt::NoPen);

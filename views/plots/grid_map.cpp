@@ -175,7 +175,7 @@ void GridMap::paintLabels(QPainter& painter) const
 void GridMap::paintLegend(QPainter& painter) const
 {
     const int line = fontMetrics().height() + 6;
-    QRectF room(0, gridRect().bottom() + 4, width(), line);
+    QRectF room(0, gridRect().bottom() + 1, width(), line);
     const auto write = [&](const QString& text) {
         painter.drawText(room, Qt::AlignVCenter, text);
         room.setLeft(room.left() + fontMetrics().horizontalAdvance(text) + 6);
