@@ -13,11 +13,6 @@ bool contains(std::string_view text, std::string_view part)
     return text.find(part) != std::string_view::npos;
 }
 
-bool isText(std::string_view head)
-{
-    return std::ranges::none_of(head, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\r' && c != '\t'; });
-}
-
 std::string describeText(std::string_view head)
 {
     const std::string lower = asciiLower(head);
@@ -32,6 +27,18 @@ std::string describeText(std::string_view head)
 }
 
 } // namespace
+
+bool isText(std::string_view head)
+{
+    return std::ranges::none_of(head, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\r' && c != '\t'; });
+}
+
+bool startsLikeJsonObject(std::string_view head)
+{
+    const std::size_t start = head.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
+    // The length of a safetensors header may begin with '{' too, but has zeros after it.
+    return start != std::string_view::npos && head[start] == '{' && !contains(head, std::string_view("\0", 1));
+}
 
 std::string describeImpostor(std::string_view head)
 {

@@ -4,6 +4,9 @@
 
 namespace tl::io {
 
+bool isText(std::string_view head);
+bool startsLikeJsonObject(std::string_view head);
+
 /// Says what a file is that we do not read, and what to do about it, from its first bytes.
 std::string describeImpostor(std::string_view head);
 

@@ -12,6 +12,7 @@ struct Context {
     Selection selection;
     bool json = false;
     bool usesCache = false;
+    bool readsAllFiles = false;
     DeviceRouter& device;
     Messages& messages;
 };
@@ -36,6 +37,8 @@ struct DiffArguments {
     bool listsAll = false;
     bool explainsAll = false;
     bool allowMissing = false;
+    std::optional<double> minPaired;
+    bool sameShapes = false;
 };
 
 struct ExportArguments {

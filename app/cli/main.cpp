@@ -2,8 +2,10 @@
 
 #include "app/cli/commands.h"
 #include "gpu/cuda_backend.h"
+#include "io/file/output_policy.h"
 #include "model/core/limits.h"
 #include "model/runtime/scheduler.h"
+#include "model/tensor/dtype_spelling.h"
 
 #include <CLI/CLI.hpp>
 #include <csignal>
@@ -28,6 +30,7 @@ struct Arguments {
     Selection selection;
     bool json = false;
     bool usesCache = false;
+    bool readsAllFiles = false;
     DeviceChoice device = DeviceChoice::Auto;
     unsigned threads = 0;
     std::string path;
@@ -49,7 +52,35 @@ void addChoice(CLI::App& app, const std::string& flag, Target& target, std::span
     };
     app.add_option_function<std::string>(flag, choose, help)
         ->check(CLI::IsMember(names))
+        ->transform(canonicalDtypeName)
         ->option_text(CLI::detail::join(names, "|"));
+}
+
+/// Takes a number from 0 to `most`. CLI11's own check lets NaN pass, and spells out the largest double.
+void addNumber(CLI::App& app, const std::string& flag, std::optional<double>& target, const std::string& help,
+               double most = std::numeric_limits<double>::max())
+{
+    const auto check = [most](const std::string& typed) -> std::string {
+        if (double number = 0; CLI::detail::lexical_cast(typed, number) && number >= 0 && number <= most)
+            return {};
+        return std::string("expected a number ") + (most == 1 ? "from 0 to 1" : "of 0 or more") +
+               ", written as 0.001 or 1e-3 is; found '" + typed + "'";
+    };
+    app.add_option(flag, target, help)->check(check)->option_text(most == 1 ? "FRACTION" : "X");
+}
+
+/// CLI11 takes whatever follows a flag as its value, even the next flag.
+CLI::Option* addPathOption(CLI::App& app, const std::string& flag, std::string& target, const std::string& value,
+                           const std::string& help)
+{
+    const auto check = [](const std::string& typed) -> std::string {
+        if (typed.empty())
+            return "the path is empty";
+        if (typed.starts_with("--") || typed == "-" || typed == "-o" || typed == "-h")
+            return "a path is missing before " + typed + "; for a file of that name, write ./" + typed;
+        return {};
+    };
+    return app.add_option(flag, target, help)->check(check)->transform(io::withHomeExpanded)->option_text(value);
 }
 
 void addList(CLI::App& app, const std::string& flag, std::vector<std::string>& target, const std::string& value,
@@ -96,12 +127,8 @@ void defineDiff(CLI::App& app, Arguments& given)
     addChoice<Rule>(diff, "--rule", options.rule, ruleNames, "How to judge (default: by the names)");
     addChoice<Precision>(diff, "--precision", options.precision, precisionNames,
                          "What the coarser side was computed in (default: inferred)");
-    diff.add_option("--atol", options.atol, "For allclose: |B - A| <= atol + rtol |A| (default: 1e-8)")
-        ->check(CLI::NonNegativeNumber)
-        ->option_text("X");
-    diff.add_option("--rtol", options.rtol, "For allclose (default: 1e-5)")
-        ->check(CLI::NonNegativeNumber)
-        ->option_text("X");
+    addNumber(diff, "--atol", options.atol, "For allclose: |B - A| <= atol + rtol |A| (default: 1e-8)");
+    addNumber(diff, "--rtol", options.rtol, "For allclose (default: 1e-5)");
     addList(diff, "--rename", given.diff.renames, "REGEX=TEXT", "Pair names that agree once either is rewritten");
     diff.add_flag("--match-values", options.matchValues, "Pair what is left by shape and nearest values");
     diff.add_option("--root-a", options.rootA, "Compare only this group of A")->option_text("GROUP");
@@ -109,18 +136,18 @@ void defineDiff(CLI::App& app, Arguments& given)
     addList(diff, "--limit", given.diff.limits, "GLOB=X", "Judge these names by this relative error alone");
     diff.add_option("--mask", options.mask, "Leave out the places where this tensor is 0, such as padding")
         ->option_text("NAME");
-    diff.add_option("--rules", given.diff.rules, "Take all of the above from a file, which flags then add to")
-        ->option_text("FILE.json");
+    addNumber(diff, "--min-paired", given.diff.minPaired, "Fail if a smaller share of A's tensors is paired", 1);
+    diff.add_flag("--same-shapes", given.diff.sameShapes, "Fail for shapes that differ, even by the order of axes");
+    addPathOption(diff, "--rules", given.diff.rules, "FILE.json",
+                  "Take all of the above from a file, which flags then add to");
     diff.add_flag("--allow-missing", given.diff.allowMissing, "Do not fail for tensors that only one side has");
     diff.add_flag("--all", given.diff.listsAll, "List every pair, not just those that matter most");
     diff.add_flag("--causes", given.diff.explainsAll, "Look for a cause of every difference, not just the first");
-    diff.add_option("--report", given.diff.report, "Write a self-contained page")->option_text("FILE.html");
-    diff.add_option("--csv", given.diff.csv, "Write the table of pairs")->option_text("FILE.csv");
-    diff.add_option("--export-reproduction", given.diff.reproduction,
-                    "Write the diverging pair and the three before it")
-        ->option_text("OUT");
-    diff.add_option("--export-differences", given.diff.differences, "Write B - A of each pair that differs")
-        ->option_text("OUT");
+    addPathOption(diff, "--report", given.diff.report, "FILE.html", "Write a self-contained page");
+    addPathOption(diff, "--csv", given.diff.csv, "FILE.csv", "Write the table of pairs");
+    addPathOption(diff, "--export-reproduction", given.diff.reproduction, "OUT",
+                  "Write the diverging pair and the three before it");
+    addPathOption(diff, "--export-differences", given.diff.differences, "OUT", "Write B - A of each pair that differs");
     diff.add_flag("--force", given.diff.force, "Let those two replace a file");
 }
 
@@ -132,23 +159,23 @@ void defineExport(CLI::App& app, Arguments& given)
                    [&](const Context& context) { return runExport(context, given.path, given.exporting); });
     ExportRequest& request = given.exporting.request;
     addPath(command, "PATH", given.path);
-    command
-        .add_option("-o,--output", request.output,
-                    ".safetensors, .pt, .npy, .npz, .csv, .png, or a folder for shards (required)")
-        ->required()
-        ->option_text("OUT");
+    addPathOption(command, "-o,--output", request.output, "OUT",
+                  ".safetensors, .pt, .npy, .npz, .csv, .png, or a folder for shards (required)")
+        ->required();
     addList(command, "--slice", request.slices, "[GLOB=]SLICE", "Take a part of these tensors, as NumPy writes that");
     command.add_option("--root", request.root, "Only this group, without its name")->option_text("GROUP");
     command.add_flag("--strip-wrappers", request.stripWrappers, "Drop module., _orig_mod., state_dict. and their kin");
     addList(command, "--rename", request.renames, "REGEX=TEXT", "Rewrite names");
     command.add_option("--dtype", request.dtype, "Cast floats to f64, f32, bf16, f16, f8_e4m3, f8_e5m2...")
         ->option_text("D");
+    addList(command, "--keep-dtype", request.keptDtypes, "GLOB", "Do not cast tensors whose original name matches");
+    command.add_flag("--keep-structure", request.keepStructure,
+                     "For .pt: keep the source's nesting and plain values, so that training resumes");
     command.add_flag("--strip-metadata", request.stripMetadata, "Leave out the source's metadata");
     addList(command, "--metadata", request.metadata, "KEY=VALUE", "Set a key, or remove it with no value");
     command.add_option("--max-shard-size", request.maxShardSize, "For a folder (default: 5GB)")->option_text("SIZE");
-    command
-        .add_option("--config", request.config, "For a folder: the config.json to put there (default: the source's)")
-        ->option_text("FILE");
+    addPathOption(command, "--config", request.config, "FILE",
+                  "For a folder: the config.json to put there (default: the source's)");
     command.add_flag("--dry-run", given.exporting.dryRun, "List what would be written, and write nothing");
     command.add_flag("--force", request.force, "Replace OUT if it exists");
 }
@@ -175,7 +202,8 @@ void defineCommands(CLI::App& app, Arguments& given)
     show.add_option("--slice", given.show.slice, "A part of it, as NumPy writes that: 0,5,:8")->option_text("SLICE");
 
     addPath(addCommand(app, given, "check", "Find NaN, Inf and failed zip checksums",
-                       "Exit status: 0 if there are none, 1 if there are.",
+                       "A folder is checked whole, with every tensor file in and below it.\n"
+                       "Exit status: 0 if there are none, 1 if there are, 2 if something could not be read.",
                        [&](const Context& context) { return runCheck(context, given.path); }),
             "PATH", given.path);
 
@@ -183,9 +211,12 @@ void defineCommands(CLI::App& app, Arguments& given)
 
     defineExport(app, given);
 
+    for (const char* name : {"ls", "stats", "show", "diff", "export"})
+        app.get_subcommand(name)->add_flag("--all-files", given.readsAllFiles,
+                                           "In a model's folder, also read the tensor files beside the model");
     for (const char* name : {"stats", "check"})
         app.get_subcommand(name)->add_flag("--cache", given.usesCache,
-                                           "Use and fill the window's cache of whole-file scans, which has no bins");
+                                           "Keep the scan of a whole file, for the window to show at once");
     for (CLI::App* command : app.get_subcommands({}))
         addCommonOptions(*command, given);
     addCommonOptions(app, given);
@@ -201,7 +232,8 @@ ExitCode execute(const Arguments& arguments, Messages& messages)
         device.start();
     ExitCode result = Trouble;
     runWithPriority(Priority::Foreground, [&] {
-        result = arguments.command({arguments.selection, arguments.json, arguments.usesCache, device, messages});
+        result = arguments.command(
+            {arguments.selection, arguments.json, arguments.usesCache, arguments.readsAllFiles, device, messages});
     });
     flushOutput();
     return messages.hasErrors() ? Trouble : result;

@@ -14,7 +14,7 @@
 namespace tl::io {
 
 Writer::Writer(std::string_view format, ExportPlan plan, ExportTarget target)
-    : m_format(format), m_plan(std::move(plan)), m_target(std::move(target))
+    : m_format(format), m_plan(std::move(plan)), m_target(std::move(target)), m_inputs(m_plan.inputFiles)
 {
 }
 
@@ -35,10 +35,10 @@ void Writer::write(Progress& progress, const std::stop_token& stop)
 
 void Writer::addFile(const std::string& path, std::optional<std::uint64_t> bytes)
 {
-    requireNotAnInput(path, m_plan.inputFiles);
+    m_inputs.requireNotAmong(path);
     // A folder for shards may not be there yet.
     if (std::error_code ignored; path == m_target.path || std::filesystem::exists(m_target.path, ignored))
-        requireWritable(path, m_target.overwrite);
+        destinationOf(path, m_target.overwrite);
     m_files.push_back({path, bytes});
 }
 

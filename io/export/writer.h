@@ -44,6 +44,7 @@ protected:
     virtual void writeFiles(Progress& progress, const std::stop_token& stop) const = 0;
 
     const ExportTarget& target() const { return m_target; }
+    const InputFiles& inputs() const { return m_inputs; }
     /// Throws unless it may be written.
     void addFile(const std::string& path, std::optional<std::uint64_t> bytes);
     void warn(std::string warning);
@@ -57,6 +58,7 @@ private:
     std::string_view m_format;
     ExportPlan m_plan;
     ExportTarget m_target;
+    InputFiles m_inputs;
     std::vector<WrittenFile> m_files;
 };
 

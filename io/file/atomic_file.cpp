@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -19,9 +20,12 @@ std::string folderOf(const std::string& path)
     return folder.empty() ? "." : folder.string();
 }
 
-Error alreadyExists(const std::string& path)
+/// Only root may give a file away, and some file systems have no modes, so a failure here stops nothing.
+void inheritAccess(const Descriptor& file, const struct stat& replaced)
 {
-    return Error("already exists; choose another name, or pass --force to replace it", path);
+    if (::fchown(file.get(), replaced.st_uid, replaced.st_gid) != 0)
+        std::ignore = ::fchown(file.get(), static_cast<uid_t>(-1), replaced.st_gid);
+    ::fchmod(file.get(), replaced.st_mode & ACCESSPERMS);
 }
 
 bool hasRoomFor(const Descriptor& file, std::uint64_t size)
@@ -38,34 +42,16 @@ bool hasRoomFor(const Descriptor& file, std::uint64_t size)
 
 } // namespace
 
-void requireWritable(const std::string& path, Overwrite overwrite)
-{
-    std::error_code ignored;
-    if (!fs::is_directory(folderOf(path), ignored))
-        throw Error("the folder " + folderOf(path) + " does not exist", path);
-    if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))
-        throw Error("exists and is not a regular file", path);
-    if (overwrite == Overwrite::Refuse && fs::exists(fs::symlink_status(path, ignored)))
-        throw alreadyExists(path);
-}
-
-void requireNotAnInput(const std::string& path, const std::vector<std::string>& inputs)
-{
-    std::error_code ignored;
-    for (std::size_t i = 0; i < inputs.size() && fs::exists(path, ignored); ++i) {
-        if (fs::equivalent(path, inputs[i], ignored))
-            throw Error("is being read from, and an input is never overwritten; choose another name", path);
-    }
-}
-
 AtomicFile::AtomicFile(std::string path, std::uint64_t size, Overwrite overwrite)
     : m_path(std::move(path)),
+      m_destination(destinationOf(m_path, overwrite)),
       m_overwrite(overwrite),
-      m_folder(folderOf(m_path)),
+      m_folder(folderOf(m_destination)),
       m_temporaryPath(fmt::format("{}/.tensorloupe-{:08x}.partial", m_folder, std::random_device()()))
 {
-    requireWritable(m_path, overwrite);
-    constexpr mode_t permissions = 0666;
+    struct stat replaced{};
+    const bool replaces = ::stat(m_destination.c_str(), &replaced) == 0;
+    const mode_t permissions = replaces ? 0600 : 0666;
     if (::access("/proc/self/fd", X_OK) == 0) // Naming it later goes through /proc.
         m_file = Descriptor(::open(m_folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, permissions));
     if (!m_file) {
@@ -74,6 +60,8 @@ AtomicFile::AtomicFile(std::string path, std::uint64_t size, Overwrite overwrite
             throw systemError("create").within(m_path);
         m_isNamed = true;
     }
+    if (replaces)
+        inheritAccess(m_file, replaced);
     if (!hasRoomFor(m_file, size)) {
         const int reason = errno;
         ::unlink(m_temporaryPath.c_str());
@@ -122,10 +110,10 @@ void AtomicFile::commit()
 {
     close();
     const unsigned flags = m_overwrite == Overwrite::Refuse ? RENAME_NOREPLACE : 0;
-    if (::renameat2(AT_FDCWD, m_temporaryPath.c_str(), AT_FDCWD, m_path.c_str(), flags) != 0) {
+    if (::renameat2(AT_FDCWD, m_temporaryPath.c_str(), AT_FDCWD, m_destination.c_str(), flags) != 0) {
         // Network file systems lack the flag, and get the next best thing.
-        requireWritable(m_path, m_overwrite);
-        if (::rename(m_temporaryPath.c_str(), m_path.c_str()) != 0)
+        destinationOf(m_path, m_overwrite);
+        if (::rename(m_temporaryPath.c_str(), m_destination.c_str()) != 0)
             throw systemError("create").within(m_path);
     }
     m_isNamed = false;

@@ -1,14 +1,13 @@
 #pragma once
 
 #include "io/file/descriptor.h"
-#include <vector>
+#include "io/file/output_policy.h"
 
 namespace tl::io {
 
-enum class Overwrite : std::uint8_t { Refuse, Replace };
-
 /// A file that appears under its name complete, or not at all. Until `commit` it has no name, so even a kill
-/// leaves nothing behind; on file systems that cannot do that, it has a hidden temporary one.
+/// leaves nothing behind; on file systems that cannot do that, it has a hidden temporary one. A file that it
+/// replaces hands on its mode, and its owner where that is allowed.
 class AtomicFile {
 public:
     /// Reserves `size` bytes, so that a full disk shows at once.
@@ -28,6 +27,7 @@ public:
 
 private:
     std::string m_path;
+    std::string m_destination;
     Overwrite m_overwrite;
     std::string m_folder;
     std::string m_temporaryPath;
@@ -36,11 +36,5 @@ private:
 };
 
 void writeWholeFile(const std::string& path, const std::string& content, Overwrite overwrite);
-
-/// Throws unless a file may be written at `path`.
-void requireWritable(const std::string& path, Overwrite overwrite);
-
-/// Throws if `path` is one of the files, by any name.
-void requireNotAnInput(const std::string& path, const std::vector<std::string>& inputs);
 
 } // namespace tl::io

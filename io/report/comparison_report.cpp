@@ -1,6 +1,6 @@
 #include "io/report/comparison_report.h"
 
-#include "io/file/atomic_file.h"
+#include "io/file/document_file.h"
 #include "model/compare/precision.h"
 #include "model/compare/verdict_text.h"
 #include "model/core/display.h"
@@ -119,9 +119,9 @@ std::string comparisonHtml(const Comparison& comparison)
 
 void saveBeside(const Comparison& comparison, const std::string& path, const std::string& text)
 {
-    requireNotAnInput(path, comparison.a->files);
-    requireNotAnInput(path, comparison.b->files);
-    writeWholeFile(path, text, Overwrite::Replace);
+    std::vector<std::string> inputs = comparison.a->files;
+    inputs.insert(inputs.end(), comparison.b->files.begin(), comparison.b->files.end());
+    saveDocument(path, text, inputs);
 }
 
 } // namespace tl::io

@@ -12,7 +12,7 @@ std::vector<MemberFile> readMemberFiles(const std::vector<std::string>& paths, c
     parallelFor(paths.size(), stop, [&](std::uint64_t i) {
         try {
             Checkpoint content = readFile(paths[i], {}, stop);
-            content.finish();
+            content.settleNames();
             members[i].content = std::move(content);
         } catch (const Error& error) {
             members[i].error = error;

@@ -1,5 +1,6 @@
 #include "io/sets/shard_index.h"
 
+#include "io/impostors.h"
 #include "io/json/json_events.h"
 #include "io/recorded_order.h"
 #include "io/sets/member_files.h"
@@ -17,14 +18,6 @@ namespace tl::io {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool startsLikeJsonObject(const ByteSource& file)
-{
-    const std::string head = file.readText(0, std::min<std::uint64_t>(file.size(), 256));
-    const std::size_t start = head.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
-    // The length of a safetensors header may begin with '{' too, but has zeros after it.
-    return start != std::string::npos && head[start] == '{' && head.find('\0') == std::string::npos;
-}
 
 /// Goes by the spelling, not by where links lead: the Hugging Face cache links every file to a folder above.
 void requireInsideFolder(const std::string& shard)
@@ -63,7 +56,7 @@ void addShard(Checkpoint& shard, const std::string& shardName, const std::vector
 
 std::optional<ShardIndex> parseShardIndex(const ByteSource& file)
 {
-    if (!startsLikeJsonObject(file))
+    if (!startsLikeJsonObject(file.readText(0, std::min<std::uint64_t>(file.size(), 256))))
         return std::nullopt;
     if (file.size() > limits::headerBytes)
         limits::refuse("bytes of JSON index", limits::headerBytes);

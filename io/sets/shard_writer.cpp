@@ -55,8 +55,8 @@ public:
         requireDtypes(SafetensorsLayout::holds);
         splitIntoShards();
         for (const fs::path& old : modelFiles()) {
-            requireNotAnInput(old, plan().inputFiles);
-            requireWritable(old, target().overwrite);
+            inputs().requireNotAmong(old);
+            destinationOf(old, target().overwrite);
         }
         for (std::size_t i = 0; i < m_layouts.size(); ++i)
             addFile(m_folder / shardName(i, {}), m_layouts[i].fileSize());

@@ -75,4 +75,14 @@ std::string displayList(std::span<const std::uint64_t> values)
     return text + "]";
 }
 
+std::string displayNames(std::span<const std::string> names, std::size_t mostNamed)
+{
+    std::string text;
+    for (const std::string& name : names.first(std::min(names.size(), mostNamed)))
+        text += (text.empty() ? "" : ", ") + name;
+    if (names.size() > mostNamed)
+        text += " and " + groupDigits(names.size() - mostNamed) + " more";
+    return text;
+}
+
 } // namespace tl

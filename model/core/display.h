@@ -23,5 +23,7 @@ int digitsToResolve(double magnitude, double step);
 std::string displayShare(std::uint64_t part, std::uint64_t whole);
 /// `[11008, 4096]`, for shapes and indices.
 std::string displayList(std::span<const std::uint64_t> values);
+/// `a, b and 3 more`
+std::string displayNames(std::span<const std::string> names, std::size_t mostNamed);
 
 } // namespace tl

@@ -13,8 +13,7 @@ namespace tl {
 class Error : public std::runtime_error {
 public:
     explicit Error(std::string cause, std::string file = {}, std::string tensor = {})
-        : std::runtime_error((file.empty() ? "" : file + ": ") + (tensor.empty() ? "" : "tensor '" + tensor + "': ") +
-                             cause),
+        : std::runtime_error(messageOf(cause, file, tensor)),
           m_cause(std::move(cause)),
           m_file(std::move(file)),
           m_tensor(std::move(tensor))
@@ -37,9 +36,25 @@ public:
     const std::string& tensor() const { return m_tensor; }
 
 private:
+    static std::string messageOf(const std::string& cause, const std::string& file, const std::string& tensor)
+    {
+        std::string message =
+            (file.empty() ? "" : file + ": ") + (tensor.empty() ? "" : "tensor '" + tensor + "': ") + cause;
+        // `what()` would end at a NUL, before the cause.
+        for (auto nul = message.find('\0'); nul != std::string::npos; nul = message.find('\0', nul))
+            message.replace(nul, 1, "\\x00");
+        return message;
+    }
+
     std::string m_cause;
     std::string m_file;
     std::string m_tensor;
+};
+
+/// The machine or the file system failed, which says nothing of a file's content.
+class SystemError : public Error {
+public:
+    explicit SystemError(const Error& error) : Error(error) {}
 };
 
 /// Not an `Error`, so that the handlers which report one bad tensor and carry on let it pass.

@@ -43,6 +43,25 @@ bool isControl(char32_t c)
     return c < 0x20 || (c >= 0x7F && c <= 0x9F) || (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
 }
 
+/// These print as nothing, or as a plain space, and so make two different names look alike.
+bool isInvisible(char32_t c)
+{
+    constexpr std::array<std::pair<char32_t, char32_t>, 13> ranges{{{0xA0, 0xA0},
+                                                                    {0xAD, 0xAD},
+                                                                    {0x34F, 0x34F},
+                                                                    {0x61C, 0x61C},
+                                                                    {0x115F, 0x1160},
+                                                                    {0x180E, 0x180E},
+                                                                    {0x2000, 0x200F},
+                                                                    {0x202F, 0x202F},
+                                                                    {0x205F, 0x206F},
+                                                                    {0x3164, 0x3164},
+                                                                    {0xFE00, 0xFE0F},
+                                                                    {0xFEFF, 0xFEFF},
+                                                                    {0xE0000, 0xE01EF}}};
+    return std::ranges::any_of(ranges, [c](const auto& range) { return c >= range.first && c <= range.second; });
+}
+
 bool isWide(char32_t c)
 {
     return (c >= 0x1100 && c <= 0x115F) || (c >= 0x2E80 && c <= 0xA4CF) || (c >= 0xAC00 && c <= 0xD7A3) ||
@@ -62,10 +81,12 @@ std::string escaped(std::string_view text, bool escapeControls)
         const auto code = static_cast<unsigned>(next.codePoint);
         if (next.bytes == 0)
             result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
-        else if (!escapeControls || !isControl(next.codePoint))
+        else if (!escapeControls || !(isControl(next.codePoint) || isInvisible(next.codePoint)))
             result += text.substr(0, next.bytes);
         else if (code == '\n')
             result += "\\n";
+        else if (code > 0xFFFF)
+            result += fmt::format("\\U{:08x}", code);
         else
             result += code < 0x80 ? fmt::format("\\x{:02x}", code) : fmt::format("\\u{:04x}", code);
         text.remove_prefix(std::max<std::size_t>(next.bytes, 1));
@@ -129,6 +150,14 @@ void appendUtf8(std::string& text, char32_t codePoint)
     text += static_cast<char>(leads[continuations] | codePoint >> (6 * continuations));
     for (int i = continuations - 1; i >= 0; --i)
         text += static_cast<char>(0x80 | (codePoint >> (6 * i) & 0x3F));
+}
+
+char32_t takeCharacter(std::string_view& text)
+{
+    const Character next = firstCharacter(text);
+    const char32_t taken = next.bytes != 0 ? next.codePoint : static_cast<unsigned char>(text.front());
+    text.remove_prefix(std::max<std::size_t>(next.bytes, 1));
+    return taken;
 }
 
 std::string asciiLower(std::string_view text)

@@ -9,8 +9,8 @@ namespace tl {
 /// Spells each byte that is not part of valid UTF-8 as `\xNN`.
 std::string validUtf8(std::string text);
 
-/// Also spells out control and direction-changing characters, so that text from a file cannot steer a terminal
-/// or disguise itself in a label.
+/// Also spells out control, direction-changing and invisible characters, so that text from a file cannot steer a
+/// terminal or disguise itself in a label.
 std::string printable(std::string_view text);
 
 /// At most `maxBytes` of the text, cut between characters and marked with an ellipsis.
@@ -20,6 +20,9 @@ std::string elided(std::string_view text, std::size_t maxBytes);
 std::size_t displayWidth(std::string_view text);
 
 void appendUtf8(std::string& text, char32_t codePoint);
+
+/// Removes the first character from a text that is not empty. A byte that is not UTF-8 counts as one.
+char32_t takeCharacter(std::string_view& text);
 
 std::string asciiLower(std::string_view text);
 

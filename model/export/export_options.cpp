@@ -2,6 +2,7 @@
 
 #include "model/core/error.h"
 #include "model/core/text.h"
+#include "model/tensor/dtype_spelling.h"
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -10,16 +11,12 @@ namespace tl {
 
 DType parseCastTarget(std::string_view text)
 {
-    constexpr std::array<std::string_view, castTargets.size()> otherNames{
-        " float64 double fp64 ", " float32 float fp32 ", " bfloat16 ",
-        " float16 half fp16 ",   " float8_e4m3fn fp8 ",  " float8_e5m2 ",
-        " float8_e4m3fnuz ",     " float8_e5m2fnuz ",    " float8_e8m0fnu "};
     std::string choices;
-    for (std::size_t i = 0; i < castTargets.size(); ++i) {
-        const std::string name = asciiLower(info(castTargets[i]).name);
-        if (asciiLower(text) == name || otherNames[i].find(" " + asciiLower(text) + " ") != std::string_view::npos)
-            return castTargets[i];
-        choices += (i == 0 ? "" : ", ") + name;
+    for (const DType target : castTargets) {
+        const std::string name = asciiLower(info(target).name);
+        if (canonicalDtypeName(text) == name)
+            return target;
+        choices += (choices.empty() ? "" : ", ") + name;
     }
     throw Error::mismatch("dtype", "one of " + choices, "'" + std::string(text) + "'");
 }

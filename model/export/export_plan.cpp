@@ -31,7 +31,8 @@ ExportedTensor transformed(const Tensor& original, const ExportOptions& options)
     const bool isCast = options.dtype && isFloat(tensor.dtype) && tensor.dtype != options.dtype;
     ExportedTensor exported{isCast ? castTensor(tensor, *options.dtype) : tensor, tensor};
     const std::string_view name = relativeName(original.name, options.root);
-    exported.tensor.name = renamed(options.stripWrappers ? withoutWrappers(name) : std::string(name), options.renames);
+    exported.tensor.name =
+        renamed(options.stripWrappers ? withoutTrainingWrappers(name) : std::string(name), options.renames);
     return exported;
 }
 
@@ -73,7 +74,7 @@ void checkNames(ExportPlan& plan)
             throw Error(fmt::format("the names clash: '{}' and '{}' would both be '{}'", holder->second->uncast.name,
                                     exported.uncast.name, name),
                         plan.sourcePath);
-        if (withoutWrappers(name) != name || mentions(name, {".module."}))
+        if (withoutTrainingWrappers(name) != name || mentions(name, {".module."}))
             wrapped.push_back(name);
     }
     if (!wrapped.empty())

@@ -12,6 +12,8 @@ struct ExportRequest {
     bool stripWrappers = false;
     std::vector<std::string> renames;
     std::string dtype;
+    std::vector<std::string> keptDtypes;
+    bool keepStructure = false;
     bool stripMetadata = false;
     std::vector<std::string> metadata;
 

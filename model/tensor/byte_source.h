@@ -37,6 +37,8 @@ public:
     /// The path to name in messages.
     virtual const std::string& file() const = 0;
     virtual std::shared_ptr<const ByteReader> open() const = 0;
+    /// For a whole file, its identity and times when it was opened. Empty for any other source.
+    virtual std::string stamp() const { return {}; }
     /// The sources that this one's bytes come from.
     virtual std::vector<SourcePtr> inputs() const { return {}; }
 

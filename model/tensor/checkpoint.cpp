@@ -87,14 +87,25 @@ void Checkpoint::add(Tensor tensor)
     tensors.push_back(std::move(tensor));
 }
 
-void Checkpoint::finish()
+void Checkpoint::settleNames()
 {
-
     makeNamesUnique(tensors);
     if (!orderIsRecorded)
         sortByName(tensors);
-    for (Tensor& tensor : tensors)
+}
+
+void Checkpoint::finish()
+{
+    settleNames();
+    for (Tensor& tensor : tensors) {
         tensor.id = newTensorId();
+        if (!tensor.unavailable.empty() && !tensor.damaged)
+            unread.push_back({Unread::Kind::Array, tensor.name, tensor.unavailable});
+    }
+    for (Unread& entry : unread) {
+        entry.name = validUtf8(std::move(entry.name));
+        entry.reason = validUtf8(std::move(entry.reason));
+    }
     ties = findTies(*this);
 }
 

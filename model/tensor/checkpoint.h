@@ -2,6 +2,7 @@
 
 #include "model/tensor/metadata.h"
 #include "model/tensor/tensor.h"
+#include "model/tensor/unread.h"
 
 #include <functional>
 #include <map>
@@ -23,6 +24,7 @@ struct PickleGlobal {
 struct ChecksummedPart {
     std::string name;
     SourcePtr bytes;
+    /// Throws if the machine keeps it from finding out.
     std::function<bool(const ByteSource&, const std::stop_token&)> isIntact;
 };
 
@@ -44,12 +46,25 @@ struct Checkpoint {
     std::vector<std::string> warnings;
     /// Loss that goes beyond single tensors, such as a cut-off file.
     std::vector<Error> damage;
+    /// The one account of what was found but not read. It includes the tensors that are listed without values, unless
+    /// they are damaged.
+    std::vector<Unread> unread;
+    /// The `_metadata` of PyTorch's state dicts: a map for each module, under the path that its tensors' names start
+    /// with.
+    std::vector<MetadataNode> moduleVersions;
+    /// The bytes of a single file, decompressed. Null for a set of files.
+    SourcePtr content;
+    /// The names that the saver dropped because they are tied, each with the name of the tensor that has its values.
+    /// A model's configuration does not spell such names out, so some of them may belong to no tensor of the model.
+    std::map<std::string, std::string> droppedTies;
     /// For each tensor that is the very same data as an earlier one, the index of the first.
     std::map<std::size_t, std::size_t> ties;
 
     /// Adds a tensor, within the limits.
     void add(Tensor tensor);
-    /// Makes names valid and unique, orders the tensors, and finds the ties.
+    /// Makes the names valid and unique, and orders the tensors. This is enough for a member of a larger set.
+    void settleNames();
+    /// Settles the names, finds the ties, and completes `unread`.
     void finish();
 
     const Tensor* find(std::string_view name) const;
@@ -70,5 +85,6 @@ TensorList allTensors(const Checkpoint& checkpoint);
 /// Metadata keys of hook dumps.
 inline constexpr std::string_view orderKey = "tensorloupe.order";
 inline constexpr std::string_view precisionKey = "tensorloupe.precision";
+inline constexpr std::string_view unseenKey = "tensorloupe.unseen";
 
 } // namespace tl

@@ -22,7 +22,7 @@ std::string_view blockOf(std::string_view name)
     return {};
 }
 
-std::string withoutWrappers(std::string_view name)
+std::string withoutTrainingWrappers(std::string_view name)
 {
     std::string bare;
     for (std::size_t dot = name.find('.'); dot != std::string_view::npos; dot = name.find('.')) {
@@ -36,6 +36,41 @@ std::string withoutWrappers(std::string_view name)
         name.remove_prefix(dot + 1);
     }
     return bare += name;
+}
+
+std::string withoutWrappers(std::string_view name)
+{
+    constexpr std::string_view peftPrefix = "base_model.model.";
+    std::string bare = withoutTrainingWrappers(name);
+    if (bare.starts_with(peftPrefix))
+        bare.erase(0, peftPrefix.size());
+    for (const std::string_view holder : {".base_layer.", ".original_module."}) {
+        for (auto at = bare.find(holder); at != std::string::npos; at = bare.find(holder))
+            bare.erase(at, holder.size() - 1);
+    }
+    return bare;
+}
+
+std::optional<std::string> savedAdapterName(std::string_view name)
+{
+    // In a live model, each of these holders is followed by the name of the adapter.
+    for (const std::string_view holder : {".lora_A", ".lora_B", ".lora_E", ".lora_embedding_A", ".lora_embedding_B",
+                                          ".lora_magnitude_vector", ".ia3_l", ".modules_to_save"}) {
+        const std::size_t start = name.find(holder);
+        if (start == std::string_view::npos)
+            continue;
+        const std::size_t end = start + holder.size();
+        const std::string_view rest = name.substr(end);
+        if (!rest.empty() && rest.front() != '.')
+            continue;
+        if (rest.empty() || rest == ".weight" || rest == ".bias")
+            return std::string(name);
+        if (holder == ".lora_magnitude_vector")
+            return std::string(name.substr(0, end));
+        const std::string_view afterAdapter = rest.substr(std::min(rest.find('.', 1), rest.size()));
+        return std::string(name.substr(0, holder == ".modules_to_save" ? start : end)) += afterAdapter;
+    }
+    return std::nullopt;
 }
 
 } // namespace tl

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,12 @@ std::string_view blockOf(std::string_view name);
 
 /// Without the prefixes that training wrappers add, such as `module.`, `_orig_mod.` and `state_dict.`. Those of
 /// `torch.compile`, FSDP and activation checkpointing go wherever they stand.
+std::string withoutTrainingWrappers(std::string_view name);
+
+/// Without those, and without the parts that PEFT adds to the names of a base model.
 std::string withoutWrappers(std::string_view name);
+
+/// If the name is that of an adapter's tensor in a PEFT model, the name that PEFT would save it under.
+std::optional<std::string> savedAdapterName(std::string_view name);
 
 } // namespace tl

@@ -43,6 +43,11 @@ std::string withDollars(std::string_view text)
     return result;
 }
 
+bool separatesGroups(char c)
+{
+    return c == '.' || c == '/';
+}
+
 } // namespace
 
 struct RenameRule::Compiled {
@@ -101,15 +106,18 @@ std::string renamed(std::string name, const std::vector<RenameRule>& rules)
 
 bool isInGroup(std::string_view name, std::string_view group)
 {
-    return group.empty() || (name.starts_with(group) &&
-                             (name.size() == group.size() || group.ends_with('.') || name[group.size()] == '.'));
+    if (group.empty() || name == group)
+        return true;
+    return name.starts_with(group) && (separatesGroups(group.back()) || separatesGroups(name[group.size()]));
 }
 
 std::string_view relativeName(std::string_view name, std::string_view group)
 {
     if (group.empty())
         return name;
-    return name.substr(name == group ? name.rfind('.') + 1 : group.size() + (group.ends_with('.') ? 0 : 1));
+    if (name == group)
+        return name.substr(name.rfind('.') + 1);
+    return name.substr(group.size() + (separatesGroups(group.back()) ? 0 : 1));
 }
 
 } // namespace tl

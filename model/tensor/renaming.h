@@ -31,7 +31,8 @@ private:
 /// Each rule works on what the one before it gave.
 std::string renamed(std::string name, const std::vector<RenameRule>& rules);
 
-/// Whether a name is the group itself or lies within it. Every name lies within the empty group.
+/// Whether a name is the group itself or lies within it. A subfolder of a dump is a group too, and every name
+/// lies within the empty group.
 bool isInGroup(std::string_view name, std::string_view group);
 
 /// A name within a group, without that. The group itself keeps its last part.

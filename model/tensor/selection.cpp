@@ -3,16 +3,10 @@
 #include "model/core/display.h"
 
 #include <fmt/core.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 
 namespace tl {
-
-bool matchesGlob(const std::string& pattern, const std::string& name)
-{
-    return fnmatch(pattern.c_str(), name.c_str(), FNM_NOESCAPE) == 0;
-}
 
 bool Selection::matches(const std::string& name) const
 {
@@ -25,6 +19,39 @@ TensorList Selection::apply(const Checkpoint& checkpoint) const
     TensorList list = allTensors(checkpoint);
     std::erase_if(list, [&](const Tensor* tensor) { return !matches(tensor->name); });
     return list;
+}
+
+std::vector<Unread> Selection::unreadOf(const Checkpoint& checkpoint) const
+{
+    const Selection notExcluded{.exclude = exclude};
+    std::vector<Unread> unread;
+    std::ranges::copy_if(checkpoint.unread, std::back_inserter(unread), [&](const Unread& entry) {
+        if (entry.kind == Unread::Kind::Array)
+            return matches(entry.name);
+        return notExcluded.matches(entry.name);
+    });
+    return unread;
+}
+
+std::vector<std::string> Selection::warningsOfIdlePatterns(std::initializer_list<const Checkpoint*> checkpoints) const
+{
+    const auto isIdle = [&](const std::string& pattern) {
+        const auto matchesName = [&](const auto& named) { return matchesGlob(pattern, named.name); };
+        return std::ranges::none_of(checkpoints, [&](const Checkpoint* checkpoint) {
+            return std::ranges::any_of(checkpoint->tensors, matchesName) ||
+                   std::ranges::any_of(checkpoint->unread, matchesName);
+        });
+    };
+    std::vector<std::string> warnings;
+    for (const auto& [verb, patterns] : {std::pair("include", &include), {"exclude", &exclude}}) {
+        for (const std::string& pattern : *patterns) {
+            if (isIdle(pattern))
+                warnings.push_back(fmt::format("the pattern '{}' finds nothing to {}; a pattern must match the whole "
+                                               "name, as '*bias*' does",
+                                               pattern, verb));
+        }
+    }
+    return warnings;
 }
 
 void Totals::add(const Tensor& tensor)

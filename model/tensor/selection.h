@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/glob.h"
 #include "model/tensor/checkpoint.h"
 
 namespace tl {
@@ -12,10 +13,12 @@ struct Selection {
 
     bool matches(const std::string& name) const;
     TensorList apply(const Checkpoint& checkpoint) const;
+    /// The entries of the checkpoint's account that concern the selected tensors. An unread file or part may hold any
+    /// name, so it stays unless `exclude` names it.
+    std::vector<Unread> unreadOf(const Checkpoint& checkpoint) const;
+    /// A warning for each pattern that matches nothing in any of the checkpoints.
+    std::vector<std::string> warningsOfIdlePatterns(std::initializer_list<const Checkpoint*> checkpoints) const;
 };
-
-/// As Python's `fnmatch`: `*`, `?` and `[…]`, and a backslash is an ordinary character.
-bool matchesGlob(const std::string& pattern, const std::string& name);
 
 struct Totals {
     std::uint64_t tensors = 0;

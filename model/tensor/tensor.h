@@ -26,6 +26,14 @@ struct Tensor {
     Encoding encoding;
     /// The file is at fault for `unavailable`, which it is not for a tensor that has no data by design.
     bool damaged = false;
+    /// It is no part of a model's weights, as a module's plain attribute or an array of text is not. An export takes
+    /// it only if it is selected by name.
+    bool isExtra = false;
+    /// No line of Python reaches it, as it lies in an archive, in bytes inside a pickle, or in an appended record.
+    bool isBuried = false;
+    /// The length of a standard file name, such as `unet/diffusion_pytorch_model.`, that a folder has put before
+    /// `name`.
+    std::uint16_t fileNameLength = 0;
     Shape shape;
     /// In elements; empty means row-major. Packed dtypes are always row-major.
     Shape strides;

@@ -1,0 +1,56 @@
+#include "io/file/document_file.h"
+
+#include "io/file/atomic_file.h"
+#include "io/file/file_source.h"
+#include "io/impostors.h"
+#include "io/pickle/pickle.h"
+
+#include <filesystem>
+
+namespace tl::io {
+namespace {
+
+enum class DocumentKind : std::uint8_t { Text, Json, Rules, Picture, Other };
+
+constexpr std::uint64_t tellingBytes = 1024;
+
+DocumentKind documentKindOf(std::string_view head)
+{
+    if (head.starts_with("\x89PNG") || head.starts_with("%PDF") || head.starts_with("\xFF\xD8\xFF") ||
+        head.starts_with("BM"))
+        return DocumentKind::Picture;
+    if (!isText(head) || pickle::looksLikePickle(head))
+        return DocumentKind::Other;
+    if (!startsLikeJsonObject(head))
+        return DocumentKind::Text;
+    return head.find("tensorloupe_rules") != std::string_view::npos ? DocumentKind::Rules : DocumentKind::Json;
+}
+
+void requireDocumentPath(const std::string& path, DocumentKind kind, const std::vector<std::string>& inputs)
+{
+    InputFiles(inputs).requireNotAmong(path);
+    if (std::error_code ignored; !std::filesystem::exists(destinationOf(path, Overwrite::Replace), ignored))
+        return;
+    const SourcePtr old = fileSource(path);
+    if (old->size() != 0 && documentKindOf(old->readText(0, std::min(tellingBytes, old->size()))) != kind)
+        throw Error("is a file of another kind, such as a checkpoint, and is not replaced; choose another name", path);
+}
+
+} // namespace
+
+void requireReportPath(const std::string& path, const std::vector<std::string>& inputs)
+{
+    requireDocumentPath(path, DocumentKind::Text, inputs);
+}
+
+void saveDocument(const std::string& path, const std::string& content, const std::vector<std::string>& inputs)
+{
+    const DocumentKind kind = documentKindOf(std::string_view(content).substr(0, tellingBytes));
+    // What is of no known kind could not be told from a checkpoint.
+    if (kind == DocumentKind::Other)
+        return writeWholeFile(path, content, Overwrite::Refuse);
+    requireDocumentPath(path, kind, inputs);
+    writeWholeFile(path, content, Overwrite::Replace);
+}
+
+} // namespace tl::io
