@@ -9,7 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 QT = r"Q[A-Za-z]\w*$"
 STANDARD = r"[a-z_]+$"
-POSIX = r"(sys/\w+|fcntl|unistd|fnmatch)\.h$"
+POSIX = r"(sys/\w+|fcntl|unistd)\.h$"
 # The headers of model/ that need no library, so that gpu/ builds with nvcc alone.
 PORTABLE = (
     r"model/(core/(arithmetic|error|limits)|reduce/(bins|host_device|moments|pair_totals|reducer)"
@@ -22,7 +22,7 @@ RULES = (
     (r"model/reduce/simd_kernels\.cpp", ["model/", "hwy/"]),
     ("model/", ["model/", "fmt/", r"pcre2\.h$", POSIX]),
     ("io/recorder/", [POSIX]),
-    ("io/", ["io/", "model/", "fmt/", "nlohmann/", r"(zip|zlib|lz4frame|zstd|png)\.h$", POSIX]),
+    ("io/", ["io/", "model/", "fmt/", "nlohmann/", r"(zip|archive\w*|zlib|bzlib|lz4frame|lzma|zstd\w*|png)\.h$", POSIX]),
     ("gpu/", ["gpu/", PORTABLE, r"cuda_runtime\.h$"]),
     ("views/", ["views/", "model/", QT, r"qcustomplot\.h$"]),
     ("app/cli/", ["app/cli/", "io/", "model/", r"gpu/cuda_backend\.h$", "fmt/", "CLI/", POSIX]),

@@ -14,7 +14,7 @@ if(DEFINED ENV{TL_STATIC_LIBRARIES})
     add_dependencies(tensorloupe-cli-static tl_io)
     target_link_directories(tensorloupe-cli-static PRIVATE $ENV{TL_STATIC_LIBRARIES})
     target_link_libraries(tensorloupe-cli-static PRIVATE -static $<TARGET_FILE:tl_io> $<TARGET_FILE:tl_model>
-                                                         fmt hwy tbb zip png z lz4 zstd pcre2-8)
+                                                         fmt hwy tbb zip archive png z bz2 lz4 lzma zstd pcre2-8)
 endif()
 
 if(TL_GUI)

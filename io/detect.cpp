@@ -1,107 +1,175 @@
 #include "io/detect.h"
 
 #include "io/compression/inflated_source.h"
-#include "io/file/file_source.h"
 #include "io/impostors.h"
 #include "io/numpy/reader.h"
+#include "io/polygraphy/reader.h"
 #include "io/safetensors/reader.h"
+#include "io/sets/archives.h"
+#include "io/sets/member_files.h"
+#include "io/spare_bytes.h"
+#include "io/tar/tar_archive.h"
 #include "io/torch/legacy_stream.h"
 #include "io/torch/reader.h"
-
-#include <filesystem>
+#include "io/zip/zip_archive.h"
+#include "model/core/display.h"
 
 namespace tl::io {
 namespace {
 
-constexpr std::uint64_t headBytes = 1024;
-
 struct Format {
     bool (*matches)(std::string_view head);
-    void (*read)(const Input&, Checkpoint&);
-    bool wrapsAnother = false;
+    /// Returns the offset after what it has read.
+    std::uint64_t (*read)(const Input&, Checkpoint&);
 };
-
-void readDetected(const Input& input, Checkpoint& checkpoint, bool mayUnwrap);
-
-void readZip(const Input& input, Checkpoint& checkpoint)
-{
-    const ZipArchive archive = readZipArchive(input.bytes, input.stop);
-    if (!readTorchArchive(input, archive, checkpoint)) {
-        if (!isNpz(archive))
-            throw NotATensorFile(describeForeignZip(archive));
-        readNpz(input, archive, checkpoint);
-    }
-    addChecksums(archive, checkpoint);
-}
-
-template <Codec codec>
-void readCompressed(const Input& input, Checkpoint& checkpoint)
-{
-    const InflatedSize size = measureInflated(codec, input.bytes, input.stop);
-    if (size.cutOff && size.bytes == 0)
-        throw Error("the compressed file is truncated before any of its content");
-    readDetected({inflatedSource(codec, input.bytes, size.bytes), input.bareName, input.stop}, checkpoint, false);
-    checkpoint.format += codec == Codec::Lz4 ? "+lz4" : "+zstd";
-    if (size.cutOff)
-        checkpoint.damage.emplace_back("the compressed file is truncated", input.bytes->file());
-}
 
 /// The first match wins. safetensors leads because its length field can look like any other signature.
 constexpr std::array formats{
     Format{looksLikeSafetensors, readSafetensors},
-    Format{[](std::string_view head) { return head.starts_with("PK\3\4") || head.starts_with("PK\5\6"); }, readZip},
+    Format{looksLikeZip, readZip},
     Format{[](std::string_view head) { return head.starts_with(npySignature); }, readNpy},
     Format{looksLikeLegacyTorch, readLegacyTorch},
-    Format{[](std::string_view head) { return head.starts_with("\x04\x22\x4D\x18"); }, readCompressed<Codec::Lz4>,
-           true},
-    Format{[](std::string_view head) {
-               return head.starts_with("\x28\xB5\x2F\xFD") || head.starts_with("\x50\x2A\x4D\x18");
-           },
-           readCompressed<Codec::Zstd>, true},
+    Format{looksLikeTar, readTar},
     Format{pickle::looksLikePickle, readPlainPickle},
+    Format{looksLikePolygraphy, readPolygraphy},
 };
 
-void readDetected(const Input& input, Checkpoint& checkpoint, bool mayUnwrap)
+struct Compression {
+    std::string_view signature;
+    Codec codec;
+    std::string_view name;
+};
+
+using namespace std::string_view_literals;
+
+/// joblib writes zlib's and LZMA's own framing.
+constexpr std::array compressions{
+    Compression{"\x04\x22\x4D\x18", Codec::Lz4, "lz4"},
+    Compression{"\x28\xB5\x2F\xFD", Codec::Zstd, "zstd"},
+    Compression{"\x1F\x8B\x08", Codec::Gzip, "gzip"},
+    Compression{"\xFD"
+                "7zXZ",
+                Codec::Xz, "xz"},
+    Compression{"BZh", Codec::Bzip2, "bzip2"},
+    Compression{"\x5D\0\0"sv, Codec::Xz, "lzma"},
+    Compression{"\x78\x01", Codec::Gzip, "zlib"},
+    Compression{"\x78\x5E", Codec::Gzip, "zlib"},
+    Compression{"\x78\x9C", Codec::Gzip, "zlib"},
+    Compression{"\x78\xDA", Codec::Gzip, "zlib"},
+};
+
+const Format* formatOf(std::string_view head)
 {
-    const std::string head = input.bytes->readText(0, std::min(headBytes, input.bytes->size()));
-    for (const Format& format : formats) {
-        if (!format.matches(head))
-            continue;
-        if (format.wrapsAnother && !mayUnwrap)
-            throw Error("it is compressed twice over; decompress it once first");
-        return format.read(input, checkpoint);
+    const auto found = std::ranges::find_if(formats, [&](const Format& format) { return format.matches(head); });
+    return found != formats.end() ? &*found : nullptr;
+}
+
+std::optional<Compression> compressionOf(std::string_view head)
+{
+    const bool isSkippableFrame = head.size() >= 4 && (head[0] & 0xF0) == 0x50 && head.substr(1, 3) == "\x2A\x4D\x18";
+    if (isSkippableFrame)
+        return Compression{{}, Codec::Zstd, "zstd"};
+    for (const Compression& compression : compressions) {
+        if (head.starts_with(compression.signature) && !(compression.signature.size() < 4 && isText(head)))
+            return compression;
     }
-    throw NotATensorFile(describeImpostor(head));
+    return std::nullopt;
+}
+
+/// Saving several times to one open file puts the records one after another. Returns the offset after the last.
+std::uint64_t readAppendedRecords(const Input& input, std::uint64_t offset, Checkpoint& checkpoint)
+{
+    std::size_t count = 1;
+    try {
+        while (offset < input.bytes->size()) {
+            throwIfStopped(input.stop);
+            const Input rest = input.inner(sliceOf(input.bytes, offset, input.bytes->size() - offset), input.bareName);
+            const Format* format = formatOf(rest.head());
+            if (format == nullptr)
+                break;
+            Checkpoint record;
+            record.path = checkpoint.path;
+            offset += format->read(rest, record);
+            for (Tensor& tensor : record.tensors)
+                tensor.isBuried = true;
+            addMember(record, {.label = "record " + std::to_string(++count)}, checkpoint);
+        }
+    } catch (const Error& error) {
+        checkpoint.unread.push_back({Unread::Kind::Part, "record " + std::to_string(count + 1), error.cause()});
+        offset = input.bytes->size();
+    }
+    if (count > 1) {
+        checkpoint.orderIsRecorded = true;
+        checkpoint.warnings.push_back(counted(count, "record") +
+                                      " were saved one after another, and Python loads the "
+                                      "first; all are shown, and a name that repeats gets a number");
+    }
+    return offset;
+}
+
+void readUncompressed(const Input& input, Checkpoint& checkpoint)
+{
+    const std::string head = input.head();
+    const Format* format = formatOf(head);
+    if (format == nullptr)
+        refuseContent(head);
+    checkpoint.content = input.bytes;
+    const std::uint64_t size = input.bytes->size();
+    const std::uint64_t end = readAppendedRecords(input, format->read(input, checkpoint), checkpoint);
+    const std::size_t unreadBefore = checkpoint.unread.size();
+    accountForSpareBytes(*input.bytes, end, size, "at the end of the file, in no known format", checkpoint);
+    // The safetensors reader has warned already, and a tar archive is padded as a rule.
+    const bool isWorthSaying = format->read != readSafetensors && format->read != readTar;
+    if (end < size && isWorthSaying && checkpoint.unread.size() == unreadBefore)
+        checkpoint.warnings.push_back(counted(size - end, "trailing byte") + " of padding or text");
+}
+
+void readCompressed(const Input& input, const Compression& compression, Checkpoint& checkpoint)
+{
+    // A look at the start spares decoding all of a file that holds no tensors.
+    constexpr std::size_t tellingBytes = 1024;
+    std::string head;
+    try {
+        head = inflatedHead(compression.codec, input.bytes, tellingBytes);
+    } catch (const CorruptData&) {
+        // So short a signature turns up by chance.
+        if (compression.name == "zlib" || compression.name == "lzma")
+            refuseContent(input.head());
+        throw;
+    }
+    if (formatOf(head) == nullptr && compressionOf(head))
+        throw Error("it is compressed twice over; decompress it once first");
+    if (formatOf(head) == nullptr)
+        refuseContent(head);
+
+    const InflatedSize size = measureInflated(compression.codec, input);
+    readUncompressed(input.inner(inflatedSource(compression.codec, input.bytes, size.bytes), input.bareName),
+                     checkpoint);
+    checkpoint.format += "+" + std::string(compression.name);
+    if (size.cutOff)
+        checkpoint.damage.emplace_back("the compressed file is truncated", input.bytes->file());
 }
 
 } // namespace
 
+bool isKnownFormat(std::string_view head)
+{
+    return formatOf(head) != nullptr || compressionOf(head);
+}
+
 Checkpoint readAnyFormat(const Input& input)
 {
+    if (!input.unpackingBudget)
+        return readAnyFormat(outermostInput(input.bytes, input.bareName, input.stop));
     Checkpoint checkpoint;
     checkpoint.path = input.bytes->file();
     checkpoint.files = {checkpoint.path};
-    readDetected(input, checkpoint, true);
+    const std::string head = input.head();
+    if (const auto compression = formatOf(head) == nullptr ? compressionOf(head) : std::nullopt)
+        readCompressed(input, *compression, checkpoint);
+    else
+        readUncompressed(input, checkpoint);
     return checkpoint;
-}
-
-Checkpoint readFile(const std::string& path, const std::string& bareName, const std::stop_token& stop)
-try {
-    return readAnyFormat({fileSource(path), bareName, stop});
-} catch (const NotATensorFile& error) {
-    throw NotATensorFile(error.cause(), path);
-} catch (const Error& error) {
-    throw error.within(path);
-} catch (const std::bad_alloc&) {
-    throw Error("there is not enough memory to read its header", path);
-}
-
-std::string withoutExtension(const std::string& path)
-{
-    std::filesystem::path result(path);
-    if (result.extension() == ".lz4" || result.extension() == ".zst")
-        result.replace_extension();
-    return result.replace_extension().string();
 }
 
 } // namespace tl::io

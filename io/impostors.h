@@ -1,16 +1,19 @@
 #pragma once
 
-#include "io/zip/zip_archive.h"
+#include "io/archive.h"
 
+/// Files that we do not read, and how to say what they are.
 namespace tl::io {
 
 bool isText(std::string_view head);
+bool isPicture(std::string_view head);
 bool startsLikeJsonObject(std::string_view head);
 
-/// Says what a file is that we do not read, and what to do about it, from its first bytes.
-std::string describeImpostor(std::string_view head);
+/// Says what a file with these first bytes is and what to do about it, in an `UnsupportedFormat` if it may hold tensors
+/// and otherwise in a `NotATensorFile`.
+[[noreturn]] void refuseContent(std::string_view head);
 
-/// The same for a zip that is neither PyTorch's nor NumPy's.
-std::string describeForeignZip(const ZipArchive& archive);
+/// Throws an `UnsupportedFormat` if the archive is one checkpoint in a format that we do not read.
+void refuseForeignArchive(const Archive& archive);
 
 } // namespace tl::io

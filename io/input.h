@@ -2,15 +2,45 @@
 
 #include "model/tensor/checkpoint.h"
 
+#include <atomic>
+
 namespace tl::io {
 
 /// What a format's reader is given. It adds what it finds to a `Checkpoint`, and throws only if the file as a
 /// whole cannot be read: a bad tensor is added too, marked as damaged.
 struct Input {
+    /// Null for a folder.
     SourcePtr bytes;
     /// The name for a tensor that has none in the file.
     std::string bareName;
     std::stop_token stop;
+    /// How many containers lie around these bytes.
+    std::size_t depth = 0;
+    /// The bytes that may still be unpacked from the file on disk. All that is nested in it shares them, since each
+    /// level could multiply the work.
+    std::shared_ptr<std::atomic<std::int64_t>> unpackingBudget;
+
+    /// The input for bytes that lie inside these. Throws at a limit.
+    Input inner(SourcePtr innerBytes, std::string innerName = {}) const;
+    /// Throws if the budget does not cover it.
+    void chargeUnpacking(std::uint64_t count) const;
+    /// The first bytes, which tell the format.
+    std::string head() const;
+};
+
+/// The input for a whole file.
+Input outermostInput(SourcePtr bytes, std::string bareName, std::stop_token stop);
+
+/// The content is in no format that holds tensors.
+class NotATensorFile : public Error {
+public:
+    using Error::Error;
+};
+
+/// The content is in a format that holds tensors, and that we do not read.
+class UnsupportedFormat : public Error {
+public:
+    using Error::Error;
 };
 
 /// Reads an unsigned little-endian integer that fills `bytes`.

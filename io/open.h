@@ -4,8 +4,16 @@
 
 namespace tl::io {
 
+/// How much is read of a folder that holds a model.
+enum class FolderScope : std::uint8_t {
+    /// The tensor files beside it are only named, in the checkpoint's account.
+    Model,
+    AllFiles,
+};
+
 /// Opens a file, a shard index or a folder, reading headers only. Throws if there is nothing to show; lesser
-/// faults are in the checkpoint's `damage` and in its tensors.
-CheckpointPtr openCheckpoint(const std::string& path, const std::stop_token& stop = {});
+/// faults are in the checkpoint's `damage`, in its `unread` and in its tensors.
+CheckpointPtr openCheckpoint(const std::string& path, const std::stop_token& stop = {},
+                             FolderScope scope = FolderScope::Model);
 
 } // namespace tl::io

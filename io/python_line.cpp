@@ -6,6 +6,19 @@
 #include <fmt/core.h>
 
 namespace tl::io {
+namespace {
+
+/// The module that decompresses a file of this format; empty if it is not compressed.
+std::string pythonCodecOf(std::string_view format)
+{
+    static const std::map<std::string_view, std::string> modules{
+        {"lz4", "lz4.frame"}, {"zstd", "zstandard"}, {"gzip", "gzip"}, {"xz", "lzma"},
+        {"lzma", "lzma"},     {"bzip2", "bz2"},      {"zlib", "zlib"}};
+    const auto found = modules.find(format.substr(format.rfind('+') + 1));
+    return found != modules.end() ? found->second : std::string();
+}
+
+} // namespace
 
 std::string pythonString(std::string_view text)
 {
@@ -24,36 +37,41 @@ std::string pythonString(std::string_view text)
 
 std::string pythonLine(const Checkpoint& checkpoint, const Tensor& tensor, const std::string& variable)
 {
-    if (!tensor.source)
+    if (!tensor.source || tensor.isBuried)
         return {};
     const auto member = checkpoint.memberFormats.find(tensor.source->file());
-    const std::string& format = member != checkpoint.memberFormats.end() ? member->second : checkpoint.format;
+    const auto [format, loadsWithWeightsOnly] =
+        member != checkpoint.memberFormats.end()
+            ? member->second
+            : MemberFormat{checkpoint.format, std::ranges::all_of(checkpoint.globals, &PickleGlobal::allowed)};
     std::error_code ignored;
     const std::string path = pythonString((std::filesystem::current_path(ignored) / tensor.source->file()).string());
-    const std::string codec = format.ends_with("+lz4") ? "lz4.frame" : format.ends_with("+zstd") ? "zstandard" : "";
-    const std::string imports = codec.empty() ? "import " : "import io, " + codec + ", ";
-    const std::string content = fmt::format(R"({}.open({}, "rb").read())", codec, path);
-    const std::string file = codec.empty() ? path : "io.BytesIO(" + content + ")";
-
-    if (format.starts_with("safetensors")) {
-        const std::string key = tensor.accessor.empty() ? "[" + pythonString(tensor.name) + "]" : tensor.accessor;
-        return imports + "safetensors.torch; " + variable + " = safetensors.torch." +
-               (codec.empty() ? "load_file(" + path : "load(" + content) + ")" + key;
-    }
     // What the file would run is left for the user to allow.
+    const std::string runsCode = "  # This runs code from the file.";
+    if (format.starts_with("joblib"))
+        return "import joblib; " + variable + " = joblib.load(" + path + ")" + tensor.accessor + runsCode;
+
+    const std::string codec = pythonCodecOf(format);
+    const std::string imports = codec.empty() ? "import " : "import io, " + codec + ", ";
+    const std::string content = codec == "zlib" ? fmt::format(R"(zlib.decompress(open({}, "rb").read()))", path)
+                                                : fmt::format(R"({}.open({}, "rb").read())", codec, path);
+    const std::string file = codec.empty() ? path : "io.BytesIO(" + content + ")";
+    const auto line = [&](const std::string& module, const std::string& call) {
+        return imports + module + "; " + variable + " = " + module + "." + call + tensor.accessor;
+    };
+    if (format.starts_with("safetensors")) {
+        const std::string key = tensor.accessor.empty() ? "[" + pythonString(tensor.name) + "]" : "";
+        return line("safetensors.torch", (codec.empty() ? "load_file(" + path : "load(" + content) + ")" + key);
+    }
     if (format.starts_with("np"))
-        return imports + "numpy; " + variable + " = numpy.load(" + file + ")" + tensor.accessor;
+        return line("numpy", "load(" + file + ")");
+    // Recent releases have no `torch.jit.load`, but this is the same function, and old ones have it too.
     if (format.starts_with("torchscript"))
-        return imports + "torch; " + variable + " = torch.jit.load(" + file + ")" + tensor.accessor +
-               "  # This runs code from the file.";
+        return line("torch", "jit._serialization.load(" + file + ")") + runsCode;
     if (format.starts_with("pickle"))
-        return imports + "pickle; " + variable + " = pickle.load(" +
-               (codec.empty() ? "open(" + path + R"(, "rb"))" : file) + ")" + tensor.accessor +
-               "  # This runs code from the file.";
-    const bool isPlain =
-        format.find("legacy") == std::string::npos && std::ranges::all_of(checkpoint.globals, &PickleGlobal::allowed);
-    return imports + "torch; " + variable + " = torch.load(" + file + R"(, map_location="cpu", weights_only=True))" +
-           tensor.accessor + (isPlain ? "" : "  # weights_only=True will refuse this file, and False runs its code.");
+        return line("pickle", "load(" + (codec.empty() ? "open(" + path + R"(, "rb"))" : file) + ")") + runsCode;
+    return line("torch", "load(" + file + R"(, map_location="cpu", weights_only=True))") +
+           (loadsWithWeightsOnly ? "" : "  # weights_only=True will refuse this file, and False runs its code.");
 }
 
 } // namespace tl::io

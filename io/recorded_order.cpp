@@ -39,4 +39,17 @@ void applyRecordedOrder(Checkpoint& checkpoint)
     checkpoint.orderIsRecorded = unlisted < std::ssize(checkpoint.tensors);
 }
 
+void warnOfWhatWentUnrecorded(Checkpoint& checkpoint)
+{
+    const MetadataNode* unseen = checkpoint.metadata.child(unseenKey);
+    if (unseen == nullptr)
+        return;
+    try {
+        for (const MetadataNode& sentence : parseJsonTree(unseen->text, limits::metadataValues).children)
+            checkpoint.warnings.push_back("its recorder says: " + sentence.text);
+    } catch (const Error& error) {
+        checkpoint.warnings.push_back(fmt::format("{} is ignored: {}", unseenKey, error.cause()));
+    }
+}
+
 } // namespace tl::io

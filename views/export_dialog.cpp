@@ -53,7 +53,7 @@ public:
             return toneData(index.column() == 4 ? Tone::Muted : Tone::Plain);
         if (role != Qt::DisplayRole)
             return {};
-        const auto& [tensor, original, tiedTo] = m_plan->tensors[index.row()];
+        const auto& [tensor, original, tiedTo, isChanged] = m_plan->tensors[index.row()];
         return shown(std::array<std::string, 5>{tensor.name, std::string(info(tensor.dtype).name),
                                                 displayList(tensor.shape), displayBytes(tensor.byteCount()),
                                                 original.name == tensor.name ? "" : original.name}[index.column()]);

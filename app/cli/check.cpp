@@ -2,15 +2,16 @@
 #include "app/cli/table.h"
 #include "model/core/display.h"
 #include "model/stats/findings.h"
+#include "model/tensor/naming.h"
 
 #include <fmt/core.h>
 
 namespace tl::cli {
 namespace {
 
-void printFindingsJson(const Checkpoint& checkpoint, const std::vector<Finding>& findings)
+void printFindingsJson(const Context& context, const Checkpoint& checkpoint, const std::vector<Finding>& findings)
 {
-    io::JsonWriter json = beginReport(checkpoint);
+    io::JsonWriter json = beginReport(context, checkpoint);
     json.key("findings").beginArray();
     for (const Finding& finding : findings) {
         json.beginObject().field("name", finding.name).field("kind", nameOf(finding.kind));
@@ -19,34 +20,79 @@ void printFindingsJson(const Checkpoint& checkpoint, const std::vector<Finding>&
     endReport(json.endArray());
 }
 
+void printFindingsTable(const std::vector<Finding>& findings)
+{
+    Table table({{"NAME"}, {"KIND"}, {"COUNT", Table::Right}, {"FIRST AT"}});
+    for (const Finding& finding : findings) {
+        table.addRow({finding.name, std::string(nameOf(finding.kind)), groupDigits(finding.count),
+                      finding.firstIndex ? displayList(*finding.firstIndex) : ""});
+    }
+    table.print();
+}
+
+std::string checkSentence(const Checkpoint& checkpoint, const Survey& survey, bool isComplete)
+{
+    const auto read = static_cast<std::size_t>(
+        std::ranges::count_if(survey.digests, [](const Digest& digest) { return digest.summary.has_value(); }));
+    std::string tensors = counted(read, "tensor");
+    if (checkpoint.memberFormats.size() > 1)
+        tensors += " of " + counted(checkpoint.memberFormats.size(), "file");
+    const std::string found = survey.findings.empty() ? "No NaN or Inf" : counted(survey.findings.size(), "finding");
+    if (!isComplete) {
+        const std::size_t lost = survey.digests.size() - read;
+        return fmt::format("Incomplete: {}. {} in the {} that could be read.",
+                           lost == 0 ? "not everything was read" : counted(lost, "tensor") + " could not be read",
+                           found, tensors);
+    }
+    return fmt::format("{} in {}. {}", found, tensors,
+                       checkpoint.checksums.empty() ? "The file has no checksums." : "Checksums were checked too.");
+}
+
+void collectPlainNans(const MetadataNode& node, const std::string& path, std::vector<std::string>& names)
+{
+    if (node.kind == MetadataNode::Kind::Other && (node.text == "nan" || node.text == "-nan"))
+        names.push_back(path);
+    for (const MetadataNode& child : node.children)
+        collectPlainNans(child, joinedName(path, child.key), names);
+}
+
+/// A loss or a list of numbers is no tensor, but its NaN is worth a word.
+void warnOfPlainNans(const Context& context, const Checkpoint& checkpoint)
+{
+    constexpr std::size_t mostNamed = 5;
+    std::vector<std::string> names;
+    collectPlainNans(checkpoint.metadata, {}, names);
+    if (!names.empty())
+        context.messages.warn(checkpoint.path +
+                              ": there is NaN among the plain values: " + displayNames(names, mostNamed));
+}
+
 } // namespace
 
-ExitCode runCheck(const Context& context, const std::string& path)
+ExitCode runCheck(const Context& given, const std::string& path)
 {
+    Context context = given;
+    context.readsAllFiles = true;
     const CheckpointPtr checkpoint = openAndReport(context, path);
     const TensorList tensors = selectTensors(context, *checkpoint);
-    auto [digests, findings, errors] = surveyOf(context, *checkpoint, tensors);
-    const auto tensorsRead = static_cast<std::size_t>(
-        std::ranges::count_if(digests, [](const Digest& digest) { return digest.summary.has_value(); }));
-    sortFindings(findings);
-    for (const Error& error : errors)
+    if (tensors.empty() && !checkpoint->tensors.empty())
+        context.messages.error(path + ": nothing was checked");
+    Survey survey = surveyOf(context, *checkpoint, tensors);
+    sortFindings(survey.findings);
+    for (const Error& error : survey.errors)
         context.messages.error(error.what());
+    warnOfPlainNans(context, *checkpoint);
+
+    const bool isComplete = !context.messages.hasErrors() && context.selection.unreadOf(*checkpoint).empty();
     if (context.json) {
-        printFindingsJson(*checkpoint, findings);
+        printFindingsJson(context, *checkpoint, survey.findings);
     } else {
-        Table table({{"NAME"}, {"KIND"}, {"COUNT", Table::Right}, {"FIRST AT"}});
-        for (const Finding& finding : findings) {
-            table.addRow({finding.name, std::string(nameOf(finding.kind)), groupDigits(finding.count),
-                          finding.firstIndex ? displayList(*finding.firstIndex) : ""});
-        }
-        table.print();
-        const std::size_t unread = tensors.size() - tensorsRead;
-        printLine(fmt::format(
-            "{} in {}{}. {}", findings.empty() ? "No NaN or Inf" : counted(findings.size(), "finding"),
-            counted(tensorsRead, "tensor"), unread == 0 ? "" : "; " + groupDigits(unread) + " could not be read",
-            checkpoint->checksums.empty() ? "The file has no checksums." : "Checksums were checked too."));
+        printFindingsTable(survey.findings);
+        printLine(checkSentence(*checkpoint, survey, isComplete));
     }
-    return findings.empty() ? Success : Found;
+    if (!survey.findings.empty())
+        return Found;
+    return isComplete ? Success : Trouble;
 }
 
 } // namespace tl::cli

@@ -50,7 +50,7 @@ struct ExportArguments {
 ExitCode runLs(const Context& context, const std::string& path);
 ExitCode runStats(const Context& context, const std::string& path, std::uint32_t bins);
 ExitCode runShow(const Context& context, const std::string& path, const ShowArguments& arguments);
-ExitCode runCheck(const Context& context, const std::string& path);
+ExitCode runCheck(const Context& given, const std::string& path);
 ExitCode runDiff(const Context& context, const DiffArguments& arguments);
 ExitCode runExport(const Context& context, const std::string& path, const ExportArguments& arguments);
 

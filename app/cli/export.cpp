@@ -4,6 +4,7 @@
 #include "io/export/writer.h"
 #include "model/core/display.h"
 #include "model/core/text.h"
+#include "model/export/value_warnings.h"
 #include "model/runtime/scheduler.h"
 #include <fmt/core.h>
 #include <future>
@@ -17,8 +18,9 @@ void printExportJson(const io::Writer& writer, const std::vector<std::string>& w
     json.beginObject().field("format", writer.format()).field("dry_run", isDryRun).key("files").beginArray();
     for (const io::WrittenFile& file : writer.files())
         json.beginObject().field("path", validUtf8(file.path)).field("bytes", file.bytes).endObject();
-    json.endArray().field("warnings", warnings).key("tensors").beginArray();
-    for (const auto& [tensor, original, tiedTo] : writer.plan().tensors) {
+    writeUnread(json.endArray(), writer.plan().unread);
+    json.field("warnings", warnings).key("tensors").beginArray();
+    for (const auto& [tensor, original, tiedTo, isChanged] : writer.plan().tensors) {
         json.beginObject()
             .field("name", tensor.name)
             .field("from", original.name)
@@ -32,7 +34,7 @@ void printExportText(const io::Writer& writer, const std::string& output, bool i
 {
     if (isDryRun) {
         Table table({{"NAME"}, {"DTYPE"}, {"SHAPE"}, {"SIZE", Table::Right}, {"FROM"}});
-        for (const auto& [tensor, original, tiedTo] : writer.plan().tensors)
+        for (const auto& [tensor, original, tiedTo, isChanged] : writer.plan().tensors)
             table.addRow({tensor.name, std::string(info(tensor.dtype).name), displayList(tensor.shape),
                           displayBytes(tensor.byteCount()), original.name == tensor.name ? "" : original.name});
         table.print();
@@ -49,10 +51,18 @@ ExitCode runExport(const Context& context, const std::string& path, const Export
     const bool picks =
         !context.selection.include.empty() || !context.selection.exclude.empty() || !arguments.request.root.empty();
     const CheckpointPtr checkpoint = openAndReport(context, path, picks ? DamageIs::Warning : DamageIs::Error);
+    ExportRequest request = arguments.request;
+    request.selection = context.selection;
+    reportUnread(context, *checkpoint);
+    // These come first, as they are the likely reason if nothing is left to export.
+    std::vector<std::string> warnings = context.selection.warningsOfIdlePatterns({checkpoint.get()});
+    for (const std::string& warning : warnings)
+        context.messages.warn(warning);
+    const std::size_t warningsSaid = warnings.size();
     const std::unique_ptr<io::Writer> writer =
-        io::prepareExport(*checkpoint, context.selection.apply(*checkpoint), arguments.request);
+        io::prepareExport(*checkpoint, context.selection.apply(*checkpoint), request);
 
-    std::vector<std::string> warnings = writer->plan().warnings;
+    std::ranges::copy(writer->plan().warnings, std::back_inserter(warnings));
     {
         // The values are checked while the disk is busy.
         const Interruption interruption;
@@ -69,7 +79,7 @@ ExitCode runExport(const Context& context, const std::string& path, const Export
             writer->write(ProgressLine("writing").progress(), interruption.token());
         std::ranges::move(found.get(), std::back_inserter(warnings));
     }
-    for (const std::string& warning : warnings)
+    for (const std::string& warning : std::span(warnings).subspan(warningsSaid))
         context.messages.warn(warning);
     context.json ? printExportJson(*writer, warnings, arguments.dryRun)
                  : printExportText(*writer, arguments.request.output, arguments.dryRun);

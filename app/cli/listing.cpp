@@ -19,15 +19,17 @@ std::string noteOn(const Checkpoint& checkpoint, const Tensor& tensor)
 {
     if (!tensor.unavailable.empty())
         return tensor.unavailable;
-    const Tensor* original = tiedOriginal(checkpoint, tensor);
-    return original != nullptr ? "tied to " + original->name : tensor.storageNote;
+    if (const Tensor* original = tiedOriginal(checkpoint, tensor))
+        return "tied to " + original->name;
+    return tensor.isExtra && tensor.storageNote.empty() ? "outside the state_dict" : tensor.storageNote;
 }
 
 } // namespace
 
 CheckpointPtr openAndReport(const Context& context, const std::string& path, DamageIs severity)
 {
-    CheckpointPtr checkpoint = io::openCheckpoint(path);
+    CheckpointPtr checkpoint =
+        io::openCheckpoint(path, {}, context.readsAllFiles ? io::FolderScope::AllFiles : io::FolderScope::Model);
     // Freeing very many tensors would only delay the exit.
     static auto& kept = *new std::vector<CheckpointPtr>;
     kept.push_back(checkpoint);
@@ -38,12 +40,26 @@ CheckpointPtr openAndReport(const Context& context, const std::string& path, Dam
     return checkpoint;
 }
 
+void reportUnread(const Context& context, const Checkpoint& checkpoint)
+{
+    const std::vector<Unread> unread = context.selection.unreadOf(checkpoint);
+    const std::vector<std::string> sentences = describeUnread(unread);
+    const bool leavesOutFiles = !std::ranges::all_of(unread, &Unread::withholdsAllClear);
+    for (const std::string& sentence : sentences) {
+        const bool isAboutFiles = leavesOutFiles && &sentence == &sentences.back();
+        context.messages.warn(checkpoint.path + ": " + sentence + (isAboutFiles ? "; --all-files reads them" : ""));
+    }
+}
+
 TensorList selectTensors(const Context& context, const Checkpoint& checkpoint)
 {
     TensorList tensors = context.selection.apply(checkpoint);
+    const std::vector<std::string> idle = context.selection.warningsOfIdlePatterns({&checkpoint});
+    for (const std::string& warning : idle)
+        context.messages.warn(checkpoint.path + ": " + warning);
     if (tensors.empty() && !checkpoint.tensors.empty())
-        context.messages.warn(checkpoint.path +
-                              ": no tensor is selected; a pattern must match the whole name, as '*bias*' does");
+        context.messages.warn(checkpoint.path + ": no tensor is selected");
+    reportUnread(context, checkpoint);
     return tensors;
 }
 
@@ -51,15 +67,27 @@ Survey surveyOf(const Context& context, const Checkpoint& checkpoint, const Tens
 {
     ProgressLine line("scanning");
     Surveyor surveyor;
-    // The cache keeps whole files only.
-    if (context.usesCache && tensors.size() == checkpoint.tensors.size())
+    const bool isWhole = tensors.size() == checkpoint.tensors.size();
+    if (context.usesCache && !isWhole)
+        context.messages.warn("--cache has no effect, since only the scans of whole files are kept");
+    if (context.usesCache && isWhole)
         io::SurveyCache().survey(checkpoint, surveyor, context.device, line.progress(), {});
     else
         surveyor.run(checkpoint, tensors, tensors, false, context.device, line.progress(), {});
     return surveyor.takeNews();
 }
 
-io::JsonWriter beginReport(const Checkpoint& checkpoint)
+void writeUnread(io::JsonWriter& json, const std::vector<Unread>& unread)
+{
+    json.key("unread").beginArray();
+    for (const Unread& entry : unread) {
+        json.beginObject().field("name", entry.name).field("reason", entry.reason);
+        json.field("beside_model", !entry.withholdsAllClear()).endObject();
+    }
+    json.endArray();
+}
+
+io::JsonWriter beginReport(const Context& context, const Checkpoint& checkpoint)
 {
     io::JsonWriter json(io::JsonWriter::Escaping::AsciiOnly);
     json.beginObject().field("format", checkpoint.format).field("metadata", checkpoint.metadata);
@@ -69,7 +97,7 @@ io::JsonWriter beginReport(const Checkpoint& checkpoint)
     json.endArray().key("globals").beginArray();
     for (const PickleGlobal& global : checkpoint.globals)
         json.beginObject().field("name", global.name).field("weights_only", global.allowed).endObject();
-    json.endArray();
+    writeUnread(json.endArray(), context.selection.unreadOf(checkpoint));
     return json;
 }
 
@@ -84,6 +112,8 @@ void writeTensorFields(io::JsonWriter& json, const Checkpoint& checkpoint, const
     json.field("shape", tensor.shape).field("bytes", tensor.byteCount());
     if (const Tensor* original = tiedOriginal(checkpoint, tensor))
         json.field("tied_to", original->name);
+    if (tensor.isExtra)
+        json.field("extra", true);
     if (!tensor.storageNote.empty())
         json.field("storage", tensor.storageNote);
     if (!tensor.unavailable.empty())

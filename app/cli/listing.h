@@ -12,14 +12,18 @@ enum class DamageIs : std::uint8_t { Error, Warning };
 /// Opens a path and passes on its warnings and damage.
 CheckpointPtr openAndReport(const Context& context, const std::string& path, DamageIs severity = DamageIs::Error);
 
-/// The selected tensors, with a warning if the patterns leave none.
+/// Warns of what was found but not read, as far as it concerns the selection.
+void reportUnread(const Context& context, const Checkpoint& checkpoint);
+
+/// The selected tensors. Warns of patterns that match nothing, and reports what was not read.
 TensorList selectTensors(const Context& context, const Checkpoint& checkpoint);
 
-/// Of the selected tensors, through the disk cache if that was asked for.
+/// Of the selected tensors, which are always read. The result goes into the disk cache if that was asked for.
 Survey surveyOf(const Context& context, const Checkpoint& checkpoint, const TensorList& tensors);
 
+void writeUnread(io::JsonWriter& json, const std::vector<Unread>& unread);
 /// Opens the top-level object and writes what is known of the file as a whole.
-io::JsonWriter beginReport(const Checkpoint& checkpoint);
+io::JsonWriter beginReport(const Context& context, const Checkpoint& checkpoint);
 /// Closes it and prints what has not been printed yet.
 void endReport(io::JsonWriter& json);
 

@@ -6,9 +6,9 @@
 namespace tl::cli {
 namespace {
 
-void printListingJson(const Checkpoint& checkpoint, const TensorList& tensors)
+void printListingJson(const Context& context, const Checkpoint& checkpoint, const TensorList& tensors)
 {
-    io::JsonWriter json = beginReport(checkpoint);
+    io::JsonWriter json = beginReport(context, checkpoint);
     json.key("tensors").beginArray();
     for (const Tensor* tensor : tensors) {
         writeTensorFields(json.beginObject(), checkpoint, *tensor);
@@ -53,7 +53,10 @@ ExitCode runLs(const Context& context, const std::string& path)
 {
     const CheckpointPtr checkpoint = openAndReport(context, path);
     const TensorList tensors = selectTensors(context, *checkpoint);
-    (context.json ? printListingJson : printListingText)(*checkpoint, tensors);
+    if (context.json)
+        printListingJson(context, *checkpoint, tensors);
+    else
+        printListingText(*checkpoint, tensors);
     for (const Tensor* tensor : tensors) {
         if (tensor->damaged)
             context.messages.error(Error(tensor->unavailable, path, tensor->name).what());

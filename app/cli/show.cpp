@@ -89,6 +89,7 @@ void printValuesText(const Tensor& tensor, const Tensor& part, Slice slice)
 ExitCode runShow(const Context& context, const std::string& path, const ShowArguments& arguments)
 {
     const CheckpointPtr checkpoint = openAndReport(context, path, DamageIs::Warning);
+    reportUnread(context, *checkpoint);
     const Tensor* tensor = checkpoint->find(arguments.name);
     if (tensor == nullptr || !context.selection.matches(arguments.name))
         throw Error("there is no such tensor; ls lists the names", path, arguments.name);

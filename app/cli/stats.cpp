@@ -85,6 +85,8 @@ void scanInOrder(const Context& context, const Checkpoint& checkpoint, const Ten
             context.messages.error(error.what());
         return;
     }
+    if (context.usesCache)
+        context.messages.warn("--cache has no effect with --bins");
     const std::size_t window = std::max<std::size_t>(64, 500'000 / (bins + 64));
     ProgressLine line("scanning", !context.json || !outputIsTerminal());
     line.progress().expect(scanWork(tensors));
@@ -111,7 +113,7 @@ ExitCode runStats(const Context& context, const std::string& path, std::uint32_t
     const CheckpointPtr checkpoint = openAndReport(context, path);
     const TensorList tensors = selectTensors(context, *checkpoint);
     if (context.json) {
-        JsonWriter json = beginReport(*checkpoint);
+        JsonWriter json = beginReport(context, *checkpoint);
         print(json.key("tensors").beginArray().take());
         std::string_view separator;
         scanInOrder(

@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <cstring>
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <zlib.h>
 
 namespace tl::io {
 namespace {
 
 /// Changes with the layout of an entry, or with what a scan finds.
-constexpr int surveyVersion = 1;
+constexpr int surveyVersion = 2;
 
 std::uint32_t checksumOf(std::string_view bytes)
 {
@@ -66,6 +65,32 @@ private:
     std::string_view m_rest;
 };
 
+void collectStamps(const SourcePtr& source, std::set<const ByteSource*>& seen, std::set<std::string>& stamps)
+{
+    if (!source || !seen.insert(source.get()).second)
+        return;
+    stamps.insert(source->stamp());
+    for (const SourcePtr& input : source->inputs())
+        collectStamps(input, seen, stamps);
+}
+
+/// Of the files as they were opened, whatever lies under their names by now.
+std::string surveyIdentityOf(const Checkpoint& checkpoint)
+{
+    std::size_t layout = 0;
+    std::set<const ByteSource*> seen;
+    std::set<std::string> stamps;
+    for (const Tensor& tensor : checkpoint.tensors) {
+        layout = layout * 31 + std::hash<std::string>()(tensor.name) + tensor.byteCount();
+        collectStamps(tensor.source, seen, stamps);
+    }
+    stamps.erase("");
+    std::string identity = fmt::format("{} {} {} {:x}", TL_VERSION, surveyVersion, sizeof(Summary), layout);
+    for (const std::string& stamp : stamps)
+        identity += " " + stamp;
+    return stamps.empty() ? std::string() : identity;
+}
+
 } // namespace
 
 std::filesystem::path SurveyCache::defaultFolder()
@@ -77,51 +102,19 @@ std::filesystem::path SurveyCache::defaultFolder()
     return home != nullptr ? std::filesystem::path(home) / ".cache/tensorloupe/surveys" : std::filesystem::path();
 }
 
-SurveyCache::SurveyCache(std::filesystem::path folder, std::uint64_t mostBytes, std::chrono::milliseconds settling)
-    : m_folder(std::move(folder)), m_mostBytes(mostBytes), m_settling(settling)
+SurveyCache::SurveyCache(std::filesystem::path folder, std::uint64_t mostBytes)
+    : m_folder(std::move(folder)), m_mostBytes(mostBytes)
 {
 }
 
 void SurveyCache::survey(const Checkpoint& checkpoint, Surveyor& surveyor, Reducer& reducer, Progress& progress,
                          const std::stop_token& stop) const
 {
-    const std::string identity = identityOf(checkpoint);
-    if (std::optional<Survey> kept = load(identity, checkpoint.tensors.size()))
-        return surveyor.add(std::move(*kept));
     const TensorList tensors = allTensors(checkpoint);
     surveyor.run(checkpoint, tensors, tensors, true, reducer, progress, stop);
-    // A read of a file that has changed since it was opened fails, so a survey without errors is of this identity.
-    if (const Survey found = surveyor.all();
-        !identity.empty() && found.errors.empty() && identityOf(checkpoint) == identity)
+    const std::string identity = surveyIdentityOf(checkpoint);
+    if (const Survey found = surveyor.all(); !m_folder.empty() && !identity.empty() && found.errors.empty())
         store(identity, found);
-}
-
-bool SurveyCache::holds(const Checkpoint& checkpoint) const
-{
-    std::error_code ignored;
-    const std::string identity = identityOf(checkpoint);
-    return !identity.empty() && std::filesystem::exists(pathOf(identity), ignored);
-}
-
-std::string SurveyCache::identityOf(const Checkpoint& checkpoint) const
-{
-    std::size_t layout = 0;
-    for (const Tensor& tensor : checkpoint.tensors)
-        layout = layout * 31 + std::hash<std::string>()(tensor.name) + tensor.byteCount();
-    std::string identity = fmt::format("{} {} {} {:x}", TL_VERSION, surveyVersion, sizeof(Summary), layout);
-    for (const std::string& file : checkpoint.files) {
-        struct stat status{};
-        if (::stat(file.c_str(), &status) != 0)
-            return {};
-        // Unlike the time of modification, that of the last change cannot be set back.
-        const auto changed =
-            std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec);
-        if (std::chrono::system_clock::now().time_since_epoch() - changed < m_settling)
-            return {};
-        identity += fmt::format(" {:x}.{:x}.{:x}.{:x}.{:x}.{:x}", status.st_dev, status.st_ino, status.st_size,
-                                status.st_mtim.tv_sec, status.st_mtim.tv_nsec, changed.count());
-    }
-    return m_folder.empty() || checkpoint.files.empty() ? std::string() : identity;
 }
 
 std::filesystem::path SurveyCache::pathOf(const std::string& identity) const
@@ -129,8 +122,12 @@ std::filesystem::path SurveyCache::pathOf(const std::string& identity) const
     return m_folder / fmt::format("{:016x}.survey", std::hash<std::string>()(identity));
 }
 
-std::optional<Survey> SurveyCache::load(const std::string& identity, std::size_t tensors) const
+std::optional<Survey> SurveyCache::recall(const Checkpoint& checkpoint) const
 try {
+    const std::string identity = surveyIdentityOf(checkpoint);
+    const std::size_t tensors = checkpoint.tensors.size();
+    if (m_folder.empty() || identity.empty())
+        return std::nullopt;
     const SourcePtr file = fileSource(pathOf(identity));
     const std::string bytes = file->readText(0, std::min(file->size(), m_mostBytes));
     EntryReader reader(bytes);
@@ -139,11 +136,14 @@ try {
         return std::nullopt;
     Survey survey;
     for (std::size_t i = 0; i < tensors; ++i)
-        survey.digests.push_back({reader.next<std::size_t>() % tensors, reader.next<std::optional<Summary>>(),
-                                  reader.next<std::vector<std::uint8_t>>()});
+        survey.digests.push_back({reader.next<std::size_t>() % tensors,
+                                  reader.next<std::optional<Summary>>(),
+                                  reader.next<std::vector<std::uint8_t>>(),
+                                  {},
+                                  true});
     for (auto left = reader.next<std::size_t>(); left > 0; --left) {
         survey.findings.push_back({reader.next<std::string>(), reader.next<Finding::Kind>(),
-                                   reader.next<std::uint64_t>(), reader.next<Shape>()});
+                                   reader.next<std::uint64_t>(), reader.next<Shape>(), reader.next<std::size_t>()});
         if (!reader.next<bool>())
             survey.findings.back().firstIndex.reset();
     }
@@ -169,6 +169,7 @@ try {
         write(finding.kind);
         write(finding.count);
         write(finding.firstIndex.value_or(Shape()));
+        write(finding.step);
         write(finding.firstIndex.has_value());
     }
     EntryWriter whole;

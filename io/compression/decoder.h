@@ -1,10 +1,18 @@
 #pragma once
 
+#include "model/core/error.h"
 #include "model/tensor/byte_source.h"
 
 namespace tl::io {
 
-enum class Codec : std::uint8_t { Deflate, Lz4, Zstd };
+/// `Deflate` is the bare stream of a zip entry. `Gzip` takes zlib's own framing too, and `Xz` the older `.lzma`.
+enum class Codec : std::uint8_t { Deflate, Gzip, Bzip2, Xz, Lz4, Zstd };
+
+/// The compressed data itself is at fault, and not the disk or the machine.
+class CorruptData : public Error {
+public:
+    using Error::Error;
+};
 
 /// Decompresses a source from its start to its end.
 class Decoder {
@@ -20,6 +28,9 @@ public:
     class Engine;
 
 private:
+    bool startNextFrame();
+
+    Codec m_codec;
     std::unique_ptr<Engine> m_engine;
     SourcePtr m_compressed;
     std::uint64_t m_nextOffset = 0;

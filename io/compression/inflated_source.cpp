@@ -2,11 +2,9 @@
 
 #include "io/compression/spill.h"
 #include "model/core/display.h"
-#include "model/core/limits.h"
 
 #include <atomic>
 #include <mutex>
-#include <optional>
 
 namespace tl::io {
 namespace {
@@ -37,16 +35,17 @@ private:
         std::vector<std::byte> buffer(std::min(stepBytes, 2 * end));
         while (m_ready < end) {
             if (m_failure)
-                throw Error(*m_failure);
+                std::rethrow_exception(m_failure);
             try {
                 const std::size_t count =
                     m_decoder->read(std::span(buffer).first(std::min(buffer.size(), m_size - m_ready)));
                 if (count == 0)
-                    throw Error("the compressed data is truncated: " + counted(m_size - m_ready, "byte") + " missing");
+                    throw CorruptData("the compressed data is truncated: " + counted(m_size - m_ready, "byte") +
+                                      " missing");
                 m_spill.write(m_ready, std::span(buffer).first(count));
                 m_ready += count;
-            } catch (const Error& error) {
-                m_failure = error.cause(); // The decoder cannot go back and try again.
+            } catch (const Error&) {
+                m_failure = std::current_exception(); // The decoder cannot go back and try again.
             }
         }
         if (m_ready == m_size)
@@ -58,7 +57,7 @@ private:
     std::uint64_t m_size;
     mutable Spill m_spill;
     mutable std::atomic<std::uint64_t> m_ready = 0;
-    mutable std::optional<std::string> m_failure;
+    mutable std::exception_ptr m_failure;
 };
 
 class InflatedSource final : public ByteSource {
@@ -92,17 +91,28 @@ SourcePtr inflatedSource(Codec codec, SourcePtr compressed, std::uint64_t size)
     return std::make_shared<InflatedSource>(codec, std::move(compressed), size);
 }
 
-InflatedSize measureInflated(Codec codec, const SourcePtr& compressed, const std::stop_token& stop)
+std::string inflatedHead(Codec codec, const SourcePtr& compressed, std::size_t count)
 {
-    const std::uint64_t limit = std::max(limits::alwaysInflatedBytes, compressed->size() * limits::inflationRatio);
     Decoder decoder(codec, compressed);
+    std::string head(count, '\0');
+    std::size_t filled = 0;
+    for (std::size_t more = 1; more != 0 && filled < count; filled += more)
+        more = decoder.read(std::as_writable_bytes(std::span(head)).subspan(filled));
+    if (filled == 0 && decoder.wasCutOff())
+        throw CorruptData("the compressed file is truncated before any of its content");
+    head.resize(filled);
+    return head;
+}
+
+InflatedSize measureInflated(Codec codec, const Input& input)
+{
+    Decoder decoder(codec, input.bytes);
     std::vector<std::byte> buffer(stepBytes);
     std::uint64_t bytes = 0;
     while (const std::size_t count = decoder.read(buffer)) {
-        throwIfStopped(stop);
+        throwIfStopped(input.stop);
+        input.chargeUnpacking(count);
         bytes += count;
-        if (bytes > limit)
-            limits::refuse("inflated bytes for a file of this size", limit);
     }
     return {bytes, decoder.wasCutOff()};
 }

@@ -1,14 +1,16 @@
 #pragma once
 
 #include "io/compression/decoder.h"
-
-#include <stop_token>
+#include "io/input.h"
 
 namespace tl::io {
 
 /// The first `size` decompressed bytes. They are decompressed in sequence, only as far as they are read, and
 /// kept in the cache for random access.
 SourcePtr inflatedSource(Codec codec, SourcePtr compressed, std::uint64_t size);
+
+/// At most `count` bytes from the start.
+std::string inflatedHead(Codec codec, const SourcePtr& compressed, std::size_t count);
 
 struct InflatedSize {
     std::uint64_t bytes = 0;
@@ -17,6 +19,6 @@ struct InflatedSize {
 
 /// Decompresses everything and keeps nothing, since frames need not state their size. Refuses data that grows
 /// beyond the limit.
-InflatedSize measureInflated(Codec codec, const SourcePtr& compressed, const std::stop_token& stop);
+InflatedSize measureInflated(Codec codec, const Input& input);
 
 } // namespace tl::io

@@ -36,8 +36,9 @@ void Writer::write(Progress& progress, const std::stop_token& stop)
 void Writer::addFile(const std::string& path, std::optional<std::uint64_t> bytes)
 {
     m_inputs.requireNotAmong(path);
-    // A folder for shards may not be there yet.
-    if (std::error_code ignored; path == m_target.path || std::filesystem::exists(m_target.path, ignored))
+    // The folders of a model may not be there yet.
+    const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+    if (std::error_code ignored; path == m_target.path || std::filesystem::exists(folder, ignored))
         destinationOf(path, m_target.overwrite);
     m_files.push_back({path, bytes});
 }
@@ -107,6 +108,7 @@ std::unique_ptr<Writer> prepareExport(ExportPlan plan, ExportTarget target)
                                                                             {".npz", npzWriter},
                                                                             {".csv", csvWriter},
                                                                             {".png", pngWriter}}};
+    target.path = withHomeExpanded(target.path);
     const std::string path = target.path;
     const std::string extension = asciiLower(std::filesystem::path(path).extension().string());
     const auto format = std::ranges::find(byExtension, extension, &std::pair<std::string_view, Make>::first);
@@ -114,6 +116,9 @@ std::unique_ptr<Writer> prepareExport(ExportPlan plan, ExportTarget target)
     try {
         if (path.empty())
             throw Error("there is no output path");
+        const bool isTorchFile = format != byExtension.end() && format->second == torchWriter;
+        if (plan.structure && !isTorchFile)
+            throw Error("only a PyTorch file can keep the structure; give the output the extension .pt");
         if (std::filesystem::is_directory(path, ignored) || extension.empty() ||
             (format == byExtension.end() && target.maxShardBytes))
             return shardWriter(std::move(plan), std::move(target));

@@ -48,6 +48,7 @@ protected:
     /// Throws unless it may be written.
     void addFile(const std::string& path, std::optional<std::uint64_t> bytes);
     void warn(std::string warning);
+    void setMetadata(std::string_view key, std::string text) { m_plan.setMetadata(key, std::move(text)); }
     /// Widens the tensors whose dtype the format lacks, with a warning. Throws if that would lose anything.
     void requireDtypes(bool (*holds)(const Tensor&));
     void warnOfLostMetadata();

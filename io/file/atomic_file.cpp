@@ -20,14 +20,6 @@ std::string folderOf(const std::string& path)
     return folder.empty() ? "." : folder.string();
 }
 
-/// Only root may give a file away, and some file systems have no modes, so a failure here stops nothing.
-void inheritAccess(const Descriptor& file, const struct stat& replaced)
-{
-    if (::fchown(file.get(), replaced.st_uid, replaced.st_gid) != 0)
-        std::ignore = ::fchown(file.get(), static_cast<uid_t>(-1), replaced.st_gid);
-    ::fchmod(file.get(), replaced.st_mode & ACCESSPERMS);
-}
-
 bool hasRoomFor(const Descriptor& file, std::uint64_t size)
 {
     // Asked first, since a reservation that fails may take all the space there is on its way.
@@ -49,9 +41,7 @@ AtomicFile::AtomicFile(std::string path, std::uint64_t size, Overwrite overwrite
       m_folder(folderOf(m_destination)),
       m_temporaryPath(fmt::format("{}/.tensorloupe-{:08x}.partial", m_folder, std::random_device()()))
 {
-    struct stat replaced{};
-    const bool replaces = ::stat(m_destination.c_str(), &replaced) == 0;
-    const mode_t permissions = replaces ? 0600 : 0666;
+    const mode_t permissions = ::access(m_destination.c_str(), F_OK) == 0 ? 0600 : 0666;
     if (::access("/proc/self/fd", X_OK) == 0) // Naming it later goes through /proc.
         m_file = Descriptor(::open(m_folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, permissions));
     if (!m_file) {
@@ -60,8 +50,7 @@ AtomicFile::AtomicFile(std::string path, std::uint64_t size, Overwrite overwrite
             throw systemError("create").within(m_path);
         m_isNamed = true;
     }
-    if (replaces)
-        inheritAccess(m_file, replaced);
+    takeAccessFrom(m_destination);
     if (!hasRoomFor(m_file, size)) {
         const int reason = errno;
         ::unlink(m_temporaryPath.c_str());
@@ -74,6 +63,17 @@ AtomicFile::~AtomicFile()
 {
     if (m_isNamed)
         ::unlink(m_temporaryPath.c_str());
+}
+
+void AtomicFile::takeAccessFrom(const std::string& path) const
+{
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0)
+        return;
+    // Only root may give a file away, and some file systems have no modes, so a failure here stops nothing.
+    if (::fchown(m_file.get(), status.st_uid, status.st_gid) != 0)
+        std::ignore = ::fchown(m_file.get(), static_cast<uid_t>(-1), status.st_gid);
+    ::fchmod(m_file.get(), status.st_mode & ACCESSPERMS);
 }
 
 void AtomicFile::write(std::uint64_t offset, std::span<const std::byte> bytes) const

@@ -16,6 +16,8 @@ public:
     AtomicFile& operator=(const AtomicFile&) = delete;
     ~AtomicFile();
 
+    /// Takes the mode and the owner of another file, if that exists.
+    void takeAccessFrom(const std::string& path) const;
     void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
     int descriptor() const { return m_file.get(); }
     /// Lets the disk start on a finished range, so that little is left to wait for at the end.

@@ -16,8 +16,7 @@ constexpr std::uint64_t tellingBytes = 1024;
 
 DocumentKind documentKindOf(std::string_view head)
 {
-    if (head.starts_with("\x89PNG") || head.starts_with("%PDF") || head.starts_with("\xFF\xD8\xFF") ||
-        head.starts_with("BM"))
+    if (isPicture(head) || (head.starts_with("BM") && !isText(head)))
         return DocumentKind::Picture;
     if (!isText(head) || pickle::looksLikePickle(head))
         return DocumentKind::Other;

@@ -3,6 +3,7 @@
 #include "io/file/descriptor.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -64,7 +65,22 @@ private:
 
 class FileSource final : public ByteSource {
 public:
-    explicit FileSource(const std::string& path) : m_path(path), m_identity(identityOf(openForReading(path))) {}
+    explicit FileSource(const std::string& path) : m_path(path)
+    {
+        const Descriptor file = openForReading(path);
+        m_identity = identityOf(file);
+        struct stat status{};
+        ::fstat(file.get(), &status);
+        m_changed = status.st_ctim;
+    }
+
+    /// Unlike the time of modification, that of the last change cannot be set back.
+    std::string stamp() const override
+    {
+        return fmt::format("{:x}.{:x}.{:x}.{:x}.{:x}.{:x}.{:x}", m_identity.device, m_identity.inode, m_identity.size,
+                           m_identity.modifiedSeconds, m_identity.modifiedNanoseconds, m_changed.tv_sec,
+                           m_changed.tv_nsec);
+    }
 
     std::uint64_t size() const override { return m_identity.size; }
     const std::string& file() const override { return m_path; }
@@ -78,7 +94,8 @@ public:
 
 private:
     std::string m_path;
-    Identity m_identity;
+    Identity m_identity{};
+    timespec m_changed{};
 };
 
 } // namespace

@@ -14,9 +14,13 @@ struct ArrayLayout {
     Shape axisOrder;
 
     bool holdsObjects() const { return descr.find('O') <= 1; }
+    bool holdsText() const { return descr.find_first_of("US") <= 1; }
 };
 
-/// The array whose data starts at `offset`. One of strings, dates or records has an unknown dtype and no values.
+/// `Unknown` unless it is a number.
+DType dtypeOfDescr(std::string_view descr);
+
+/// The array whose data starts at `offset`. One of records has an unknown dtype and no values.
 Tensor arrayTensor(const ArrayLayout& layout, SourcePtr data, std::uint64_t offset);
 
 /// `f4`; empty if NumPy lacks the dtype.

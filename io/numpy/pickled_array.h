@@ -11,10 +11,13 @@ struct PickledArray {
     pickle::Value data;
     /// A `numpy.float64` or the like, rather than an array.
     bool isScalar = false;
+    /// For a masked array, a byte for each element.
+    pickle::Value mask;
 };
 
-/// Nothing if the object is not a NumPy array or scalar. Throws if it is a malformed one.
-std::optional<PickledArray> pickledArray(const pickle::Object& object);
+/// Nothing if the value is not an array or a scalar. Throws if it is a malformed one. An array is known by the state
+/// that NumPy gives it, and so is found in whichever object carries that state.
+std::optional<PickledArray> pickledArray(pickle::Value value);
 
 /// `<f4`, if the object is a NumPy dtype.
 std::optional<std::string> pickledDescr(const pickle::Object& object);

@@ -2,8 +2,8 @@
 
 #include "io/numpy/npy_header.h"
 #include "io/python_line.h"
+#include "io/spare_bytes.h"
 #include "io/torch/object_walker.h"
-#include "model/core/display.h"
 #include "model/core/limits.h"
 
 #include <algorithm>
@@ -13,8 +13,9 @@ namespace {
 
 constexpr std::string_view extension = ".npy";
 
-/// `prefix` goes before the names inside an array of objects, which is how NumPy saves a dict.
-void addArray(const Input& input, const std::string& prefix, Checkpoint& checkpoint)
+/// `prefix` goes before the names inside an array of objects, which is how NumPy saves a dict. Returns the offset
+/// after the array.
+std::uint64_t addArray(const Input& input, const std::string& prefix, Checkpoint& checkpoint)
 {
     const ByteSource& file = *input.bytes;
     const std::string start = file.readText(0, npySignature.size() + 2);
@@ -32,42 +33,42 @@ void addArray(const Input& input, const std::string& prefix, Checkpoint& checkpo
 
     if (layout.holdsObjects()) {
         const std::size_t first = checkpoint.tensors.size();
-        addPickleContent(pickle::Pickle(input.bytes, dataStart, input.stop), {}, prefix, input, checkpoint);
+        const pickle::Pickle content(input.bytes, dataStart, input.stop);
+        addPickleContent(content, {.prefix = prefix}, input, checkpoint);
         for (Tensor& tensor : std::span(checkpoint.tensors).subspan(first))
             tensor.accessor.insert(0, ".tolist()");
-        return;
+        return content.end();
     }
     Tensor tensor = arrayTensor(layout, input.bytes, dataStart);
     tensor.name = input.bareName;
-    if (tensor.source && dataStart + tensor.byteCount() < file.size())
-        checkpoint.warnings.push_back(counted(file.size() - dataStart - tensor.byteCount(), "trailing byte") +
-                                      " after the array");
+    if (tensor.dtype == DType::BF16) {
+        tensor.accessor = R"(.view(__import__("ml_dtypes").bfloat16))";
+        checkpoint.warnings.push_back((prefix.empty() ? "the array" : "'" + prefix + "'") + " is " +
+                                      tensor.storageNote);
+    }
+    const std::uint64_t end = tensor.source ? dataStart + tensor.byteCount() : file.size();
     checkpoint.add(std::move(tensor));
-}
-
-bool isArrayEntry(const ZipEntry& entry)
-{
-    return entry.name.ends_with(extension) && !entry.name.starts_with("__MACOSX/");
+    return end;
 }
 
 } // namespace
 
-void readNpy(const Input& input, Checkpoint& checkpoint)
+bool isArrayEntry(const ArchiveEntry& entry)
+{
+    return entry.name.ends_with(extension) && !entry.name.starts_with("__MACOSX/");
+}
+
+std::uint64_t readNpy(const Input& input, Checkpoint& checkpoint)
 {
     checkpoint.format = "npy";
-    addArray(input, {}, checkpoint);
+    return addArray(input, {}, checkpoint);
 }
 
-bool isNpz(const ZipArchive& archive)
-{
-    return std::ranges::any_of(archive.entries, isArrayEntry);
-}
-
-void readNpz(const Input& input, const ZipArchive& archive, Checkpoint& checkpoint)
+void readNpz(const Input& input, const Archive& archive, Checkpoint& checkpoint)
 {
     checkpoint.format = "npz";
     checkpoint.orderIsRecorded = true;
-    for (const ZipEntry& entry : archive.entries) {
+    for (const ArchiveEntry& entry : archive.entries) {
         throwIfStopped(input.stop);
         if (!isArrayEntry(entry))
             continue;
@@ -76,7 +77,8 @@ void readNpz(const Input& input, const ZipArchive& archive, Checkpoint& checkpoi
             if (!entry.bytes)
                 throw Error(entry.fault);
             const std::size_t first = checkpoint.tensors.size();
-            addArray({entry.bytes, lost.name, input.stop}, lost.name, checkpoint);
+            const std::uint64_t end = addArray(input.inner(entry.bytes, lost.name), lost.name, checkpoint);
+            accountForSpareBytes(*entry.bytes, end, entry.bytes->size(), "after '" + lost.name + "'", checkpoint);
             for (Tensor& tensor : std::span(checkpoint.tensors).subspan(first))
                 tensor.accessor.insert(0, "[" + pythonString(lost.name) + "]");
         } catch (const Error& error) {

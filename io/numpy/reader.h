@@ -1,15 +1,16 @@
 #pragma once
 
+#include "io/archive.h"
 #include "io/input.h"
-#include "io/zip/zip_archive.h"
 
 namespace tl::io {
 
 inline constexpr std::string_view npySignature = "\x93NUMPY";
 
-void readNpy(const Input& input, Checkpoint& checkpoint);
+std::uint64_t readNpy(const Input& input, Checkpoint& checkpoint);
 
-bool isNpz(const ZipArchive& archive);
-void readNpz(const Input& input, const ZipArchive& archive, Checkpoint& checkpoint);
+bool isArrayEntry(const ArchiveEntry& entry);
+/// Reads the entries that are arrays.
+void readNpz(const Input& input, const Archive& archive, Checkpoint& checkpoint);
 
 } // namespace tl::io

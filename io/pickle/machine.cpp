@@ -8,25 +8,27 @@
 
 namespace tl::io::pickle {
 
-Machine::Machine(Pickle& pickle, std::uint64_t offset) : m_pickle(pickle), m_cursor(pickle.source(), offset) {}
+Machine::Machine(Pickle& pickle, std::uint64_t offset, std::stop_token stop)
+    : m_pickle(pickle), m_cursor(pickle.source(), offset), m_stop(std::move(stop))
+{
+}
 
-void Machine::run(const std::stop_token& stop)
+Value Machine::run()
 {
     std::uint64_t start = m_cursor.position();
     try {
-        for (std::uint64_t steps = 1;; ++steps, start = m_cursor.position()) {
-            if (steps % 65536 == 0)
-                throwIfStopped(stop);
-            if (steps > limits::pickleSteps)
+        for (;; start = m_cursor.position()) {
+            if (++m_steps % 65536 == 0)
+                throwIfStopped(m_stop);
+            if (m_steps > limits::pickleSteps)
                 limits::refuse("pickle instructions", limits::pickleSteps);
             const auto op = static_cast<Op>(m_cursor.byte());
             if (op == Op::Stop)
-                break;
+                return pop();
+            m_pickle.m_opcodesUsed[static_cast<std::size_t>(op)] = true;
             if (!runBookkeeping(op) && !runNumber(op) && !runContainer(op) && !runString(op) && !runCall(op))
                 throw Error(fmt::format("0x{:02x} is not an opcode; the data is corrupt", static_cast<unsigned>(op)));
         }
-        m_pickle.m_root = pop();
-        m_pickle.m_end = m_cursor.position();
     } catch (const Error& error) {
         throw Error(fmt::format("pickle, at byte {}: {}", start, error.cause()));
     }
@@ -117,19 +119,19 @@ void Machine::pushSequence(Sequence::Kind kind, std::vector<Value> items)
     push(make(Sequence{kind, std::move(items)}));
 }
 
-void Machine::pushCall(Value callee, Value arguments)
+void Machine::pushCall(Value callee, Value arguments, Object::Made made)
 {
     // Protocols 0 and 1 wrap the class: _reconstructor(class, base, the base's content).
     if (const auto parts = arguments.items(); callee.globalName() == "copyreg._reconstructor" && parts.size() == 3) {
         const Value content = parts[2];
-        Object object{.callee = parts[0], .entries = entriesOf(content)};
+        Object object{.callee = parts[0], .entries = entriesOf(content), .made = Object::Made::ByNew};
         object.items.assign(content.items().begin(), content.items().end());
         charge((object.items.size() + 2 * object.entries.size()) * sizeof(Value));
         if (content.as<Dict>() == nullptr && content.as<Sequence>() == nullptr && !content.isNone())
             object.arguments = make(Sequence{Sequence::Kind::Tuple, {content}});
         return push(make(std::move(object)));
     }
-    push(make(Object{.callee = callee, .arguments = arguments}));
+    push(make(Object{.callee = callee, .arguments = arguments, .made = made}));
 }
 
 Value Machine::textLine(std::string (*parse)(std::string_view), bool isRaw)
@@ -145,7 +147,7 @@ Value Machine::makeGlobal(std::string_view module, std::string_view name)
         limits::refuse("bytes in the name of a class", longestNameOrNumber);
     module = module == "__builtin__" ? "builtins" : module == "copy_reg" ? "copyreg" : module;
     charge(module.size() + name.size());
-    return make(Global{fmt::format("{}.{}", module, name)});
+    return make(Global{fmt::format("{}.{}", module, name), module.size()});
 }
 
 Value Machine::readGlobal()

@@ -12,8 +12,10 @@ namespace tl::io::pickle {
 /// The stack machine that a pickle is a program for, except that every call merely builds an `Object`.
 class Machine {
 public:
-    Machine(Pickle& pickle, std::uint64_t offset);
-    void run(const std::stop_token& stop);
+    Machine(Pickle& pickle, std::uint64_t offset, std::stop_token stop);
+    /// Runs up to a STOP, and returns the value on the stack.
+    Value run();
+    std::uint64_t position() const { return m_cursor.position(); }
 
 private:
     static constexpr std::size_t longestNameOrNumber = 4096;
@@ -49,10 +51,12 @@ private:
     void pushText(std::uint64_t byteCount, bool isRaw);
     void pushBytes(std::uint64_t byteCount);
     void pushSequence(Sequence::Kind kind, std::vector<Value> items);
-    void pushCall(Value callee, Value arguments);
+    void pushCall(Value callee, Value arguments, Object::Made made);
     Value textLine(std::string (*parse)(std::string_view), bool isRaw);
     Value makeGlobal(std::string_view module, std::string_view name);
     Value readGlobal();
+    /// joblib writes the data of an array straight after its description, between two opcodes.
+    void readJoblibData(Object& wrapper);
 
     void append(const std::vector<Value>& items);
     void setItems(const std::vector<Value>& keysAndValues);
@@ -62,12 +66,15 @@ private:
 
     Pickle& m_pickle;
     Cursor m_cursor;
+    std::stop_token m_stop;
     std::vector<Value> m_stack;
     std::vector<std::size_t> m_marks;
     /// Picklers number the memo in sequence. Any other index goes to the map, so it cannot claim much memory.
     std::vector<Value> m_memo;
     std::map<std::uint64_t, Value> m_scatteredMemo;
     std::uint64_t m_memoryUsed = 0;
+    std::uint64_t m_steps = 0;
+    bool m_isInsideJoblibArray = false;
 };
 
 } // namespace tl::io::pickle

@@ -161,7 +161,7 @@ bool Machine::runCall(Op op)
     case Op::Reduce:
     case Op::NewObj: {
         const Value arguments = pop();
-        pushCall(pop(), arguments);
+        pushCall(pop(), arguments, op == Op::Reduce ? Object::Made::ByCall : Object::Made::ByNew);
         break;
     }
     case Op::NewObjEx: { // Keyword arguments count as one more argument.
@@ -169,7 +169,7 @@ bool Machine::runCall(Op op)
         std::vector<Value> arguments(parts[1].items().begin(), parts[1].items().end());
         arguments.push_back(parts[2]);
         pushSequence(Sequence::Kind::Tuple, std::move(arguments));
-        pushCall(parts[0], pop());
+        pushCall(parts[0], pop(), Object::Made::Otherwise);
         break;
     }
     case Op::Inst:
@@ -181,13 +181,16 @@ bool Machine::runCall(Op op)
         if (op == Op::Obj)
             arguments.erase(arguments.begin());
         pushSequence(Sequence::Kind::Tuple, std::move(arguments));
-        pushCall(callee, pop());
+        pushCall(callee, pop(), Object::Made::Otherwise);
         break;
     }
     case Op::Build: {
         const Value state = pop();
-        if (Object* object = top().as<Object>())
+        if (Object* object = top().as<Object>()) {
             object->state = state;
+            if (isJoblibArray(object->className()))
+                readJoblibData(*object);
+        }
         break;
     }
     case Op::BinPersId:

@@ -28,7 +28,22 @@ bool startsWithGlobal(std::string_view head)
 Pickle::Pickle(SourcePtr source, std::uint64_t offset, const std::stop_token& stop)
     : m_source(std::move(source)), m_begin(offset)
 {
-    Machine(*this, offset).run(stop);
+    Machine machine(*this, offset, stop);
+    m_root = machine.run();
+    m_end = machine.position();
+}
+
+bool Pickle::hasOnlyPlainOpcodes() const
+{
+    std::bitset<256> others = m_opcodesUsed;
+    for (const Op op :
+         {Op::Append,         Op::Appends, Op::BinFloat,   Op::BinGet,     Op::BinInt,     Op::BinInt1,   Op::BinInt2,
+          Op::BinPersId,      Op::BinPut,  Op::BinUnicode, Op::Build,      Op::EmptyDict,  Op::EmptyList, Op::EmptySet,
+          Op::EmptyTuple,     Op::Global,  Op::Long1,      Op::LongBinGet, Op::LongBinPut, Op::Mark,      Op::NewFalse,
+          Op::NewObj,         Op::NewTrue, Op::None,       Op::Proto,      Op::Reduce,     Op::SetItem,   Op::SetItems,
+          Op::ShortBinString, Op::Tuple,   Op::Tuple1,     Op::Tuple2,     Op::Tuple3})
+        others.reset(static_cast<std::size_t>(op));
+    return others.none();
 }
 
 bool looksLikePickle(std::string_view head)

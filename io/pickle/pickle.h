@@ -3,6 +3,7 @@
 #include "io/pickle/value.h"
 #include "model/tensor/byte_source.h"
 
+#include <bitset>
 #include <deque>
 #include <stop_token>
 #include <tuple>
@@ -23,8 +24,11 @@ public:
     std::uint64_t end() const { return m_end; }
     std::uint64_t size() const { return m_end - m_begin; }
 
+    /// Whether it has only the opcodes that `torch.load(weights_only=True)` knows.
+    bool hasOnlyPlainOpcodes() const;
+
     template <class Node>
-    const std::deque<Node>& all() const
+    std::deque<Node>& all() const
     {
         return std::get<std::deque<Node>>(m_nodes);
     }
@@ -36,8 +40,10 @@ private:
     std::uint64_t m_begin;
     std::uint64_t m_end = 0;
     Value m_root;
-    std::tuple<std::deque<Text>, std::deque<Bytes>, std::deque<BigInt>, std::deque<Global>, std::deque<Sequence>,
-               std::deque<Dict>, std::deque<Object>, std::deque<Persistent>>
+    std::bitset<256> m_opcodesUsed;
+    /// Values point at them, and so may mark them.
+    mutable std::tuple<std::deque<Text>, std::deque<Bytes>, std::deque<BigInt>, std::deque<Global>,
+                       std::deque<Sequence>, std::deque<Dict>, std::deque<Object>, std::deque<Persistent>>
         m_nodes;
 };
 

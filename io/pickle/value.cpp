@@ -64,6 +64,11 @@ std::vector<Entry> entriesOf(const Value& value)
     return entries;
 }
 
+bool isJoblibArray(std::string_view className)
+{
+    return className.ends_with("joblib.numpy_pickle.NumpyArrayWrapper");
+}
+
 bool isStandardDict(std::string_view className)
 {
     return className == "collections.OrderedDict" || className == "collections.defaultdict" ||

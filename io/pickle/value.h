@@ -31,6 +31,8 @@ struct BigInt {
 /// A class or function, as `module.name` in Python 3's spelling.
 struct Global {
     std::string name;
+    /// Where the module ends in `name`. A nested class has dots after that too.
+    std::size_t moduleLength = 0;
 };
 
 struct Sequence;
@@ -102,6 +104,10 @@ struct Object {
     Value state;
     std::vector<Value> items;
     std::vector<Entry> entries;
+    /// How Python would make it: by calling `callee`, by its `__new__`, or in a way that only old pickles have.
+    enum class Made : std::uint8_t { ByCall, ByNew, Otherwise } made = Made::ByCall;
+    /// Set once it has been read as a tensor or a part of one, so that what no path leads to can be found.
+    bool isTaken = false;
 
     std::string_view className() const { return callee.globalName(); }
     /// `None` if there are fewer.
@@ -111,10 +117,14 @@ struct Object {
 /// A reference to data outside the pickle. PyTorch's storages are these.
 struct Persistent {
     Value id;
+    /// As for an `Object`.
+    bool isTaken = false;
 };
 
 /// The entries of a dict or of an object that acts as one, including those passed to a standard dict class.
 std::vector<Entry> entriesOf(const Value& value);
 bool isStandardDict(std::string_view className);
+/// The one argument of such an object is its data: bytes, or a pickled array of objects.
+bool isJoblibArray(std::string_view className);
 
 } // namespace tl::io::pickle

@@ -3,6 +3,7 @@
 #include "io/json/json_events.h"
 #include "io/recorded_order.h"
 #include "io/safetensors/header.h"
+#include "io/spare_bytes.h"
 #include "model/core/display.h"
 #include "model/core/limits.h"
 #include "model/core/text.h"
@@ -114,8 +115,12 @@ void dropShadowedEntries(std::vector<HeaderEntry>& entries, Checkpoint& checkpoi
     std::unordered_map<std::string_view, std::size_t> last(entries.size());
     std::vector<std::size_t> shadowed;
     for (std::size_t i = 0; i < entries.size(); ++i) {
-        if (const auto [earlier, isNew] = last.emplace(entries[i].name, i); !isNew)
-            shadowed.push_back(std::exchange(earlier->second, i));
+        const auto [earlier, isNew] = last.emplace(entries[i].name, i);
+        if (isNew)
+            continue;
+        if (entries[earlier->second].offsets != entries[i].offsets)
+            checkpoint.unread.push_back({Unread::Kind::Array, entries[i].name, "an earlier tensor of the same name"});
+        shadowed.push_back(std::exchange(earlier->second, i));
     }
     if (shadowed.empty())
         return;
@@ -131,7 +136,8 @@ void dropShadowedEntries(std::vector<HeaderEntry>& entries, Checkpoint& checkpoi
     entries = std::move(kept);
 }
 
-void checkCoverage(std::vector<Range> ranges, const ByteSource& data, Checkpoint& checkpoint)
+/// Returns where the data of the tensors ends.
+std::uint64_t checkCoverage(std::vector<Range> ranges, const ByteSource& data, Checkpoint& checkpoint)
 {
     const bool allKnown = ranges.size() == checkpoint.tensors.size();
     std::ranges::sort(ranges);
@@ -145,6 +151,8 @@ void checkCoverage(std::vector<Range> ranges, const ByteSource& data, Checkpoint
             continue;
         if (first < end)
             (ranges[i] == ranges[i - 1] ? aliased : overlapping) = true;
+        if (first > end && first <= data.size() && allKnown && checkpoint.unread.empty())
+            accountForSpareBytes(data, end, first, "between the tensors", checkpoint);
         unused += first - std::min(first, end);
         end = std::max(end, last);
     }
@@ -159,6 +167,7 @@ void checkCoverage(std::vector<Range> ranges, const ByteSource& data, Checkpoint
     if (end > data.size())
         checkpoint.damage.emplace_back("the file is truncated: " + counted(end - data.size(), "byte") + " missing",
                                        data.file());
+    return allKnown ? std::min(end, data.size()) : data.size();
 }
 
 } // namespace
@@ -176,7 +185,7 @@ bool looksLikeSafetensors(std::string_view head)
     return start != std::string_view::npos && json[start] == '{';
 }
 
-void readSafetensors(const Input& input, Checkpoint& checkpoint)
+std::uint64_t readSafetensors(const Input& input, Checkpoint& checkpoint)
 {
     checkpoint.format = "safetensors";
     const std::string text = readHeaderText(*input.bytes, checkpoint);
@@ -193,8 +202,10 @@ void readSafetensors(const Input& input, Checkpoint& checkpoint)
     checkpoint.tensors.reserve(header.entries.size());
     for (HeaderEntry& entry : header.entries)
         checkpoint.add(tensorOf(entry, data, ranges));
-    checkCoverage(std::move(ranges), *data, checkpoint);
+    const std::uint64_t dataEnd = checkCoverage(std::move(ranges), *data, checkpoint);
     applyRecordedOrder(checkpoint);
+    warnOfWhatWentUnrecorded(checkpoint);
+    return dataStart + dataEnd;
 }
 
 } // namespace tl::io

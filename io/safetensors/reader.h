@@ -7,6 +7,6 @@ namespace tl::io {
 bool looksLikeSafetensors(std::string_view head);
 
 /// Also reads files that the official reader refuses, with a warning, as long as their meaning is clear.
-void readSafetensors(const Input& input, Checkpoint& checkpoint);
+std::uint64_t readSafetensors(const Input& input, Checkpoint& checkpoint);
 
 } // namespace tl::io

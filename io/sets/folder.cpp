@@ -1,9 +1,8 @@
 #include "io/sets/folder.h"
 
-#include "io/detect.h"
-#include "io/python_line.h"
-#include "io/sets/member_files.h"
+#include "io/file/file_source.h"
 #include "model/core/text.h"
+#include "model/runtime/scheduler.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -13,109 +12,89 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Decides only whether a file that does not open is reported or passed over.
-bool isNamedLikeTensors(const fs::path& path)
+bool liesWithin(const fs::path& path, const fs::path& folder)
 {
-    constexpr std::array<std::string_view, 10> extensions{".safetensors", ".pt",  ".pth", ".ckpt", ".bin",
-                                                          ".pkl",         ".npy", ".npz", ".lz4",  ".zst"};
-    return std::ranges::find(extensions, path.extension().string()) != extensions.end();
+    return std::ranges::mismatch(folder, path).in1 == folder.end();
 }
 
-/// Relative paths in natural order. Hidden entries are passed over, and links to folders are not followed.
-std::vector<std::string> filesBelow(const std::string& folder, bool recurse, const std::stop_token& stop)
-try {
-    std::vector<std::string> files;
-    for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::end(entry); ++entry) {
-        throwIfStopped(stop);
+class FolderWalk {
+public:
+    FolderWalk(const std::string& folder, std::stop_token stop) : m_folder(folder), m_stop(std::move(stop))
+    {
         std::error_code ignored;
-        const bool isHidden = entry->path().filename().string().starts_with('.');
-        if (isHidden || !recurse)
-            entry.disable_recursion_pending();
-        if (!isHidden && (entry->is_regular_file(ignored) || !entry->exists(ignored)))
-            files.push_back(entry->path().lexically_relative(folder).string());
+        m_walkedTrees.push_back(fs::canonical(m_folder, ignored));
     }
-    std::ranges::sort(files, naturalLess);
-    return files;
-} catch (const fs::filesystem_error& error) {
-    throw Error("cannot list the folder or one inside it: " + error.code().message(), folder);
-}
 
-/// `007_norm`, or names that differ in nothing but their numbers.
-bool areNumbered(const std::vector<std::string>& stems)
-{
-    const auto isDigit = [](char c) { return c >= '0' && c <= '9'; };
-    const auto withoutDigits = [&](std::string name) {
-        std::erase_if(name, isDigit);
-        return name;
-    };
-    return std::ranges::all_of(stems,
-                               [&](const std::string& stem) { return !stem.empty() && isDigit(stem.front()); }) ||
-           std::ranges::all_of(
-               stems, [&](const std::string& stem) { return withoutDigits(stem) == withoutDigits(stems.front()); });
-}
-
-void addMember(Checkpoint& member, const std::string& relativePath, Checkpoint& dump)
-{
-    const std::string stem = withoutExtension(relativePath);
-    for (Tensor& tensor : member.tensors) {
-        if (member.format.starts_with("safetensors"))
-            tensor.accessor = "[" + pythonString(tensor.name) + "]";
-        tensor.name = tensor.name.empty() ? stem : stem + "." + tensor.name;
-        dump.add(std::move(tensor));
+    void list(const std::string& relative)
+    {
+        std::error_code failure;
+        std::vector<fs::directory_entry> entries;
+        for (fs::directory_iterator entry(m_folder / relative, failure); !failure && entry != fs::end(entry);
+             entry.increment(failure))
+            entries.push_back(*entry);
+        if (failure && relative.empty())
+            throw Error("cannot list the folder: " + failure.message(), m_folder.string());
+        if (failure)
+            unlisted.push_back({Unread::Kind::Part, relative, "cannot list the folder: " + failure.message()});
+        std::ranges::sort(entries); // Of two links to one folder, the same one is followed each time.
+        for (const fs::directory_entry& entry : entries)
+            visit(entry, relative + entry.path().filename().string());
     }
-    if (!member.metadata.children.empty())
-        dump.metadata.children.emplace_back(std::move(member.metadata)).key = validUtf8(stem);
-    adoptReports(member, relativePath, dump);
-}
+
+    std::vector<std::string> files;
+    std::vector<Unread> unlisted;
+
+private:
+    void visit(const fs::directory_entry& entry, const std::string& name)
+    {
+        throwIfStopped(m_stop);
+        std::error_code ignored;
+        if (entry.is_regular_file(ignored) || !entry.exists(ignored))
+            return files.push_back(name);
+        const fs::path last = entry.path().filename();
+        if (!entry.is_directory(ignored) || last == ".git" || last == ".hg" || last == ".svn" || last == ".dvc")
+            return;
+        if (entry.is_symlink(ignored)) {
+            const fs::path target = fs::canonical(entry.path(), ignored);
+            if (std::ranges::any_of(m_walkedTrees, [&](const fs::path& tree) { return liesWithin(target, tree); }))
+                return;
+            if (liesWithin(m_walkedTrees.front(), target))
+                return unlisted.push_back({Unread::Kind::Part, name, "it is a link to a folder above this one"});
+            m_walkedTrees.push_back(target);
+        }
+        list(name + "/");
+    }
+
+    fs::path m_folder;
+    std::stop_token m_stop;
+    /// The folder itself, and then those that links have led to.
+    std::vector<fs::path> m_walkedTrees;
+};
 
 } // namespace
 
-std::optional<std::string> modelFileIn(const std::string& folder)
+ArchiveEntry entryOfFile(std::string name, const std::string& path)
 {
-    const std::vector<std::string> files = filesBelow(folder, false, {});
-    for (const char* name : {"model.safetensors.index.json", "model.safetensors", "pytorch_model.bin.index.json",
-                             "pytorch_model.bin", "adapter_model.safetensors"}) {
-        if (std::ranges::binary_search(files, name, naturalLess))
-            return (fs::path(folder) / name).string();
+    ArchiveEntry entry{.name = std::move(name)};
+    try {
+        entry.bytes = fileSource(path);
+    } catch (const Error& error) {
+        entry.fault = error.cause();
     }
-    for (const char* ending : {".safetensors.index.json", ".index.json"}) {
-        const auto index = std::ranges::find_if(files, [&](const std::string& file) { return file.ends_with(ending); });
-        if (index != files.end())
-            return (fs::path(folder) / *index).string();
-    }
-    return std::nullopt;
+    return entry;
 }
 
-Checkpoint readFolder(const std::string& folder, const std::stop_token& stop)
+FolderListing listFolder(const std::string& folder, const std::stop_token& stop)
 {
-    const std::vector<std::string> files = filesBelow(folder, true, stop);
-    std::vector<std::string> paths;
-    paths.reserve(files.size());
-    for (const std::string& file : files)
-        paths.push_back((fs::path(folder) / file).string());
-    std::vector<MemberFile> members = readMemberFiles(paths, stop);
-
-    Checkpoint dump;
-    dump.format = "folder";
-    dump.orderIsRecorded = true;
-    std::vector<std::string> stems;
-    for (std::size_t i = 0; i < files.size(); ++i) {
-        MemberFile member = std::move(members[i]);
-        if (member.error && (!member.isForeign || isNamedLikeTensors(files[i])))
-            dump.damage.push_back(*member.error);
-        if (!member.content)
-            continue;
-        if (!member.content->tensors.empty())
-            stems.push_back(withoutExtension(files[i]));
-        dump.orderIsRecorded =
-            dump.orderIsRecorded && (member.content->orderIsRecorded || member.content->tensors.size() <= 1);
-        addMember(*member.content, files[i], dump);
-    }
-    if (dump.files.empty())
-        throw dump.damage.empty() ? Error("the folder has no safetensors, PyTorch or NumPy file", folder)
-                                  : Error(dump.damage.front());
-    dump.orderIsRecorded = dump.orderIsRecorded && areNumbered(stems);
-    return dump;
+    FolderWalk walk(folder, stop);
+    walk.list({});
+    std::ranges::sort(walk.files, naturalLess);
+    FolderListing listing{.unlisted = std::move(walk.unlisted)};
+    listing.archive.entries.resize(walk.files.size());
+    parallelFor(walk.files.size(), stop, [&](std::uint64_t i) {
+        listing.archive.entries[i] = entryOfFile(walk.files[i], (fs::path(folder) / walk.files[i]).string());
+    });
+    return listing;
 }
 
 } // namespace tl::io

@@ -1,15 +1,22 @@
 #pragma once
 
+#include "io/archive.h"
 #include "model/tensor/checkpoint.h"
-
-#include <optional>
 
 namespace tl::io {
 
-/// The index or weights file that makes a folder one model, if it has one.
-std::optional<std::string> modelFileIn(const std::string& folder);
+/// One file on disk, with the fault if it does not open.
+ArchiveEntry entryOfFile(std::string name, const std::string& path);
 
-/// Every tensor file in and below a folder as one dump, with each file's path before its names.
-Checkpoint readFolder(const std::string& folder, const std::stop_token& stop);
+struct FolderListing {
+    /// In natural order.
+    Archive archive;
+    /// The subfolders that could not be listed.
+    std::vector<Unread> unlisted;
+};
+
+/// The files in and below a folder, by their relative paths. A link to a folder is followed, unless what it leads to is
+/// listed anyway. The folders of version control are left out.
+FolderListing listFolder(const std::string& folder, const std::stop_token& stop);
 
 } // namespace tl::io

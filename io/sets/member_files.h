@@ -1,6 +1,7 @@
 #pragma once
 
-#include "model/tensor/checkpoint.h"
+#include "io/archive.h"
+#include "io/input.h"
 
 #include <optional>
 
@@ -8,16 +9,31 @@ namespace tl::io {
 
 /// One file of a set: what it holds, or why that is unknown.
 struct MemberFile {
+    enum class Failure : std::uint8_t { Damaged, Unsupported, Foreign };
+
     std::optional<Checkpoint> content;
-    std::optional<Error> error;
-    /// It failed because it is some other kind of file.
-    bool isForeign = false;
+    /// Without its name.
+    std::string cause;
+    Failure failure = Failure::Damaged;
 };
 
-/// Reads the headers of many files on all cores. A tensor without a name gets the empty one.
-std::vector<MemberFile> readMemberFiles(const std::vector<std::string>& paths, const std::stop_token& stop);
+/// Runs a reader, and keeps its failure instead of throwing it.
+MemberFile tryToRead(const std::function<Checkpoint()>& read);
 
-/// Moves all that a member found, apart from tensors and metadata, to the set. `label` names it in warnings.
-void adoptReports(Checkpoint& member, const std::string& label, Checkpoint& set);
+/// Reads one entry of the folder or archive `set`. A tensor without a name gets the empty one.
+Checkpoint readEntry(const Input& set, const ArchiveEntry& entry);
+
+struct MemberNaming {
+    /// Goes before the names of the member's tensors.
+    std::string prefix;
+    /// Names the member in messages.
+    std::string label;
+};
+
+/// Moves all that a member found, apart from its tensors and metadata, to the set.
+void adoptReports(Checkpoint& member, const MemberNaming& naming, Checkpoint& set);
+
+/// Moves all of a member to the set.
+void addMember(Checkpoint& member, const MemberNaming& naming, Checkpoint& set);
 
 } // namespace tl::io

@@ -1,12 +1,15 @@
 #include "io/sets/shard_index.h"
 
+#include "io/detect.h"
 #include "io/impostors.h"
 #include "io/json/json_events.h"
 #include "io/recorded_order.h"
+#include "io/sets/file_names.h"
 #include "io/sets/member_files.h"
 #include "model/core/display.h"
 #include "model/core/limits.h"
 #include "model/core/text.h"
+#include "model/runtime/scheduler.h"
 
 #include <fmt/core.h>
 
@@ -35,7 +38,8 @@ void addLost(const std::string& name, const std::string& reason, Checkpoint& mod
     model.add(std::move(lost));
 }
 
-void addShard(Checkpoint& shard, const std::string& shardName, const std::vector<std::string>& names, Checkpoint& model)
+void addShard(Checkpoint& shard, const std::string& shardName, const std::vector<std::string>& names, FolderScope scope,
+              Checkpoint& model)
 {
     std::unordered_map<std::string, Tensor*> unclaimed;
     for (Tensor& tensor : shard.tensors)
@@ -46,20 +50,28 @@ void addShard(Checkpoint& shard, const std::string& shardName, const std::vector
         else
             addLost(name, "it is missing from the shard " + shardName + ", where the index places it", model);
     }
-    if (!unclaimed.empty())
-        shard.warnings.push_back("left out " + counted(unclaimed.size(), "tensor") +
-                                 " that the index does not place there");
-    adoptReports(shard, shardName, model);
+    for (const auto& [name, tensor] : std::map(unclaimed.begin(), unclaimed.end())) {
+        if (scope == FolderScope::Model) {
+            model.unread.push_back(
+                {Unread::Kind::Array, name, "it lies in " + shardName + ", where the index does not place it"});
+            continue;
+        }
+        tensor->name = withoutExtension(shardName) + "." + name;
+        tensor->isExtra = tensor->isBuried = true;
+        model.add(std::move(*tensor));
+    }
+    adoptReports(shard, {.label = shardName}, model);
 }
 
 } // namespace
 
 std::optional<ShardIndex> parseShardIndex(const ByteSource& file)
 {
-    if (!startsLikeJsonObject(file.readText(0, std::min<std::uint64_t>(file.size(), 256))))
+    const std::string head = file.readText(0, std::min<std::uint64_t>(file.size(), 1024));
+    if (!startsLikeJsonObject(head) || isKnownFormat(head))
         return std::nullopt;
-    if (file.size() > limits::headerBytes)
-        limits::refuse("bytes of JSON index", limits::headerBytes);
+    if (file.size() > limits::indexBytes)
+        limits::refuse("bytes of JSON index", limits::indexBytes);
     const std::string text = file.readText(0, file.size());
     if (text.find("\"weight_map\"") == std::string::npos)
         return std::nullopt;
@@ -82,17 +94,23 @@ std::optional<ShardIndex> parseShardIndex(const ByteSource& file)
     return index;
 }
 
-Checkpoint readShards(const std::string& indexPath, const ShardIndex& index, const std::stop_token& stop)
+Checkpoint readShards(const Input& set, const std::string& indexPath, const ShardIndex& index, const ShardFinder& find,
+                      FolderScope scope)
 {
-    std::vector<std::string> paths;
+    std::vector<std::string> shardNames;
     std::size_t tensorCount = 0;
     for (const auto& [shard, names] : index.shards) {
-        paths.push_back((fs::path(indexPath).parent_path() / shard).string());
+        shardNames.push_back(shard);
         tensorCount += names.size();
     }
-    std::vector<MemberFile> members = readMemberFiles(paths, stop);
+    std::vector<MemberFile> members(shardNames.size());
+    parallelFor(members.size(), set.stop, [&](std::uint64_t i) {
+        if (const std::optional<ArchiveEntry> entry = find(shardNames[i]))
+            members[i] = tryToRead([&] { return readEntry(set, *entry); });
+    });
 
     Checkpoint model;
+    model.path = indexPath;
     model.files = {indexPath};
     model.format = "sharded";
     model.tensors.reserve(tensorCount);
@@ -100,17 +118,15 @@ Checkpoint readShards(const std::string& indexPath, const ShardIndex& index, con
     auto member = members.begin();
     for (const auto& [shard, names] : index.shards) {
         MemberFile file = std::move(*member++);
-        if (file.error) {
-            std::error_code ignored;
-            const bool exists = fs::exists(file.error->file(), ignored);
+        if (!file.content) {
             const std::string reason =
-                "the shard " + shard + (exists ? " cannot be read: " + file.error->cause() : " is missing");
+                "the shard " + shard + (file.cause.empty() ? " is missing" : " cannot be read: " + file.cause);
             model.damage.emplace_back(fmt::format("{} ({})", reason, counted(names.size(), "tensor")), indexPath);
             for (const std::string& name : names)
                 addLost(name, reason, model);
-        } else if (file.content) {
+        } else {
             model.format = "sharded-" + file.content->format;
-            addShard(*file.content, shard, names, model);
+            addShard(*file.content, shard, names, scope, model);
             for (MetadataNode& entry : file.content->metadata.children) {
                 if (metadataKeys.insert(entry.key).second)
                     model.metadata.children.push_back(std::move(entry));

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "model/tensor/checkpoint.h"
+#include "io/archive.h"
+#include "io/input.h"
+#include "io/open.h"
 
 #include <optional>
 
@@ -15,7 +17,12 @@ struct ShardIndex {
 /// Nothing if the content is not JSON with a `weight_map`. Throws if it is a malformed index.
 std::optional<ShardIndex> parseShardIndex(const ByteSource& file);
 
-/// The index decides: a tensor that it does not name is left out, and one that is not where it says is damaged.
-Checkpoint readShards(const std::string& indexPath, const ShardIndex& index, const std::stop_token& stop);
+/// Gives the file that an index names; nothing if it is missing.
+using ShardFinder = std::function<std::optional<ArchiveEntry>(const std::string& shard)>;
+
+/// The index decides: a tensor that is not where it says is damaged, and one that it does not name is read only with
+/// `FolderScope::AllFiles`. `set` is the folder or archive that holds the shards.
+Checkpoint readShards(const Input& set, const std::string& indexPath, const ShardIndex& index, const ShardFinder& find,
+                      FolderScope scope);
 
 } // namespace tl::io

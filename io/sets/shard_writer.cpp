@@ -1,8 +1,7 @@
 #include "io/export/formats.h"
-#include "io/file/file_source.h"
-
+#include "io/file/output_folder.h"
 #include "io/safetensors/writer.h"
-#include "io/torch/torch_types.h"
+#include "io/sets/model_companions.h"
 #include "model/core/display.h"
 #include "model/core/limits.h"
 #include <filesystem>
@@ -17,33 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t defaultShardBytes = 5'000'000'000;
-constexpr const char* singleName = "model.safetensors";
-constexpr const char* indexName = "model.safetensors.index.json";
-
-std::string configWithDtype(const std::string& path, std::optional<DType> dtype)
-{
-    const SourcePtr file = fileSource(path);
-    std::string text = file->readText(0, std::min(file->size(), limits::headerBytes));
-    // transformers builds no model in FP8.
-    if (!dtype || info(*dtype).bits < 16)
-        return text;
-    const auto update = [name = torchNameOf(*dtype)](int depth, nlohmann::json::parse_event_t event,
-                                                     nlohmann::ordered_json& value) {
-        if (depth > static_cast<int>(limits::nesting))
-            limits::refuse("levels of nesting", limits::nesting);
-        if (event != nlohmann::json::parse_event_t::object_end)
-            return true;
-        for (const char* key : {"dtype", "torch_dtype"}) {
-            if (value.contains(key) || (depth == 0 && !value.contains("dtype") && !value.contains("torch_dtype")))
-                value[key] = name;
-        }
-        return true;
-    };
-    const auto config = nlohmann::ordered_json::parse(text, update, false);
-    if (!config.is_object())
-        throw Error("it is not a JSON object, so its dtype cannot be updated", path);
-    return config.dump(2) + '\n';
-}
 
 class ShardWriter final : public Writer {
 public:
@@ -53,76 +25,100 @@ public:
         if (std::error_code ignored; fs::exists(m_folder, ignored) && !fs::is_directory(m_folder, ignored))
             throw Error("exists and is not a folder");
         requireDtypes(SafetensorsLayout::holds);
+        // accelerate refuses metadata that does not name the framework.
+        const bool staysBare = plan().isMetadataStripped && plan().metadata.children.empty();
+        if (!staysBare && plan().metadata.child("format") == nullptr)
+            setMetadata("format", "pt");
+        m_companions = findModelCompanions(plan(), target());
+        m_singleName = m_companions.weightsStem + ".safetensors";
+        m_indexName = m_singleName + ".index.json";
         splitIntoShards();
-        for (const fs::path& old : modelFiles()) {
-            inputs().requireNotAmong(old);
-            destinationOf(old, target().overwrite);
-        }
+        oldModelFiles();
         for (std::size_t i = 0; i < m_layouts.size(); ++i)
             addFile(m_folder / shardName(i, {}), m_layouts[i].fileSize());
         if (m_layouts.size() > 1)
-            addFile(m_folder / indexName, indexText({}).size());
-        prepareConfig();
+            addIndex();
+        for (const ArchiveEntry& companion : m_companions.files)
+            addFile(m_folder / companion.name, companion.bytes->size());
+        for (const std::string& warning : m_companions.warnings)
+            warn(warning);
     }
 
 private:
+    /// Each shard repeats the metadata, unless that would swell the model. Then only the first has it all.
+    MetadataNode metadataOfLaterShards(std::uint64_t shardBytes) const
+    {
+        constexpr std::uint64_t mostRepeatedBytes = 64 << 10;
+        MetadataNode metadata = plan().metadata;
+        if (SafetensorsLayout({}, metadata).fileSize() > std::min(shardBytes / 8, mostRepeatedBytes))
+            std::erase_if(metadata.children, [](const MetadataNode& entry) { return entry.key != "format"; });
+        return metadata;
+    }
+
     void splitIntoShards()
     {
         const std::uint64_t limit = target().maxShardBytes.value_or(defaultShardBytes);
-        const auto sizeAlone = [&](const TensorList& some) { return SafetensorsLayout(some, {}).fileSize(); };
-        const std::uint64_t overhead = SafetensorsLayout({}, plan().metadata).fileSize();
+        const MetadataNode laterMetadata = metadataOfLaterShards(limit);
+        const auto metadataOf = [&](std::size_t shard) -> const MetadataNode& {
+            return shard == 0 ? plan().metadata : laterMetadata;
+        };
         std::uint64_t used = 0;
+        std::uint64_t headerBytes = 0;
         std::size_t oversized = 0;
         for (const Tensor* tensor : tensors()) {
             // Its offsets get longer behind other tensors.
-            const std::uint64_t size = sizeAlone({tensor}) + 16;
-            if (m_shards.empty() || used + size > limit) {
+            const std::uint64_t size = SafetensorsLayout({tensor}, {}).fileSize() + 16;
+            const std::uint64_t entryBytes = size - tensor->byteCount();
+            if (m_shards.empty() || used + size > limit || headerBytes + entryBytes > limits::headerBytes) {
+                used = headerBytes = SafetensorsLayout({}, metadataOf(m_shards.size())).fileSize();
                 m_shards.emplace_back();
-                used = overhead;
             }
             m_shards.back().push_back(tensor);
             used += size;
+            headerBytes += entryBytes;
             oversized += tensor->byteCount() > limit ? 1 : 0;
         }
-        for (const TensorList& shard : m_shards)
-            m_layouts.emplace_back(shard, plan().metadata);
+        for (std::size_t shard = 0; shard < m_shards.size(); ++shard)
+            m_layouts.emplace_back(m_shards[shard], metadataOf(shard));
         if (oversized != 0)
             warn(fmt::format("a tensor is never split, so {} over the shard size",
                              counted(oversized, "shard") + (oversized == 1 ? " is" : " are")));
     }
 
-    void prepareConfig()
+    void addIndex()
     {
-        std::error_code ignored;
-        const fs::path source(plan().sourcePath);
-        const fs::path beside = (fs::is_directory(source, ignored) ? source : source.parent_path()) / "config.json";
-        const std::string path = !target().configPath.empty()                              ? target().configPath
-                                 : !source.empty() && fs::is_regular_file(beside, ignored) ? beside.string()
-                                                                                           : "";
-        if (path.empty() || fs::equivalent(path, m_folder / "config.json", ignored))
-            return;
-        m_config = configWithDtype(path, plan().castTo);
-        addFile(m_folder / "config.json", m_config->size());
+        const std::size_t size = indexText({}).size();
+        if (size > limits::indexBytes)
+            limits::refuse("bytes of JSON index", limits::indexBytes);
+        addFile(m_folder / m_indexName, size);
+        if (m_companions.weightsStem == "adapter_model")
+            warn("PEFT does not load an adapter from shards; raise the shard size");
     }
 
-    /// The weights that an earlier export, or transformers, has left in the folder.
-    std::vector<fs::path> modelFiles() const
+    /// The weights that an earlier export, or transformers, has left in the folder. Throws unless they may be replaced.
+    std::vector<fs::path> oldModelFiles() const
     {
+        const std::string shardPattern = m_companions.weightsStem + "-[0-9]*-of-[0-9]*.safetensors";
         std::vector<fs::path> found;
         std::error_code ignored;
         for (const fs::directory_entry& entry : fs::directory_iterator(m_folder, ignored)) {
             const std::string name = entry.path().filename();
-            if (name == singleName || name == indexName || matchesGlob("model-[0-9]*-of-[0-9]*.safetensors", name))
-                found.push_back(entry.path());
+            if (name != m_singleName && name != m_indexName && !matchesGlob(shardPattern, name))
+                continue;
+            inputs().requireNotAmong(entry.path());
+            destinationOf(entry.path(), target().overwrite);
+            found.push_back(entry.path());
         }
+        std::ranges::sort(found, std::greater<>()); // A shard, if there is one, comes last.
         return found;
     }
 
     std::string shardName(std::size_t shard, const std::string& tag) const
     {
-        return m_shards.size() == 1
-                   ? singleName
-                   : fmt::format("model-{:05}-of-{:05}{}.safetensors", shard + 1, m_shards.size(), tag);
+        if (m_shards.size() == 1)
+            return m_singleName;
+        return fmt::format("{}-{:05}-of-{:05}{}.safetensors", m_companions.weightsStem, shard + 1, m_shards.size(),
+                           tag);
     }
 
     std::string indexText(const std::string& tag) const
@@ -137,42 +133,42 @@ private:
 
     void writeFiles(Progress& progress, const std::stop_token& stop) const override
     {
-        std::error_code failure;
-        const bool isNewFolder = fs::create_directories(m_folder, failure);
-        if (failure)
-            throw Error("cannot create the folder: " + failure.message());
-        try {
-            writeInto(progress, stop);
-        } catch (...) {
-            if (isNewFolder)
-                fs::remove(m_folder, failure);
-            throw;
-        }
+        OutputFolder folder(m_folder);
+        for (const ArchiveEntry& companion : m_companions.files)
+            folder.makeFolder((m_folder / companion.name).parent_path());
+        writeInto(progress, stop);
+        folder.keep();
     }
 
     /// The index is the one switch from the old model to the new, so at every instant the folder holds one of them
     /// whole. New shards whose names are taken go in under other names first.
     void writeInto(Progress& progress, const std::stop_token& stop) const
     {
-        const std::vector<fs::path> old = modelFiles();
+        // Another export may have filled the folder since this one was planned.
+        const std::vector<fs::path> old = oldModelFiles();
         const bool isSharded = m_shards.size() > 1;
         const std::string tag = isSharded && !old.empty() ? fmt::format(".{:08x}", std::random_device()()) : "";
         std::list<AtomicFile> staged;
-        for (std::size_t i = 0; i < m_layouts.size(); ++i) {
-            m_layouts[i].write(
-                staged.emplace_back(m_folder / shardName(i, tag), m_layouts[i].fileSize(), target().overwrite),
-                progress, stop);
-            if (constexpr std::size_t mostOpenFiles = 256; i >= mostOpenFiles)
+        const auto stage = [&](const std::string& name, std::uint64_t size) -> AtomicFile& {
+            if (constexpr std::size_t mostOpenFiles = 256; staged.size() >= mostOpenFiles)
                 staged.back().close();
-        }
-        const auto stageText = [&](const char* name, const std::string& text) {
-            staged.emplace_back(m_folder / name, text.size(), target().overwrite)
-                .write(0, std::as_bytes(std::span(text)));
+            return staged.emplace_back(m_folder / name, size, target().overwrite);
         };
-        if (isSharded)
-            stageText(indexName, indexText(tag));
-        if (m_config)
-            stageText("config.json", *m_config);
+        for (std::size_t i = 0; i < m_layouts.size(); ++i) {
+            AtomicFile& shard = stage(shardName(i, tag), m_layouts[i].fileSize());
+            if (!old.empty())
+                shard.takeAccessFrom(old.back());
+            m_layouts[i].write(shard, progress, stop);
+        }
+        if (isSharded) {
+            const std::string index = indexText(tag);
+            stage(m_indexName, index.size()).write(0, std::as_bytes(std::span(index)));
+        }
+        for (const ArchiveEntry& companion : m_companions.files) {
+            Tensor content{.name = companion.name, .dtype = DType::U8, .shape = {companion.bytes->size()}};
+            content.attach(companion.bytes, 0);
+            copyTensor(content, stage(companion.name, content.byteCount()), 0, progress, stop);
+        }
         for (AtomicFile& file : staged)
             file.sync();
         throwIfStopped(stop);
@@ -181,9 +177,9 @@ private:
 
         std::error_code ignored;
         if (!isSharded)
-            fs::remove(m_folder / indexName, ignored);
+            fs::remove(m_folder / m_indexName, ignored);
         for (const fs::path& file : old) {
-            if (file.filename() != (isSharded ? indexName : singleName))
+            if (file.filename() != (isSharded ? m_indexName : m_singleName))
                 fs::remove(file, ignored);
         }
         if (!tag.empty())
@@ -198,7 +194,7 @@ private:
             fs::create_hard_link(m_folder / shardName(i, tag), m_folder / shardName(i, {}), failure);
         if (failure)
             return;
-        writeWholeFile(m_folder / indexName, indexText({}), Overwrite::Replace);
+        writeWholeFile(m_folder / m_indexName, indexText({}), Overwrite::Replace);
         for (std::size_t i = 0; i < m_shards.size(); ++i)
             fs::remove(m_folder / shardName(i, tag), failure);
     }
@@ -206,7 +202,9 @@ private:
     fs::path m_folder;
     std::vector<TensorList> m_shards;
     std::vector<SafetensorsLayout> m_layouts;
-    std::optional<std::string> m_config;
+    ModelCompanions m_companions;
+    std::string m_singleName;
+    std::string m_indexName;
 };
 
 } // namespace

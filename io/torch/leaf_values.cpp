@@ -57,15 +57,15 @@ MetadataNode scalarLeaf(const Tensor& scalar)
     return scalar.dtype == DType::F64 ? floatLeaf(parts[0]) : floatLeaf(static_cast<float>(parts[0]));
 }
 
-std::optional<MetadataNode> numpyLeaf(const Object& object, pickle::ByteStrings& byteStrings)
+std::optional<MetadataNode> numpyLeaf(const Value& value, pickle::ByteStrings& byteStrings)
 {
-    if (const auto descr = pickledDescr(object))
+    if (const auto descr = pickledDescr(*value.as<Object>()))
         return leaf(Kind::Other, "numpy.dtype('" + *descr + "')");
-    const auto array = pickledArray(object);
+    const auto array = pickledArray(value);
     if (!array || array->layout.holdsObjects())
         return std::nullopt;
     if (const SourcePtr data = array->isScalar ? byteStrings.sourceOf(array->data) : nullptr) {
-        if (const Tensor scalar = arrayTensor(array->layout, data, 0); scalar.source)
+        if (const Tensor scalar = arrayTensor(array->layout, data, 0); scalar.source && !scalar.isExtra)
             return scalarLeaf(scalar);
     }
     return leaf(Kind::Other,
@@ -86,7 +86,7 @@ std::optional<MetadataNode> objectLeaf(const Value& value, pickle::ByteStrings& 
     }
     if (const SourcePtr bytes = byteStrings.sourceOf(value))
         return bytesLeaf(*bytes);
-    return numpyLeaf(object, byteStrings);
+    return numpyLeaf(value, byteStrings);
 }
 
 std::string nestedKeyText(const Value& key, pickle::ByteStrings& byteStrings, int depth)

@@ -23,7 +23,7 @@ std::uint64_t contentOffset(const SourcePtr& file, const std::stop_token& stop)
 } // namespace
 
 LegacyStream::LegacyStream(const SourcePtr& file, const std::stop_token& stop)
-    : m_content(file, contentOffset(file, stop), stop)
+    : m_content(file, contentOffset(file, stop), stop), m_end(file->size())
 {
     try {
         locateStorages(file, stop);
@@ -54,6 +54,7 @@ void LegacyStream::locateStorages(const SourcePtr& file, const std::stop_token& 
         m_storages.emplace(id->first, sliceOf(file, presentStart, std::min(offset, file->size()) - presentStart));
         m_missingBytes = offset - std::min(offset, file->size());
     }
+    m_end = std::min(offset, file->size());
 }
 
 SourcePtr LegacyStream::find(const StorageId& id) const

@@ -14,6 +14,8 @@ public:
     SourcePtr find(const StorageId& id) const;
     /// At least this many bytes are missing from the end.
     std::uint64_t missingBytes() const { return m_missingBytes; }
+    /// The offset after the last storage, or the size of the file if that is unknown.
+    std::uint64_t end() const { return m_end; }
 
 private:
     void locateStorages(const SourcePtr& file, const std::stop_token& stop);
@@ -23,6 +25,7 @@ private:
     /// Why the storages that are not in `m_storages` could not be found.
     std::string m_fault = "it is missing from the file";
     std::uint64_t m_missingBytes = 0;
+    std::uint64_t m_end;
 };
 
 bool looksLikeLegacyTorch(std::string_view head);

@@ -1,6 +1,7 @@
 #include "io/torch/members.h"
 
 #include "io/numpy/pickled_array.h"
+#include "io/python_line.h"
 #include "io/torch/leaf_values.h"
 #include "model/core/limits.h"
 
@@ -14,9 +15,9 @@ using pickle::Object;
 using pickle::Value;
 
 /// The list inside a NumPy array of objects.
-std::optional<PickledArray> objectArray(const Object& object)
+std::optional<PickledArray> objectArray(const Value& value)
 try {
-    auto array = pickledArray(object);
+    auto array = pickledArray(value);
     return array && array->layout.holdsObjects() ? array : std::nullopt;
 } catch (const Error&) {
     return std::nullopt; // It shows as the plain object that it is.
@@ -37,6 +38,24 @@ bool isMapping(const Value& value)
            (value.as<Object>() != nullptr && pickle::isStandardDict(value.as<Object>()->className()));
 }
 
+/// The `__dict__` of a module, wherever its class has put it: in the state, as the argument (torch.fx), or in a dict
+/// that describes the class (StyleGAN). `None` if the object is no module.
+Value moduleStateOf(const Object& object)
+{
+    const auto isModuleState = [](const Value& state) {
+        return isMapping(state.get("_parameters")) && isMapping(state.get("_modules"));
+    };
+    if (isModuleState(object.state))
+        return object.state;
+    if (object.argument(0).as<pickle::Dict>() == nullptr)
+        return {};
+    for (const Value& candidate : {object.argument(0), object.argument(0).get("state")}) {
+        if (isModuleState(candidate))
+            return candidate;
+    }
+    return {};
+}
+
 class Collector {
 public:
     explicit Collector(pickle::ByteStrings& byteStrings) : m_byteStrings(byteStrings) {}
@@ -54,14 +73,14 @@ public:
     }
 
 private:
-    void add(std::string key, const Value& value, bool listsTensors = true,
+    void add(std::string key, const Value& value, bool isInStateDict = true,
              Member::Access access = Member::Access::Attribute)
     {
         m_keyBytes += key.size();
         if (m_keyBytes > limits::nameBytes)
             limits::refuse("bytes of names", limits::nameBytes);
         if (!m_alreadyListed.contains(value.identity()))
-            m_members.list.push_back({std::move(key), value, listsTensors, access});
+            m_members.list.push_back({std::move(key), value, isInStateDict, access});
     }
 
     void addItems(std::span<const Value> items)
@@ -88,15 +107,20 @@ private:
         if (pickle::isStandardDict(object.className())) {
             addEntries(value);
             addState(object.state);
+            m_members.moduleVersions = object.state.get("_metadata");
             // A state_dict's version numbers are not items of it, and say nothing to a reader.
-            std::erase_if(m_members.list, [&, hidden = object.state.get("_metadata").identity()](const Member& member) {
+            std::erase_if(m_members.list, [&, hidden = m_members.moduleVersions.identity()](const Member& member) {
                 return hidden != nullptr && member.value.identity() == hidden;
             });
             return;
         }
         m_members.className = classNameOf(object);
-        if (isMapping(object.state.get("_parameters")) && isMapping(object.state.get("_modules")))
-            return addModule(object.state);
+        if (const Value state = moduleStateOf(object); !state.isNone())
+            return addModule(state);
+        if (object.className() == "torch._dynamo.eval_frame.OptimizedModule") {
+            m_members.isModule = true;
+            return add("_orig_mod", object.argument(0));
+        }
 
         addItems(object.items);
         addEntries(value);
@@ -167,6 +191,22 @@ Members membersOf(const Value& value, pickle::ByteStrings& byteStrings)
     return Collector(byteStrings).collect(value);
 }
 
+/// Only keys that are plainly a number or a name go in unquoted.
+std::string accessorOf(const Member& member)
+{
+    constexpr std::string_view digits = "0123456789";
+    const std::string& key = member.key;
+    const auto isNameCharacter = [](char c) { return c == '_' || (c >= '0' && c <= 'z' && std::isalnum(c) != 0); };
+    if (member.access == Member::Access::Attribute) {
+        const bool isName = !key.empty() && digits.find(key.front()) == std::string_view::npos &&
+                            std::ranges::all_of(key, isNameCharacter);
+        return isName ? "." + key : ".__getattr__(" + pythonString(key) + ")";
+    }
+    const bool isNumber =
+        member.access == Member::Access::Literal && key.find_first_not_of("-0123456789") == std::string::npos;
+    return "[" + (isNumber ? key : pythonString(key)) + "]";
+}
+
 Value unwrapped(Value value)
 {
     for (std::size_t depth = 0; depth < limits::nesting && value.as<Object>() != nullptr; ++depth) {
@@ -175,7 +215,7 @@ Value unwrapped(Value value)
         if (name.starts_with("torch.jit._pickle.") || name == "builtins.set" || name == "builtins.frozenset" ||
             name == "torch.Size")
             value = object.argument(0);
-        else if (const auto array = objectArray(object))
+        else if (const auto array = objectArray(value))
             value =
                 array->layout.shape.empty() && array->data.items().size() == 1 ? array->data.items()[0] : array->data;
         else

@@ -11,7 +11,7 @@ struct Member {
     std::string key;
     pickle::Value value;
     /// False for what a module keeps outside its `state_dict`.
-    bool listsTensors = true;
+    bool isInStateDict = true;
     Access access = Access::Attribute;
 };
 
@@ -21,10 +21,15 @@ struct Members {
     std::string className;
     bool isList = false;
     bool isModule = false;
+    /// The `_metadata` of a state dict.
+    pickle::Value moduleVersions;
     std::vector<Member> list;
 };
 
 Members membersOf(const pickle::Value& value, pickle::ByteStrings& byteStrings);
+
+/// What Python adds to the container to reach the member.
+std::string accessorOf(const Member& member);
 
 /// Looks through calls that merely tag or box their argument.
 pickle::Value unwrapped(pickle::Value value);

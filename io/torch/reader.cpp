@@ -1,7 +1,9 @@
 #include "io/torch/reader.h"
 
+#include "io/spare_bytes.h"
 #include "io/torch/legacy_stream.h"
-#include "io/torch/object_walker.h"
+#include "io/torch/script_classes.h"
+#include "io/zip/zip_archive.h"
 #include "model/core/arithmetic.h"
 #include "model/core/display.h"
 
@@ -12,61 +14,108 @@ namespace {
 
 constexpr std::string_view mainPickle = "data.pkl";
 
-/// The outermost folder that holds the pickle, with its final slash.
-std::optional<std::string> rootFolder(const ZipArchive& archive)
+void noteProtocol(const pickle::Pickle& content, Checkpoint& checkpoint)
 {
-    std::optional<std::string> root;
-    for (const ZipEntry& entry : archive.entries) {
-        const std::string_view name = entry.name;
-        const std::string_view folder = name.substr(0, name.rfind('/') + 1);
-        if (name.substr(folder.size()) == mainPickle && (!root || folder.size() < root->size()))
-            root = folder;
-    }
-    return root;
+    if (!content.hasOnlyPlainOpcodes())
+        checkpoint.globals.insert({"a pickle protocol other than 2", false});
 }
 
 class TorchArchive {
 public:
-    TorchArchive(const ZipArchive& archive, const std::string& root)
+    TorchArchive(const Archive& archive, const std::string& root)
         : m_truncated(archive.truncated), m_entries(archive.entries.size())
     {
-        for (const ZipEntry& entry : archive.entries) {
-            if (entry.name.starts_with(root))
-                m_entries.emplace(std::string_view(entry.name).substr(root.size()), &entry);
+        for (const ArchiveEntry& entry : archive.entries) {
+            if (!entry.name.starts_with(root) || entry.name.ends_with('/'))
+                continue;
+            m_inOrder.push_back({std::string_view(entry.name).substr(root.size()), &entry});
+            m_entries.emplace(m_inOrder.back().name, m_inOrder.size() - 1);
         }
     }
 
     bool has(std::string_view name) const { return m_entries.contains(name); }
 
-    /// Adds the content of `<stem>.pkl`, whose storages lie in `<stem>/`.
-    void addPickle(const std::string& stem, const std::string& prefix, const Input& input, Checkpoint& checkpoint) const
+    /// Gives `use` the pickle `<stem>.pkl`, whose storages lie in `<stem>/`.
+    template <class Use>
+    void withPickle(const std::string& stem, const std::stop_token& stop, Use use)
     {
-        const pickle::Pickle content(require(stem + ".pkl").bytes, 0, input.stop);
-        const StorageFinder storages{
-            [&](const StorageId& id) { return storage(stem + "/" + id.key, id, content.source()); }, isBigEndian()};
-        if (prefix.empty() || !content.root().items().empty())
-            addPickleContent(content, storages, prefix, input, checkpoint);
-        if (m_truncated && prefix.empty())
-            checkpoint.damage.emplace_back(describeLoss(content), input.bytes->file());
+        const pickle::Pickle content(require(stem + ".pkl").bytes, 0, stop);
+        use(content,
+            StorageFinder{[&](const StorageId& id) { return storage(stem + "/" + id.key, id, content.source()); },
+                          isBigEndian()});
+    }
+
+    void addPickle(const std::string& stem, const std::string& prefix, const Input& input, Checkpoint& checkpoint)
+    {
+        withPickle(stem, input.stop, [&](const pickle::Pickle& content, const StorageFinder& storages) {
+            PickleContext context{storages, prefix};
+            ScriptClasses classes([this](const std::string& path) { return contentOf(path); });
+            if (has("constants.pkl"))
+                context.isPlainScriptAttribute = std::bind_front(&ScriptClasses::isPlainAttribute, &classes);
+            else
+                noteProtocol(content, checkpoint);
+            const bool isEmptyList = content.root().as<pickle::Sequence>() != nullptr && content.root().items().empty();
+            if (prefix.empty() || !isEmptyList)
+                addPickleContent(content, context, input, checkpoint);
+            accountForSpareBytes(*content.source(), content.end(), content.source()->size(),
+                                 "after the pickle in " + stem + ".pkl", checkpoint);
+            if (m_truncated && prefix.empty())
+                checkpoint.damage.emplace_back(describeLoss(content), content.source()->file());
+        });
+    }
+
+    /// Accounts for the storages that were not read, and returns the entries that are not PyTorch's.
+    std::vector<const ArchiveEntry*> takeStock(Checkpoint& checkpoint) const
+    {
+        std::vector<const ArchiveEntry*> others;
+        for (const auto& [name, entry, isUsed] : m_inOrder) {
+            if (isUsed || (entry->bytes && entry->bytes->size() == 0))
+                continue;
+            const bool isMachinery = name.starts_with('.') || name.starts_with("code/") || name == "version" ||
+                                     name == "byteorder" || name == "bytecode.pkl" || name.ends_with("_debug.pkl") ||
+                                     name.ends_with("debug_handles.pkl") || name.ends_with(".DS_Store");
+            if (isMachinery)
+                continue;
+            if (name.starts_with("data/") || name.starts_with("constants/") || name == mainPickle)
+                checkpoint.unread.push_back({Unread::Kind::Part, std::string(name), "no tensor refers to this entry"});
+            else
+                others.push_back(entry);
+        }
+        return others;
     }
 
 private:
-    const ZipEntry& require(const std::string& name) const
+    struct Slot {
+        std::string_view name;
+        const ArchiveEntry* entry;
+        bool isUsed = false;
+    };
+
+    /// Null if it is missing or cannot be read.
+    SourcePtr contentOf(std::string_view name) const
+    {
+        const auto found = m_entries.find(name);
+        return found != m_entries.end() ? m_inOrder[found->second].entry->bytes : nullptr;
+    }
+
+    const ArchiveEntry& require(const std::string& name)
     {
         const auto found = m_entries.find(name);
         if (found == m_entries.end())
             throw Error("the archive entry '" + name + "' is missing" +
                         (m_truncated ? ": the file is truncated before it" : ""));
-        if (!found->second->bytes)
-            throw Error("the archive entry '" + name + "' cannot be read: " + found->second->fault);
-        return *found->second;
+        Slot& slot = m_inOrder[found->second];
+        slot.isUsed = true;
+        if (!slot.entry->bytes)
+            throw Error("the archive entry '" + name + "' cannot be read: " + slot.entry->fault);
+        return *slot.entry;
     }
 
-    SourcePtr storage(const std::string& name, const StorageId& id, const SourcePtr& anySource) const
+    SourcePtr storage(const std::string& name, const StorageId& id, const SourcePtr& anySource)
     {
         if (id.bytes == 0)
             return sliceOf(anySource, 0, 0); // Some archivers drop empty files.
-        const ZipEntry& entry = require(name);
+        const ArchiveEntry& entry = require(name);
         // A download that reserves the whole file first leaves zeros where it stopped, and so no end to the entry.
         constexpr std::uint64_t longestEndRecord = 24;
         if (entry.cutOff && entry.bytes->size() - std::min(entry.bytes->size(), id.bytes) >= longestEndRecord)
@@ -76,8 +125,7 @@ private:
 
     bool isBigEndian() const
     {
-        const auto found = m_entries.find("byteorder");
-        const SourcePtr bytes = found != m_entries.end() ? found->second->bytes : nullptr;
+        const SourcePtr bytes = contentOf("byteorder");
         return bytes && bytes->size() >= 3 && bytes->readText(0, 3) == "big";
     }
 
@@ -85,9 +133,8 @@ private:
     {
         std::uint64_t missing = 0;
         for (const auto& [key, id] : storagesOf(content)) {
-            const auto found = m_entries.find("data/" + key);
-            const std::uint64_t present =
-                found != m_entries.end() && found->second->bytes ? found->second->bytes->size() : 0;
+            const SourcePtr bytes = contentOf("data/" + key);
+            const std::uint64_t present = bytes ? bytes->size() : 0;
             missing = checkedSum(missing, id.bytes - std::min(id.bytes, present));
         }
         if (missing == 0)
@@ -96,50 +143,97 @@ private:
     }
 
     bool m_truncated;
-    std::unordered_map<std::string_view, const ZipEntry*> m_entries;
+    std::vector<Slot> m_inOrder;
+    /// Positions in `m_inOrder`. Of two entries with one name, the first counts.
+    std::unordered_map<std::string_view, std::size_t> m_entries;
 };
 
 } // namespace
 
-bool readTorchArchive(const Input& input, const ZipArchive& archive, Checkpoint& checkpoint)
+std::vector<std::string> torchFoldersOf(const Archive& archive)
 {
-    const std::optional<std::string> root = rootFolder(archive);
-    if (!root)
-        return false;
-    const TorchArchive torch(archive, *root);
+    std::set<std::string> found;
+    for (const ArchiveEntry& entry : archive.entries) {
+        const std::string_view name = entry.name;
+        const std::string_view folder = name.substr(0, name.rfind('/') + 1);
+        if (name.substr(folder.size()) == mainPickle)
+            found.emplace(folder);
+    }
+    std::vector<std::string> outermost;
+    for (const std::string& folder : found) {
+        if (outermost.empty() || !folder.starts_with(outermost.back()))
+            outermost.push_back(folder);
+    }
+    return outermost;
+}
+
+std::vector<const ArchiveEntry*> readTorchFolder(const Input& input, const Archive& archive, const std::string& folder,
+                                                 Checkpoint& checkpoint)
+{
+    TorchArchive torch(archive, folder);
     const bool isScript = torch.has("constants.pkl");
     checkpoint.format = isScript ? "torchscript" : "pytorch";
     checkpoint.orderIsRecorded = true;
     torch.addPickle("data", {}, input, checkpoint);
-    try {
-        if (isScript)
-            torch.addPickle("constants", "CONSTANTS", input, checkpoint);
-    } catch (const Error& error) {
-        checkpoint.damage.emplace_back("the constants are lost: " + error.cause(), input.bytes->file());
+    for (const auto& [stem, prefix] : {std::pair("constants", "CONSTANTS"), {"traced_inputs", "traced_inputs"}}) {
+        const std::size_t first = checkpoint.tensors.size();
+        try {
+            if (isScript && torch.has(std::string(stem) + ".pkl"))
+                torch.addPickle(stem, prefix, input, checkpoint);
+        } catch (const Error& error) {
+            checkpoint.damage.emplace_back(std::string(stem) + ".pkl is lost: " + error.cause(), checkpoint.path);
+        }
+        for (Tensor& tensor : std::span(checkpoint.tensors).subspan(first)) {
+            tensor.isBuried = true;
+            // A frozen module keeps its weights as constants.
+            tensor.isExtra = std::string_view(stem) != "constants";
+        }
     }
-    return true;
+    return torch.takeStock(checkpoint);
 }
 
-void readLegacyTorch(const Input& input, Checkpoint& checkpoint)
+std::uint64_t readLegacyTorch(const Input& input, Checkpoint& checkpoint)
 {
     checkpoint.format = "pytorch-legacy";
     checkpoint.orderIsRecorded = true;
     const LegacyStream stream(input.bytes, input.stop);
-    addPickleContent(stream.content(), {[&](const StorageId& id) { return stream.find(id); }}, {}, input, checkpoint);
+    noteProtocol(stream.content(), checkpoint);
+    addPickleContent(stream.content(), {{std::bind_front(&LegacyStream::find, &stream)}}, input, checkpoint);
     if (stream.missingBytes() != 0)
         checkpoint.damage.emplace_back("the file is truncated: " + counted(stream.missingBytes(), "byte") + " missing",
                                        input.bytes->file());
+    return stream.end();
 }
 
-void readPlainPickle(const Input& input, Checkpoint& checkpoint)
+std::uint64_t readPlainPickle(const Input& input, Checkpoint& checkpoint)
 {
-    checkpoint.format = "pickle";
-    checkpoint.orderIsRecorded = true;
     const pickle::Pickle content(input.bytes, 0, input.stop);
-    addPickleContent(content, {}, {}, input, checkpoint);
-    if (content.end() < input.bytes->size())
-        checkpoint.warnings.push_back(counted(input.bytes->size() - content.end(), "trailing byte") +
-                                      " after the pickle, not read");
+    const bool isJoblib =
+        std::ranges::any_of(content.all<pickle::Global>(), pickle::isJoblibArray, &pickle::Global::name);
+    checkpoint.format = isJoblib ? "joblib" : "pickle";
+    checkpoint.orderIsRecorded = true;
+    addPickleContent(content, {}, input, checkpoint);
+    return content.end();
+}
+
+bool withMainPickle(const Input& input, const std::function<void(const pickle::Pickle&, const StorageFinder&)>& use)
+{
+    const std::string head = input.head();
+    if (looksLikeZip(head)) {
+        const Archive archive = readZipArchive(input.bytes, input.stop);
+        const std::vector<std::string> folders = torchFoldersOf(archive);
+        if (folders.size() != 1)
+            return false;
+        TorchArchive(archive, folders.front()).withPickle("data", input.stop, use);
+    } else if (looksLikeLegacyTorch(head)) {
+        const LegacyStream stream(input.bytes, input.stop);
+        use(stream.content(), {std::bind_front(&LegacyStream::find, &stream)});
+    } else if (pickle::looksLikePickle(head)) {
+        use(pickle::Pickle(input.bytes, 0, input.stop), {});
+    } else {
+        return false;
+    }
+    return true;
 }
 
 } // namespace tl::io

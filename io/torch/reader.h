@@ -1,14 +1,23 @@
 #pragma once
 
-#include "io/input.h"
-#include "io/zip/zip_archive.h"
+#include "io/archive.h"
+#include "io/torch/object_walker.h"
 
 namespace tl::io {
 
-/// What `torch.save` writes since version 1.6, or a TorchScript archive. False if the archive is neither.
-bool readTorchArchive(const Input& input, const ZipArchive& archive, Checkpoint& checkpoint);
-void readLegacyTorch(const Input& input, Checkpoint& checkpoint);
-/// What `pickle.dump` writes.
-void readPlainPickle(const Input& input, Checkpoint& checkpoint);
+/// The folders of an archive that hold what `torch.save` writes since version 1.6, or TorchScript. Each has its final
+/// slash, and none lies inside another.
+std::vector<std::string> torchFoldersOf(const Archive& archive);
+
+/// Reads one of those folders. Returns the entries in it that are not PyTorch's own, such as TorchScript's extra files.
+std::vector<const ArchiveEntry*> readTorchFolder(const Input& input, const Archive& archive, const std::string& folder,
+                                                 Checkpoint& checkpoint);
+
+std::uint64_t readLegacyTorch(const Input& input, Checkpoint& checkpoint);
+/// What `pickle.dump` and `joblib.dump` write.
+std::uint64_t readPlainPickle(const Input& input, Checkpoint& checkpoint);
+
+/// Gives `use` the pickle of a file from `torch.save` or `pickle.dump`. False if the file is neither.
+bool withMainPickle(const Input& input, const std::function<void(const pickle::Pickle&, const StorageFinder&)>& use);
 
 } // namespace tl::io

@@ -41,22 +41,33 @@ std::optional<Rebuilt> Rebuilder::interpret(const Value& value)
         return Rebuilt{
             .tensors = {place({.dtype = dtype, .shape = {storage->id.viewBytes / elementBytes(dtype)}}, *storage, 0)}};
     }
-    const Object* call = value.as<Object>();
-    if (call == nullptr)
-        return std::nullopt;
-    if (const Handler handler = handlerFor(call->className())) {
+    Object* call = value.as<Object>();
+    if (const Handler handler = call != nullptr ? handlerFor(call->className()) : nullptr) {
+        call->isTaken = true;
         // Real tensors take a handful of calls. Counting them all stops cycles and fan-out alike.
         constexpr std::size_t mostCalls = 32;
         if (++m_calls > mostCalls)
             throw Error("its constructors are nested too deeply");
         return (this->*handler)(*call);
     }
-    const std::optional<PickledArray> array = pickledArray(*call);
-    if (!array || array->isScalar || array->layout.holdsObjects())
+    return numpyArray(value);
+}
+
+std::optional<Rebuilt> Rebuilder::numpyArray(const Value& value)
+{
+    const std::optional<PickledArray> array = pickledArray(value);
+    if (!array || array->isScalar || array->layout.holdsObjects() || array->layout.holdsText())
         return std::nullopt;
-    SourcePtr data = m_byteStrings.sourceOf(array->data);
-    Tensor tensor = arrayTensor(array->layout, data ? data : sliceOf(m_pickleSource, 0, 0), 0);
-    return tensor.dtype == DType::Unknown ? std::nullopt : std::optional(Rebuilt{.tensors = {std::move(tensor)}});
+    if (Object* object = value.as<Object>())
+        object->isTaken = true;
+    const SourcePtr data = m_byteStrings.sourceOf(array->data);
+    Rebuilt result{.tensors = {arrayTensor(array->layout, data ? data : sliceOf(m_pickleSource, 0, 0), 0)}};
+    result.tensors.front().isExtra |= result.tensors.front().dtype == DType::Unknown;
+    if (const SourcePtr mask = m_byteStrings.sourceOf(array->mask); mask && result.tensors.front().source) {
+        result.tensors.push_back(arrayTensor({"b1", array->layout.fortranOrder, array->layout.shape}, mask, 0));
+        result.tensors.back().name = "mask";
+    }
+    return result;
 }
 
 Rebuilt Rebuilder::requireTensor(const Value& value)
@@ -94,7 +105,9 @@ Tensor Rebuilder::numbers(const Value& value)
 std::optional<Rebuilder::Storage> Rebuilder::storageOf(const Value& value)
 {
     const auto locate = [](const Value& reference, const StorageFinder& finder) -> std::optional<Storage> {
-        const auto* persistent = reference.as<pickle::Persistent>();
+        auto* persistent = reference.as<pickle::Persistent>();
+        if (persistent != nullptr)
+            persistent->isTaken = true;
         const std::optional<StorageId> id = persistent != nullptr ? storageIdOf(*persistent) : std::nullopt;
         if (!id)
             return std::nullopt;
@@ -106,10 +119,11 @@ std::optional<Rebuilder::Storage> Rebuilder::storageOf(const Value& value)
             return Storage{*id, nullptr, error.cause()};
         }
     };
-    const Object* call = value.as<Object>();
+    Object* call = value.as<Object>();
     if (call == nullptr || call->className() != "torch.storage._load_from_bytes")
         return locate(value, m_storages);
 
+    call->isTaken = true;
     const SourcePtr file = m_byteStrings.sourceOf(call->argument(0));
     if (!file)
         throw Error::mismatch("storage", "bytes", pickle::describeKind(call->argument(0)));

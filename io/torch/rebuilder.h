@@ -7,7 +7,8 @@ namespace tl::io {
 
 /// What a call to one of PyTorch's or NumPy's tensor constructors stands for.
 struct Rebuilt {
-    /// One tensor, or the components of a nested one. None for a wrapper, whose data is in its attributes.
+    /// One tensor, or the components of a nested one. None for a wrapper, whose data is in its attributes. One that
+    /// has a name already is an attribute of the first.
     std::vector<Tensor> tensors;
     bool isNested = false;
     /// Python attributes set on the tensor.
@@ -40,6 +41,7 @@ private:
 
     static Handler handlerFor(std::string_view function);
     std::optional<Rebuilt> interpret(const Value& value);
+    std::optional<Rebuilt> numpyArray(const Value& value);
     Rebuilt requireTensor(const Value& value);
     /// A tensor that another is made from. It must be readable and stored plainly.
     Tensor part(const Value& value);

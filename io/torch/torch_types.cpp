@@ -1,5 +1,7 @@
 #include "io/torch/torch_types.h"
 
+#include "model/core/glob.h"
+
 #include <algorithm>
 
 namespace tl::io {
@@ -69,7 +71,9 @@ constexpr auto allowedByName = std::to_array<std::string_view>({
     "torch._utils._rebuild_tensor_v2",
     "torch._utils._rebuild_tensor_v3",
     "torch._utils._rebuild_wrapper_subclass",
+    "torch.bcomplex32",
     "torch.device",
+    "torch.float8_e5m3fnu",
     "torch.nn.parameter.Parameter",
     "torch.per_channel_affine",
     "torch.per_channel_affine_float_qparams",
@@ -131,7 +135,8 @@ std::optional<TorchType> typeOfDtype(std::string_view name)
 
 bool isAllowedWithWeightsOnly(std::string_view name)
 {
-    return typeOfDtype(name) || typeOfStorageClass(name) || typeOfClass(name, "Tensor") ||
+    return matchesGlob("torch.int[1-7]", name) || matchesGlob("torch.uint[1-7]", name) || typeOfDtype(name) ||
+           typeOfStorageClass(name) || typeOfClass(name, "Tensor") ||
            std::ranges::find(allowedByName, name) != allowedByName.end();
 }
 

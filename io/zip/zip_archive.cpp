@@ -1,5 +1,6 @@
 #include "io/zip/zip_archive.h"
 
+#include "io/compression/decoder.h"
 #include "io/zip/zip_entry.h"
 #include "io/zip/zip_salvage.h"
 
@@ -140,22 +141,21 @@ bool matchesCrc(const ByteSource& bytes, std::uint32_t expected, const std::stop
             reader->read(offset, buffer);
             crc = crc32_z(crc, reinterpret_cast<const Bytef*>(buffer.data()), buffer.size());
         }
-    } catch (const Error&) {
+    } catch (const CorruptData&) {
         return false; // An entry that cannot be inflated is as corrupt as one that inflates wrongly.
     }
     return crc == expected;
 }
 
-} // namespace
-
-ZipArchive readZipArchive(const SourcePtr& file, const std::stop_token& stop)
+/// Nothing if libzip finds no directory. The result's `end` is where the data of the entries ends.
+std::optional<Archive> listByDirectory(const SourcePtr& file, const std::stop_token& stop)
 {
     WatchedSource watched(*file);
     const Zip zip = openZip(watched);
     if (!zip)
-        return salvageZip(file, stop);
+        return std::nullopt;
 
-    ZipArchive archive;
+    Archive archive;
     std::uint64_t storedBytes = 0;
     const auto count = static_cast<zip_uint64_t>(zip_get_num_entries(zip.get(), 0));
     archive.entries.reserve(count);
@@ -174,6 +174,8 @@ ZipArchive readZipArchive(const SourcePtr& file, const std::stop_token& stop)
         }
         const ZipPlacement placement{*offset, status.comp_size, status.size, status.comp_method, encrypted, status.crc};
         archive.entries.push_back(makeZipEntry(std::move(name), placement, file));
+        if (archive.entries.back().bytes && status.size != 0)
+            archive.end = std::max(archive.end, *offset + status.comp_size);
         storedBytes += archive.entries.back().bytes && status.size != 0 ? status.comp_size : 0;
         if (storedBytes > file->size())
             throw Error("the zip entries overlap: together they claim more bytes than the file has");
@@ -181,9 +183,28 @@ ZipArchive readZipArchive(const SourcePtr& file, const std::stop_token& stop)
     return archive;
 }
 
-void addChecksums(const ZipArchive& archive, Checkpoint& checkpoint)
+} // namespace
+
+bool looksLikeZip(std::string_view head)
 {
-    for (const ZipEntry& entry : archive.entries) {
+    return head.starts_with("PK\3\4") || head.starts_with("PK\5\6");
+}
+
+Archive readZipArchive(const SourcePtr& file, const std::stop_token& stop)
+{
+    std::optional<Archive> listed = listByDirectory(file, stop);
+    Archive archive = listed ? std::move(*listed) : salvageZip(file, stop);
+    const std::uint64_t end = findEndOfZip(*file, archive.end, stop).value_or(file->size());
+    // libzip looks for the directory at the end of the file, where that of an appended archive lies.
+    if (end < file->size())
+        archive = listByDirectory(sliceOf(file, 0, end), stop).value_or(std::move(archive));
+    archive.end = end;
+    return archive;
+}
+
+void addChecksums(const Archive& archive, Checkpoint& checkpoint)
+{
+    for (const ArchiveEntry& entry : archive.entries) {
         if (entry.bytes && entry.crc != 0) {
             checkpoint.checksums.push_back(
                 {entry.name, entry.bytes, [crc = entry.crc](const ByteSource& bytes, const std::stop_token& stop) {

@@ -33,9 +33,9 @@ SourcePtr contentOf(const ZipPlacement& placement, const SourcePtr& file)
 
 } // namespace
 
-ZipEntry makeZipEntry(std::string name, const ZipPlacement& placement, const SourcePtr& file)
+ArchiveEntry makeZipEntry(std::string name, const ZipPlacement& placement, const SourcePtr& file)
 {
-    ZipEntry entry{.name = std::move(name), .crc = placement.crc};
+    ArchiveEntry entry{.name = std::move(name), .crc = placement.crc};
     std::ranges::replace(entry.name, '\\', '/'); // Some Windows archivers write these.
     try {
         entry.bytes = contentOf(placement, file);

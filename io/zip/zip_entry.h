@@ -18,6 +18,6 @@ struct ZipPlacement {
 };
 
 /// Checks the claims against the file.
-ZipEntry makeZipEntry(std::string name, const ZipPlacement& placement, const SourcePtr& file);
+ArchiveEntry makeZipEntry(std::string name, const ZipPlacement& placement, const SourcePtr& file);
 
 } // namespace tl::io

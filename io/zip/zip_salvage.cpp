@@ -12,7 +12,9 @@ namespace {
 
 constexpr std::string_view localSignature = "PK\3\4";
 constexpr std::string_view descriptorSignature = "PK\7\x08";
+constexpr std::string_view endSignature = "PK\5\6";
 constexpr std::uint64_t localHeaderBytes = 30;
+constexpr std::uint64_t endRecordBytes = 22;
 constexpr std::uint64_t sizeIsInExtraField = 0xFFFFFFFF;
 
 std::uint64_t field(std::string_view record, std::size_t offset, std::size_t bytes)
@@ -62,7 +64,21 @@ std::optional<std::uint64_t> findDescriptor(const ByteSource& file, ZipPlacement
     return std::nullopt;
 }
 
-ZipEntry cutEntry(std::string name, const ZipPlacement& placement, const SourcePtr& file)
+/// A signature may occur by chance. A real end record lies where it says that the directory ends, or follows the
+/// pointer to a zip64 record that lies just before it.
+bool closesDirectory(const ByteSource& file, std::string_view record, std::uint64_t position)
+{
+    constexpr std::uint64_t pointerBytes = 20;
+    constexpr std::uint64_t zip64RecordBytes = 56;
+    if (field(record, 12, 4) + field(record, 16, 4) == position)
+        return true;
+    if (position < pointerBytes + zip64RecordBytes)
+        return false;
+    const std::string pointer = file.readText(position - pointerBytes, pointerBytes);
+    return pointer.starts_with("PK\6\7") && field(pointer, 8, 8) == position - pointerBytes - zip64RecordBytes;
+}
+
+ArchiveEntry cutEntry(std::string name, const ZipPlacement& placement, const SourcePtr& file)
 {
     if (placement.method != ZipPlacement::stored || placement.encrypted)
         return {.name = std::move(name), .fault = "the file is truncated inside it", .cutOff = true};
@@ -73,9 +89,9 @@ ZipEntry cutEntry(std::string name, const ZipPlacement& placement, const SourceP
 
 } // namespace
 
-ZipArchive salvageZip(const SourcePtr& file, const std::stop_token& stop)
+Archive salvageZip(const SourcePtr& file, const std::stop_token& stop)
 {
-    ZipArchive archive{.truncated = true};
+    Archive archive{.truncated = true};
     for (std::uint64_t position = 0;
          file->size() - position >= localHeaderBytes && archive.entries.size() < limits::tensors;) {
         const std::string header = file->readText(position, localHeaderBytes);
@@ -101,9 +117,25 @@ ZipArchive salvageZip(const SourcePtr& file, const std::stop_token& stop)
             end = placement.offset + placement.storedSize;
         archive.entries.push_back(end ? makeZipEntry(std::move(name), placement, file)
                                       : cutEntry(std::move(name), placement, file));
-        position = end.value_or(file->size());
+        position = archive.end = end.value_or(file->size());
     }
     return archive;
+}
+
+std::optional<std::uint64_t> findEndOfZip(const ByteSource& file, std::uint64_t dataEnd, const std::stop_token& stop)
+{
+    constexpr std::uint64_t step = 64 << 10;
+    for (std::uint64_t start = dataEnd; start < file.size(); start += step) {
+        throwIfStopped(stop);
+        const std::string window = file.readText(start, std::min(step + endRecordBytes, file.size() - start));
+        for (auto at = window.find(endSignature); at < step && at + endRecordBytes <= window.size();
+             at = window.find(endSignature, at + 1)) {
+            const std::string_view record = std::string_view(window).substr(at, endRecordBytes);
+            if (closesDirectory(file, record, start + at))
+                return std::min(file.size(), start + at + endRecordBytes + field(record, 20, 2));
+        }
+    }
+    return std::nullopt;
 }
 
 } // namespace tl::io

@@ -16,6 +16,8 @@ struct Digest {
     std::vector<std::uint8_t> sparkline;
     /// Why it could not be read, if the file is at fault.
     std::string error;
+    /// It is from the cache, and stands only until the tensor is read again.
+    bool isRemembered = false;
 };
 
 inline Digest digestOf(const ScanResult& result, std::size_t index)

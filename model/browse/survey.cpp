@@ -15,13 +15,24 @@ void Surveyor::run(const Checkpoint& checkpoint, const TensorList& measured, con
                    bool withSparklines, Reducer& reducer, Progress& progress, const std::stop_token& stop)
 {
     progress.expect(scanWork(measured) + checksumWork(checkpoint));
+    const bool isHookDump = checkpoint.orderIsRecorded && checkpoint.metadata.child(orderKey) != nullptr;
     scan(measured, withSparklines ? Digest::sparklineBars : 0, reducer, progress, stop,
          [&](std::size_t, const ScanResult& result) {
-             add({{digestOf(result, checkpoint.indexOf(*result.tensor))},
-                  findNonFinite(result, stop),
-                  result.error ? std::vector{result.error->within(checkpoint.path)} : std::vector<Error>()});
+             const std::size_t index = checkpoint.indexOf(*result.tensor);
+             Survey found{{digestOf(result, index)}};
+             try {
+                 found.findings = findNonFinite(result, stop);
+             } catch (const Error& error) {
+                 found.errors.push_back(result.tensor->blame(error));
+             }
+             for (Finding& finding : found.findings)
+                 finding.step = isHookDump ? index : 0;
+             if (result.error)
+                 found.errors.push_back(result.error->within(checkpoint.path));
+             add(std::move(found));
          });
-    add({.findings = findBadChecksums(checkpoint, verified, progress, stop)});
+    ChecksumResults checksums = findBadChecksums(checkpoint, verified, progress, stop);
+    add({.findings = std::move(checksums.findings), .errors = std::move(checksums.errors)});
 }
 
 void Surveyor::add(Survey found)

@@ -51,12 +51,6 @@ private:
     std::string m_tensor;
 };
 
-/// The machine or the file system failed, which says nothing of a file's content.
-class SystemError : public Error {
-public:
-    explicit SystemError(const Error& error) : Error(error) {}
-};
-
 /// Not an `Error`, so that the handlers which report one bad tensor and carry on let it pass.
 class Cancelled : public std::exception {
 public:

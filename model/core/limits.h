@@ -8,13 +8,14 @@
 namespace tl::limits {
 
 inline constexpr std::uint64_t headerBytes = 100'000'000;
+inline constexpr std::uint64_t indexBytes = 500'000'000;
 inline constexpr std::size_t tensors = 5'000'000;
 inline constexpr std::size_t rank = 64;
 inline constexpr std::size_t nesting = 256;
 inline constexpr std::size_t nameBytes = 400'000'000;
 inline constexpr std::size_t metadataValues = 1'000'000;
 inline constexpr std::size_t metadataBytes = 100'000'000;
-inline constexpr std::uint64_t pickleMemoryBytes = std::uint64_t{768} << 20;
+inline constexpr std::uint64_t pickleMemoryBytes = std::uint64_t{1} << 30;
 inline constexpr std::uint64_t pickleSteps = 200'000'000;
 /// Paths that exist only because a pickle refers to one container from several places.
 inline constexpr std::size_t repeatedPaths = 1'000'000;
@@ -25,6 +26,12 @@ inline constexpr std::uint64_t auxiliaryValues = 20'000'000;
 /// Deflate cannot do better than this, so it also bounds formats that can.
 inline constexpr std::uint64_t inflationRatio = 1032;
 inline constexpr std::uint64_t alwaysInflatedBytes = std::uint64_t{4} << 30;
+/// What zstd and xz may ask to keep in memory, as a power of two.
+inline constexpr int compressionWindowBits = 31;
+/// Archives, compression and pickled bytes, one inside another.
+inline constexpr std::size_t containers = 6;
+/// JSON that holds arrays as text, and so is read whole.
+inline constexpr std::uint64_t jsonArrayBytes = std::uint64_t{2} << 30;
 inline constexpr std::uint32_t histogramBins = 65'536;
 
 /// Throws an error that names the limit.

@@ -8,6 +8,8 @@ namespace tl {
 
 /// What a user may ask of an export, in the order in which it is applied to the selected tensors.
 struct ExportOptions {
+    /// How the tensors were chosen. It tells which of them were asked for by name.
+    Selection selection;
     /// A pattern for original names, and the slice to take of them.
     std::vector<std::pair<std::string, std::string>> slices;
     /// Only this group, without its name.
@@ -16,6 +18,10 @@ struct ExportOptions {
     std::vector<RenameRule> renames;
     /// For floats only.
     std::optional<DType> dtype;
+    /// Patterns for the original names of tensors that are not cast.
+    std::vector<std::string> keptDtypes;
+    /// Write the source's own objects, rather than one flat dict.
+    bool keepStructure = false;
     bool stripMetadata = false;
     /// Keys to set. An empty value removes its key.
     std::vector<std::pair<std::string, std::string>> metadata;

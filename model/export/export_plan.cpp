@@ -1,11 +1,9 @@
 #include "model/export/export_plan.h"
 
 #include "model/core/display.h"
-#include "model/stats/inspector.h"
-#include "model/stats/scan.h"
+#include "model/export/export_metadata.h"
+#include "model/stats/findings.h"
 #include "model/tensor/computed_source.h"
-#include "model/tensor/decode.h"
-#include "model/tensor/naming.h"
 #include "model/tensor/slice.h"
 #include <algorithm>
 #include <fmt/core.h>
@@ -19,21 +17,76 @@ std::string andOthers(std::size_t count)
     return count > 1 ? " and " + counted(count - 1, "other tensor") : "";
 }
 
-ExportedTensor transformed(const Tensor& original, const ExportOptions& options)
+bool matchesAny(const std::vector<std::string>& patterns, const std::string& name)
 {
+    return std::ranges::any_of(patterns, [&](const std::string& pattern) { return matchesGlob(pattern, name); });
+}
+
+ExportedTensor transformed(const Tensor& original, const ExportOptions& options, const ExportNames& names)
+{
+    // These go out as they came in, with the objects around them.
+    if (options.keepStructure && !original.damaged && (!original.source || original.isBuried))
+        return {original, original};
     if (!original.source)
         throw Error(original.unavailable + "; leave it out to export the rest");
-    Tensor tensor = original;
+    ExportedTensor exported{.uncast = original};
     for (const auto& [pattern, slice] : options.slices) {
-        if (matchesGlob(pattern, original.name))
-            tensor = slicedTensor(original, parseSlice(slice, original.shape));
+        if (matchesGlob(pattern, original.name)) {
+            exported.uncast = slicedTensor(original, parseSlice(slice, original.shape));
+            exported.isChanged = true;
+        }
     }
-    const bool isCast = options.dtype && isFloat(tensor.dtype) && tensor.dtype != options.dtype;
-    ExportedTensor exported{isCast ? castTensor(tensor, *options.dtype) : tensor, tensor};
-    const std::string_view name = relativeName(original.name, options.root);
-    exported.tensor.name =
-        renamed(options.stripWrappers ? withoutTrainingWrappers(name) : std::string(name), options.renames);
+    const bool isCast = options.dtype && isFloat(original.dtype) && original.dtype != options.dtype &&
+                        !matchesAny(options.keptDtypes, original.name);
+    exported.tensor = isCast ? castTensor(exported.uncast, *options.dtype) : exported.uncast;
+    exported.tensor.name = names.nameFor(original.name);
+    exported.isChanged |= isCast;
     return exported;
+}
+
+/// A pattern that takes a whole group, as `*` and `model.*` do, asks for no tensor by name.
+void leaveOutExtras(TensorList& selected, const ExportOptions& options, ExportPlan& plan)
+{
+    if (options.keepStructure || std::ranges::all_of(selected, &Tensor::isExtra))
+        return;
+    std::vector<std::string> byName = options.selection.include;
+    std::erase_if(byName, [](const std::string& pattern) { return pattern == "*" || pattern.ends_with(".*"); });
+    std::vector<std::string> leftOut;
+    std::erase_if(selected, [&](const Tensor* tensor) {
+        const bool isLeftOut = tensor->isExtra && !matchesAny(byName, tensor->name);
+        if (isLeftOut)
+            leftOut.push_back(tensor->name);
+        return isLeftOut;
+    });
+    constexpr std::size_t mostNamed = 5;
+    if (!leftOut.empty())
+        plan.warnings.push_back("what is no part of the state_dict is left out unless it is selected by name: " +
+                                displayNames(leftOut, mostNamed));
+}
+
+void requireKeepableStructure(const Checkpoint& source, const ExportOptions& options)
+{
+    const bool isPickled = source.format.starts_with("pytorch") || source.format.starts_with("pickle");
+    if (!source.content || !isPickled)
+        throw Error("only a single file from torch.save or pickle.dump has a structure to keep", source.path);
+    if (!options.root.empty() || options.stripWrappers || !options.renames.empty())
+        throw Error("the structure gives the names, so it cannot be kept with a root, renames or stripped wrappers");
+    if (options.stripMetadata || !options.metadata.empty())
+        throw Error("the plain values are part of the structure, so it cannot be kept with edits to the metadata");
+}
+
+void warnOfIdleCasts(const TensorList& selected, const ExportOptions& options, ExportPlan& plan)
+{
+    const auto isCast = [](const ExportedTensor& exported) { return exported.tensor.dtype != exported.uncast.dtype; };
+    if (options.dtype && std::ranges::none_of(plan.tensors, isCast))
+        plan.warnings.push_back(fmt::format("no tensor is left to be cast to {}", info(*options.dtype).name));
+    for (const std::string& pattern : options.keptDtypes) {
+        if (!options.dtype)
+            plan.warnings.push_back("nothing is cast, so keeping the dtype of '" + pattern + "' has no effect");
+        else if (std::ranges::none_of(selected,
+                                      [&](const Tensor* tensor) { return matchesGlob(pattern, tensor->name); }))
+            plan.warnings.push_back("the pattern '" + pattern + "' finds no tensor whose dtype to keep");
+    }
 }
 
 /// `selected` is in the order of the plan's tensors.
@@ -52,7 +105,8 @@ void noteTies(const Checkpoint& source, const TensorList& selected, ExportPlan& 
         const auto isWhole = [&](std::size_t position) {
             return plan.tensors[position].uncast.id == selected[position]->id;
         };
-        if (later && earlier && isWhole(*later) && isWhole(*earlier))
+        if (later && earlier && isWhole(*later) && isWhole(*earlier) &&
+            plan.tensors[*later].tensor.dtype == plan.tensors[*earlier].tensor.dtype)
             plan.tensors[*later].tiedTo = earlier;
         else if (later.has_value() != earlier.has_value())
             split.push_back(later ? std::pair(copy, original) : std::pair(original, copy));
@@ -64,7 +118,7 @@ void noteTies(const Checkpoint& source, const TensorList& selected, ExportPlan& 
                         split.size() > 1 ? "; so are the partners of " + counted(split.size() - 1, "other") : ""));
 }
 
-void checkNames(ExportPlan& plan)
+void checkNames(const ExportNames& names, ExportPlan& plan)
 {
     std::unordered_map<std::string_view, const ExportedTensor*> taken;
     std::vector<std::string_view> wrapped;
@@ -74,7 +128,7 @@ void checkNames(ExportPlan& plan)
             throw Error(fmt::format("the names clash: '{}' and '{}' would both be '{}'", holder->second->uncast.name,
                                     exported.uncast.name, name),
                         plan.sourcePath);
-        if (withoutTrainingWrappers(name) != name || mentions(name, {".module."}))
+        if (!plan.structure && names.isWrapped(name))
             wrapped.push_back(name);
     }
     if (!wrapped.empty())
@@ -117,10 +171,20 @@ ExportPlan planExport(const Checkpoint& source, TensorList selected, const Expor
                     source.path);
     std::ranges::sort(selected);
 
-    ExportPlan plan{.sourcePath = source.path, .inputFiles = source.files, .castTo = options.dtype};
+    ExportPlan plan{.sourcePath = source.path,
+                    .sourceFormat = source.format,
+                    .inputFiles = source.files,
+                    .castTo = options.dtype,
+                    .unread = options.selection.unreadOf(source)};
+    if (options.keepStructure) {
+        requireKeepableStructure(source, options);
+        plan.structure = source.content;
+    }
+    leaveOutExtras(selected, options, plan);
+    const ExportNames names(selected, options);
     for (const Tensor* tensor : selected) {
         try {
-            plan.tensors.push_back(transformed(*tensor, options));
+            plan.tensors.push_back(transformed(*tensor, options, names));
         } catch (const Error& error) {
             throw error.within(source.path, tensor->name);
         }
@@ -130,52 +194,14 @@ ExportPlan planExport(const Checkpoint& source, TensorList selected, const Expor
                                  [pattern = glob](const Tensor* tensor) { return matchesGlob(pattern, tensor->name); }))
             throw Error("no selected tensor matches '" + glob + "' to be sliced", source.path);
     }
-    checkNames(plan);
+    checkNames(names, plan);
     noteTies(source, selected, plan);
-
-    if (!options.stripMetadata) {
-        plan.metadata.children = source.metadata.children;
-        if (source.metadata.child(orderKey) != nullptr && source.orderIsRecorded)
-            plan.recordOrder();
-        if (source.format.find("pytorch") != std::string::npos && source.metadata.child("format") == nullptr)
-            plan.setMetadata("format", "pt"); // transformers asks for it.
-    }
-    for (const auto& [key, text] : options.metadata)
-        plan.setMetadata(key, text);
+    std::ranges::move(names.warningsOfIdleOptions(selected), std::back_inserter(plan.warnings));
+    warnOfIdleCasts(selected, options, plan);
+    plan.checksums = checksumsUnder(source, selected);
+    if (!options.keepStructure)
+        planMetadata(source, options, names, plan);
     return plan;
-}
-
-std::vector<std::string> valueWarnings(const ExportPlan& plan, Reducer& reducer, const std::stop_token& stop)
-{
-    TensorList floats;
-    for (const ExportedTensor& exported : plan.tensors) {
-        if (isFloat(exported.uncast.dtype))
-            floats.push_back(&exported.uncast);
-    }
-    std::vector<std::uint64_t> nans(floats.size());
-    std::vector<std::uint64_t> overflows(floats.size());
-    Progress unseen;
-    scan(floats, 0, reducer, unseen, stop, [&](std::size_t i, const ScanResult& result) {
-        const Summary summary = result.summary.value_or(Summary{});
-        nans[i] = summary.nan;
-        const double largest = summary.finite ? rangeOf(*summary.finite).magnitude() : 0;
-        // Only a value that rounds to the dtype's end, or past it, is worth another pass.
-        if (plan.castTo && !(roundTo(*plan.castTo, largest) < roundTo(*plan.castTo, 2 * largest + 1)))
-            overflows[i] = Inspector(*floats[i], reducer, stop).castLoss(std::array{*plan.castTo}).front().overflows;
-    });
-
-    std::vector<std::string> warnings;
-    const auto warnOf = [&](const std::vector<std::uint64_t>& counts, const std::string& what) {
-        const auto first =
-            std::ranges::find_if(counts, [](std::uint64_t count) { return count != 0; }) - counts.begin();
-        const std::size_t affected = counts.size() - std::ranges::count(counts, 0U);
-        if (affected != 0)
-            warnings.push_back(fmt::format("{} in '{}' ({}){}", what, floats[first]->name,
-                                           counted(counts[first], "value"), andOthers(affected)));
-    };
-    warnOf(nans, "there is NaN");
-    warnOf(overflows, fmt::format("the cast to {} overflows", info(plan.castTo.value_or(DType::Unknown)).name));
-    return warnings;
 }
 
 } // namespace tl

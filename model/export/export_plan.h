@@ -5,8 +5,6 @@
 
 namespace tl {
 
-class Reducer;
-
 struct ExportedTensor {
     /// With its final name, dtype and shape.
     Tensor tensor;
@@ -14,18 +12,30 @@ struct ExportedTensor {
     Tensor uncast;
     /// The position of an earlier one that is the very same data.
     std::optional<std::size_t> tiedTo;
+    /// Whether it is cast or sliced.
+    bool isChanged = false;
 };
 
 /// What an export will write, whatever the format, settled before any file is touched.
 struct ExportPlan {
     /// The file or folder that the tensors come from.
     std::string sourcePath;
+    std::string sourceFormat;
     std::vector<std::string> inputFiles;
+    /// The file whose objects are to be written around the tensors. Null for a flat export.
+    SourcePtr structure;
     /// In the source's order.
     std::vector<ExportedTensor> tensors;
     /// The order of the tensors is kept up to date in it.
     MetadataNode metadata;
+    bool isMetadataStripped = false;
+    /// As `Checkpoint::moduleVersions`, under the new names.
+    std::vector<MetadataNode> moduleVersions;
     std::optional<DType> castTo;
+    /// Those of the source that the tensors rest on.
+    std::vector<ChecksummedPart> checksums;
+    /// What the source has that was not read, and so is not exported.
+    std::vector<Unread> unread;
     std::vector<std::string> warnings;
 
     Totals totals() const;
@@ -36,8 +46,5 @@ struct ExportPlan {
 
 /// Throws if nothing is selected, a selected tensor has no data, or names clash.
 ExportPlan planExport(const Checkpoint& source, TensorList selected, const ExportOptions& options = {});
-
-/// Reads the tensors, and tells of NaN and of values that the cast would overflow.
-std::vector<std::string> valueWarnings(const ExportPlan& plan, Reducer& reducer, const std::stop_token& stop);
 
 } // namespace tl

@@ -50,7 +50,12 @@ bool cover(const NameTree& names, NameTree::NodeId id, const TensorList& chosen,
 
 ExportOptions ExportRequest::options() const
 {
-    ExportOptions parsed{.root = root, .stripWrappers = stripWrappers, .stripMetadata = stripMetadata};
+    ExportOptions parsed{.selection = selection,
+                         .root = root,
+                         .stripWrappers = stripWrappers,
+                         .keptDtypes = keptDtypes,
+                         .keepStructure = keepStructure,
+                         .stripMetadata = stripMetadata};
     std::ranges::transform(slices, std::back_inserter(parsed.slices), parseSliceRule);
     std::ranges::transform(renames, std::back_inserter(parsed.renames), RenameRule::parse);
     std::ranges::transform(metadata, std::back_inserter(parsed.metadata), parseMetadataEdit);
@@ -59,7 +64,7 @@ ExportOptions ExportRequest::options() const
     return parsed;
 }
 
-std::string ExportRequest::commandLine(const std::string& source, const std::vector<std::string>& includePatterns) const
+std::string ExportRequest::commandLine(const std::string& source) const
 {
     std::string line = "tensorloupe-cli export " + shellWord(source.starts_with('-') ? "./" + source : source);
     const auto add = [&](const std::string& flag, const std::vector<std::string>& values) {
@@ -67,12 +72,16 @@ std::string ExportRequest::commandLine(const std::string& source, const std::vec
             line += value.empty() ? "" : " " + flag + (value.starts_with('-') ? "=" : " ") + shellWord(value);
     };
     add("--output", {output});
-    add("--include", includePatterns);
+    line += readsAllFiles ? " --all-files" : "";
+    add("--include", selection.include);
+    add("--exclude", selection.exclude);
     add("--slice", slices);
     add("--root", {root});
     line += stripWrappers ? " --strip-wrappers" : "";
     add("--rename", renames);
     add("--dtype", {dtype});
+    add("--keep-dtype", keptDtypes);
+    line += keepStructure ? " --keep-structure" : "";
     line += stripMetadata ? " --strip-metadata" : "";
     add("--metadata", metadata);
     add("--max-shard-size", {maxShardSize});

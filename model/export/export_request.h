@@ -7,6 +7,9 @@ namespace tl {
 
 /// An export as a user spells it, in the dialog or on the command line.
 struct ExportRequest {
+    Selection selection;
+    /// Whether the source was opened with the files beside its model.
+    bool readsAllFiles = false;
     std::vector<std::string> slices;
     std::string root;
     bool stripWrappers = false;
@@ -25,7 +28,7 @@ struct ExportRequest {
     /// Throws if some part is not valid.
     ExportOptions options() const;
     /// For a POSIX shell.
-    std::string commandLine(const std::string& source, const std::vector<std::string>& includePatterns) const;
+    std::string commandLine(const std::string& source) const;
 };
 
 /// Few patterns that match exactly these tensors; none if they are all that the checkpoint has.

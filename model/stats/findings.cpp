@@ -6,6 +6,7 @@
 #include "model/values/elements.h"
 
 #include <cmath>
+#include <mutex>
 #include <unordered_set>
 
 namespace tl {
@@ -56,21 +57,39 @@ std::vector<Finding> findNonFinite(const ScanResult& result, const std::stop_tok
     return findings;
 }
 
-std::vector<Finding> findBadChecksums(const Checkpoint& checkpoint, const TensorList& tensors, Progress& progress,
-                                      const std::stop_token& stop)
+std::vector<ChecksummedPart> checksumsUnder(const Checkpoint& checkpoint, const TensorList& tensors)
+{
+    std::vector<ChecksummedPart> parts;
+    const SourceSet sources = checkpoint.checksums.empty() ? SourceSet() : sourcesOf(tensors);
+    std::ranges::copy_if(checkpoint.checksums, std::back_inserter(parts),
+                         [&](const ChecksummedPart& part) { return sources.contains(part.bytes.get()); });
+    return parts;
+}
+
+ChecksumResults findBadChecksums(const Checkpoint& checkpoint, const TensorList& tensors, Progress& progress,
+                                 const std::stop_token& stop)
 {
     if (checkpoint.checksums.empty())
         return {};
     const SourceSet selected = sourcesOf(tensors);
     const SourceSet used = sourcesOf(allTensors(checkpoint));
+    ChecksumResults results;
+    std::mutex errorsMutex;
     const auto verify = [&](std::uint64_t index) -> const ChecksummedPart* {
         const ChecksummedPart& part = checkpoint.checksums[index];
         const bool wanted = selected.contains(part.bytes.get()) || !used.contains(part.bytes.get());
-        const bool bad = wanted && !part.isIntact(*part.bytes, stop);
+        bool isBad = false;
+        try {
+            isBad = wanted && !part.isIntact(*part.bytes, stop);
+        } catch (const Error& error) {
+            const std::scoped_lock lock(errorsMutex);
+            results.errors.emplace_back("cannot verify '" + validUtf8(part.name) + "': " + error.cause(),
+                                        part.bytes->file());
+        }
         progress.advance(part.bytes->size());
-        return bad ? &part : nullptr;
+        return isBad ? &part : nullptr;
     };
-    std::vector<Finding> findings;
+    std::vector<Finding>& findings = results.findings;
     SourceSet corrupt;
     parallelInOrder(checkpoint.checksums.size(), stop, verify, [&](const ChecksummedPart* part) {
         if (part != nullptr && used.contains(part->bytes.get()))
@@ -85,7 +104,7 @@ std::vector<Finding> findBadChecksums(const Checkpoint& checkpoint, const Tensor
             findings.push_back(
                 {tensors[i]->name, Finding::Kind::Checksum, static_cast<std::uint64_t>(count), std::nullopt});
     }
-    return findings;
+    return results;
 }
 
 std::uint64_t checksumWork(const Checkpoint& checkpoint)
@@ -99,6 +118,8 @@ std::uint64_t checksumWork(const Checkpoint& checkpoint)
 void sortFindings(std::vector<Finding>& findings)
 {
     std::ranges::sort(findings, [](const Finding& a, const Finding& b) {
+        if (a.step != b.step)
+            return a.step < b.step;
         if (a.count != b.count)
             return a.count < b.count;
         return a.name != b.name ? naturalLess(a.name, b.name) : a.kind < b.kind;

@@ -15,6 +15,8 @@ struct Finding {
     std::uint64_t count = 0;
     /// The first bad value in row-major order. A checksum cannot tell.
     std::optional<Shape> firstIndex;
+    /// In a hook dump, the position of the tensor in the order of execution. Otherwise 0.
+    std::size_t step = 0;
 };
 
 std::string_view nameOf(Finding::Kind kind);
@@ -22,13 +24,22 @@ std::string_view nameOf(Finding::Kind kind);
 /// The NaN and Inf that a scan counted. Reads the tensor again as far as the first of each.
 std::vector<Finding> findNonFinite(const ScanResult& result, const std::stop_token& stop);
 
+/// The checksummed parts of the file that `tensors` rest on.
+std::vector<ChecksummedPart> checksumsUnder(const Checkpoint& checkpoint, const TensorList& tensors);
+
+struct ChecksumResults {
+    std::vector<Finding> findings;
+    /// Why parts could not be verified, which says nothing of whether they are intact.
+    std::vector<Error> errors;
+};
+
 /// Verifies the parts of the file that `tensors` rest on, and those that no tensor does.
-std::vector<Finding> findBadChecksums(const Checkpoint& checkpoint, const TensorList& tensors, Progress& progress,
-                                      const std::stop_token& stop);
+ChecksumResults findBadChecksums(const Checkpoint& checkpoint, const TensorList& tensors, Progress& progress,
+                                 const std::stop_token& stop);
 /// The work that `findBadChecksums` adds to its `Progress`.
 std::uint64_t checksumWork(const Checkpoint& checkpoint);
 
-/// Fewest bad values first: where trouble starts there are few, and they multiply downstream.
+/// By step, and then fewest bad values first: where trouble starts there are few, and they multiply downstream.
 void sortFindings(std::vector<Finding>& findings);
 
 } // namespace tl

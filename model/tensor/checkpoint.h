@@ -11,7 +11,7 @@
 
 namespace tl {
 
-/// A class or function that a pickle names. None is ever imported or called.
+/// A class or function that a pickle names, or its protocol if PyTorch objects to that. Nothing is imported or called.
 struct PickleGlobal {
     std::string name;
     /// Whether `torch.load(weights_only=True)` accepts it.
@@ -28,6 +28,11 @@ struct ChecksummedPart {
     std::function<bool(const ByteSource&, const std::stop_token&)> isIntact;
 };
 
+struct MemberFormat {
+    std::string name;
+    bool loadsWithWeightsOnly = true;
+};
+
 /// What a file or folder holds. Readers fill it in; after `finish()` it does not change.
 struct Checkpoint {
     std::string path;
@@ -35,7 +40,7 @@ struct Checkpoint {
     /// Every file that was opened, so that none is ever overwritten.
     std::vector<std::string> files;
     /// By path, for a set of files.
-    std::map<std::string, std::string> memberFormats;
+    std::map<std::string, MemberFormat> memberFormats;
     std::vector<Tensor> tensors;
     /// Whether `tensors` is in the order in which they were saved or computed. If not, it is sorted by name.
     bool orderIsRecorded = false;

@@ -9,6 +9,11 @@ bool mentions(std::string_view name, std::initializer_list<std::string_view> wor
     return std::ranges::any_of(words, [&](std::string_view word) { return name.find(word) != std::string_view::npos; });
 }
 
+std::string joinedName(const std::string& group, const std::string& name)
+{
+    return group.empty() || name.empty() ? group + name : group + "." + name;
+}
+
 std::string_view blockOf(std::string_view name)
 {
     for (std::size_t begin = 0, end = 0; begin < name.size(); begin = end + 1) {

@@ -11,6 +11,9 @@ namespace tl {
 
 bool mentions(std::string_view name, std::initializer_list<std::string_view> words);
 
+/// With a dot between them, unless one is empty.
+std::string joinedName(const std::string& group, const std::string& name);
+
 /// The name up to its first numbered part: `layers.3`, or `block_3`. Empty if it has none.
 std::string_view blockOf(std::string_view name);
 

@@ -57,7 +57,7 @@ private slots:
     void aMissingStorageIsNamed()
     {
         std::vector<std::pair<std::string, std::string>> entries;
-        for (const io::ZipEntry& entry : io::readZipArchive(io::fileSource(fixture("protocol_2.pt")), {}).entries) {
+        for (const io::ArchiveEntry& entry : io::readZipArchive(io::fileSource(fixture("protocol_2.pt")), {}).entries) {
             if (!entry.name.ends_with("data/1"))
                 entries.emplace_back(entry.name, entry.bytes->readText(0, entry.bytes->size()));
         }
@@ -72,7 +72,7 @@ private slots:
         bytes[bytes.find(denseBytesOf(*openBytes(bytes)->find("b")))] ^= 1;
         const CheckpointPtr file = openBytes(bytes);
         Progress progress;
-        const std::vector<Finding> findings = findBadChecksums(*file, allTensors(*file), progress, {});
+        const std::vector<Finding> findings = findBadChecksums(*file, allTensors(*file), progress, {}).findings;
         QCOMPARE(findings.size(), 1U);
         QCOMPARE(findings[0].name, "b");
     }
@@ -85,7 +85,7 @@ private slots:
         for (std::size_t i = 0; i < 40; ++i)
             entries.emplace_back(std::string(i + 1, 'n'), std::string(1 + i * i * 7, static_cast<char>('A' + i)));
         for (const bool deflate : {false, true}) {
-            const io::ZipArchive archive = io::readZipArchive(memorySource(zipBytes(entries, deflate), "zip"), {});
+            const io::Archive archive = io::readZipArchive(memorySource(zipBytes(entries, deflate), "zip"), {});
             QVERIFY(!archive.truncated && archive.entries.size() == entries.size());
             for (std::size_t i = 0; i < entries.size(); ++i)
                 QVERIFY(archive.entries[i].bytes->readText(0, entries[i].second.size()) == entries[i].second);

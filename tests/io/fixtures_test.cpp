@@ -68,7 +68,7 @@ private slots:
         }
         QCOMPARE(checkpoint->tensors.size(), expected["tensors"].size());
         Progress progress;
-        QVERIFY(findBadChecksums(*checkpoint, allTensors(*checkpoint), progress, {}).empty());
+        QVERIFY(findBadChecksums(*checkpoint, allTensors(*checkpoint), progress, {}).findings.empty());
     }
 
     void aCutFileNeverGivesWrongValues_data() const { addFixtureRows(false); }

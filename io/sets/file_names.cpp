@@ -1,0 +1,147 @@
+#include "io/sets/file_names.h"
+
+#include "model/core/glob.h"
+#include "model/core/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+namespace tl::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words)
+{
+    return std::ranges::find(words, word) != words.end();
+}
+
+std::string lowerExtensionOf(const std::string& path)
+{
+    return asciiLower(fs::path(path).extension().string());
+}
+
+std::string withoutCompression(const std::string& path)
+{
+    const bool isCompressed = isOneOf(lowerExtensionOf(path), {".lz4", ".zst", ".gz", ".xz", ".bz2", ".lzma", ".z"});
+    return isCompressed ? fs::path(path).replace_extension().string() : path;
+}
+
+} // namespace
+
+std::string withoutExtension(const std::string& path)
+{
+    return fs::path(withoutCompression(path)).replace_extension().string();
+}
+
+bool isNamedLikeTensors(const std::string& path)
+{
+    const auto isTensorExtension = [](const std::string& extension) {
+        return isOneOf(extension, {".safetensors", ".pt", ".pth", ".ckpt", ".bin", ".pkl", ".pickle", ".joblib",
+                                   ".nemo", ".npy", ".npz", ".lz4", ".zst"});
+    };
+    return isTensorExtension(lowerExtensionOf(path)) || isTensorExtension(lowerExtensionOf(withoutCompression(path)));
+}
+
+std::string describeOtherFormatByName(const std::string& path)
+{
+    static const std::map<std::string_view, std::string_view> kinds{
+        {".caffemodel", "a Caffe model"},
+        {".dat", "raw data"},
+        {".data", "raw data"},
+        {".distcp", "part of a distributed checkpoint"},
+        {".engine", "a TensorRT engine"},
+        {".ggml", "a GGML file"},
+        {".gguf", "a GGUF file"},
+        {".h5", "an HDF5 file"},
+        {".hdf5", "an HDF5 file"},
+        {".keras", "a Keras model"},
+        {".mlmodel", "a Core ML model"},
+        {".msgpack", "a Flax checkpoint"},
+        {".onnx", "an ONNX model"},
+        {".onnx_data", "the data of an ONNX model"},
+        {".ort", "an ONNX Runtime model"},
+        {".params", "an MXNet checkpoint"},
+        {".pb", "a TensorFlow graph or an ONNX tensor"},
+        {".plan", "a TensorRT engine"},
+        {".pt2", "a torch.export archive"},
+        {".pte", "an ExecuTorch program"},
+        {".raw", "raw data"},
+        {".t7", "a Lua Torch file"},
+        {".tflite", "a TensorFlow Lite model"},
+    };
+    const std::string extension = lowerExtensionOf(withoutCompression(path));
+    const std::string file = fs::path(path).filename().string();
+    std::string_view kind;
+    if (const auto known = kinds.find(extension); known != kinds.end())
+        kind = known->second;
+    else if (extension.starts_with(".data-"))
+        kind = "part of a TensorFlow checkpoint";
+    else if (isOneOf(file, {".zarray", "zarr.json", "manifest.ocdbt"}))
+        kind = "part of a Zarr or Orbax store";
+    return kind.empty() ? "" : fmt::format("this is {}, which cannot be opened", kind);
+}
+
+bool isDistributedPiece(const std::string& path)
+{
+    return path.ends_with(".distcp");
+}
+
+bool isHiddenPath(const std::string& path)
+{
+    return path.starts_with('.') || path.find("/.") != std::string::npos;
+}
+
+std::string unshardedPathOf(const std::string& indexPath)
+{
+    constexpr std::string_view marker = ".index.";
+    constexpr std::string_view ending = "json";
+    const std::size_t at = indexPath.rfind(marker);
+    if (at == std::string::npos || !indexPath.ends_with(".json") || indexPath.find('/', at) != std::string::npos)
+        return {};
+    const std::string variant =
+        indexPath.substr(at + marker.size(), indexPath.size() - ending.size() - at - marker.size());
+    const fs::path whole(indexPath.substr(0, at));
+    if (variant.empty())
+        return whole.string();
+    return fs::path(whole).replace_extension().string() + "." + variant.substr(0, variant.size() - 1) +
+           whole.extension().string();
+}
+
+bool isStandardModelStem(const std::string& stem)
+{
+    const std::string file = fs::path(stem).filename().string();
+    return isOneOf(file.substr(0, file.find('.')),
+                   {"model", "pytorch_model", "diffusion_pytorch_model", "adapter_model"});
+}
+
+std::vector<std::string> missingShardsOf(const std::vector<std::string>& paths)
+{
+    constexpr std::string_view separator = "-of-";
+    constexpr std::size_t digits = 5;
+    // What stands before and after a shard's number, and the numbers that are there.
+    std::map<std::pair<std::string, std::string>, std::set<int>> series;
+    for (const std::string& path : paths) {
+        const std::size_t at = path.rfind(separator);
+        if (at != std::string::npos && at >= digits &&
+            matchesGlob("[0-9][0-9][0-9][0-9][0-9]-of-[0-9][0-9][0-9][0-9][0-9][!0-9]*", path.substr(at - digits)))
+            series[{path.substr(0, at - digits), path.substr(at)}].insert(std::stoi(path.substr(at - digits, digits)));
+    }
+    std::vector<std::string> missing;
+    for (const auto& [ends, present] : series) {
+        constexpr std::size_t mostNamed = 1000;
+        const int count = std::stoi(ends.second.substr(separator.size(), digits));
+        const int first = present.contains(0) ? 0 : 1;
+        for (int number = first; number < first + count && missing.size() < mostNamed; ++number) {
+            if (!present.contains(number))
+                missing.push_back(fmt::format("{}{:05}{}", ends.first, number, ends.second));
+        }
+    }
+    return missing;
+}
+
+} // namespace tl::io

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+/// What the names of files say. Only content decides how a file is read; names decide what is said of one that is not.
+namespace tl::io {
+
+/// `a/b.safetensors.lz4` gives `a/b`.
+std::string withoutExtension(const std::string& path);
+
+/// Whether a file of this name ought to open.
+bool isNamedLikeTensors(const std::string& path);
+
+/// Why a file of this name holds tensors that we do not read; empty if its name says no such thing.
+std::string describeOtherFormatByName(const std::string& path);
+
+/// Whether the file is part of a distributed checkpoint, whose pieces mean nothing without the others.
+bool isDistributedPiece(const std::string& path);
+
+/// Whether the file or a folder above it is hidden.
+bool isHiddenPath(const std::string& path);
+
+/// For `model.safetensors.index.fp16.json`, `model.fp16.safetensors`. Empty if the path is not that of a shard index.
+std::string unshardedPathOf(const std::string& indexPath);
+
+/// Whether a path without its extension is one that libraries give to the weights of any model, as
+/// `unet/diffusion_pytorch_model.fp16` is.
+bool isStandardModelStem(const std::string& stem);
+
+/// The files that names such as `model-00001-of-00002.safetensors` promise, and that are not among `paths`.
+std::vector<std::string> missingShardsOf(const std::vector<std::string>& paths);
+
+} // namespace tl::io

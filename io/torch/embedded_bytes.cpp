@@ -1,0 +1,77 @@
+#include "io/torch/embedded_bytes.h"
+
+#include "io/detect.h"
+#include "io/impostors.h"
+#include "io/numpy/array.h"
+#include "io/sets/member_files.h"
+#include "io/torch/torch_types.h"
+#include "model/core/display.h"
+#include "model/tensor/dtype_spelling.h"
+
+namespace tl::io {
+namespace {
+
+bool isDtypeWord(std::string_view word)
+{
+    constexpr std::size_t longestWord = 32;
+    if (word.empty() || word.size() > longestWord)
+        return false;
+    const std::string name = canonicalDtypeName(word);
+    return dtypeOfDescr(word) != DType::Unknown || name == "f16" || name == "bf16" || name == "f32" || name == "f64";
+}
+
+bool mayBeAnArray(const ByteSource& bytes, bool liesBesideDtype)
+{
+    // Below this, bytes that no dtype describes are hashes, dates and the like.
+    constexpr std::uint64_t smallestUndescribed = 1024;
+    if (liesBesideDtype)
+        return bytes.size() != 0;
+    if (bytes.size() < smallestUndescribed)
+        return false;
+    const std::string head = bytes.readText(0, smallestUndescribed);
+    return !isText(head) && !isPicture(head);
+}
+
+} // namespace
+
+bool namesADtype(const Members& members)
+{
+    if (members.className.starts_with("array.") || members.className.starts_with("numpy.frombuffer"))
+        return true;
+    return std::ranges::any_of(members.list, [](const Member& member) {
+        const pickle::Object* object = member.value.as<pickle::Object>();
+        return member.key == "dtype" || (object != nullptr && object->className() == "numpy.dtype") ||
+               typeOfDtype(member.value.globalName()) || isDtypeWord(member.value.globalName()) ||
+               isDtypeWord(member.value.text());
+    });
+}
+
+void addEmbeddedBytes(const Input& outer, const SourcePtr& bytes, const std::string& name, bool liesBesideDtype,
+                      Checkpoint& checkpoint)
+{
+    const std::string size = counted(bytes->size(), "byte");
+    std::optional<Checkpoint> embedded;
+    try {
+        if (isKnownFormat(Input{bytes}.head()))
+            embedded = readAnyFormat(outer.inner(bytes));
+    } catch (const NotATensorFile&) {
+        embedded.reset();
+    } catch (const Error& error) {
+        // A hash may begin like a pickle by chance.
+        constexpr std::uint64_t longestHash = 64;
+        if (bytes->size() > longestHash)
+            return checkpoint.unread.push_back(
+                {Unread::Kind::Part, name, size + " that do not open: " + error.cause()});
+    }
+    if (embedded) {
+        for (Tensor& tensor : embedded->tensors)
+            tensor.isExtra = tensor.isBuried = true;
+        embedded->metadata = {};
+        embedded->globals.clear(); // To Python these are just bytes, whatever they name.
+        addMember(*embedded, {.prefix = name, .label = name}, checkpoint);
+    } else if (mayBeAnArray(*bytes, liesBesideDtype)) {
+        checkpoint.unread.push_back({Unread::Kind::Array, name, size + " in no known format, which may be an array"});
+    }
+}
+
+} // namespace tl::io
