@@ -2,10 +2,45 @@
 #include "model/tensor/decode.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
+#include <latch>
+#include <sys/stat.h>
+#include <sys/wait.h>
 #include <tensorloupe/recorder.h>
 #include <thread>
 
 namespace tl::test {
+
+namespace {
+
+void addNumber(tensorloupe::ChunkWriter& writer, int number)
+{
+    writer.add({{"number", &number, tensorloupe::DType::I32, {}}});
+}
+
+void writeNumber(const std::string& path, int number)
+{
+    tensorloupe::HookRecorder recorder;
+    recorder.record("number", &number, tensorloupe::DType::I32, {});
+    recorder.write(path);
+}
+
+Values numbersIn(const std::string& path)
+{
+    return valuesOf(io::openCheckpoint(path)->tensors.at(0));
+}
+
+template <typename Action>
+bool isRefused(Action action)
+{
+    try {
+        action();
+    } catch (const std::runtime_error&) {
+        return true;
+    }
+    return false;
+}
+
+} // namespace
 
 class RecorderTest : public QObject {
     Q_OBJECT
@@ -95,6 +130,103 @@ private slots:
         const CheckpointPtr dataset = io::openCheckpoint(folder.path());
         QCOMPARE(valuesOf(*dataset->find("000001.color")), (Values{2, -1, 3, -1}));
         QCOMPARE(dataset->find("000002.id")->shape, Shape{1});
+    }
+
+    void onlyOneOfTwoWritersGetsAChunksName()
+    {
+        for (int round = 0; round < 20; ++round) {
+            const TempFolder folder;
+            const std::string chunk = folder.path("000000.safetensors");
+            tensorloupe::ChunkWriter first(folder.path());
+            tensorloupe::ChunkWriter second(folder.path());
+            addNumber(first, 1);
+            addNumber(second, 2);
+            std::latch start(2);
+            const auto flushIsRefused = [&start](tensorloupe::ChunkWriter& writer) {
+                start.arrive_and_wait();
+                return isRefused([&writer] { writer.flush(); });
+            };
+            bool secondLost = false;
+            std::jthread other([&] { secondLost = flushIsRefused(second); });
+            const bool firstLost = flushIsRefused(first);
+            other.join();
+            QVERIFY(firstLost != secondLost);
+            QCOMPARE(numbersIn(chunk), Values{firstLost ? 2.0 : 1.0});
+            QCOMPARE(folder.entries(), Names{"000000.safetensors"});
+
+            // The writer that was refused still has its sample.
+            std::filesystem::remove(chunk);
+            (firstLost ? first : second).flush();
+            QCOMPARE(numbersIn(chunk), Values{firstLost ? 1.0 : 2.0});
+        }
+    }
+
+    void aForkedProcessChangesNothing()
+    {
+        const TempFolder folder;
+        auto recorder = std::make_unique<tensorloupe::HookRecorder>();
+        auto writer = std::make_unique<tensorloupe::ChunkWriter>(folder.path());
+        const int seven = 7;
+        recorder->record("number", &seven, tensorloupe::DType::I32, {});
+        addNumber(*writer, 8);
+
+        const pid_t child = ::fork();
+        if (child == 0) {
+            const bool isAllRefused =
+                isRefused([&] { recorder->record("child", &seven, tensorloupe::DType::I32, {}); }) &&
+                isRefused([&] { recorder->write(folder.path("child")); }) &&
+                isRefused([&] { addNumber(*writer, 9); }) && isRefused([&] { writer->flush(); });
+            recorder.reset();
+            writer.reset();
+            ::_exit(isAllRefused ? 0 : 1);
+        }
+        int status = -1;
+        QCOMPARE(::waitpid(child, &status, 0), child);
+        QCOMPARE(status, 0);
+        QCOMPARE(folder.entries(), Names{});
+
+        addNumber(*writer, 10);
+        writer->flush();
+        recorder->write(folder.path("dump"));
+        QCOMPARE(numbersIn(folder.path("000000.safetensors")), (Values{8, 10}));
+        QCOMPARE(numbersIn(folder.path("dump")), Values{7});
+    }
+
+    void writesThroughALinkAndKeepsTheMode()
+    {
+        namespace fs = std::filesystem;
+        const TempFolder folder;
+        fs::create_symlink("dump", folder.path("latest"));
+        writeNumber(folder.path("latest"), 1);
+        const fs::perms mode = fs::perms::owner_read | fs::perms::owner_write | fs::perms::group_write;
+        fs::permissions(folder.path("dump"), mode);
+        writeNumber(folder.path("latest"), 2);
+
+        QVERIFY(fs::is_symlink(folder.path("latest")));
+        QCOMPARE(numbersIn(folder.path("dump")), Values{2});
+        QVERIFY(fs::status(folder.path("dump")).permissions() == mode);
+    }
+
+    void refusesWhatIsNotItsToReplace()
+    {
+        namespace fs = std::filesystem;
+        const TempFolder folder;
+        const std::string blob = folder.write("hub/models--a--b/blobs/1234", "weights");
+        const std::string sharedBlob = folder.write("hub/blobs/12/1234", "weights");
+        folder.write("hub/blobs/.huggingface-shared-blobs", "1");
+        fs::create_symlink(blob, folder.path("snapshot"));
+        fs::create_symlink("loop", folder.path("loop"));
+        QCOMPARE(::mkfifo(folder.path("pipe").c_str(), 0600), 0);
+
+        for (const char* name : {"hub", "pipe", "loop", "snapshot", "hub/blobs/12/1234"})
+            QVERIFY2(isRefused([&] { writeNumber(folder.path(name), 1); }), name);
+        QVERIFY(fs::is_fifo(folder.path("pipe")) && fs::is_symlink(folder.path("snapshot")));
+        QVERIFY(contentOf(blob) == "weights" && contentOf(sharedBlob) == "weights");
+
+        // Any other folder may be called blobs.
+        const std::string ordinary = folder.write("models/blobs/dump", "old");
+        writeNumber(ordinary, 3);
+        QCOMPARE(numbersIn(ordinary), Values{3});
     }
 };
 

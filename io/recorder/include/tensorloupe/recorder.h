@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
@@ -42,7 +43,9 @@ namespace detail {
 
 inline std::size_t widthOf(DType dtype)
 {
-    return dtype <= DType::C64 ? 8 : dtype <= DType::I32 ? 4 : dtype <= DType::I16 ? 2 : 1;
+    if (dtype <= DType::I32)
+        return dtype <= DType::C64 ? 8 : 4;
+    return dtype <= DType::I16 ? 2 : 1;
 }
 
 inline std::string quoted(const std::string& text)
@@ -70,15 +73,17 @@ inline float toFloat(DType dtype, const char* element)
     std::uint16_t bits = 0;
     std::memcpy(&bits, element, widthOf(dtype));
     const int signBit = widthOf(dtype) == 2 ? 0x8000 : 0x80;
-    const int mantissaBits = dtype == DType::BF16 ? 7 : dtype == DType::F16 ? 10 : dtype == DType::F8E4M3 ? 3 : 2;
+    int mantissaBits = dtype == DType::F8E4M3 ? 3 : 2;
+    if (widthOf(dtype) == 2)
+        mantissaBits = dtype == DType::BF16 ? 7 : 10;
     const int highest = (signBit - 1) >> mantissaBits;
     const int exponent = (bits & (signBit - 1)) >> mantissaBits;
     const int mantissa = bits % (1 << mantissaBits);
     const bool isSpecial = exponent == highest && (dtype != DType::F8E4M3 || mantissa == 7);
     const int significand = mantissa + (exponent == 0 ? 0 : 1 << mantissaBits);
-    const float size =
-        isSpecial ? mantissa == 0 ? INFINITY : NAN
-                  : std::ldexp(static_cast<float>(significand), std::max(exponent, 1) - highest / 2 - mantissaBits);
+    float size = std::ldexp(static_cast<float>(significand), std::max(exponent, 1) - highest / 2 - mantissaBits);
+    if (isSpecial)
+        size = mantissa == 0 ? INFINITY : NAN;
     return (bits & signBit) != 0 ? -size : size;
 }
 
@@ -105,6 +110,61 @@ inline std::filesystem::path hiddenFileIn(const std::filesystem::path& folder)
     return folder / (".tensorloupe-" + std::to_string(random()) + std::to_string(random()) + ".partial");
 }
 
+[[noreturn]] inline void failToWrite(const std::filesystem::path& path, const std::string& reason)
+{
+    throw std::runtime_error("tensorloupe: cannot write " + path.string() + ": " + reason);
+}
+
+/// Returns the file that `path` means once links are followed, which need not exist. Throws if it may not be replaced.
+inline std::filesystem::path replaceableFileAt(const std::filesystem::path& path)
+{
+    namespace fs = std::filesystem;
+    // A loop of links makes `exists` throw.
+    if (fs::exists(path) && !fs::is_regular_file(path))
+        failToWrite(path, "it exists and is not a regular file");
+    fs::path file = fs::absolute(path);
+    while (fs::is_symlink(file))
+        file = file.parent_path() / fs::read_symlink(file);
+    file = fs::weakly_canonical(file);
+    // Hugging Face names a blob by its content, and links to it from every snapshot that has that content.
+    for (fs::path folder = file.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+        const std::string owner = folder.parent_path().filename().string();
+        const std::string kind = owner.substr(0, owner.find("s--"));
+        const bool isInRepository = kind != owner && (kind == "model" || kind == "dataset" || kind == "space");
+        if (folder.filename() == "blobs" && (isInRepository || fs::exists(folder / ".huggingface-shared-blobs")))
+            failToWrite(path, "it is in the Hugging Face cache");
+    }
+    return file;
+}
+
+/// Gives a file a name that must be free. Of two writers that want one name, exactly one gets it.
+inline void moveToNewName(const std::filesystem::path& file, const std::filesystem::path& path)
+{
+    std::error_code error;
+    std::filesystem::create_hard_link(file, path, error);
+    if (!error) {
+        std::filesystem::remove(file, error);
+        return;
+    }
+    // A file system without hard links lets an empty file claim the name.
+    std::FILE* claim = std::fopen(path.string().c_str(), "wx");
+    if (claim == nullptr)
+        failToWrite(path, errno == EEXIST ? "it already exists" : std::strerror(errno));
+    std::fclose(claim);
+    std::filesystem::rename(file, path);
+}
+
+inline long processId()
+{
+#if __has_include(<unistd.h>)
+    return ::getpid();
+#else
+    return 0;
+#endif
+}
+
+enum class Existing { Replace, Refuse };
+
 struct Entry {
     DType dtype = DType::F32;
     Shape shape;
@@ -115,10 +175,10 @@ struct Entry {
 /// Holds tensors in a temporary file until they are written out.
 class Spool {
 public:
-    explicit Spool(const std::filesystem::path& folder)
-        : m_path(hiddenFileIn(folder)),
-          m_file(m_path, std::ios::in | std::ios::out | std::ios::trunc | std::ios::binary)
+    explicit Spool(const std::filesystem::path& folder) : m_path(hiddenFileIn(folder))
     {
+        m_file.rdbuf()->pubsetbuf(nullptr, 0); // A forked process would write its copy of a buffer a second time.
+        m_file.open(m_path, std::ios::in | std::ios::out | std::ios::trunc | std::ios::binary);
         check(m_file, m_path);
         std::error_code ignored;
         std::filesystem::remove(m_path, ignored); // Where an open file can be removed, even a crash leaves nothing.
@@ -130,6 +190,16 @@ public:
         m_file.close();
         std::error_code ignored;
         std::filesystem::remove(m_path, ignored);
+    }
+
+    bool isInForkedProcess() const { return processId() != m_process; }
+
+    /// Every use holds this lock. A forked process is refused, since it would overwrite its parent's tensors.
+    std::unique_lock<std::mutex> lock() const
+    {
+        if (isInForkedProcess())
+            throw std::runtime_error("tensorloupe: a forked process needs a recorder or a writer of its own");
+        return std::unique_lock(m_mutex);
     }
 
     /// Returns the offset and size of what it wrote.
@@ -165,7 +235,7 @@ public:
 
     /// The file appears whole or not at all. `metadata` is the inside of a JSON object.
     void save(const std::filesystem::path& path, const std::map<std::string, Entry>& entries,
-              const std::string& metadata)
+              const std::string& metadata, Existing existing)
     {
         std::vector<const std::pair<const std::string, Entry>*> order;
         order.reserve(entries.size());
@@ -177,6 +247,10 @@ public:
         const std::filesystem::path partial = hiddenFileIn(path.parent_path());
         try {
             std::ofstream out(partial, std::ios::binary);
+            check(out, path);
+            // The mode is set first, so that a private file's new data is never readable by others.
+            if (existing == Existing::Replace && std::filesystem::exists(path))
+                std::filesystem::permissions(partial, std::filesystem::status(path).permissions());
             out << headerOf(order, metadata);
             for (const auto* entry : order) {
                 for (const auto& [offset, size] : entry->second.parts)
@@ -184,8 +258,12 @@ public:
             }
             out.close();
             check(out, path);
-            syncFile(partial);
-            std::filesystem::rename(partial, path);
+            if (!syncFile(partial))
+                failToWrite(path, std::strerror(errno));
+            if (existing == Existing::Replace)
+                std::filesystem::rename(partial, path);
+            else
+                moveToNewName(partial, path);
         } catch (...) {
             std::error_code ignored;
             std::filesystem::remove(partial, ignored);
@@ -199,17 +277,20 @@ private:
     static void check(const std::ios& stream, const std::filesystem::path& path)
     {
         if (!stream)
-            throw std::runtime_error("tensorloupe: cannot write " + path.string() + ": " + std::strerror(errno));
+            failToWrite(path, std::strerror(errno));
     }
 
-    static void syncFile([[maybe_unused]] const std::filesystem::path& path)
+    /// Some file systems report a full disk only here.
+    static bool syncFile([[maybe_unused]] const std::filesystem::path& path)
     {
 #if __has_include(<unistd.h>)
         if (const int file = ::open(path.c_str(), O_RDONLY); file >= 0) {
-            ::fsync(file);
+            const bool isSynced = ::fsync(file) == 0 || errno == EINVAL;
             ::close(file);
+            return isSynced;
         }
 #endif
+        return true;
     }
 
     /// Advances a row-major index, and returns how many elements further on its value lies.
@@ -264,6 +345,8 @@ private:
     std::filesystem::path m_path;
     std::fstream m_file;
     std::uint64_t m_size = 0;
+    long m_process = processId();
+    mutable std::mutex m_mutex;
 };
 
 } // namespace detail
@@ -290,7 +373,7 @@ public:
         const bool converts =
             m_options.toFloat32 && (dtype == DType::F64 || dtype == DType::BF16 || dtype == DType::F16 ||
                                     dtype == DType::F8E4M3 || dtype == DType::F8E5M2);
-        const std::scoped_lock lock(m_mutex);
+        const auto lock = m_spool.lock();
         if (m_entries.find(name) != m_entries.end()) // NOLINT(readability-container-contains): this is C++17.
             throw std::invalid_argument("tensorloupe: '" + name + "' has already been recorded");
         const auto part = m_spool.append({name, data, dtype, shape, strides}, converts);
@@ -300,26 +383,26 @@ public:
 
     std::size_t size() const
     {
-        const std::scoped_lock lock(m_mutex);
+        const auto lock = m_spool.lock();
         return m_entries.size();
     }
 
     bool empty() const { return size() == 0; }
 
-    /// Writes all that has been recorded so far, replacing the file at `path`.
+    /// Writes all that has been recorded so far, replacing the file that is at `path` or that it links to.
     void write(const std::filesystem::path& path)
     {
-        const std::scoped_lock lock(m_mutex);
+        const auto lock = m_spool.lock();
         const std::string precision =
             m_options.precision.empty() ? "" : "\"tensorloupe.precision\":" + detail::quoted(m_options.precision) + ",";
-        m_spool.save(path, m_entries,
+        m_spool.save(detail::replaceableFileAt(path), m_entries,
                      "\"tensorloupe.order\":" + detail::quoted("[" + m_order + "]") + "," + precision +
-                         R"("tensorloupe.version":"1")");
+                         R"("tensorloupe.version":"1")",
+                     detail::Existing::Replace);
     }
 
 private:
     RecorderOptions m_options;
-    mutable std::mutex m_mutex;
     detail::Spool m_spool;
     std::map<std::string, detail::Entry> m_entries;
     std::string m_order;
@@ -341,16 +424,17 @@ public:
     ~ChunkWriter()
     {
         try {
-            flush();
+            if (!m_spool.isInForkedProcess()) // The waiting samples are the parent's to write.
+                flush();
         } catch (const std::exception& error) {
-            std::fprintf(stderr, "%s\n", error.what());
+            std::fprintf(stderr, "%s; samples lost: %s\n", error.what(), std::to_string(m_samples).c_str());
         }
     }
 
     /// Every sample has the names, dtypes and shapes of the first.
     void add(const std::vector<TensorView>& sample)
     {
-        const std::scoped_lock lock(m_mutex);
+        const auto lock = m_spool.lock();
         Layout layout;
         std::uint64_t bytes = 0;
         for (const TensorView& tensor : sample) {
@@ -375,7 +459,7 @@ public:
     /// Writes the samples that are waiting, if any, as a chunk.
     void flush()
     {
-        const std::scoped_lock lock(m_mutex);
+        const auto lock = m_spool.lock();
         writeChunk();
     }
 
@@ -385,7 +469,7 @@ private:
     static std::filesystem::path created(const std::filesystem::path& folder)
     {
         std::filesystem::create_directories(folder);
-        return folder;
+        return std::filesystem::absolute(folder); // The working folder may change before a chunk is written.
     }
 
     void writeChunk()
@@ -399,9 +483,7 @@ private:
         const std::string number = std::to_string(m_chunks);
         const std::filesystem::path path =
             m_folder / (std::string(6 - std::min<std::size_t>(number.size(), 6), '0') + number + ".safetensors");
-        if (std::filesystem::exists(path))
-            throw std::runtime_error("tensorloupe: " + path.string() + " already exists");
-        m_spool.save(path, m_entries, {});
+        m_spool.save(path, m_entries, {}, detail::Existing::Refuse);
         m_spool.clear();
         m_entries.clear();
         m_samples = 0;
@@ -410,7 +492,6 @@ private:
 
     std::filesystem::path m_folder;
     std::uint64_t m_maxBytes;
-    std::mutex m_mutex;
     detail::Spool m_spool;
     Layout m_layout;
     std::map<std::string, detail::Entry> m_entries;
