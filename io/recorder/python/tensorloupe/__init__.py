@@ -2,6 +2,8 @@
 
 with tensorloupe.record(model, "reference.safetensors") as recorder:
     model(x)
+
+Recording a model needs PyTorch 2.3 or later.
 """
 
 from ._recorder import Recorder, record

@@ -1,0 +1,75 @@
+"""Finds the tensors and arrays in a value. Imports neither PyTorch nor NumPy."""
+
+import dataclasses
+import sys
+from collections import deque
+from collections.abc import Mapping
+from typing import Any
+
+_CACHE_KEYS = ("past_key_value", "cache", "layer_past", "presents")
+
+
+def is_torch_tensor(value: object) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.Tensor)
+
+
+def is_tensor(value: object) -> bool:
+    numpy = sys.modules.get("numpy")
+    return is_torch_tensor(value) or (numpy is not None and isinstance(value, (numpy.ndarray, numpy.generic)))
+
+
+@dataclasses.dataclass
+class Found:
+    """What a value holds. Each item has its path in the value, such as `.0` or `.logits`."""
+
+    tensors: list[tuple[str, Any]] = dataclasses.field(default_factory=list)
+    # These objects hold tensors, but are not containers whose members have agreed names.
+    unopened: list[tuple[str, object]] = dataclasses.field(default_factory=list)
+
+
+def flatten(*values: object) -> Found:
+    found = Found()
+    for value in values:
+        _search(value, "", found, ())
+    return found
+
+
+def _members(value: object) -> list[tuple[object, object]] | None:
+    if isinstance(value, Mapping):
+        return list(value.items())
+    if isinstance(value, (tuple, list)):
+        return list(zip(getattr(value, "_fields", range(len(value))), value, strict=True))
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return [(field.name, getattr(value, field.name, None)) for field in dataclasses.fields(value)]
+    return None
+
+
+def _holds_tensors(value: object, depth: int = 3) -> bool:
+    if is_tensor(value):
+        return True
+    # Functions and modules are code that is passed along, and not results.
+    if depth == 0 or callable(value):
+        return False
+    if isinstance(value, Mapping):
+        contents = list(value.values())
+    elif isinstance(value, (tuple, list, set, frozenset, deque)):
+        contents = list(value)
+    else:
+        slots = [getattr(value, slot, None) for slot in getattr(type(value), "__slots__", ())]
+        contents = [*getattr(value, "__dict__", {}).values(), *slots]
+    return any(_holds_tensors(each, depth - 1) for each in contents)
+
+
+def _search(value: object, path: str, found: Found, containers: tuple[int, ...]) -> None:
+    if is_tensor(value):
+        found.tensors.append((path, value))
+        return
+    if "Cache" in type(value).__name__ or id(value) in containers:
+        return
+    members = _members(value)
+    if members is None and _holds_tensors(value):
+        found.unopened.append((path, value))
+    for key, member in members or ():
+        if not str(key).startswith(_CACHE_KEYS) or (is_tensor(member) and "position" in str(key)):
+            _search(member, f"{path}.{key}", found, (*containers, id(value)))

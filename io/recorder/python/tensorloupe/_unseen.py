@@ -1,0 +1,31 @@
+"""Keeps the account of what a recording missed or altered."""
+
+_NAMES_SHOWN = 5
+
+
+class Unseen:
+    """Collects one sentence for each cause, however many tensors or modules it touched."""
+
+    def __init__(self) -> None:
+        self._names_by_cause: dict[str, dict[str, None]] = {}
+
+    def note(self, cause: str, *names: str) -> None:
+        """`cause` is a sentence without its full stop. The names are listed after it."""
+        self._names_by_cause.setdefault(cause, {}).update(dict.fromkeys(names))
+
+    def note_failure(self, name: str, error: Exception) -> None:
+        first_line = str(error).partition("\n")[0][:200].rstrip(".")
+        reason = first_line if type(error) is TypeError else f"{type(error).__name__}: {first_line}"
+        self.note(f"Some values were left out ({reason})", name)
+
+    def sentences(self) -> list[str]:
+        return [_sentence(cause, list(names)) for cause, names in list(self._names_by_cause.items())]
+
+
+def _sentence(cause: str, names: list[str]) -> str:
+    if not names:
+        return f"{cause}."
+    listed = ", ".join(names[:_NAMES_SHOWN])
+    if len(names) > _NAMES_SHOWN:
+        listed += f" and {len(names) - _NAMES_SHOWN} more"
+    return f"{cause}: {listed}."
