@@ -1,13 +1,9 @@
 #include "io/export/writer.h"
 
 #include "io/export/formats.h"
-#include "model/core/arithmetic.h"
 #include "model/core/display.h"
 #include "model/core/text.h"
-#include "model/runtime/scheduler.h"
-#include "model/runtime/scratch.h"
 #include "model/tensor/computed_source.h"
-#include "model/tensor/tensor_reader.h"
 #include <filesystem>
 #include <fmt/core.h>
 
@@ -135,30 +131,6 @@ std::unique_ptr<Writer> prepareExport(const Checkpoint& source, const TensorList
         {request.output, request.force ? Overwrite::Replace : Overwrite::Refuse,
          request.maxShardSize.empty() ? std::nullopt : std::optional(parseByteSize(request.maxShardSize)),
          request.config});
-}
-
-void copyTensor(const Tensor& tensor, const AtomicFile& file, std::uint64_t offset, Progress& progress,
-                const std::stop_token& stop)
-try {
-    const bool isVerbatim = tensor.isContiguous() && tensor.encoding == Encoding{};
-    // Strided tensors need large reads to be read in whole tiles.
-    const std::uint64_t step = tensor.isContiguous() ? 1 << 20 : 8 << 20;
-    const TensorReader reader(tensor);
-    const std::shared_ptr<const ByteReader> stored = tensor.source->open();
-    parallelFor(divideRoundingUp(tensor.byteCount(), step), stop, [&](std::uint64_t part) {
-        const std::size_t size = std::min(step, tensor.byteCount() - part * step);
-        if (!isVerbatim ||
-            !stored->copyInto(file.descriptor(), offset + part * step, tensor.byteOffset + part * step, size)) {
-            thread_local Scratch scratch;
-            const std::span bytes(scratch.take(size), size);
-            reader.readDense(part * step, bytes);
-            file.write(offset + part * step, bytes);
-        }
-        file.startFlushing(offset + part * step, size);
-        progress.advance(size);
-    });
-} catch (const Error& error) {
-    throw tensor.blame(error);
 }
 
 } // namespace tl::io

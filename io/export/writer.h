@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/export/tensor_copy.h"
 #include "io/file/atomic_file.h"
 #include "model/export/export_plan.h"
 #include "model/export/export_request.h"
@@ -68,9 +69,5 @@ std::unique_ptr<Writer> prepareExport(ExportPlan plan, ExportTarget target);
 /// Plans the export of some tensors as a request spells it, and prepares that.
 std::unique_ptr<Writer> prepareExport(const Checkpoint& source, const TensorList& tensors,
                                       const ExportRequest& request);
-
-/// Streams a tensor's dense bytes to a place in a file, on all cores. The kernel copies those that need no change.
-void copyTensor(const Tensor& tensor, const AtomicFile& file, std::uint64_t offset, Progress& progress,
-                const std::stop_token& stop);
 
 } // namespace tl::io
