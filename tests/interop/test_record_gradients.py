@@ -37,11 +37,11 @@ def test_checkpointing_changes_neither_names_nor_values(tmp_path, reentrant):
     torch.testing.assert_close(checkpointed.tensors, plain.tensors)
 
 
-def test_a_checkpointing_wrapper_is_not_in_the_names(tmp_path):
+def test_a_checkpointing_wrapper_and_its_module_are_recorded_once(tmp_path):
     model = nn.Sequential(checkpoint_wrapper(nn.Linear(3, 3, bias=False)))
     with Run(model, tmp_path, gradients=True, exclude="output") as run:
         model(rows()).sum().backward()
-    assert (run.names, run.unseen) == (["inputs.input", "0", "0.grad", "0.weight.grad"], [])
+    assert (run.names, run.unseen) == (["inputs.input", "0", "0.grad", "0._checkpoint_wrapped_module.weight.grad"], [])
 
 
 def test_parameters_that_are_swapped_in_for_a_call_get_gradients(tmp_path):

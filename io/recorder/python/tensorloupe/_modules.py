@@ -49,8 +49,8 @@ def layers_of(model: nn.Module) -> list[Layer]:
         if isinstance(module, _PARALLEL_WRAPPERS):
             parallel_models.add(f"{name}.module".lstrip("."))
         outer_name = name.rpartition(".")[0] if name in parallel_models else name
-        layer = layers.setdefault(outer_name, Layer(outer_name or "output", [], set()))
-        layer.modules.append((name, module))
+        layer = layers.setdefault(outer_name, Layer(full_name or "output", [], set()))
+        layer.modules.append((full_name, module))
         layer.spellings |= {layer.name, name, full_name} - {""}
     return list(layers.values())
 
