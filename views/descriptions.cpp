@@ -29,6 +29,8 @@ QString describeTensor(const Checkpoint& checkpoint, const Tensor& tensor)
     if (tensor.dtype != DType::Unknown)
         parts << shown(counted(tensor.elementCount(), "value")) << shown(displayBytes(tensor.byteCount()));
     parts << shown(tensor.storageNote);
+    if (tensor.isExtra && tensor.storageNote.empty())
+        parts << QObject::tr("outside the state_dict");
     if (!tensor.isContiguous())
         parts << QObject::tr("strides %1").arg(shown(displayList(tensor.strides)));
     if (const std::vector<std::string> tied = checkpoint.tiedNames(checkpoint.indexOf(tensor)); !tied.empty())

@@ -78,6 +78,9 @@ ExportDialog::ExportDialog(const QStringList& scopes, const QString& output, QWi
       m_stripWrappers(new QCheckBox(tr("Drop wrapper prefixes"))),
       m_renames(new QPlainTextEdit),
       m_dtype(makeChoice(tr("Cast floats to"), {tr("Keep dtypes")})),
+      m_keptDtypes(
+          makeField(tr("Tensors that keep their dtype"), tr("Except these, with spaces between: *norm* *.bias"))),
+      m_keepStructure(new QCheckBox(tr("Keep structure"))),
       m_stripMetadata(new QCheckBox(tr("Strip what is there"))),
       m_metadata(new QPlainTextEdit),
       m_output(makeField(tr("Output"), tr(".safetensors, .pt, .npy, .npz, .csv, .png, or a folder for shards"))),
@@ -92,6 +95,7 @@ ExportDialog::ExportDialog(const QStringList& scopes, const QString& output, QWi
     setWindowTitle(tr("Export"));
     for (const DType dtype : castTargets)
         m_dtype->addItem(tr("Cast to %1").arg(shown(info(dtype).name)), shown(asciiLower(info(dtype).name)));
+    m_keepStructure->setToolTip(tr("For .pt: keep the nesting and the plain values, so that training resumes"));
     m_output->setText(output);
     m_command->setReadOnly(true);
     m_warningText->setAccessibleName(tr("Export warnings"));
@@ -116,12 +120,17 @@ ExportDialog::ExportDialog(const QStringList& scopes, const QString& output, QWi
     connect(copy, &QPushButton::clicked, this, [this] { QGuiApplication::clipboard()->setText(m_commandLine); });
     connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
     connect(m_export, &QPushButton::clicked, this, &QDialog::accept);
+    connect(m_keepStructure, &QCheckBox::toggled, this, [this](bool keeps) {
+        // The name that the dialog suggests is of a format that has no structure.
+        if (const QString suffix = ".safetensors"; keeps && m_output->text().endsWith(suffix))
+            m_output->setText(m_output->text().chopped(suffix.size()) + ".pt");
+    });
     connect(this, &ExportDialog::edited, m_export, [this] { m_export->setEnabled(false); });
     for (QComboBox* box : {m_scope, m_dtype})
         connect(box, &QComboBox::currentIndexChanged, this, &ExportDialog::edited);
-    for (QLineEdit* field : {m_slice, m_root, m_output, m_shardSize})
+    for (QLineEdit* field : {m_slice, m_keptDtypes, m_root, m_output, m_shardSize})
         connect(field, &QLineEdit::textChanged, this, &ExportDialog::edited);
-    for (QCheckBox* box : {m_stripWrappers, m_stripMetadata, m_force})
+    for (QCheckBox* box : {m_stripWrappers, m_keepStructure, m_stripMetadata, m_force})
         connect(box, &QCheckBox::toggled, this, &ExportDialog::edited);
     for (QPlainTextEdit* box : {m_renames, m_metadata})
         connect(box, &QPlainTextEdit::textChanged, this, &ExportDialog::edited);
@@ -134,8 +143,12 @@ QLayout* ExportDialog::makeForm()
     QPushButton* browse = makeButton(tr("Browse..."));
     connect(browse, &QPushButton::clicked, this, &ExportDialog::browseWanted);
     auto* form = new QFormLayout;
-    form->addRow(tr("Tensors"), inOneLine({m_scope, m_slice, m_dtype}));
-    form->addRow(tr("Root"), inOneLine({m_root, m_stripWrappers}));
+    form->addRow(tr("Tensors"), inOneLine({m_scope, m_slice}));
+    auto* cast = new QHBoxLayout;
+    cast->addWidget(m_dtype);
+    cast->addWidget(m_keptDtypes, 1);
+    form->addRow(tr("Dtype"), cast);
+    form->addRow(tr("Root"), inOneLine({m_root, m_stripWrappers, m_keepStructure}));
     form->addRow(tr("Rename"), m_renames);
     form->addRow(tr("Metadata"), inOneLine({m_metadata, m_stripMetadata}));
     form->addRow(tr("Output"), inOneLine({m_output, browse, m_shardSize, m_force}));
@@ -154,6 +167,8 @@ ExportRequest ExportDialog::request() const
             .stripWrappers = m_stripWrappers->isChecked(),
             .renames = partsOf(m_renames->toPlainText(), '\n'),
             .dtype = m_dtype->currentData().toString().toStdString(),
+            .keptDtypes = partsOf(m_keptDtypes->text(), ' '),
+            .keepStructure = m_keepStructure->isChecked(),
             .stripMetadata = m_stripMetadata->isChecked(),
             .metadata = partsOf(m_metadata->toPlainText(), '\n'),
             .output = QFile::encodeName(m_output->text()).toStdString(),
@@ -173,6 +188,7 @@ void ExportDialog::showPreview(std::shared_ptr<const ExportPlan> plan, std::size
     setTone(m_summary, Tone::Plain);
     m_summary->setText(shown(plan->totals().describe() + ", in " + counted(fileCount, "file")));
     m_warnings = plan->warnings;
+    std::ranges::move(describeUnread(plan->unread), std::back_inserter(m_warnings));
     m_preview->reset(std::move(plan));
     m_commandLine = QString::fromStdString(commandLine);
     m_command->setText(m_commandLine);
@@ -193,7 +209,7 @@ void ExportDialog::showWarnings(bool isStillChecking)
     for (const std::string& warning : m_warnings)
         lines.append(shownSentence(warning));
     if (isStillChecking)
-        lines.append(tr("Checking the values for NaN and overflow…"));
+        lines.append(tr("Checking the values for NaN, and for what the cast loses…"));
     setTone(m_warningText, m_warnings.empty() ? Tone::Muted : Tone::Warning);
     m_warningText->setText(lines.isEmpty() ? tr("No warnings.") : lines.join('\n'));
 }

@@ -46,6 +46,8 @@ private:
     QCheckBox* m_stripWrappers;
     QPlainTextEdit* m_renames;
     QComboBox* m_dtype;
+    QLineEdit* m_keptDtypes;
+    QCheckBox* m_keepStructure;
     QCheckBox* m_stripMetadata;
     QPlainTextEdit* m_metadata;
     QLineEdit* m_output;

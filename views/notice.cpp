@@ -53,8 +53,8 @@ NoticeStack::NoticeStack(QWidget* parent) : QWidget(parent)
     layout->setSpacing(0);
 }
 
-void NoticeStack::post(Tone tone, const QString& text, const QString& detail, const QString& actionLabel,
-                       std::function<void()> action)
+Notice* NoticeStack::post(Tone tone, const QString& text, const QString& detail, const QString& actionLabel,
+                          std::function<void()> action)
 {
     constexpr int mostNotices = 4;
     keepNewest(mostNotices - 1);
@@ -64,6 +64,7 @@ void NoticeStack::post(Tone tone, const QString& text, const QString& detail, co
         notice->addButton(actionLabel, std::move(action));
     notice->addButton(tr("Dismiss"));
     layout()->addWidget(notice);
+    return notice;
 }
 
 void NoticeStack::clear()

@@ -39,8 +39,9 @@ public:
 
     void clear();
 
-    void post(Tone tone, const QString& text, const QString& detail = {}, const QString& actionLabel = {},
-              std::function<void()> action = {});
+    /// The notice goes when it is dismissed, so keep it in a `QPointer` if at all.
+    Notice* post(Tone tone, const QString& text, const QString& detail = {}, const QString& actionLabel = {},
+                 std::function<void()> action = {});
 
 private:
     void keepNewest(int count);

@@ -99,11 +99,7 @@ TensorBrowser::State TensorBrowser::state() const
 void TensorBrowser::restore(const State& state)
 {
     const NameTree& names = m_model->document()->names;
-    m_openGroups.clear();
-    for (const std::string& path : state.openGroups) {
-        if (const auto node = names.find(path))
-            m_openGroups.insert(*node);
-    }
+    m_openGroups = names.findAll(state.openGroups);
     m_currentNode = names.find(state.current).value_or(NameTree::root);
     m_tree->header()->restoreState(state.columns);
     m_flat->setChecked(state.isFlat);

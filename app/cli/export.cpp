@@ -5,9 +5,7 @@
 #include "model/core/display.h"
 #include "model/core/text.h"
 #include "model/export/value_warnings.h"
-#include "model/runtime/scheduler.h"
 #include <fmt/core.h>
-#include <future>
 
 namespace tl::cli {
 namespace {
@@ -62,22 +60,13 @@ ExitCode runExport(const Context& context, const std::string& path, const Export
     const std::unique_ptr<io::Writer> writer =
         io::prepareExport(*checkpoint, context.selection.apply(*checkpoint), request);
 
-    std::ranges::copy(writer->plan().warnings, std::back_inserter(warnings));
-    {
-        // The values are checked while the disk is busy.
-        const Interruption interruption;
-        std::packaged_task check([&](const std::stop_token& stop) {
-            std::vector<std::string> result;
-            runWithPriority(Priority::Background,
-                            [&] { result = valueWarnings(writer->plan(), context.device, stop); });
-            return result;
-        });
-        std::future<std::vector<std::string>> found = check.get_future();
-        std::jthread checker(std::move(check)); // It is stopped if the write fails.
-        const std::stop_callback passOn(interruption.token(), [&] { checker.request_stop(); });
-        if (!arguments.dryRun)
-            writer->write(ProgressLine("writing").progress(), interruption.token());
-        std::ranges::move(found.get(), std::back_inserter(warnings));
+    if (arguments.dryRun) {
+        std::ranges::copy(writer->plan().warnings, std::back_inserter(warnings));
+        std::ranges::move(valueWarnings(writer->plan(), context.device, {}), std::back_inserter(warnings));
+    } else {
+        std::ranges::move(
+            writer->writeAndCheck(context.device, ProgressLine("writing").progress(), Interruption().token()),
+            std::back_inserter(warnings));
     }
     for (const std::string& warning : std::span(warnings).subspan(warningsSaid))
         context.messages.warn(warning);

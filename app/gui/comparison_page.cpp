@@ -86,10 +86,10 @@ void ComparisonPage::reload()
     showTitle();
     m_openJob.start(
         [a = QFile::encodeName(m_pathA).toStdString(), b = QFile::encodeName(m_pathB).toStdString(),
-         options = m_options](const std::stop_token& stop, Progress&) {
-            const CheckpointPtr reference = io::openCheckpoint(a, stop);
+         options = m_options, scope = folderScope()](const std::stop_token& stop, Progress&) {
+            const CheckpointPtr reference = io::openCheckpoint(a, stop, scope);
             return std::make_shared<const Comparison>(
-                pairTensors(reference, a == b ? reference : io::openCheckpoint(b, stop), options, stop));
+                pairTensors(reference, a == b ? reference : io::openCheckpoint(b, stop, scope), options, stop));
         },
         [this](const ComparisonPtr& paired) { showPairs(paired); }, [this](const Error& error) { failToOpen(error); });
     watchOpening(m_openJob);
@@ -232,8 +232,10 @@ void ComparisonPage::editRules()
 
 void ComparisonPage::saveReport(const QString& path)
 {
-    if (!comparison()->verdict)
-        return notices().post(Tone::Warning, tr("No report was saved"), tr("Wait for the verdict, and try again."));
+    if (!comparison()->verdict) {
+        notices().post(Tone::Warning, tr("No report was saved"), tr("Wait for the verdict, and try again."));
+        return;
+    }
     m_reportJob.start(
         [judged = comparison(), file = QFile::encodeName(path).toStdString()](const std::stop_token&, Progress&) {
             io::saveBeside(*judged, file,
@@ -263,7 +265,7 @@ void ComparisonPage::chooseExport()
                                               [plan, file = QFile::encodeName(path).toStdString()] {
                                                   return io::prepareExport(plan(), {file, io::Overwrite::Replace});
                                               },
-                                              advice); // The dialog has asked.
+                                              m_reducer, advice); // The dialog has asked.
                                       });
         });
     };

@@ -10,8 +10,8 @@
 namespace tl {
 
 ExportController::ExportController(DocumentPtr document, const TensorList& selected, const TensorList& shown,
-                                   std::shared_ptr<Reducer> reducer, QWidget* parent)
-    : m_document(std::move(document)), m_reducer(std::move(reducer))
+                                   bool hasAllFiles, std::shared_ptr<Reducer> reducer, QWidget* parent)
+    : m_document(std::move(document)), m_reducer(std::move(reducer)), m_hasAllFiles(hasAllFiles)
 {
     QStringList titles;
     for (const auto& [title, tensors] : {std::pair(tr("The selection: %1"), selected),
@@ -45,13 +45,15 @@ void ExportController::plan()
         m_dialog->showError(shown(error.what()).replace("pass --force to replace it", tr("tick Replace")));
     };
     m_checkJob.cancel();
+    ExportRequest typed = m_dialog->request();
+    typed.readsAllFiles = m_hasAllFiles;
     m_planJob.start(
-        [document = m_document, tensors = m_scopes[m_dialog->scope()],
-         request = m_dialog->request()](const std::stop_token&, Progress&) {
+        [document = m_document, tensors = m_scopes[m_dialog->scope()], typed](const std::stop_token&, Progress&) {
             const Checkpoint& source = *document->checkpoint;
+            ExportRequest request = typed;
+            request.selection.include = patternsCovering(source, document->names, tensors);
             const std::shared_ptr<io::Writer> writer = io::prepareExport(source, tensors, request);
-            return std::pair(writer,
-                             request.commandLine(source.path, patternsCovering(source, document->names, tensors)));
+            return std::pair(writer, request.commandLine(source.path));
         },
         [this, fail](const auto& result) {
             m_writer = result.first;

@@ -19,7 +19,7 @@ class ExportController final : public QObject {
 
 public:
     /// `selected` and `shown` are tensors of the document, in its order.
-    ExportController(DocumentPtr document, const TensorList& selected, const TensorList& shown,
+    ExportController(DocumentPtr document, const TensorList& selected, const TensorList& shown, bool hasAllFiles,
                      std::shared_ptr<Reducer> reducer, QWidget* parent);
 
 signals:
@@ -30,6 +30,7 @@ private:
 
     DocumentPtr m_document;
     std::shared_ptr<Reducer> m_reducer;
+    bool m_hasAllFiles;
     std::vector<TensorList> m_scopes;
     ExportDialog* m_dialog = nullptr;
     std::shared_ptr<io::Writer> m_writer;

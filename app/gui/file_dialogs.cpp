@@ -14,7 +14,7 @@ QFileDialog* makeDialog(QWidget* parent, const QString& title, QFileDialog::File
     dialog->setFileMode(mode);
     if (mode != QFileDialog::Directory) {
         dialog->setNameFilters({QObject::tr("Tensor files (*.safetensors *.pt *.pth *.ckpt *.bin *.pkl *.tar *.npy "
-                                            "*.npz *.lz4 *.zst *.index.json)"),
+                                            "*.npz *.joblib *.nemo *.zip *.gz *.tgz *.xz *.bz2 *.lz4 *.zst *.json)"),
                                 QObject::tr("All files (*)")});
     }
     QObject::connect(dialog, &QDialog::accepted, parent, [dialog, chosen] {

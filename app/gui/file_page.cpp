@@ -1,5 +1,6 @@
 #include "app/gui/file_page.h"
 
+#include "app/gui/beside_model.h"
 #include "app/gui/export_controller.h"
 #include "app/gui/file_details.h"
 #include "app/gui/settings.h"
@@ -20,10 +21,19 @@
 
 namespace tl {
 
+namespace {
+
+/// Reading more takes minutes, and the user may only want the names.
+constexpr std::uint64_t largestUnaskedScan = std::uint64_t{64} << 30;
+
+} // namespace
+
 struct FilePage::Opened {
     std::shared_ptr<TensorTreeModel> model;
-    /// Whether a scan is short, or not needed at all.
-    bool scansUnasked;
+    /// The size of all the tensors, whatever the filter shows.
+    std::uint64_t bytes = 0;
+    /// What an earlier scan found, if the cache has one. Its digests are in the model.
+    std::optional<std::vector<Finding>> remembered;
 };
 
 FilePage::FilePage(const QString& path, std::shared_ptr<Reducer> reducer)
@@ -34,17 +44,19 @@ FilePage::FilePage(const QString& path, std::shared_ptr<Reducer> reducer)
 void FilePage::reload()
 {
     m_openJob.start(
-        [file = QFile::encodeName(m_path).toStdString()](const std::stop_token& stop, Progress&) {
-            const CheckpointPtr checkpoint = io::openCheckpoint(file, stop);
+        [file = QFile::encodeName(m_path).toStdString(), scope = folderScope()](const std::stop_token& stop,
+                                                                                Progress&) {
+            const CheckpointPtr checkpoint = io::openCheckpoint(file, stop, scope);
             // The model is slow to lay out for very many names, and so is made here too.
             auto* model = new TensorTreeModel(
                 std::make_shared<const Document>(checkpoint, io::unfoldJsonStrings(checkpoint->metadata)));
+            Opened opened{{model, std::mem_fn(&QObject::deleteLater)}, model->rowAt({}).rollup.totals.bytes};
+            if (std::optional<Survey> earlier = io::SurveyCache().recall(*checkpoint)) {
+                model->addDigests(std::move(earlier->digests));
+                opened.remembered = std::move(earlier->findings);
+            }
             model->moveToThread(qApp->thread());
-            // Reading more takes minutes, and the user may only want the names.
-            constexpr std::uint64_t largestUnaskedScan = std::uint64_t{64} << 30;
-            return Opened{{model, std::mem_fn(&QObject::deleteLater)},
-                          model->rowAt({}).rollup.totals.bytes <= largestUnaskedScan ||
-                              io::SurveyCache().holds(*checkpoint)};
+            return opened;
         },
         [this](const Opened& opened) { showDocument(opened); }, [this](const Error& error) { failToOpen(error); });
     watchOpening(m_openJob);
@@ -58,11 +70,9 @@ void FilePage::showDocument(const Opened& opened)
     const auto state = m_browser != nullptr ? std::optional(m_browser->state()) : std::nullopt;
     m_model = opened.model;
     m_document = m_model->document();
-    const std::uint64_t wholeBytes = m_model->rowAt({}).rollup.totals.bytes; // Before a filter is restored.
     m_browser = new TensorBrowser(m_model.get());
     m_details->setModel(m_model.get());
-    m_problems->clear();
-    m_problems->add(m_document->checkpoint->damage, {});
+    listWhatOpeningFound();
     showBrowser(m_browser, 53);
     announce({m_document->checkpoint});
     if (const auto hidden = settings::hiddenColumns())
@@ -79,12 +89,33 @@ void FilePage::showDocument(const Opened& opened)
             m_details->raiseSelection();
     });
 
-    if (opened.scansUnasked)
-        return startScan();
+    if (const std::optional<Shape> element = std::exchange(m_awaitedElement, {}); element && select(m_problemTensor))
+        m_details->goTo(*element);
+    if (opened.bytes <= largestUnaskedScan)
+        startScan();
+    else
+        offerScan(opened);
+}
+
+void FilePage::listWhatOpeningFound()
+{
+    m_problems->clear();
+    m_problems->add(m_document->checkpoint->damage, {});
+    m_problems->setUnread(m_document->checkpoint->unread);
+}
+
+void FilePage::offerScan(const Opened& opened)
+{
     m_details->problemsView().setSearch(ProblemsView::Search::Cancelled, false);
-    notices().post(Tone::Plain, tr("Scan all %1?").arg(shown(displayBytes(wholeBytes))),
-                   tr("That fills in the statistics and finds NaN. Any tensor that you select is measured anyway."),
-                   tr("Scan"), [this] { startScan(); });
+    QString purpose = tr("That fills in the statistics and finds NaN. Any tensor that you select is measured anyway.");
+    if (opened.remembered) {
+        m_problems->add({}, *opened.remembered);
+        purpose = tr("The statistics shown are from an earlier scan. Only a new one can tell that they still hold.");
+    }
+    notices().post(Tone::Plain, tr("Scan all %1?").arg(shown(displayBytes(opened.bytes))), purpose, tr("Scan"), [this] {
+        listWhatOpeningFound();
+        startScan();
+    });
 }
 
 DetailsPane* FilePage::makeDetails(QSplitter* splitter)
@@ -92,9 +123,20 @@ DetailsPane* FilePage::makeDetails(QSplitter* splitter)
     m_problems = new ProblemModel(this);
     m_details = new FileDetails(m_problems, m_reducer, splitter);
     connect(m_details, &FileDetails::tensorChosen, this, &FilePage::select);
-    connect(&m_details->problemsView(), &ProblemsView::tensorChosen, this, &FilePage::select);
-    connect(&m_details->problemsView(), &ProblemsView::elementChosen, m_details, &FileDetails::goTo);
+    connect(&m_details->problemsView(), &ProblemsView::tensorChosen, this, [this](const std::string& name) {
+        m_problemTensor = name;
+        select(name);
+    });
+    connect(&m_details->problemsView(), &ProblemsView::elementChosen, this, &FilePage::goToProblem);
     return m_details;
+}
+
+void FilePage::goToProblem(const Shape& index)
+{
+    if (m_document->checkpoint->find(m_problemTensor) != nullptr)
+        return m_details->goTo(index);
+    m_awaitedElement = index;
+    setFolderScope(io::FolderScope::AllFiles);
 }
 
 void FilePage::showCurrentRow()
@@ -116,7 +158,11 @@ void FilePage::startScan()
                 surveyor->run(*checkpoint, left, allTensors(*checkpoint), true, *reducer, progress, stop);
             return ProblemsView::Search::Complete;
         },
-        [this](ProblemsView::Search outcome) { endScan(outcome); },
+        [this](ProblemsView::Search outcome) {
+            endScan(outcome);
+            if (!std::ranges::all_of(m_document->checkpoint->unread, &Unread::withholdsAllClear))
+                startScanBesideModel();
+        },
         [this](const Error& error) {
             endScan(ProblemsView::Search::Cancelled);
             notices().post(Tone::Bad, tr("The scan failed"), shown(error.what()));
@@ -135,6 +181,42 @@ void FilePage::endScan(ProblemsView::Search outcome)
     m_model->applyScanResults();
     m_details->problemsView().setSearch(outcome, !m_document->checkpoint->checksums.empty());
     showCurrentRow();
+}
+
+void FilePage::startScanBesideModel()
+{
+    m_scanJob.start(
+        [model = m_document->checkpoint, reducer = m_reducer](const std::stop_token& stop, Progress& progress) {
+            return scanBesideModel(*model, largestUnaskedScan, *reducer, progress, stop);
+        },
+        [this](const std::optional<BesideModelScan>& scanned) {
+            if (scanned)
+                showScanBesideModel(*scanned);
+        },
+        [this](const Error& error) {
+            reportOnFilesBeside(Tone::Warning, tr("The files beside the model could not be scanned"),
+                                shown(error.what()));
+        });
+    // If this is cancelled, or too large to start, Problems goes on listing the files as left out.
+    watch(m_scanJob, tr("Scanning beside the model"), [] {});
+}
+
+void FilePage::showScanBesideModel(BesideModelScan scanned)
+{
+    Survey& found = scanned.survey;
+    if (!found.findings.empty()) {
+        constexpr std::size_t mostNamed = 3;
+        std::vector<std::string> places;
+        for (const Finding& finding : found.findings)
+            places.push_back(std::string(titleOf(finding.kind)) + " in " + finding.name);
+        reportOnFilesBeside(Tone::Bad, tr("There is trouble in the files beside the model"),
+                            shown(displayNames(places, mostNamed)));
+    } else if (!found.errors.empty() || !scanned.unread.empty()) {
+        reportOnFilesBeside(Tone::Warning, tr("Only the model is shown"),
+                            tr("Not all of the folder could be read. Problems lists what could not."));
+    }
+    m_problems->setUnread(std::move(scanned.unread));
+    m_problems->add(std::move(found.errors), std::move(found.findings));
 }
 
 void FilePage::poll()
@@ -157,10 +239,11 @@ bool FilePage::canExport() const
 
 void FilePage::chooseExport()
 {
-    auto* controller = new ExportController(m_document, m_browser->selectedTensors(),
-                                            m_model->tensorsAt({QModelIndex()}), m_reducer, this);
+    auto* controller =
+        new ExportController(m_document, m_browser->selectedTensors(), m_model->tensorsAt({QModelIndex()}),
+                             folderScope() == io::FolderScope::AllFiles, m_reducer, this);
     connect(controller, &ExportController::chosen, this,
-            [this](const std::shared_ptr<io::Writer>& writer) { startExport([writer] { return writer; }); });
+            [this](const std::shared_ptr<io::Writer>& writer) { startExport([writer] { return writer; }, m_reducer); });
 }
 
 bool FilePage::select(const std::string& name)

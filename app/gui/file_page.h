@@ -6,8 +6,8 @@
 
 namespace tl {
 
+struct BesideModelScan;
 class FileDetails;
-
 class ProblemModel;
 class Reducer;
 class Surveyor;
@@ -40,8 +40,13 @@ private:
     void showDocument(const Opened& opened);
 
     void showCurrentRow();
+    void offerScan(const Opened& opened);
+    void listWhatOpeningFound();
     void startScan();
     void endScan(ProblemsView::Search outcome);
+    void startScanBesideModel();
+    void showScanBesideModel(BesideModelScan scanned);
+    void goToProblem(const Shape& index);
 
     QString m_path;
     std::shared_ptr<Reducer> m_reducer;
@@ -51,6 +56,10 @@ private:
     TensorBrowser* m_browser = nullptr;
     FileDetails* m_details = nullptr;
     std::shared_ptr<Surveyor> m_scan;
+    /// The tensor of the problem that was last chosen, which may lie beside the model.
+    std::string m_problemTensor;
+    /// Where to go once the other files of the folder are open.
+    std::optional<Shape> m_awaitedElement;
     Job m_openJob;
     Job m_scanJob{Priority::Background};
 };

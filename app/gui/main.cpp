@@ -2,6 +2,7 @@
 #include "app/gui/screenshot.h"
 #include "app/gui/settings.h"
 #include "gpu/cuda_backend.h"
+#include "io/file/output_policy.h"
 #include "io/rules/rule_file.h"
 #include "model/core/text.h"
 
@@ -95,7 +96,8 @@ int runWindow()
     if (!isScreenshot)
         window.restoreGeometry(settings::layout("window"));
     window.openPaths(parser.positionalArguments(),
-                     parser.isSet("rules") ? io::readRuleFile(parser.value("rules").toStdString()) : CompareOptions());
+                     parser.isSet("rules") ? io::readRuleFile(io::withHomeExpanded(parser.value("rules").toStdString()))
+                                           : CompareOptions());
     window.show();
     if (!isScreenshot)
         return QApplication::exec();

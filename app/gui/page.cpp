@@ -4,6 +4,7 @@
 #include "app/gui/file_dialogs.h"
 #include "app/gui/settings.h"
 #include "io/export/writer.h"
+#include "io/file/document_file.h"
 #include "model/core/display.h"
 #include "views/message_view.h"
 #include "views/notice.h"
@@ -11,7 +12,6 @@
 #include "views/plots/plot_file.h"
 
 #include <QDir>
-#include <QPointer>
 #include <QRegularExpression>
 #include <QSplitter>
 #include <QStackedWidget>
@@ -20,9 +20,11 @@
 namespace tl {
 namespace {
 
-QString firstFew(const QStringList& lines)
+/// An export's warnings are shown nowhere else once it is done.
+constexpr qsizetype mostExportLines = 10;
+
+QString firstFew(const QStringList& lines, qsizetype mostLines = 3)
 {
-    constexpr qsizetype mostLines = 3;
     const QString rest =
         lines.size() > mostLines ? Page::tr("\nAnd %1 more.").arg(lines.size() - mostLines) : QString();
     return lines.mid(0, mostLines).join('\n') + rest;
@@ -134,24 +136,27 @@ void Page::showBrowser(QWidget* browser, int percent)
         setFocus();
 }
 
-void Page::startExport(std::function<std::shared_ptr<io::Writer>()> prepare, const QString& advice)
+void Page::startExport(std::function<std::shared_ptr<io::Writer>()> prepare, std::shared_ptr<Reducer> reducer,
+                       const QString& advice)
 {
     m_exportJob.start(
-        [prepare = std::move(prepare)](const std::stop_token& stop, Progress& progress) {
+        [prepare = std::move(prepare), reducer = std::move(reducer)](const std::stop_token& stop, Progress& progress) {
             std::shared_ptr<io::Writer> writer = prepare();
-            writer->write(progress, stop);
-            return writer;
+            std::vector<std::string> warnings = writer->writeAndCheck(*reducer, progress, stop);
+            std::ranges::move(describeUnread(writer->plan().unread), std::back_inserter(warnings));
+            return std::pair(writer, warnings);
         },
-        [this, advice](const std::shared_ptr<io::Writer>& writer) {
+        [this, advice](const auto& result) {
+            const auto& [writer, warnings] = result;
             const std::size_t others = writer->files().size() - 1;
             QStringList lines{shown(writer->plan().totals().describe()) + ". " + advice};
-            for (const std::string& warning : writer->plan().warnings)
+            for (const std::string& warning : warnings)
                 lines.append(shownSentence(warning));
             m_notices->post(lines.size() == 1 ? Tone::Good : Tone::Warning,
                             tr("Exported to %1")
                                 .arg(shown(writer->files().front().path +
                                            (others == 0 ? "" : " and " + counted(others, "more file")))),
-                            firstFew(lines));
+                            firstFew(lines, mostExportLines));
             emit statusChanged();
         },
         [this](const Error& error) { m_notices->post(Tone::Bad, tr("Nothing was exported"), shown(error.what())); });
@@ -178,14 +183,17 @@ void Page::setWatchesFiles(bool watches)
 void Page::choosePlotTarget()
 {
     const QPointer plot = currentPlot(*this);
-    if (!plot)
-        return m_notices->post(Tone::Plain, tr("No plot is showing"), tr("Select a tensor, and try again."));
+    if (!plot) {
+        m_notices->post(Tone::Plain, tr("No plot is showing"), tr("Select a tensor, and try again."));
+        return;
+    }
     static const QRegularExpression unsafe("[^A-Za-z0-9_-]+");
     dialogs::chooseSaveTarget(this, tr("Save the plot"), shown(currentName()).left(120).replace(unsafe, "_"),
                               {tr("PNG image (*.png)"), tr("PDF document (*.pdf)")}, [this, plot](const QString& path) {
                                   try {
                                       if (plot)
-                                          savePlot(*plot, path);
+                                          io::saveDocument(QFile::encodeName(path).toStdString(),
+                                                           renderPlot(*plot, path).toStdString());
                                   } catch (const Error& error) {
                                       m_notices->post(Tone::Bad, tr("The plot was not saved"), shown(error.what()));
                                   }
@@ -197,11 +205,51 @@ void Page::announce(const std::vector<CheckpointPtr>& checkpoints)
     m_notices->clear();
     m_paths.resize(std::ssize(checkpoints));
     for (const CheckpointPtr& checkpoint : checkpoints) {
-        postReports(*checkpoint);
+        if (&checkpoint == &checkpoints.front() || checkpoint != checkpoints.front())
+            postReports(*checkpoint);
         for (const std::string& file : checkpoint->files)
             m_paths.append(QFile::decodeName(file.c_str()));
     }
+    postFolderScope(checkpoints);
     setWatchesFiles(m_watchesFiles);
+}
+
+void Page::setFolderScope(io::FolderScope scope)
+{
+    m_folderScope = scope;
+    reload();
+}
+
+void Page::postFolderScope(const std::vector<CheckpointPtr>& checkpoints)
+{
+    if (m_folderScope == io::FolderScope::AllFiles) {
+        m_notices->post(Tone::Plain, tr("The files beside the model are shown too, each under its own name"), {},
+                        tr("Show the model alone"), [this] { setFolderScope(io::FolderScope::Model); });
+        return;
+    }
+    std::set<std::string> names;
+    for (const CheckpointPtr& checkpoint : checkpoints) {
+        for (const Unread& entry : checkpoint->unread) {
+            if (!entry.withholdsAllClear())
+                names.insert(entry.name);
+        }
+    }
+    if (names.empty())
+        return;
+    constexpr std::size_t mostNamed = 6;
+    m_filesBesideNotice =
+        m_notices->post(Tone::Plain, tr("Only the model is shown"),
+                        tr("Left out: %1").arg(shown(displayNames(std::vector(names.begin(), names.end()), mostNamed))),
+                        tr("Open all files"), [this] { setFolderScope(io::FolderScope::AllFiles); });
+}
+
+void Page::reportOnFilesBeside(Tone tone, const QString& text, const QString& detail)
+{
+    if (m_filesBesideNotice && !m_filesBesideNotice->isHidden())
+        m_filesBesideNotice->setMessage(tone, text, detail);
+    else if (tone != Tone::Plain)
+        m_notices->post(tone, text, detail, tr("Open all files"),
+                        [this] { setFolderScope(io::FolderScope::AllFiles); });
 }
 
 void Page::postReports(const Checkpoint& checkpoint)
@@ -215,6 +263,14 @@ void Page::postReports(const Checkpoint& checkpoint)
                            .arg(shown(counted(static_cast<std::uint64_t>(lost), "tensor"))));
     if (!damage.isEmpty())
         m_notices->post(Tone::Bad, tr("%1 is damaged").arg(displayName(path)), firstFew(damage));
+
+    QStringList unread;
+    for (const Unread& entry : checkpoint.unread) {
+        if (entry.withholdsAllClear())
+            unread.append(shown(entry.text()));
+    }
+    if (!unread.isEmpty())
+        m_notices->post(Tone::Warning, tr("Not all of %1 could be read").arg(displayName(path)), firstFew(unread));
 
     QStringList warnings;
     for (const std::string& warning : checkpoint.warnings)

@@ -3,9 +3,11 @@
 #include "app/gui/file_watcher.h"
 #include "app/gui/history.h"
 #include "app/gui/job.h"
-#include "model/tensor/checkpoint.h"
+#include "io/open.h"
 #include "views/status_bar.h"
+#include "views/theme.h"
 
+#include <QPointer>
 #include <QTimer>
 #include <QWidget>
 
@@ -19,6 +21,8 @@ class Writer;
 }
 class DetailsPane;
 class MessageView;
+class Reducer;
+class Notice;
 class NoticeStack;
 
 /// One tab: notices over a content that takes a while to open, and the long jobs that the status bar shows.
@@ -72,16 +76,24 @@ protected:
     void watchOpening(Job& job);
     void failToOpen(const Error& error);
     /// `prepare` runs off the GUI thread. `advice` is shown once the files are there.
-    void startExport(std::function<std::shared_ptr<io::Writer>()> prepare, const QString& advice = {});
+    void startExport(std::function<std::shared_ptr<io::Writer>()> prepare, std::shared_ptr<Reducer> reducer,
+                     const QString& advice = {});
     bool isExporting() const { return m_exportJob.isRunning(); }
     /// Makes the pane on the right, as a child of `splitter`. It is called once, before the first `reload`.
     virtual DetailsPane* makeDetails(QSplitter* splitter) = 0;
     /// Puts a pane on the left, in place of any that is there.
     void showBrowser(QWidget* browser, int percent);
     void noteSelection(const std::string& name);
-    /// Posts the warnings and damage of what has just been read, watches its files, and tells the window.
+    /// Posts the warnings, the damage and the unread parts of what has just been read, watches its files, and tells the
+    /// window.
     void announce(const std::vector<CheckpointPtr>& checkpoints);
     NoticeStack& notices() const { return *m_notices; }
+
+    io::FolderScope folderScope() const { return m_folderScope; }
+    /// Reloads the page with that much of its folders.
+    void setFolderScope(io::FolderScope scope);
+    /// Replaces the text of the notice that offers to open the files beside a model, if it still shows.
+    void reportOnFilesBeside(Tone tone, const QString& text, const QString& detail);
 
 private:
     struct Watched {
@@ -93,6 +105,7 @@ private:
     const Watched* currentJob() const;
     bool hasContent() const;
     void postReports(const Checkpoint& checkpoint);
+    void postFolderScope(const std::vector<CheckpointPtr>& checkpoints);
 
     NoticeStack* m_notices;
     MessageView* m_message;
@@ -108,6 +121,8 @@ private:
     QTimer m_pollTimer;
     Job m_exportJob;
     std::optional<Error> m_failure;
+    io::FolderScope m_folderScope = io::FolderScope::Model;
+    QPointer<Notice> m_filesBesideNotice;
 };
 
 /// The last part of a path, for a tab or a message.

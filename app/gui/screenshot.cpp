@@ -2,8 +2,12 @@
 
 #include "app/gui/main_window.h"
 #include "app/gui/page.h"
+#include "io/file/document_file.h"
+#include "io/file/output_policy.h"
 
+#include <QBuffer>
 #include <QEventLoop>
+#include <QFileInfo>
 
 namespace tl {
 
@@ -29,8 +33,10 @@ void saveScreenshot(MainWindow& window, const QString& file, const QString& sele
     if (!view.isEmpty() && !hasFailed && (page == nullptr || !page->showView(view)))
         throw Error("--view: what is selected has no view named '" + view.toStdString() + "'");
     waitUntilIdle();
-    if (!window.grab().save(file))
-        throw Error("cannot write the screenshot; check the folder, and use the extension .png", file.toStdString());
+    QBuffer image;
+    if (!window.grab().save(&image, qPrintable(QFileInfo(file).suffix())))
+        throw Error("cannot write the screenshot; use the extension .png", file.toStdString());
+    io::saveDocument(io::withHomeExpanded(QFile::encodeName(file).toStdString()), image.data().toStdString());
     if (hasFailed)
         throw Error(*page->failure());
 }

@@ -3,9 +3,12 @@
 #include "io/export/formats.h"
 #include "model/core/display.h"
 #include "model/core/text.h"
+#include "model/runtime/scheduler.h"
 #include "model/tensor/computed_source.h"
 #include <filesystem>
 #include <fmt/core.h>
+#include <future>
+#include <thread>
 
 namespace tl::io {
 
@@ -27,6 +30,28 @@ void Writer::write(Progress& progress, const std::stop_token& stop)
         if (const std::uint64_t size = std::filesystem::file_size(file.path, failure); !failure)
             file.bytes = size;
     }
+}
+
+std::vector<std::string> Writer::writeAndCheck(Reducer& reducer, Progress& progress, const std::stop_token& stop)
+{
+    std::packaged_task check([&](const std::stop_token& checkerStop) {
+        std::vector<std::string> found;
+        try {
+            runWithPriority(Priority::Background, [&] { found = valueWarnings(m_plan, reducer, checkerStop); });
+        } catch (const Error& error) {
+            found = {"the values could not be checked: " + std::string(error.what())};
+        } catch (const Cancelled&) {
+            found = {"the check of the values was cancelled"};
+        }
+        return found;
+    });
+    std::future<std::vector<std::string>> found = check.get_future();
+    std::jthread checker(std::move(check)); // It is stopped if the write fails.
+    const std::stop_callback passOn(stop, [&] { checker.request_stop(); });
+    write(progress, stop);
+    std::vector<std::string> warnings = m_plan.warnings;
+    std::ranges::move(found.get(), std::back_inserter(warnings));
+    return warnings;
 }
 
 void Writer::addFile(const std::string& path, std::optional<std::uint64_t> bytes)

@@ -2,8 +2,8 @@
 
 #include "io/export/tensor_copy.h"
 #include "io/file/atomic_file.h"
-#include "model/export/export_plan.h"
 #include "model/export/export_request.h"
+#include "model/export/value_warnings.h"
 #include <memory>
 
 namespace tl::io {
@@ -38,6 +38,8 @@ public:
 
     /// The files appear whole or not at all, and those that they replace stay whole until then.
     void write(Progress& progress, const std::stop_token& stop);
+    /// Also checks the values while the disk is busy. Returns the plan's warnings, and then those about the values.
+    std::vector<std::string> writeAndCheck(Reducer& reducer, Progress& progress, const std::stop_token& stop);
 
 protected:
     Writer(std::string_view format, ExportPlan plan, ExportTarget target);

@@ -206,6 +206,8 @@ private:
 
         const auto before = std::tuple(m_visits, m_tensorsSeen, m_cycles);
         const Members members = membersOf(value, m_rebuilder.byteStrings());
+        if (members.className == "array.array")
+            m_checkpoint.unread.push_back({Unread::Kind::Array, currentName(), "it is an array of Python's own"});
         first.isOpen = true;
         m_repeating += isFirst ? 0 : 1;
         std::optional<MetadataNode> node = visitMembers(members, isInStateDict);

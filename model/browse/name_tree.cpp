@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace tl {
 
@@ -38,6 +39,17 @@ std::optional<NameTree::NodeId> NameTree::find(std::string_view path) const
     if (found == m_nodes.end())
         return std::nullopt;
     return throughSingleMembers(static_cast<NodeId>(found - m_nodes.begin()));
+}
+
+std::set<NameTree::NodeId> NameTree::findAll(const std::vector<std::string>& paths) const
+{
+    const std::unordered_set<std::string_view> wanted(paths.begin(), paths.end());
+    std::set<NodeId> found;
+    for (NodeId id = root + 1; id < m_nodes.size(); ++id) {
+        if (wanted.contains(m_nodes[id].path))
+            found.insert(throughSingleMembers(id));
+    }
+    return found;
 }
 
 NameTree::NodeId NameTree::throughSingleMembers(NodeId id) const

@@ -31,6 +31,8 @@ public:
     NodeId nodeOfTensor(std::size_t index) const { return m_tensorNodes[index]; }
     /// The group or tensor with this path, or the member that such a group was merged with.
     std::optional<NodeId> find(std::string_view path) const;
+    /// In one pass over the tree, however many paths there are.
+    std::set<NodeId> findAll(const std::vector<std::string>& paths) const;
 
 private:
     NodeId throughSingleMembers(NodeId id) const;

@@ -1,6 +1,7 @@
 #include "model/browse/tensor_filter.h"
 
 #include "model/core/text.h"
+#include "model/tensor/dtype_spelling.h"
 #include "model/tensor/selection.h"
 
 namespace tl {
@@ -14,7 +15,7 @@ TensorFilter::TensorFilter(std::string_view query)
         const bool negated = query[begin] == '-';
         const std::string word = asciiLower(query.substr(begin, end - begin).substr(negated ? 1 : 0));
         if (word.starts_with(dtypePrefix))
-            m_terms.push_back({DType, word.substr(dtypePrefix.size()), negated});
+            m_terms.push_back({DType, canonicalDtypeName(word.substr(dtypePrefix.size())), negated});
         else if (word == "is:nan" || word == "is:inf" || word == "is:damaged")
             m_terms.push_back({word == "is:nan" ? Nan : word == "is:inf" ? Inf : Damaged, {}, negated});
         else if (word.find_first_of("*?") != std::string::npos)

@@ -41,7 +41,14 @@ SourceSet sourcesOf(const TensorList& tensors)
 
 std::string_view nameOf(Finding::Kind kind)
 {
-    return kind == Finding::Kind::Nan ? "nan" : kind == Finding::Kind::Inf ? "inf" : "checksum";
+    constexpr std::array names{"checksum", "nan", "inf"};
+    return names[static_cast<std::size_t>(kind)];
+}
+
+std::string_view titleOf(Finding::Kind kind)
+{
+    constexpr std::array titles{"checksum", "NaN", "Inf"};
+    return titles[static_cast<std::size_t>(kind)];
 }
 
 std::vector<Finding> findNonFinite(const ScanResult& result, const std::stop_token& stop)

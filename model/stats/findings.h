@@ -20,6 +20,8 @@ struct Finding {
 };
 
 std::string_view nameOf(Finding::Kind kind);
+/// As the window spells it.
+std::string_view titleOf(Finding::Kind kind);
 
 /// The NaN and Inf that a scan counted. Reads the tensor again as far as the first of each.
 std::vector<Finding> findNonFinite(const ScanResult& result, const std::stop_token& stop);

@@ -17,15 +17,24 @@ void ProblemModel::add(std::vector<Error> errors, std::vector<Finding> findings)
     endResetModel();
 }
 
+void ProblemModel::setUnread(std::vector<Unread> unread)
+{
+    beginResetModel();
+    m_unread = std::move(unread);
+    endResetModel();
+}
+
 const std::string& ProblemModel::tensorNameAt(int row) const
 {
-    const Finding* finding = findingAt(row);
-    return finding != nullptr ? finding->name : m_errors[row].tensor();
+    if (const Finding* finding = findingAt(row))
+        return finding->name;
+    const Unread* unread = unreadAt(row);
+    return unread != nullptr ? unread->name : m_errors[row].tensor();
 }
 
 int ProblemModel::rowCount(const QModelIndex& parent) const
 {
-    return parent.isValid() ? 0 : static_cast<int>(m_errors.size() + m_findings.size());
+    return parent.isValid() ? 0 : static_cast<int>(m_errors.size() + m_findings.size() + m_unread.size());
 }
 
 int ProblemModel::columnCount(const QModelIndex& parent) const
@@ -37,20 +46,16 @@ QVariant ProblemModel::data(const QModelIndex& index, int role) const
 {
     if (!index.isValid())
         return {};
-    const Finding* finding = findingAt(index.row());
     const bool isProblem = index.column() == Problem;
     switch (role) {
     case Qt::DisplayRole:
         return shown(textAt(index.row(), index.column()));
     case Qt::ToolTipRole:
-        return plainToolTip(
-            shown(finding != nullptr ? textAt(index.row(), index.column()) : m_errors[index.row()].what()));
+        return plainToolTip(shown(toolTipAt(index.row(), index.column())));
     case Qt::TextAlignmentRole:
         return alignmentData(index.column() == Count);
     case ToneRole:
-        return toneData(!isProblem                                                  ? Tone::Plain
-                        : finding != nullptr && finding->kind == Finding::Kind::Inf ? Tone::Warning
-                                                                                    : Tone::Bad);
+        return toneData(isProblem ? toneAt(index.row()) : Tone::Plain);
     case BadgeRole:
         return isProblem;
     default:
@@ -69,11 +74,36 @@ QVariant ProblemModel::headerData(int section, Qt::Orientation orientation, int 
 
 const Finding* ProblemModel::findingAt(int row) const
 {
-    return row < std::ssize(m_errors) ? nullptr : &m_findings[row - m_errors.size()];
+    const std::ptrdiff_t position = row - std::ssize(m_errors);
+    return position >= 0 && position < std::ssize(m_findings) ? &m_findings[position] : nullptr;
+}
+
+const Unread* ProblemModel::unreadAt(int row) const
+{
+    const std::ptrdiff_t position = row - std::ssize(m_errors) - std::ssize(m_findings);
+    return position >= 0 ? &m_unread[position] : nullptr;
+}
+
+Tone ProblemModel::toneAt(int row) const
+{
+    if (const Unread* unread = unreadAt(row))
+        return unread->withholdsAllClear() ? Tone::Warning : Tone::Muted;
+    const Finding* finding = findingAt(row);
+    return finding != nullptr && finding->kind == Finding::Kind::Inf ? Tone::Warning : Tone::Bad;
+}
+
+std::string ProblemModel::toolTipAt(int row, int column) const
+{
+    return row < std::ssize(m_errors) ? m_errors[row].what() : textAt(row, column);
 }
 
 std::string ProblemModel::textAt(int row, int column) const
 {
+    if (const Unread* unread = unreadAt(row)) {
+        if (column == Problem)
+            return unread->withholdsAllClear() ? "not read" : "left out";
+        return column == Name ? unread->text() : "";
+    }
     const Finding* finding = findingAt(row);
     if (finding == nullptr) {
         const Error& error = m_errors[row];
@@ -85,7 +115,7 @@ std::string ProblemModel::textAt(int row, int column) const
     case Name:
         return finding->name;
     case Problem:
-        return finding->kind == Finding::Kind::Nan ? "NaN" : finding->kind == Finding::Kind::Inf ? "Inf" : "checksum";
+        return std::string(titleOf(finding->kind));
     case Count:
         return groupDigits(finding->count);
     default:
@@ -98,6 +128,7 @@ void ProblemModel::clear()
     beginResetModel();
     m_errors.clear();
     m_findings.clear();
+    m_unread.clear();
     endResetModel();
 }
 

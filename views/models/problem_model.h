@@ -1,12 +1,13 @@
 #pragma once
 
 #include "model/stats/findings.h"
+#include "views/theme.h"
 
 #include <QAbstractTableModel>
 
 namespace tl {
 
-/// All that is wrong with a file: what cannot be read, then its findings, fewest bad values first.
+/// All that is wrong with a file: what cannot be read, its findings, and then what was not read.
 class ProblemModel final : public QAbstractTableModel {
     Q_OBJECT
 
@@ -16,6 +17,7 @@ public:
     using QAbstractTableModel::QAbstractTableModel;
 
     void add(std::vector<Error> errors, std::vector<Finding> findings);
+    void setUnread(std::vector<Unread> unread);
     void clear();
     /// Null for a row that is not a finding.
     const Finding* findingAt(int row) const;
@@ -28,10 +30,15 @@ public:
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
 private:
+    /// Null for a row of another kind.
+    const Unread* unreadAt(int row) const;
     std::string textAt(int row, int column) const;
+    std::string toolTipAt(int row, int column) const;
+    Tone toneAt(int row) const;
 
     std::vector<Error> m_errors;
     std::vector<Finding> m_findings;
+    std::vector<Unread> m_unread;
 };
 
 } // namespace tl

@@ -15,6 +15,13 @@ void listTensorNodes(const NameTree& names, NodeId node, std::vector<NodeId>& li
         listTensorNodes(names, child, list);
 }
 
+Rollup headerRollupOf(const Tensor& tensor)
+{
+    Rollup rollup{.unreadable = tensor.damaged ? 1U : 0U};
+    rollup.totals.add(tensor);
+    return rollup;
+}
+
 /// What a scan adds to what the header told.
 Rollup findingsOf(const Tensor& tensor, const Digest& digest)
 {
@@ -36,7 +43,7 @@ TensorTreeModel::TensorTreeModel(DocumentPtr document, QObject* parent)
     for (const auto& [copy, original] : m_document->checkpoint->ties)
         m_isTied[copy] = m_isTied[original] = true;
     for (const Tensor& tensor : m_document->checkpoint->tensors)
-        m_ownRollups.emplace_back(Rollup{.unreadable = tensor.damaged ? 1U : 0U}).totals.add(tensor);
+        m_ownRollups.push_back(headerRollupOf(tensor));
     listTensorNodes(m_document->names, NameTree::root, m_flatOrder);
     rebuild();
 }
@@ -65,9 +72,11 @@ void TensorTreeModel::addDigests(std::vector<Digest> digests)
     std::set<NodeId> changed;
     for (Digest& digest : digests) {
         const std::size_t index = digest.index;
-        if (m_digests[index])
+        if (m_digests[index] && !m_digests[index]->isRemembered)
             continue;
-        const Rollup found = findingsOf(m_document->checkpoint->tensors[index], digest);
+        Rollup found = findingsOf(m_document->checkpoint->tensors[index], digest);
+        if (m_digests[index])
+            replaceRememberedFindings(index, std::exchange(found, {}));
         m_digests[index] = std::move(digest);
         m_ownRollups[index] += found;
         NodeId node = m_document->names.nodeOfTensor(index);
@@ -86,9 +95,17 @@ void TensorTreeModel::addDigests(std::vector<Digest> digests)
         emit layoutChanged();
 }
 
+void TensorTreeModel::replaceRememberedFindings(std::size_t index, const Rollup& found)
+{
+    const Rollup before = std::exchange(m_ownRollups[index], headerRollupOf(m_document->checkpoint->tensors[index]));
+    const Rollup& after = m_ownRollups[index] += found;
+    m_hasStaleGroups |= std::tie(before.nan, before.inf, before.unreadable, before.maxAbs) !=
+                        std::tie(after.nan, after.inf, after.unreadable, after.maxAbs);
+}
+
 void TensorTreeModel::applyScanResults()
 {
-    if (m_filter.needsSummaries())
+    if (std::exchange(m_hasStaleGroups, false) || m_filter.needsSummaries())
         rebuild();
     else if (tensorColumns::needsScan(m_sortColumn))
         sortAgain();
@@ -97,7 +114,8 @@ void TensorTreeModel::applyScanResults()
 TensorList TensorTreeModel::unscannedTensors() const
 {
     TensorList tensors = allTensors(*m_document->checkpoint);
-    std::erase_if(tensors, [&](const Tensor* tensor) { return digestOf(tensor) != nullptr; });
+    std::erase_if(tensors,
+                  [&](const Tensor* tensor) { return digestOf(tensor) != nullptr && !digestOf(tensor)->isRemembered; });
     return tensors;
 }
 

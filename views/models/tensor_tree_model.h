@@ -25,6 +25,7 @@ public:
     void applyScanResults();
 
     const DocumentPtr& document() const { return m_document; }
+    /// These include the tensors that are known only from the cache.
     TensorList unscannedTensors() const;
     /// Null until the tensor has been scanned.
     const Digest* digestOf(const Tensor* tensor) const;
@@ -57,6 +58,7 @@ private:
 
     TensorRow rowOf(NodeId node) const;
 
+    void replaceRememberedFindings(std::size_t index, const Rollup& found);
     void rebuild();
     void sortAgain();
     void placeAll();
@@ -75,6 +77,8 @@ private:
     std::vector<Placement> m_placements;
     TensorFilter m_filter;
     bool m_isFlat = false;
+    /// A scan has contradicted the cache, so the sums of the groups have to be made again.
+    bool m_hasStaleGroups = false;
     int m_sortColumn = tensorColumns::Name;
     Qt::SortOrder m_sortOrder = Qt::AscendingOrder;
 };

@@ -2,8 +2,8 @@
 
 #include "model/core/error.h"
 #include "views/theme.h"
+#include <QBuffer>
 #include <QPdfWriter>
-#include <QSaveFile>
 #include <qcustomplot.h>
 
 namespace tl {
@@ -52,13 +52,14 @@ QWidget* currentPlot(const QWidget& parent)
     return largest;
 }
 
-void savePlot(QWidget& plot, const QString& path)
+QByteArray renderPlot(QWidget& plot, const QString& path)
 {
-    QSaveFile file(path);
+    QBuffer content;
+    content.open(QBuffer::WriteOnly);
     const bool isPdf = path.endsWith(".pdf", Qt::CaseInsensitive);
-    if (!file.open(QFile::WriteOnly) || !(isPdf ? writePdf(plot, file) : plot.grab().save(&file, "PNG")) ||
-        !file.commit())
-        throw Error("cannot write: " + file.errorString().toStdString(), path.toStdString());
+    if (!(isPdf ? writePdf(plot, content) : plot.grab().save(&content, "PNG")))
+        throw Error("cannot draw the plot", path.toStdString());
+    return content.data();
 }
 
 } // namespace tl

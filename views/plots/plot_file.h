@@ -12,7 +12,7 @@ void markAsPlot(QWidget* widget, const QString& name);
 /// The plot under `parent` that has the focus, or else the largest that shows. Null if there is none.
 QWidget* currentPlot(const QWidget& parent);
 
-/// As PDF if the name ends so, otherwise as PNG. Throws if the file cannot be written.
-void savePlot(QWidget& plot, const QString& path);
+/// The content for a file of this name: PDF if the name ends so, otherwise PNG.
+QByteArray renderPlot(QWidget& plot, const QString& path);
 
 } // namespace tl
