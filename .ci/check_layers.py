@@ -22,7 +22,10 @@ RULES = (
     (r"model/reduce/simd_kernels\.cpp", ["model/", "hwy/"]),
     ("model/", ["model/", "fmt/", r"pcre2\.h$", POSIX]),
     ("io/recorder/", [POSIX]),
-    ("io/", ["io/", "model/", "fmt/", "nlohmann/", r"(zip|archive\w*|zlib|bzlib|lz4frame|lzma|zstd\w*|png)\.h$", POSIX]),
+    (
+        "io/",
+        ["io/", "model/", "fmt/", "nlohmann/", r"(zip|archive\w*|zlib|bzlib|lz4frame|lzma|zstd\w*|png)\.h$", POSIX],
+    ),
     ("gpu/", ["gpu/", PORTABLE, r"cuda_runtime\.h$"]),
     ("views/", ["views/", "model/", QT, r"qcustomplot\.h$"]),
     ("app/cli/", ["app/cli/", "io/", "model/", r"gpu/cuda_backend\.h$", "fmt/", "CLI/", POSIX]),

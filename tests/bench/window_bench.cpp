@@ -13,6 +13,7 @@
 #include <QTemporaryDir>
 #include <QTest>
 #include <QTimer>
+#include <QTreeView>
 
 #include <fstream>
 #include <iostream>
@@ -120,6 +121,9 @@ void timeStalls(Driver& user, const QString& data)
            }),
            "ms");
     report("memory with them", residentMebibytes(), "MiB");
+    user.type("Filter tensors", "");
+    user.find<QTreeView>("Tensors").expandAll();
+    report("stall: reloading them, all expanded", longestStall([&] { user.trigger("Reload"); }), "ms");
     user.trigger("Close tab");
 }
 

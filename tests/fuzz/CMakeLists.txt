@@ -1,5 +1,5 @@
 add_custom_target(fuzzers)
-foreach(parser archive npy pickle safetensors shard_index)
+foreach(parser archive npy pickle polygraphy safetensors shard_index)
     add_executable(fuzz_${parser} fuzz_reader.cpp)
     target_compile_definitions(fuzz_${parser} PRIVATE TL_FUZZ_TARGET="${parser}")
     target_link_libraries(fuzz_${parser} PRIVATE tl_io)

@@ -5,9 +5,12 @@
 #include "io/json/unfold.h"
 #include "io/numpy/reader.h"
 #include "io/pickle/pickle.h"
+#include "io/polygraphy/reader.h"
 #include "io/safetensors/reader.h"
+#include "io/sets/model_config.h"
 #include "io/sets/shard_index.h"
 #include "io/torch/legacy_stream.h"
+#include "io/torch/structure_copier.h"
 #include "model/reduce/cpu_reducer.h"
 #include "model/stats/findings.h"
 #include "model/tensor/tensor_reader.h"
@@ -22,6 +25,8 @@ std::string_view parserFor(std::string_view bytes)
         return "safetensors";
     if (bytes.starts_with(io::npySignature))
         return "npy";
+    if (io::looksLikePolygraphy(bytes))
+        return "polygraphy";
     return io::looksLikeLegacyTorch(bytes) || io::pickle::looksLikePickle(bytes) ? "pickle" : "archive";
 }
 
@@ -46,6 +51,12 @@ void readEverything(const Checkpoint& checkpoint)
     io::JsonWriter(io::JsonWriter::Escaping::AsciiOnly).value(io::unfoldJsonStrings(checkpoint.metadata));
 }
 
+void copyStructureOf(const Checkpoint& checkpoint)
+{
+    io::TorchPickler copy;
+    io::copyStructure(planExport(checkpoint, allTensors(checkpoint), {.keepStructure = true}), copy);
+}
+
 } // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming)
@@ -56,11 +67,15 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const std::string bytes(data, data + size);
     try {
         if (target == "shard_index") {
+            // The two JSON files of a model's folder share a target.
+            if (bytes.find("dtype") != std::string::npos)
+                io::updatedConfig(bytes, DType::BF16);
             io::parseShardIndex(*memorySource(bytes, "input"));
         } else if (parserFor(bytes) == target) {
             Checkpoint checkpoint = io::readAnyFormat({memorySource(bytes, "input"), "bare", {}});
             checkpoint.finish();
             readEverything(checkpoint);
+            copyStructureOf(checkpoint);
         } else {
             return leaveOutOfCorpus;
         }

@@ -175,7 +175,7 @@ private slots:
                                                      makeTensor("it's[0]", {}, {1}), makeTensor("z", {}, {1})});
         const Names patterns = patternsCovering(*source, NameTree(*source),
                                                 {&source->tensors[0], &source->tensors[1], &source->tensors[2]});
-        QCOMPARE(ExportRequest{.output = "$(x)\n.pt"}.commandLine("in.pt", patterns),
+        QCOMPARE((ExportRequest{.selection = {patterns}, .output = "$(x)\n.pt"}.commandLine("in.pt")),
                  "tensorloupe-cli export in.pt --output $'$(x)\\n.pt' --include 'a.*' --include 'it'\\''s[[]0]'");
     }
 };

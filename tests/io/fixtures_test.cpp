@@ -87,7 +87,10 @@ private slots:
                 std::string found;
                 if (!errorOf([&] { found = denseBytesOf(tensor); }).empty())
                     continue;
+                // What is left of an archive may be its first checkpoint alone, whose names then get no prefix.
                 const Tensor* original = whole->find(tensor.name);
+                if (original == nullptr)
+                    original = whole->find("actor." + tensor.name);
                 QVERIFY2(original != nullptr && found == denseBytesOf(*original),
                          (tensor.name + " at " + std::to_string(length)).c_str());
                 ++intact;

@@ -4,56 +4,33 @@
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
 
+#include <QFile>
+
 namespace tl::test {
 
 class SurveyCacheTest : public QObject {
     Q_OBJECT
 
-    /// Counts the tensors that are read.
-    class Counting final : public Reducer {
-    public:
-        std::string name() const override { return {}; }
-        Census census(const ElementStream& elements, const std::stop_token& stop) override
-        {
-            return m_cpu.census(elements, stop);
-        }
-        Moments moments(const ElementStream& elements, const std::stop_token& stop) override
-        {
-            ++reads;
-            return m_cpu.moments(elements, stop);
-        }
-        BinCounts histogram(const ElementStream& elements, const Bins& bins, const std::stop_token& stop) override
-        {
-            return m_cpu.histogram(elements, bins, stop);
-        }
-        PairTotals differences(const ElementStream& a, const ElementStream& b, std::uint64_t length,
-                               const std::stop_token& stop) override
-        {
-            return m_cpu.differences(a, b, length, stop);
-        }
-
-        int reads = 0;
-
-    private:
-        CpuReducer m_cpu;
-    };
-
     std::optional<TempFolder> m_folder;
-    Counting m_reducer;
 
     std::string saved(double value, const std::string& name = "model")
     {
         return m_folder->save(name, {makeTensor("x", {3}, {value, NAN, 0})});
     }
 
-    Survey surveyOf(const std::string& path, std::chrono::milliseconds settling = {})
+    io::SurveyCache cache() const { return io::SurveyCache(m_folder->path("cache"), std::uint64_t{3} * 4096); }
+
+    Survey surveyOf(const Checkpoint& checkpoint) const
     {
         Surveyor surveyor;
         Progress progress;
-        io::SurveyCache(m_folder->path("cache"), 3 * 4096, settling)
-            .survey(*io::openCheckpoint(path), surveyor, m_reducer, progress, {});
+        CpuReducer cpu;
+        cache().survey(checkpoint, surveyor, cpu, progress, {});
         return surveyor.all();
     }
+
+    Survey surveyOf(const std::string& path) const { return surveyOf(*io::openCheckpoint(path)); }
+    std::optional<Survey> recalled(const std::string& path) const { return cache().recall(*io::openCheckpoint(path)); }
 
     static double largestIn(const Survey& survey)
     {
@@ -61,34 +38,38 @@ class SurveyCacheTest : public QObject {
     }
 
 private slots:
-    void init()
-    {
-        m_folder.emplace();
-        m_reducer.reads = 0;
-    }
+    void init() { m_folder.emplace(); }
 
-    void aSecondLookReadsNothing()
+    void aScanIsRememberedAsSuch()
     {
         const std::string path = saved(7);
         const Survey first = surveyOf(path);
-        const Survey second = surveyOf(path);
-        QCOMPARE(m_reducer.reads, 1);
+        const Survey second = recalled(path).value();
         QCOMPARE(largestIn(second), 7.0);
+        QVERIFY(second.digests[0].isRemembered && !first.digests[0].isRemembered);
         QCOMPARE(second.digests[0].sparkline, first.digests[0].sparkline);
         QCOMPARE(second.findings.at(0).firstIndex, Shape{1});
     }
 
-    void aRewriteIsNeverServedStale()
+    void aWriteThroughAMapIsSeen()
     {
-        constexpr std::chrono::milliseconds settling(100);
         const std::string path = saved(7);
-        const auto time = std::filesystem::last_write_time(path);
-        QTest::qSleep(110);
-        surveyOf(path, settling);
-        for (const double value : {8.0, 9.0}) {
-            std::filesystem::last_write_time(saved(value), time);
-            QCOMPARE(largestIn(surveyOf(path, settling)), value);
+        QFile file(path.c_str());
+        QVERIFY(file.open(QFile::ReadWrite));
+        uchar* first = file.map(0, file.size()) + file.size() - 3 * sizeof(float);
+        // Only the first write to a page changes the times of the file.
+        for (const float value : {8.0F, 9.0F}) {
+            std::memcpy(first, &value, sizeof value);
+            QCOMPARE(largestIn(surveyOf(path)), value);
         }
+    }
+
+    void aFileThatTakesTheNameDoesNotGetTheScan()
+    {
+        const CheckpointPtr old = io::openCheckpoint(saved(7));
+        std::filesystem::rename(saved(8, "next"), old->path);
+        QCOMPARE(largestIn(surveyOf(*old)), 7.0);
+        QVERIFY(!recalled(old->path));
     }
 
     void aDamagedEntryIsAMiss()
@@ -102,9 +83,7 @@ private slots:
             m_folder->write(entry, place % 2 == 0
                                        ? whole.substr(0, place)
                                        : std::string(whole).replace(place, 1, 1, static_cast<char>(~whole[place])));
-            const int before = m_reducer.reads;
-            QCOMPARE(largestIn(surveyOf(path)), 7.0);
-            QCOMPARE(m_reducer.reads, before + 1);
+            QVERIFY(!recalled(path));
         }
     }
 
