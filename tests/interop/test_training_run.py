@@ -18,7 +18,7 @@ PROMPT = "The checkpoint was"
 @pytest.fixture(scope="module")
 def checkpoint(tmp_path_factory):
     run = tmp_path_factory.mktemp("run")
-    tokenizer = AutoTokenizer.from_pretrained(MODEL)
+    tokenizer = AutoTokenizer.from_pretrained(MODEL, pad_token="<|endoftext|>")
     tokens = tokenizer("The checkpoint was saved after three steps of training.")["input_ids"]
     settings = TrainingArguments(
         run, max_steps=3, save_steps=3, per_device_train_batch_size=2, use_cpu=True, report_to=[]
