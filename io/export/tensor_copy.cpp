@@ -4,6 +4,7 @@
 #include "model/runtime/scheduler.h"
 #include "model/runtime/scratch.h"
 #include "model/tensor/tensor_reader.h"
+#include "model/tensor/tiling.h"
 
 namespace tl::io {
 
@@ -11,9 +12,19 @@ void copyTensor(const Tensor& tensor, const AtomicFile& file, std::uint64_t offs
                 const std::stop_token& stop)
 try {
     const bool isVerbatim = tensor.isContiguous() && tensor.encoding == Encoding{};
-    // Strided tensors need large reads to be read in whole tiles.
-    const std::uint64_t step = tensor.isContiguous() ? 1 << 20 : 8 << 20;
+    constexpr std::uint64_t step = 1 << 20;
+    // This comes first since it refuses a tensor that is beyond the limits, which none of its tiles is.
     const TensorReader reader(tensor);
+    const auto finish = [&](std::uint64_t place, std::size_t size) {
+        file.startFlushing(offset + place, size);
+        progress.advance(size);
+    };
+    if (isPermuted(tensor)) {
+        return copyInTiles(tensor, stop, [&](std::uint64_t place, std::span<const std::byte> bytes) {
+            file.write(offset + place, bytes);
+            finish(place, bytes.size());
+        });
+    }
     const std::shared_ptr<const ByteReader> stored = tensor.source->open();
     parallelFor(divideRoundingUp(tensor.byteCount(), step), stop, [&](std::uint64_t part) {
         const std::size_t size = std::min(step, tensor.byteCount() - part * step);
@@ -24,8 +35,7 @@ try {
             reader.readDense(part * step, bytes);
             file.write(offset + part * step, bytes);
         }
-        file.startFlushing(offset + part * step, size);
-        progress.advance(size);
+        finish(part * step, size);
     });
 } catch (const Error& error) {
     throw tensor.blame(error);

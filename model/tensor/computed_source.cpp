@@ -6,6 +6,7 @@
 #include "model/tensor/tensor_reader.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace tl {
 namespace {
@@ -18,6 +19,9 @@ public:
     {
         const std::size_t skipped = offset % m_width;
         const std::size_t count = divideRoundingUp(skipped + out.size(), m_width);
+        const bool isAligned = reinterpret_cast<std::uintptr_t>(out.data()) % m_width == 0;
+        if (skipped == 0 && out.size() == count * m_width && isAligned)
+            return m_fill(offset / m_width, count, out.data());
         Scratch scratch;
         std::byte* elements = scratch.take(count * m_width);
         m_fill(offset / m_width, count, elements);
@@ -29,7 +33,7 @@ private:
     std::size_t m_width;
 };
 
-class ComputedSource final : public ByteSource {
+class ComputedSource : public ByteSource {
 public:
     ComputedSource(const Tensor& layout, std::vector<SourcePtr> inputs, FillerFactory factory)
         : m_size(layout.byteCount()),
@@ -55,6 +59,43 @@ private:
     FillerFactory m_factory;
 };
 
+std::vector<SourcePtr> sourcesOf(const std::vector<Tensor>& tensors)
+{
+    std::vector<SourcePtr> sources(tensors.size());
+    std::ranges::transform(tensors, sources.begin(), &Tensor::source);
+    return sources;
+}
+
+FillerFactory factoryFor(const std::shared_ptr<const Derivation>& derivation)
+{
+    return [derivation](const CacheScope&) -> ElementFiller {
+        return std::bind_front(derivation->fill,
+                               std::vector<TensorReader>(derivation->inputs.begin(), derivation->inputs.end()));
+    };
+}
+
+class ElementwiseSource final : public ComputedSource {
+public:
+    ElementwiseSource(const Tensor& layout, const std::shared_ptr<const Derivation>& derivation)
+        : ComputedSource(layout, sourcesOf(derivation->inputs), factoryFor(derivation)),
+          m_dtype(layout.dtype),
+          m_derivation(derivation)
+    {
+    }
+
+    /// Null for a slice or another view of the source.
+    const Derivation* derivationOfWhole(const Tensor& tensor) const
+    {
+        const bool isWhole = tensor.dtype == m_dtype && tensor.shape == m_derivation->inputs.front().shape &&
+                             tensor.isContiguous() && tensor.encoding == Encoding{};
+        return isWhole ? m_derivation.get() : nullptr;
+    }
+
+private:
+    DType m_dtype;
+    std::shared_ptr<const Derivation> m_derivation;
+};
+
 } // namespace
 
 Tensor computedTensor(DType dtype, Shape shape, std::vector<SourcePtr> inputs, FillerFactory factory)
@@ -65,24 +106,38 @@ Tensor computedTensor(DType dtype, Shape shape, std::vector<SourcePtr> inputs, F
     return tensor;
 }
 
+Tensor elementwiseTensor(DType dtype, Derivation derivation)
+{
+    assert(!derivation.inputs.empty() && "the shape is that of the first input");
+    Tensor tensor{.dtype = dtype, .shape = derivation.inputs.front().shape};
+    tensor.validateLayout();
+    tensor.attach(
+        std::make_shared<ElementwiseSource>(tensor, std::make_shared<const Derivation>(std::move(derivation))), 0);
+    return tensor;
+}
+
+const Derivation* derivationOf(const Tensor& tensor)
+{
+    const auto* source = dynamic_cast<const ElementwiseSource*>(tensor.source.get());
+    return source != nullptr ? source->derivationOfWhole(tensor) : nullptr;
+}
+
 Tensor castTensor(const Tensor& tensor, DType dtype)
 {
-    return computedTensor(dtype, tensor.shape, {tensor.source}, [tensor, dtype](const CacheScope&) -> ElementFiller {
-        return [reader = TensorReader(tensor), dtype](std::uint64_t first, std::size_t count, std::byte* out) {
-            encode(componentType(dtype), reader.readValues(first, count), out);
-        };
-    });
+    const auto fill = [dtype](const std::vector<TensorReader>& inputs, std::uint64_t first, std::size_t count,
+                              std::byte* out) {
+        encode(componentType(dtype), inputs.front().readValues(first, count), out);
+    };
+    return elementwiseTensor(dtype, {{tensor}, fill});
 }
 
 Tensor contiguousTensor(const Tensor& tensor)
 {
     if (tensor.isContiguous())
         return tensor;
-    return computedTensor(tensor.dtype, tensor.shape, {tensor.source}, [tensor](const CacheScope&) -> ElementFiller {
-        return [reader = TensorReader(tensor)](std::uint64_t first, std::size_t count, std::byte* out) {
-            reader.read(first, count, out);
-        };
-    });
+    const auto fill = [](const std::vector<TensorReader>& inputs, std::uint64_t first, std::size_t count,
+                         std::byte* out) { inputs.front().read(first, count, out); };
+    return elementwiseTensor(tensor.dtype, {{tensor}, fill});
 }
 
 } // namespace tl

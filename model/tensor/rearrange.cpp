@@ -104,23 +104,19 @@ Tensor reversedTensor(const Tensor& tensor, std::size_t axis)
 
 Tensor formulaTensor(const Tensor& first, const Tensor* second, Formula formula)
 {
-    std::vector<Tensor> inputs{first};
-    if (second != nullptr)
-        inputs.push_back(*second);
-    std::vector<SourcePtr> sources;
-    for (const Tensor& input : inputs) {
-        requireValues(input);
-        sources.push_back(input.source);
+    requireValues(first);
+    Derivation derivation{.inputs = {first}};
+    if (second != nullptr) {
+        requireValues(*second);
+        derivation.inputs.push_back(reshapedTensor(*second, first.shape));
     }
-    const auto prepare = [inputs, apply = std::move(formula)](const CacheScope&) -> ElementFiller {
-        return [readers = std::vector<TensorReader>(inputs.begin(), inputs.end()),
-                apply](std::uint64_t position, std::size_t count, std::byte* out) {
-            std::vector<double> values = readers.front().readValues(position, count);
-            apply(values, readers.size() > 1 ? readers.back().readValues(position, count).data() : nullptr);
-            std::memcpy(out, values.data(), count * sizeof(double));
-        };
+    derivation.fill = [apply = std::move(formula)](const std::vector<TensorReader>& inputs, std::uint64_t position,
+                                                   std::size_t count, std::byte* out) {
+        std::vector<double> values = inputs.front().readValues(position, count);
+        apply(values, inputs.size() > 1 ? inputs.back().readValues(position, count).data() : nullptr);
+        std::memcpy(out, values.data(), count * sizeof(double));
     };
-    return namedAfter(first, computedTensor(DType::F64, first.shape, sources, prepare));
+    return namedAfter(first, elementwiseTensor(DType::F64, std::move(derivation)));
 }
 
 Tensor realTensor(const Tensor& tensor)

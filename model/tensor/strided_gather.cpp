@@ -3,62 +3,35 @@
 #include "model/runtime/scratch.h"
 
 #include <algorithm>
-#include <cstring>
+#include <ranges>
 
 namespace tl {
 namespace {
 
-using Axis = StridedGather::Axis;
+using Axis = BoxAxis;
 
-constexpr std::uint64_t tileBytes = 128 << 10;
-/// About what a read call costs, as bytes copied.
-constexpr std::uint64_t readOverheadBytes = 4096;
+constexpr std::uint64_t stagedBytes = 256 << 10;
+/// About what a read call costs, as bytes copied. A gap that is shorter is read along with what it separates.
+constexpr std::uint64_t readOverheadBytes = 2048;
+/// Shorter runs in the target would have each of its cache lines fetched many times over.
+constexpr std::uint64_t shortestTargetRun = 32;
 
-template <std::size_t Bytes>
-void copyRun(const Axis& axis, const std::byte* source, std::byte* target)
-{
-    for (std::uint64_t i = 0; i < axis.size; ++i)
-        std::memcpy(target + i * axis.targetStep, source + i * axis.sourceStep, Bytes);
-}
-
-void copyBox(std::span<const Axis> box, std::size_t elementBytes, const std::byte* source, std::byte* target)
-{
-    const Axis& axis = box.front();
-    if (box.size() > 1) {
-        for (std::uint64_t i = 0; i < axis.size; ++i)
-            copyBox(box.subspan(1), elementBytes, source + i * axis.sourceStep, target + i * axis.targetStep);
-        return;
-    }
-    switch (elementBytes) {
-    case 1:
-        return copyRun<1>(axis, source, target);
-    case 2:
-        return copyRun<2>(axis, source, target);
-    case 4:
-        return copyRun<4>(axis, source, target);
-    case 8:
-        return copyRun<8>(axis, source, target);
-    default:
-        return copyRun<16>(axis, source, target);
-    }
-}
-
-/// Reads boxes of elements by halving them until each is one read, or one tile that fits the cache.
+/// Reads boxes of elements by halving them until each is one read, or one block that fits the cache.
 class BoxReader {
 public:
     BoxReader(const ByteReader& bytes, std::size_t elementBytes) : m_bytes(bytes), m_elementBytes(elementBytes) {}
 
     void read(std::span<Axis> box, std::uint64_t offset, std::byte* target)
     {
-        const std::uint64_t useful = usefulBytes(box);
+        const std::uint64_t useful = elementsIn(box) * m_elementBytes;
         const std::uint64_t span = spanBytes(box);
         if (isOneRun(box)) {
             m_bytes.read(offset, {target, useful});
-        } else if (span <= tileBytes && span <= 8 * useful + readOverheadBytes) {
-            std::byte* staged = m_span.take(tileBytes);
+        } else if (span <= stagedBytes && widestGap(box) < readOverheadBytes) {
+            std::byte* staged = m_span.take(span);
             m_bytes.read(offset, {staged, span});
             copyBox(box, m_elementBytes, staged, target);
-        } else if (useful <= tileBytes && !isInSourceOrder(box)) {
+        } else if (useful <= stagedBytes && !isInSourceOrder(box)) {
             readTransposed(box, offset, target);
         } else {
             readHalves(box, offset, target);
@@ -66,12 +39,18 @@ public:
     }
 
 private:
-    std::uint64_t usefulBytes(std::span<const Axis> box) const
+    /// The longest stretch within the box's span of the source that holds none of its elements.
+    std::uint64_t widestGap(std::span<const Axis> box) const
     {
-        std::uint64_t bytes = m_elementBytes;
-        for (const Axis& axis : box)
-            bytes *= axis.size;
-        return bytes;
+        std::uint64_t widest = 0;
+        for (const Axis& axis : box) {
+            std::uint64_t covered = m_elementBytes;
+            for (const Axis& inner : box)
+                covered += inner.sourceStep < axis.sourceStep ? (inner.size - 1) * inner.sourceStep : 0;
+            if (axis.size > 1 && axis.sourceStep > covered)
+                widest = std::max(widest, axis.sourceStep - covered);
+        }
+        return widest;
     }
 
     std::uint64_t spanBytes(std::span<const Axis> box) const
@@ -94,20 +73,30 @@ private:
 
     static bool isInSourceOrder(std::span<const Axis> box)
     {
-        return std::ranges::is_sorted(box, std::greater<>(), &Axis::sourceStep);
+        auto longAxes = box | std::views::filter([](const Axis& axis) { return axis.size > 1; });
+        return std::ranges::is_sorted(longAxes, std::greater<>(), &Axis::sourceStep);
+    }
+
+    /// The axis with the longest step in the source, but if possible not one that the target's runs need.
+    Axis& axisToHalve(std::span<Axis> box) const
+    {
+        const bool isReordered = !isInSourceOrder(box);
+        return *std::ranges::max_element(box, {}, [&](const Axis& axis) {
+            const bool keepsRuns = axis.size / 2 * axis.targetStep >= shortestTargetRun * m_elementBytes;
+            return std::tuple(axis.size > 1, keepsRuns || !isReordered, axis.sourceStep);
+        });
     }
 
     void readHalves(std::span<Axis> box, std::uint64_t offset, std::byte* target)
     {
-        Axis& widest =
-            *std::ranges::max_element(box, {}, [](const Axis& axis) { return axis.size > 1 ? axis.sourceStep : 0; });
-        const std::uint64_t size = widest.size;
+        Axis& halved = axisToHalve(box);
+        const std::uint64_t size = halved.size;
         const std::uint64_t half = size / 2;
-        widest.size = half;
+        halved.size = half;
         read(box, offset, target);
-        widest.size = size - half;
-        read(box, offset + half * widest.sourceStep, target + half * widest.targetStep);
-        widest.size = size;
+        halved.size = size - half;
+        read(box, offset + half * halved.sourceStep, target + half * halved.targetStep);
+        halved.size = size;
     }
 
     /// Packs the box in the order of the source, then rearranges it in memory.
@@ -119,16 +108,16 @@ private:
         std::uint64_t step = m_elementBytes;
         for (std::size_t i = packing.size(); i-- > 0; step *= packing[i].size)
             packing[i].targetStep = unpacking[i].sourceStep = step;
-        std::byte* tile = m_tile.take(tileBytes);
-        read(packing, offset, tile);
+        std::byte* packed = m_packed.take(elementsIn(box) * m_elementBytes);
+        read(packing, offset, packed);
         std::ranges::sort(unpacking, std::greater<>(), &Axis::targetStep);
-        copyBox(unpacking, m_elementBytes, tile, target);
+        copyBox(unpacking, m_elementBytes, packed, target);
     }
 
     const ByteReader& m_bytes;
     std::size_t m_elementBytes;
     Scratch m_span;
-    Scratch m_tile;
+    Scratch m_packed;
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/tensor/box_copy.h"
 #include "model/tensor/byte_source.h"
 
 namespace tl {
@@ -14,15 +15,8 @@ public:
     void read(const ByteReader& bytes, std::uint64_t origin, std::uint64_t first, std::size_t count,
               std::byte* out) const;
 
-    /// Steps are in bytes.
-    struct Axis {
-        std::uint64_t size;
-        std::uint64_t sourceStep;
-        std::uint64_t targetStep;
-    };
-
 private:
-    std::vector<Axis> m_axes;
+    std::vector<BoxAxis> m_axes;
     std::size_t m_elementBytes;
 };
 

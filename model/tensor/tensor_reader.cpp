@@ -4,6 +4,7 @@
 #include "model/core/limits.h"
 #include "model/runtime/scratch.h"
 #include "model/tensor/decode.h"
+#include "model/tensor/read_ahead.h"
 
 #include <algorithm>
 #include <bit>
@@ -40,6 +41,9 @@ TensorReader::TensorReader(const Tensor& tensor)
     m_bytes = tensor.source->open();
     if (!tensor.isContiguous())
         m_gather.emplace(tensor.shape, tensor.strides, elementBytes(m_dtype));
+    constexpr std::uint64_t mostBytesReadDirectly = 1 << 20;
+    if (tensor.byteCount() > mostBytesReadDirectly && isPermuted(tensor))
+        m_readAhead = std::make_shared<ReadAhead>(tensor);
 }
 
 void TensorReader::read(std::uint64_t first, std::size_t count, void* out) const
@@ -73,6 +77,8 @@ void TensorReader::readDense(std::uint64_t offset, std::span<std::byte> out) con
 {
     if (isPacked(m_dtype))
         m_bytes->read(m_origin + offset, out);
+    else if (m_readAhead)
+        m_readAhead->read(offset, out);
     else
         read(offset / elementBytes(m_dtype), out.size() / elementBytes(m_dtype), out.data());
 }

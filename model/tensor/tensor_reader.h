@@ -8,6 +8,8 @@
 
 namespace tl {
 
+class ReadAhead;
+
 /// A tensor's elements in row-major order. The one place that knows about strides, byte order and packing.
 class TensorReader final : public ElementStream {
 public:
@@ -21,6 +23,7 @@ public:
     /// Decoded values, two to a complex element.
     std::vector<double> readValues(std::uint64_t first, std::size_t count) const;
     /// The bytes of a dense little-endian copy, with packed elements left packed. The range holds whole elements.
+    /// It is meant for going from front to back, and reads a large permuted tensor far ahead.
     void readDense(std::uint64_t offset, std::span<std::byte> out) const;
 
 private:
@@ -33,6 +36,7 @@ private:
     std::uint64_t m_origin;
     std::shared_ptr<const ByteReader> m_bytes;
     std::optional<StridedGather> m_gather;
+    std::shared_ptr<ReadAhead> m_readAhead;
 };
 
 } // namespace tl
