@@ -35,6 +35,18 @@ inline double floatOfKey(std::uint64_t key)
     return value;
 }
 
+/// `element - pivot`. A 64-bit integer is not rounded to a double first, which would lose up to 11 of its bits.
+template <class T>
+TL_HOST_DEVICE double distanceFrom(double pivot, T element)
+{
+    if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
+        const T low = element % 2048;
+        return (static_cast<double>(element - low) - pivot) + static_cast<double>(low);
+    } else {
+        return static_cast<double>(element) - pivot;
+    }
+}
+
 /// Counts, extremes, mean and spread of some elements, in a form that merges without losing precision.
 struct Moments {
     std::uint64_t finite = 0;
@@ -110,7 +122,7 @@ public:
             m_moments.pivot = value;
         m_moments.zeros += value == 0 ? 1 : 0;
         m_moments.widenRange(sortKey(element), sortKey(element));
-        const double distance = value - m_moments.pivot;
+        const double distance = distanceFrom(m_moments.pivot, element);
         m_sum += distance;
         m_sumOfSquares += distance * distance;
     }

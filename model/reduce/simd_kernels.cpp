@@ -4,6 +4,7 @@
 
 #include <array>
 #include <limits>
+#include <utility>
 
 // Highway compiles this file once per instruction set by including it again.
 #undef HWY_TARGET_INCLUDE
@@ -161,15 +162,20 @@ template <class T>
 Moments blockMoments(const T* elements, std::size_t count)
 {
     if constexpr (std::is_integral_v<T>) {
-        std::array<double, blockElements> values;
+        const auto pivot = static_cast<double>(elements[0]);
+        std::array<double, blockElements> distances;
+        std::uint64_t zeros = 0;
         T lowest = elements[0];
         T highest = elements[0];
         for (std::size_t i = 0; i < count; ++i) {
-            values[i] = static_cast<double>(elements[i]);
+            distances[i] = distanceFrom(pivot, elements[i]);
+            zeros += elements[i] == 0 ? 1 : 0;
             lowest = std::min(lowest, elements[i]);
             highest = std::max(highest, elements[i]);
         }
-        Moments moments = finiteMoments(values.data(), count);
+        Moments moments = finiteMoments(distances.data(), count);
+        moments.offset += std::exchange(moments.pivot, pivot);
+        moments.zeros = zeros;
         moments.minKey = sortKey(lowest);
         moments.maxKey = sortKey(highest);
         return moments;

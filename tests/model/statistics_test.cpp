@@ -70,6 +70,16 @@ private slots:
         VERIFY_NEAR(scanned(makeTensor("t", {10'000}, values, DType::F64)).summary->finite->std, 0.125, 1e-12);
     }
 
+    void largeIntegersKeepASmallSpread()
+    {
+        std::vector<std::int64_t> values(6000, (std::int64_t{1} << 60) + 1);
+        std::fill_n(values.begin(), 3000, values[0] + 6);
+        for (const DType dtype : {DType::I64, DType::U64}) {
+            const std::string bytes(reinterpret_cast<const char*>(values.data()), values.size() * 8);
+            VERIFY_NEAR(scanned(tensorOfBytes(dtype, {values.size()}, bytes)).summary->finite->std, 3, 1e-12);
+        }
+    }
+
     void extremeDoublesNeitherOverflowNorVanish()
     {
         for (const double size : {1e308, 1e-300}) {

@@ -65,7 +65,12 @@ Moments momentsOf(const std::vector<T>& values)
     moments.minKey = sortKey(std::ranges::min(finite));
     moments.maxKey = sortKey(std::ranges::max(finite));
     moments.pivot = static_cast<double>(finite.front());
-    const auto distance = [&](T value) { return static_cast<long double>(static_cast<double>(value)) - moments.pivot; };
+    const auto distance = [&](T value) {
+        if constexpr (std::is_integral_v<T>)
+            return static_cast<long double>(static_cast<__int128>(value) - static_cast<__int128>(moments.pivot));
+        else
+            return static_cast<long double>(value) - moments.pivot;
+    };
     long double sum = 0;
     for (const T value : finite)
         sum += distance(value);
