@@ -37,8 +37,6 @@ struct DiffArguments {
     bool listsAll = false;
     bool explainsAll = false;
     bool allowMissing = false;
-    std::optional<double> minPaired;
-    bool sameShapes = false;
 };
 
 struct ExportArguments {

@@ -2,6 +2,7 @@
 #include "app/cli/listing.h"
 #include "app/cli/table.h"
 #include "io/export/writer.h"
+#include "io/file/document_file.h"
 #include "io/report/comparison_report.h"
 #include "io/rules/rule_file.h"
 #include "model/compare/pairing.h"
@@ -9,6 +10,7 @@
 #include "model/core/display.h"
 #include "model/export/comparison_exports.h"
 #include <algorithm>
+#include <filesystem>
 #include <numeric>
 
 namespace tl::cli {
@@ -29,11 +31,12 @@ void writePair(JsonWriter& json, const TensorPair& pair)
     const auto metric = [&]<class T>(T PairMetrics::* field) {
         return pair.metrics ? std::optional<T>(*pair.metrics.*field) : std::nullopt;
     };
-    json.beginObject().field("a", pair.a->name).field("b", pair.b->name).field("status", nameOf(pair.status));
+    json.beginObject().field("a", pair.nameA()).field("b", pair.nameB()).field("status", nameOf(pair.status));
     for (const MetricColumn& column : metricColumns)
         json.field(column.key, metric(column.field));
     json.field("max_abs_index", metric(&PairMetrics::maxAbsIndex));
     json.field("non_finite_differences", metric(&PairMetrics::nonFiniteDifferences));
+    json.field("fill_values", pair.metrics ? std::optional(pair.metrics->fills.count) : std::nullopt);
     json.field("notes", pair.notes).key("cause");
     if (pair.cause)
         json.beginObject()
@@ -49,7 +52,7 @@ void writePair(JsonWriter& json, const TensorPair& pair)
 void printDiffJson(const Comparison& comparison)
 {
     const auto nameAt = [&](std::optional<std::size_t> position) {
-        return position ? std::optional(comparison.pairs[*position].a->name) : std::nullopt;
+        return position ? std::optional(comparison.pairs[*position].name()) : std::nullopt;
     };
     JsonWriter json(JsonWriter::Escaping::AsciiOnly);
     json.beginObject().field("verdict", nameOf(comparison.verdict.value_or(Verdict::Different)));
@@ -57,6 +60,7 @@ void printDiffJson(const Comparison& comparison)
     json.field("rule", nameOf(comparison.rule)).field("precision", nameOf(comparison.precision));
     json.field("order", std::string_view(comparison.orderIsRecorded ? "recorded" : "guessed"));
     json.field("first_divergence", nameAt(comparison.firstDivergence)).field("last_good", nameAt(comparison.lastGood));
+    json.field("doubts", comparison.doubts).field("unread", comparison.unread).field("warnings", comparison.warnings);
     writeNames(json, "only_a", comparison.onlyA);
     writeNames(json, "only_b", comparison.onlyB);
     json.key("pairs").beginArray();
@@ -69,11 +73,13 @@ void printDiffJson(const Comparison& comparison)
 
 std::vector<std::string> pairCells(const TensorPair& pair)
 {
-    std::vector<std::string> cells{pair.a->name, std::string(nameOf(pair.status))};
+    std::vector<std::string> cells{pair.nameA(), std::string(nameOf(pair.status))};
     for (const MetricColumn& column : metricColumns)
         cells.push_back(pair.metrics ? displayNumber(*pair.metrics.*column.field, column.digits) : "-");
-    cells.push_back((pair.a->name == pair.b->name ? "" : "B: " + pair.b->name + (pair.notes.empty() ? "" : "; ")) +
-                    pair.remarks());
+    std::string note = pair.remarks();
+    if (pair.nameA() != pair.nameB())
+        note = "B: " + pair.nameB() + (note.empty() ? "" : "; " + note);
+    cells.push_back(std::move(note));
     return cells;
 }
 
@@ -124,20 +130,80 @@ void printDiffText(const Comparison& comparison, bool listsAll)
         printLine(counted(unlisted, "more row") + " with --all.");
 }
 
-void exportFrom(const Comparison& comparison, const Context& context, const DiffArguments& arguments)
+/// Runs one step towards an output. If that fails the output is given up, and the verdict is still printed.
+void tryOutput(const Context& context, std::string& path, const std::function<void()>& step)
+try {
+    if (!path.empty())
+        step();
+} catch (const Error& error) {
+    context.messages.error(error.within(path).what());
+    path.clear();
+}
+
+/// Gives up the outputs that cannot be written, so that the user hears of them before a long comparison.
+void checkOutputs(const Context& context, const Comparison& comparison, DiffArguments& arguments)
+{
+    std::set<std::filesystem::path> taken;
+    for (std::string* path : {&arguments.report, &arguments.csv, &arguments.reproduction, &arguments.differences}) {
+        tryOutput(context, *path, [&] {
+            std::error_code ignored;
+            const std::filesystem::path file = std::filesystem::absolute(io::followLinks(*path), ignored);
+            if (!taken.insert(std::filesystem::weakly_canonical(file / "", ignored)).second)
+                throw Error("is named for two outputs, and only the first is written; give each a path of its own");
+        });
+    }
+    for (std::string* path : {&arguments.report, &arguments.csv})
+        tryOutput(context, *path, [&] { io::requireReportPath(*path, comparison.inputFiles()); });
+}
+
+void writeReports(const Context& context, const Comparison& comparison, DiffArguments& arguments)
+{
+    tryOutput(context, arguments.report,
+              [&] { io::saveBeside(comparison, arguments.report, io::comparisonHtml(comparison)); });
+    tryOutput(context, arguments.csv,
+              [&] { io::saveBeside(comparison, arguments.csv, io::comparisonCsv(comparison)); });
+}
+
+void writeExports(const Context& context, const Comparison& comparison, DiffArguments& arguments)
 {
     const auto write = [&](ExportPlan plan, const std::string& path) {
-        io::prepareExport(std::move(plan), {path, arguments.force ? io::Overwrite::Replace : io::Overwrite::Refuse})
-            ->write(ProgressLine("writing").progress(), Interruption().token());
+        const auto writer = io::prepareExport(std::move(plan),
+                                              {path, arguments.force ? io::Overwrite::Replace : io::Overwrite::Refuse});
+        for (const std::string& warning : writer->plan().warnings)
+            context.messages.warn(warning);
+        writer->write(ProgressLine("writing").progress(), Interruption().token());
     };
-    if (!arguments.reproduction.empty())
-        comparison.firstDivergence
-            ? write(planReproduction(comparison, *comparison.firstDivergence), arguments.reproduction)
-            : context.messages.warn("nothing diverges, so no reproduction is written");
-    if (!arguments.differences.empty())
-        comparison.verdict != Verdict::Identical
-            ? write(planDifferences(comparison), arguments.differences)
-            : context.messages.warn("nothing differs, so no differences are written");
+    tryOutput(context, arguments.reproduction, [&] {
+        if (!comparison.firstDivergence)
+            return context.messages.warn("nothing diverges, so no reproduction is written");
+        write(planReproduction(comparison, *comparison.firstDivergence), arguments.reproduction);
+    });
+    tryOutput(context, arguments.differences, [&] {
+        if (std::ranges::none_of(comparison.pairs, hasDifferenceTensor))
+            return context.messages.warn("no pair of one shape differs, so no differences are written");
+        write(planDifferences(comparison), arguments.differences);
+    });
+}
+
+void warnOfIdleFlags(const DiffArguments& arguments, Comparison& comparison)
+{
+    if (arguments.force && arguments.reproduction.empty() && arguments.differences.empty())
+        comparison.warnings.emplace_back("--force has no effect without --export-reproduction or --export-differences");
+    if (comparison.options.minPaired && !arguments.allowMissing)
+        comparison.warnings.emplace_back(
+            "--min-paired has no effect on the exit status without --allow-missing, since any unpaired tensor fails");
+}
+
+void reportTrouble(const Context& context, const Comparison& comparison)
+{
+    for (const std::string& warning : comparison.warnings)
+        context.messages.warn(warning);
+    for (const TensorPair& pair : comparison.pairs) {
+        if (pair.error)
+            context.messages.error(pair.error->what());
+    }
+    for (const Error& error : comparison.errors)
+        context.messages.error(error.what());
 }
 
 CompareOptions optionsOf(const Context& context, const DiffArguments& arguments)
@@ -158,21 +224,20 @@ ExitCode runDiff(const Context& context, const DiffArguments& arguments)
     const CompareOptions options = optionsOf(context, arguments);
     CheckpointPtr a = openAndReport(context, arguments.a);
     Comparison comparison = pairTensors(std::move(a), openAndReport(context, arguments.b), options);
+    warnOfIdleFlags(arguments, comparison);
+    DiffArguments outputs = arguments;
+    checkOutputs(context, comparison, outputs);
     evaluate(comparison, context.device, ProgressLine("comparing").progress(), {});
     // Someone who has picked out a few pairs wants to know about each.
     constexpr std::size_t fewPairs = 4;
     for (TensorPair& pair : comparison.pairs) {
         if ((arguments.explainsAll || comparison.pairs.size() <= fewPairs) && pair.status != PairStatus::Diverges)
-            pair.cause = explain(comparison, pair, context.device, {});
-        if (pair.error)
-            context.messages.error(pair.error->what());
+            addCause(comparison, pair, context.device, {});
     }
-    if (!arguments.report.empty())
-        io::saveBeside(comparison, arguments.report, io::comparisonHtml(comparison));
-    if (!arguments.csv.empty())
-        io::saveBeside(comparison, arguments.csv, io::comparisonCsv(comparison));
+    reportTrouble(context, comparison);
+    writeReports(context, comparison, outputs);
     context.json ? printDiffJson(comparison) : printDiffText(comparison, arguments.listsAll);
-    exportFrom(comparison, context, arguments);
+    writeExports(context, comparison, outputs);
 
     const bool hasUnpaired = !comparison.onlyA.empty() || !comparison.onlyB.empty();
     if (comparison.verdict == Verdict::Different || (hasUnpaired && !arguments.allowMissing))

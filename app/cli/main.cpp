@@ -117,10 +117,10 @@ void addPath(CLI::App& command, const std::string& name, std::string& path,
 
 void defineDiff(CLI::App& app, Arguments& given)
 {
-    CLI::App& diff =
-        addCommand(app, given, "diff", "Say where two files first part ways, and why",
-                   "Exit status: 0 identical or close, 1 different or with unpaired tensors, 3 drift (inconclusive).",
-                   [&](const Context& context) { return runDiff(context, given.diff); });
+    CLI::App& diff = addCommand(app, given, "diff", "Say where two files first part ways, and why",
+                                "Exit status: 0 identical or close, 1 different or with unpaired tensors,\n"
+                                "3 inconclusive: the error drifts, or not everything was compared.",
+                                [&](const Context& context) { return runDiff(context, given.diff); });
     CompareOptions& options = given.diff.options;
     addPath(diff, "A", given.diff.a, "The reference");
     addPath(diff, "B", given.diff.b, "What is held against it");
@@ -136,8 +136,8 @@ void defineDiff(CLI::App& app, Arguments& given)
     addList(diff, "--limit", given.diff.limits, "GLOB=X", "Judge these names by this relative error alone");
     diff.add_option("--mask", options.mask, "Leave out the places where this tensor is 0, such as padding")
         ->option_text("NAME");
-    addNumber(diff, "--min-paired", given.diff.minPaired, "Fail if a smaller share of A's tensors is paired", 1);
-    diff.add_flag("--same-shapes", given.diff.sameShapes, "Fail for shapes that differ, even by the order of axes");
+    addNumber(diff, "--min-paired", options.minPaired, "Fail if a smaller share of A's tensors is paired", 1);
+    diff.add_flag("--same-shapes", options.sameShapes, "Fail for shapes that differ, even by the order of axes");
     addPathOption(diff, "--rules", given.diff.rules, "FILE.json",
                   "Take all of the above from a file, which flags then add to");
     diff.add_flag("--allow-missing", given.diff.allowMissing, "Do not fail for tensors that only one side has");

@@ -88,7 +88,7 @@ QWidget* PairDetails::makeControls()
 
 void PairDetails::showPair(const ComparisonPtr& comparison, const TensorPair& pair)
 {
-    const bool isSame = m_comparison && m_pair.a == pair.a && m_pair.b == pair.b &&
+    const bool isSame = m_comparison && m_pair.a == pair.a && m_pair.b == pair.b && m_pair.name() == pair.name() &&
                         m_pair.metrics.has_value() == pair.metrics.has_value() &&
                         m_comparison->mask == comparison->mask;
     if (isSame && m_pair.status == pair.status)
@@ -137,7 +137,8 @@ void PairDetails::loadViews()
         sides = m_pair.cause->undone;
     else if (m_pair.metrics)
         sides = alignedSides(*m_comparison, m_pair);
-    m_errors->load(sides);
+    const bool isJudged = m_pair.metrics && !m_undo->isChecked();
+    m_errors->load(isJudged ? judgedSides(*m_comparison, m_pair) : sides);
 
     std::vector<Tensor> tensors;
     for (const Tensor* tensor : {m_pair.a, m_pair.b}) {

@@ -1,33 +1,15 @@
 #include "app/gui/pairing_controller.h"
 
 #include "app/gui/file_dialogs.h"
-#include "io/report/comparison_report.h"
+#include "io/file/document_file.h"
 #include "io/rules/rule_file.h"
+#include "model/compare/idle_options.h"
 #include "model/compare/pairing.h"
 #include "views/compare/pairing_editor.h"
 #include "views/plain_text.h"
 #include <QFile>
 
 namespace tl {
-namespace {
-
-std::vector<std::size_t> countRenamed(const Comparison& comparison)
-{
-    const std::vector<RenameRule>& rules = comparison.options.renames;
-    std::vector<std::size_t> counts(rules.size());
-    for (const CheckpointPtr& side : {comparison.a, comparison.b}) {
-        for (const Tensor& tensor : side->tensors) {
-            std::string name = tensor.name;
-            for (std::size_t i = 0; i < rules.size(); ++i) {
-                const std::string before = std::exchange(name, rules[i].apply(name));
-                counts[i] += before != name ? 1 : 0;
-            }
-        }
-    }
-    return counts;
-}
-
-} // namespace
 
 PairingController::PairingController(ComparisonPtr comparison, QWidget* parent)
     : m_editor(new PairingEditor(parent)), m_comparison(std::move(comparison))
@@ -82,8 +64,7 @@ void PairingController::suggest()
 {
     m_previewJob.start([paired = m_comparison](const std::stop_token& stop,
                                                Progress&) { return matchByValues(paired->onlyA, paired->onlyB, stop); },
-                       [this](const std::vector<ValueMatch>& matches) { m_editor->showSuggestions(matches); },
-                       failure());
+                       [this](const ValueMatching& matching) { m_editor->showSuggestions(matching); }, failure());
 }
 
 void PairingController::load(const QString& path)
@@ -98,10 +79,13 @@ void PairingController::save(const QString& path)
     const auto options = typedOptions();
     if (!options)
         return;
+    // Rules may be saved over the file that they were loaded from.
+    std::vector<std::string> inputs = m_comparison->inputFiles();
+    std::erase(inputs, m_comparison->options.ruleFile);
     m_fileJob.start(
-        [comparison = m_comparison, file = QFile::encodeName(path).toStdString(),
+        [inputs, file = QFile::encodeName(path).toStdString(),
          text = io::ruleFileText(*options)](const std::stop_token&, Progress&) {
-            io::saveBeside(*comparison, file, text);
+            io::saveDocument(file, text, inputs);
             return true;
         },
         [this](bool /*isSaved*/) { preview(); }, failure());

@@ -4,7 +4,7 @@
 
 namespace tl::io {
 
-/// A row for each pair and each unpaired tensor. No cell can be taken for a formula.
+/// A row for each pair, each unpaired tensor and each thing that was not read. No cell can be taken for a formula.
 std::string comparisonCsv(const Comparison& comparison);
 
 /// One page with no script that loads nothing else.

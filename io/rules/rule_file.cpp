@@ -43,8 +43,15 @@ void readField(const std::string& key, const RuleJson& value, CompareOptions& op
         options.precision = choiceIn(value, precisionNamed);
     } else if (key == "atol" || key == "rtol") {
         (key == "atol" ? options.atol : options.rtol) = toleranceIn(value);
-    } else if (key == "mask" || key == "root_a" || key == "root_b") {
-        value.get_to(key == "mask" ? options.mask : key == "root_a" ? options.rootA : options.rootB);
+    } else if (key == "min_paired") {
+        options.minPaired = toleranceIn(value);
+        options.validate();
+    } else if (key == "same_shapes") {
+        value.get_to(options.sameShapes);
+    } else if (key == "mask") {
+        value.get_to(options.mask);
+    } else if (key == "root_a" || key == "root_b") {
+        value.get_to(key == "root_a" ? options.rootA : options.rootB);
     } else if (key == "include" || key == "ignore") {
         value.get_to(key == "include" ? options.selection.include : options.selection.exclude);
     } else if (key == "match_values") {
@@ -97,7 +104,7 @@ try {
         throw Error(std::string("not a rule file: it lacks a version number in \"") + versionKey + "\"");
     if (rules[versionKey] > ruleFileVersion)
         throw Error("it has version " + rules[versionKey].dump() + ", which needs a newer Tensorloupe");
-    CompareOptions options;
+    CompareOptions options{.ruleFile = path};
     for (const auto& [key, value] : rules.items()) {
         try {
             readField(key, value, options);
@@ -129,6 +136,8 @@ std::string ruleFileText(const CompareOptions& options)
     addIf("include", !options.selection.include.empty(), options.selection.include);
     addIf("ignore", !options.selection.exclude.empty(), options.selection.exclude);
     addIf("match_values", options.matchValues, true);
+    addIf("min_paired", options.minPaired.has_value(), options.minPaired.value_or(0));
+    addIf("same_shapes", options.sameShapes, true);
     for (const RenameRule& rule : options.renames)
         rules["rename"].push_back({{"from", rule.pattern()}, {"to", rule.replacement()}});
     for (const auto& [a, b] : options.manualPairs)

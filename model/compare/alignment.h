@@ -11,10 +11,4 @@ std::vector<std::vector<std::size_t>> permutationsBetween(const Shape& a, const 
 /// `permutation` is one of those.
 Tensor alignedTo(const Shape& shape, const Tensor& tensor, const std::vector<std::size_t>& permutation);
 
-/// Whether the tensor has the mask's axes in order, as [batch, heads, tokens, width] has those of [batch, tokens].
-bool maskFits(const Tensor& mask, const Tensor& tensor);
-
-/// NaN where a mask that fits is 0.
-Tensor maskedTensor(const Tensor& tensor, const Tensor& mask);
-
 } // namespace tl

@@ -15,12 +15,10 @@ constexpr std::uint64_t fewestElementsToExplain = 4;
 /// Wrong explanations, which most are, fail within the first few values.
 bool staysWithin(const AlignedPair& pair, double squaredBudget, const std::stop_token& stop)
 {
-    const Tensor difference = differenceTensor(pair, DifferenceKind::Signed);
-    const SideReader reader(difference);
     std::atomic<double> spent = 0;
-    return everyPiece(reader.size(), stop, [&](std::uint64_t first, std::size_t count) {
+    return everyPiece({differenceTensor(pair, DifferenceKind::Signed)}, stop, [&](const Piece& piece) {
         double squares = 0;
-        for (const double error : reader.readValues(first, count))
+        for (const double error : piece.front())
             squares += error * error;
         return (spent += squares) <= squaredBudget;
     });
@@ -57,7 +55,10 @@ std::optional<Cause> findCause(const AlignedPair& pair, const PairMetrics& metri
         return std::nullopt;
     };
     std::optional<Cause> cause = firstThatHolds(rearrangements(pair));
-    if (isComplex(pair.a.dtype) || isComplex(pair.b.dtype))
+    // The other explanations are fitted in doubles, whose rounding would make the largest integers seem to agree.
+    const bool exceedsDoubles =
+        (isWideInteger(pair.a.dtype) || isWideInteger(pair.b.dtype)) && metrics.largestRowNormOfA >= 0x1p53;
+    if (isComplex(pair.a.dtype) || isComplex(pair.b.dtype) || exceedsDoubles)
         return cause;
     if (!cause)
         cause = firstThatHolds(roundings(pair));

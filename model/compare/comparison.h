@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/compare/cause.h"
+#include "model/compare/mask.h"
 #include "model/compare/options.h"
 #include "model/compare/pair_metrics.h"
 #include "model/core/error.h"
@@ -31,6 +32,9 @@ std::string_view nameOf(PairStatus status);
 struct TensorPair {
     const Tensor* a = nullptr;
     const Tensor* b = nullptr;
+    /// For a side whose saver dropped the name as tied, that name. The tensor is then the one that has its values.
+    std::string droppedNameA;
+    std::string droppedNameB;
     /// Pairs of one step are judged together, since their order within it is unknown.
     std::size_t step = 0;
     PairStatus status = PairStatus::Pending;
@@ -47,11 +51,14 @@ struct TensorPair {
     std::optional<Error> error;
     std::vector<std::string> notes;
 
+    const std::string& nameA() const { return droppedNameA.empty() ? a->name : droppedNameA; }
+    const std::string& nameB() const { return droppedNameB.empty() ? b->name : droppedNameB; }
     /// Either side may be null for a tensor that is shown without a partner.
-    const std::string& name() const { return (a != nullptr ? a : b)->name; }
+    const std::string& name() const { return a != nullptr ? nameA() : nameB(); }
+    bool matches(const std::string& glob) const { return matchesGlob(glob, nameA()) || matchesGlob(glob, nameB()); }
     std::string notesText() const;
     /// The notes, and then the cause.
-    std::string remarks() const { return notesText() + (cause ? (notes.empty() ? "" : "; ") + cause->detail : ""); }
+    std::string remarks() const;
     /// Its relative error, or infinity for a difference that has none.
     double plottedError() const { return metrics && metrics->nonFiniteDifferences == 0 ? metrics->relL2 : HUGE_VAL; }
     /// Whether there is a difference that could have a cause.
@@ -68,18 +75,29 @@ struct Comparison {
     bool orderIsRecorded = false;
     TensorList onlyA;
     TensorList onlyB;
-    /// The tensor that `options.mask` names.
-    const Tensor* mask = nullptr;
+    /// What `options.mask` names. Absent also if that could not be read.
+    std::optional<Mask> mask;
+    /// Patterns, rules and options that have no effect, and whatever else was passed over or guessed.
+    std::vector<std::string> warnings;
+    /// What either side holds that was not read, apart from the pairs that could not be.
+    std::vector<std::string> unread;
+    /// The failures to read a tensor that are not in a pair's `error`.
+    std::vector<Error> errors;
 
     Rule rule = Rule::Activations;
     Precision precision = Precision::F32;
     /// Absent until the pairs have been measured.
     std::optional<Verdict> verdict;
+    /// Why the verdict cannot be `Identical` or `Close`, however well the pairs agree. Each is a clause.
+    std::vector<std::string> doubts;
     /// Positions in `pairs`.
     std::optional<std::size_t> firstDivergence;
     std::optional<std::size_t> lastGood;
 
     std::size_t countOf(PairStatus status) const;
+    bool masks(const TensorPair& pair) const { return mask && mask->fits(*pair.a); }
+    /// Every file that it reads, none of which an output may replace.
+    std::vector<std::string> inputFiles() const;
 };
 
 using ComparisonPtr = std::shared_ptr<const Comparison>;
@@ -91,11 +109,17 @@ using PairMeasured = std::function<void(std::size_t, const TensorPair&)>;
 void evaluate(Comparison& comparison, Reducer& reducer, Progress& progress, const std::stop_token& stop,
               const PairMeasured& report = {});
 
-/// A and B of a pair that has metrics, in A's shape, with NaN where the mask leaves them out.
+/// A and B of a pair that has metrics, in A's shape, blank where the mask leaves them out.
 AlignedPair alignedSides(const Comparison& comparison, const TensorPair& pair);
+
+/// The same, and blank at their fill values too, unless those are what differs most.
+AlignedPair judgedSides(const Comparison& comparison, const TensorPair& pair);
 
 /// Null if the pair needs no explaining, or no simple explanation holds.
 std::shared_ptr<const Cause> explain(const Comparison& comparison, const TensorPair& pair, Reducer& reducer,
                                      const std::stop_token& stop);
+
+/// Gives a pair its cause. A failure to read it goes into `errors`, and loses nothing else.
+void addCause(Comparison& comparison, TensorPair& pair, Reducer& reducer, const std::stop_token& stop);
 
 } // namespace tl

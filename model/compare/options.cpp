@@ -1,6 +1,7 @@
 #include "model/compare/options.h"
 
 #include "model/core/error.h"
+#include "model/tensor/dtype_spelling.h"
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -35,7 +36,7 @@ std::optional<Rule> ruleNamed(std::string_view name)
 
 std::optional<Precision> precisionNamed(std::string_view name)
 {
-    return enumNamed<Precision>(precisionNames, name);
+    return enumNamed<Precision>(precisionNames, canonicalDtypeName(name));
 }
 
 ErrorLimit ErrorLimit::parse(std::string_view text)
@@ -54,6 +55,20 @@ std::string ErrorLimit::text() const
     return fmt::format("{}={}", pattern, relL2);
 }
 
+void CompareOptions::validate() const
+{
+    const auto requireNumber = [](const std::string& subject, double value) {
+        if (!std::isfinite(value) || value < 0)
+            throw Error::mismatch(subject, "a number, 0 or more", fmt::format("{}", value));
+    };
+    requireNumber("atol", atol.value_or(0));
+    requireNumber("rtol", rtol.value_or(0));
+    for (const ErrorLimit& limit : limits)
+        requireNumber("the limit of " + limit.pattern, limit.relL2);
+    if (minPaired && !(*minPaired >= 0 && *minPaired <= 1))
+        throw Error::mismatch("the least share to pair", "a number from 0 to 1", fmt::format("{}", *minPaired));
+}
+
 void CompareOptions::overrideWith(const CompareOptions& later)
 {
     const auto take = [&]<class T>(T CompareOptions::* field) {
@@ -68,6 +83,8 @@ void CompareOptions::overrideWith(const CompareOptions& later)
     take(&CompareOptions::rootA);
     take(&CompareOptions::rootB);
     take(&CompareOptions::matchValues);
+    take(&CompareOptions::minPaired);
+    take(&CompareOptions::sameShapes);
     append(limits, later.limits);
     append(selection.include, later.selection.include);
     append(selection.exclude, later.selection.exclude);

@@ -16,6 +16,7 @@ inline constexpr std::array<std::string_view, 4> precisionNames{"f32", "tf32", "
 std::string_view nameOf(Rule rule);
 std::string_view nameOf(Precision precision);
 std::optional<Rule> ruleNamed(std::string_view name);
+/// Takes any usual spelling, such as `fp16` or `torch.bfloat16`.
 std::optional<Precision> precisionNamed(std::string_view name);
 
 /// Pairs whose name matches are judged by this alone.
@@ -49,6 +50,15 @@ struct CompareOptions {
     std::vector<RenameRule> renames;
     bool matchValues = false;
 
+    /// The verdict is `Different` if a smaller share of A's tensors has a partner.
+    std::optional<double> minPaired;
+    /// Shapes must agree as they are: no axis is dropped or permuted.
+    bool sameShapes = false;
+    /// The file that these were read from, which no report may replace. Empty if there is none.
+    std::string ruleFile;
+
+    /// Throws if a number is NaN, infinite or out of its range.
+    void validate() const;
     /// Takes what `later` says, and adds its lists to these.
     void overrideWith(const CompareOptions& later);
     void swapSides();

@@ -19,7 +19,7 @@ struct Place {
 
 Place placeOf(const TensorPair& pair)
 {
-    const std::string_view name = pair.a->name;
+    const std::string_view name = pair.nameA();
     const std::string_view block = blockOf(name);
     if (mentions(block.empty() ? name : block,
                  {"input", "embed", "_emb", "wte", "wpe", "ids", "pixel", "mask", "stem"}))
@@ -58,7 +58,7 @@ void orderPairs(Comparison& comparison)
         return;
     }
     // A checkpoint keeps its tensors in one array, so their addresses are in its order.
-    std::ranges::sort(comparison.pairs, {}, comparison.a->orderIsRecorded ? &TensorPair::a : &TensorPair::b);
+    std::ranges::stable_sort(comparison.pairs, {}, comparison.a->orderIsRecorded ? &TensorPair::a : &TensorPair::b);
     for (std::size_t i = 0; i < comparison.pairs.size(); ++i)
         comparison.pairs[i].step = i;
 }

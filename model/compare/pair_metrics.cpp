@@ -1,16 +1,71 @@
 #include "model/compare/pair_metrics.h"
 
 #include "model/compare/paired_values.h"
+#include "model/reduce/cpu_differences.h"
 #include "model/reduce/reducer.h"
+#include "model/runtime/scheduler.h"
 #include "model/tensor/rearrange.h"
+#include "model/tensor/tiling.h"
 
 namespace tl {
+namespace {
+
+/// Putting the elements in order is most of the work and falls to the CPU, so that does the sums too.
+PairTotals sumInTiles(const AlignedPair& pair, const std::stop_token& stop)
+{
+    const Tiling tiling = Tiling::forCopying(std::array{pair.a, pair.b});
+    std::size_t rowAxis = pair.a.shape.size() - 1;
+    while (pair.a.shape[rowAxis] == 1)
+        --rowAxis;
+    const std::uint64_t tilesPerRow = tiling.countAlong(rowAxis);
+    const auto sumOne = [&](std::uint64_t number) {
+        const Tile tile = tiling.tile(number);
+        TileSums part = sumTileOnCpu(SideReader(partIn(tile, pair.a)), SideReader(partIn(tile, pair.b)),
+                                     tile.shape[rowAxis], tilesPerRow == 1);
+        part.totals.sums.largestErrorAt = tiling.positionOf(tile, part.totals.sums.largestErrorAt);
+        return part;
+    };
+
+    PairTotals totals;
+    std::vector<PairSums> openRows;
+    std::uint64_t merged = 0;
+    const auto merge = [&](const TileSums& part) {
+        totals.sums.append(part.totals.sums);
+        totals.rows.merge(part.totals.rows);
+        openRows.resize(part.rowParts.size());
+        for (std::size_t row = 0; row < openRows.size(); ++row)
+            openRows[row].append(part.rowParts[row]);
+        if (++merged % tilesPerRow != 0)
+            return;
+        for (const PairSums& row : std::exchange(openRows, {}))
+            totals.rows.add(row);
+    };
+    // The parts of rows take memory, so few tiles are held at a time.
+    constexpr std::uint64_t tilesAtOnce = 64;
+    for (std::uint64_t first = 0; first < tiling.count(); first += tilesAtOnce) {
+        parallelInOrder(
+            std::min(tilesAtOnce, tiling.count() - first), stop, [&](std::uint64_t i) { return sumOne(first + i); },
+            merge);
+    }
+    return totals;
+}
+
+PairTotals sumPair(const AlignedPair& pair, Reducer& reducer, const std::stop_token& stop)
+{
+    // These come first since they refuse a tensor that is beyond the limits, which none of its tiles is.
+    const SideReader a(pair.a);
+    const SideReader b(pair.b);
+    if (isPermuted(pair.a) || isPermuted(pair.b))
+        return sumInTiles(pair, stop);
+    const Shape axes = withoutUnitAxes(pair.a.shape);
+    return reducer.differences(a, b, axes.empty() ? 1 : std::max<std::uint64_t>(axes.back(), 1), stop);
+}
+
+} // namespace
 
 PairMetrics measurePair(const AlignedPair& pair, Reducer& reducer, const std::stop_token& stop)
 {
-    const Shape axes = withoutUnitAxes(pair.a.shape);
-    PairTotals totals = reducer.differences(SideReader(pair.a), SideReader(pair.b),
-                                            axes.empty() ? 1 : std::max<std::uint64_t>(axes.back(), 1), stop);
+    PairTotals totals = sumPair(pair, reducer, stop);
     if (pair.isMasked)
         totals.rows.dropEmptyRows();
 
@@ -31,6 +86,7 @@ PairMetrics measurePair(const AlignedPair& pair, Reducer& reducer, const std::st
         .nonFiniteDifferences = sums.nonFiniteDifferences,
         .rmsA = root(sums.aa, count),
         .rmsB = root(sums.bb, count),
+        .largestRowNormOfA = static_cast<double>(totals.rows.largestNorm()),
     };
 }
 

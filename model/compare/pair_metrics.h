@@ -24,8 +24,25 @@ struct ValueGrain {
 struct AlignedPair {
     Tensor a;
     Tensor b;
-    /// Whether places are NaN on both sides because the user has masked them.
+    /// Whether places are blank on both sides because they are masked.
     bool isMasked = false;
+};
+
+/// The places of a pair where both sides hold a huge stand-in such as -1e9, which would swamp the norms.
+struct Fills {
+    std::uint64_t count = 0;
+    /// A's fill values have at least this magnitude.
+    double threshold = 0;
+    /// The largest relative difference between the two sides' fill values at one place.
+    double error = 0;
+};
+
+enum class CastOutcome : std::uint8_t {
+    /// Neither side is the other rounded.
+    NoCast,
+    Faithful,
+    /// One side is the other rounded, but its dtype cannot hold values of that size.
+    Ruinous
 };
 
 /// How B differs from A. Places where either side is NaN or infinite are left out of the sums.
@@ -43,14 +60,17 @@ struct PairMetrics {
 
     double rmsA = 0;
     double rmsB = 0;
+    double largestRowNormOfA = 0;
 
-    // `measurePair` leaves the rest to the checks in `value_checks.h`.
-    bool equalOnceCast = false;
+    // `measurePair` leaves the rest to the checks in `value_checks.h` and `fills.h`.
+    Fills fills;
+    CastOutcome cast = CastOutcome::NoCast;
     std::uint64_t outsideTolerance = 0;
     ValueGrain grainA;
     ValueGrain grainB;
 
     bool identical() const { return maxAbs == 0 && nonFiniteDifferences == 0; }
+    bool differsMostInFills() const { return fills.error != 0 && fills.error >= relL2; }
 };
 
 /// The metrics as every table shows them.

@@ -1,12 +1,17 @@
 #include "model/compare/pairing.h"
 
+#include "model/compare/coverage.h"
+#include "model/compare/idle_options.h"
 #include "model/compare/order.h"
+#include "model/compare/precision.h"
 #include "model/compare/rules.h"
 #include "model/compare/value_matching.h"
 #include "model/core/display.h"
 #include "model/tensor/naming.h"
 #include <algorithm>
+#include <fmt/core.h>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace tl {
 namespace {
@@ -16,6 +21,8 @@ struct NamedTensor {
     const Tensor* tensor;
     /// Its name within the group that is compared.
     std::string_view name;
+    /// Its whole name, if the saver dropped that as tied to `tensor`. Such a name needs no partner.
+    std::string_view droppedName;
 };
 
 using Side = std::vector<NamedTensor>;
@@ -28,6 +35,10 @@ Side sideOf(const Checkpoint& checkpoint, const std::string& root)
     for (const Tensor& tensor : checkpoint.tensors) {
         if (isInGroup(tensor.name, root))
             side.push_back({&tensor, relativeName(tensor.name, root)});
+    }
+    for (const auto& [dropped, kept] : checkpoint.droppedTies) {
+        if (const Tensor* tensor = checkpoint.find(kept); tensor != nullptr && isInGroup(dropped, root))
+            side.push_back({tensor, relativeName(dropped, root), dropped});
     }
     if (side.empty() && !root.empty())
         throw Error("there is no group named '" + root + "'", checkpoint.path);
@@ -44,17 +55,19 @@ Keys keysOf(const Side& side, KeyOf keyOf)
     return keys;
 }
 
-/// The keys without none, one, two… of the leading parts that all of them share.
-std::vector<Keys> withSharedPartsDropped(Keys keys)
+/// The keys without none, one, two… of the leading parts that all of a side's stored tensors share.
+std::vector<Keys> withSharedPartsDropped(Keys keys, const Side& side)
 {
     constexpr std::size_t mostParts = 4;
+    const std::span stored(keys.data(), std::ranges::count(side, std::string_view(), &NamedTensor::droppedName));
     std::vector<Keys> variants{keys};
-    while (!keys.empty() && variants.size() <= mostParts) {
+    while (!stored.empty() && variants.size() <= mostParts) {
         const std::string part = keys.front().substr(0, keys.front().find('.') + 1);
-        if (part.empty() || !std::ranges::all_of(keys, [&](const std::string& key) { return key.starts_with(part); }))
+        const auto hasPart = [&](const std::string& key) { return key.starts_with(part); };
+        if (part.empty() || !std::ranges::all_of(stored, hasPart))
             break;
         for (std::string& key : keys)
-            key.erase(0, part.size());
+            key.erase(0, hasPart(key) ? part.size() : 0);
         variants.push_back(keys);
     }
     return variants;
@@ -70,20 +83,29 @@ public:
     {
     }
 
+    void pairByHand()
+    {
+        if (m_options.manualPairs.empty())
+            return;
+        const Positions inA = positionsByName(m_a);
+        const Positions inB = positionsByName(m_b);
+        for (const auto& [nameA, nameB] : m_options.manualPairs) {
+            std::string fault;
+            if (!inA.contains(nameA))
+                fault = "A has no tensor named " + nameA;
+            else if (!inB.contains(nameB))
+                fault = "B has no tensor named " + nameB;
+            else if (m_a[inA.at(nameA)].tensor == nullptr || m_b[inB.at(nameB)].tensor == nullptr)
+                fault = "an earlier pair has taken one of the two";
+            else
+                link({{inA.at(nameA), inB.at(nameB)}}, "paired by hand");
+            if (!fault.empty())
+                m_comparison.warnings.push_back(fmt::format("'{}' is not paired with '{}': {}", nameA, nameB, fault));
+        }
+    }
+
     void pairByNames()
     {
-        for (const auto& [nameA, nameB] : m_options.manualPairs) {
-            const auto only = [](const Side& side, const std::string& name) {
-                return std::ranges::find(side, name,
-                                         [](const NamedTensor& entry) {
-                                             return entry.tensor != nullptr ? entry.tensor->name : std::string_view();
-                                         }) -
-                       side.begin();
-            };
-            if (const auto [i, j] = std::pair(only(m_a, nameA), only(m_b, nameB));
-                i < std::ssize(m_a) && j < std::ssize(m_b))
-                link({{i, j}}, "paired by hand");
-        }
         const auto rename = [&](const std::string& name) { return renamed(name, m_options.renames); };
         const auto renameIfChanged = [&](const std::string& name) {
             return rename(name) == name ? std::string() : rename(name);
@@ -114,12 +136,12 @@ public:
         const Selection included{.include = selection.include};
         const Selection notExcluded{.exclude = selection.exclude};
         std::erase_if(m_comparison.pairs, [&](const TensorPair& pair) {
-            return !(included.matches(pair.a->name) || included.matches(pair.b->name)) ||
-                   !notExcluded.matches(pair.a->name) || !notExcluded.matches(pair.b->name);
+            return !(included.matches(pair.nameA()) || included.matches(pair.nameB())) ||
+                   !notExcluded.matches(pair.nameA()) || !notExcluded.matches(pair.nameB());
         });
         for (const auto& [side, rest] : {std::pair(&m_a, &m_comparison.onlyA), {&m_b, &m_comparison.onlyB}}) {
             for (const NamedTensor& entry : *side) {
-                if (entry.tensor != nullptr && selection.matches(entry.tensor->name))
+                if (entry.tensor != nullptr && entry.droppedName.empty() && selection.matches(entry.tensor->name))
                     rest->push_back(entry.tensor);
             }
         }
@@ -127,10 +149,20 @@ public:
 
 private:
     using Matches = std::vector<std::pair<std::size_t, std::size_t>>;
+    using Positions = std::unordered_map<std::string_view, std::size_t>;
+
+    static Positions positionsByName(const Side& side)
+    {
+        Positions positions;
+        for (std::size_t i = 0; i < side.size(); ++i)
+            positions.emplace(
+                side[i].droppedName.empty() ? std::string_view(side[i].tensor->name) : side[i].droppedName, i);
+        return positions;
+    }
 
     Matches matches(const Keys& a, const Keys& b) const
     {
-        std::unordered_map<std::string_view, std::size_t> free;
+        Positions free;
         for (std::size_t j = 0; j < b.size(); ++j) {
             if (m_b[j].tensor != nullptr && (!b[j].empty() || m_b[j].name.empty()))
                 free.emplace(b[j], j);
@@ -148,18 +180,25 @@ private:
     void link(const Matches& found, const std::string& note)
     {
         for (const auto& [i, j] : found) {
-            TensorPair& pair = m_comparison.pairs.emplace_back(
-                TensorPair{std::exchange(m_a[i].tensor, nullptr), std::exchange(m_b[j].tensor, nullptr)});
+            TensorPair& pair =
+                m_comparison.pairs.emplace_back(TensorPair{.a = std::exchange(m_a[i].tensor, nullptr),
+                                                           .b = std::exchange(m_b[j].tensor, nullptr),
+                                                           .droppedNameA = std::string(m_a[i].droppedName),
+                                                           .droppedNameB = std::string(m_b[j].droppedName)});
             if (!note.empty())
                 pair.notes.push_back(note);
+            if (!pair.droppedNameA.empty())
+                pair.notes.push_back("tied in A to " + pair.a->name);
+            if (!pair.droppedNameB.empty())
+                pair.notes.push_back("tied in B to " + pair.b->name);
         }
     }
 
     void pairWithoutSharedPrefixes(const Keys& a, const Keys& b)
     {
         Matches best;
-        const std::vector<Keys> variantsB = withSharedPartsDropped(b);
-        for (const Keys& variantA : withSharedPartsDropped(a)) {
+        const std::vector<Keys> variantsB = withSharedPartsDropped(b, m_b);
+        for (const Keys& variantA : withSharedPartsDropped(a, m_a)) {
             for (const Keys& variantB : variantsB) {
                 if (Matches found = matches(variantA, variantB); found.size() > best.size())
                     best = std::move(found);
@@ -174,50 +213,110 @@ private:
     Side m_b;
 };
 
+/// A name that both sides dropped as tied says nothing new if the tensors that have its values are a pair already.
+void dropRepeatedTies(std::vector<TensorPair>& pairs)
+{
+    const auto isTiedOnBothSides = [](const TensorPair& pair) {
+        return !pair.droppedNameA.empty() && !pair.droppedNameB.empty();
+    };
+    if (std::ranges::none_of(pairs, isTiedOnBothSides))
+        return;
+    std::set<std::pair<const Tensor*, const Tensor*>> compared;
+    for (const TensorPair& pair : pairs) {
+        if (!isTiedOnBothSides(pair))
+            compared.emplace(pair.a, pair.b);
+    }
+    std::erase_if(
+        pairs, [&](const TensorPair& pair) { return isTiedOnBothSides(pair) && compared.contains({pair.a, pair.b}); });
+}
+
+void pairByValues(Comparison& comparison, const std::stop_token& stop)
+{
+    const ValueMatching matching = matchByValues(comparison.onlyA, comparison.onlyB, stop);
+    std::unordered_set<const Tensor*> takenA;
+    std::unordered_set<const Tensor*> takenB;
+    for (const ValueMatch& match : matching.matches) {
+        comparison.pairs.push_back({.a = match.a, .b = match.b, .notes = {"paired by values"}});
+        takenA.insert(match.a);
+        takenB.insert(match.b);
+    }
+    std::erase_if(comparison.onlyA, [&](const Tensor* tensor) { return takenA.contains(tensor); });
+    std::erase_if(comparison.onlyB, [&](const Tensor* tensor) { return takenB.contains(tensor); });
+    for (const Error& error : matching.errors) {
+        comparison.errors.push_back(error);
+        comparison.unread.emplace_back(error.what());
+    }
+    std::ranges::copy(matching.warnings, std::back_inserter(comparison.warnings));
+    if (matching.matches.empty())
+        comparison.warnings.emplace_back("pairing by values pairs nothing");
+}
+
 void pairTheRest(Comparison& comparison, const std::stop_token& stop)
 {
-    std::vector<TensorPair>& pairs = comparison.pairs;
-    const std::size_t named = pairs.size();
-    if (pairs.empty() && comparison.onlyA.size() == 1 && comparison.onlyB.size() == 1) {
-        pairs.push_back({.a = comparison.onlyA.front(),
-                         .b = comparison.onlyB.front(),
-                         .notes = {"paired as the only tensor of each side"}});
+    if (comparison.pairs.empty() && comparison.onlyA.size() == 1 && comparison.onlyB.size() == 1) {
+        comparison.pairs.push_back({.a = std::exchange(comparison.onlyA, {}).front(),
+                                    .b = std::exchange(comparison.onlyB, {}).front(),
+                                    .notes = {"paired as the only tensor of each side"}});
     } else if (comparison.options.matchValues) {
-        for (const ValueMatch& match : matchByValues(comparison.onlyA, comparison.onlyB, stop))
-            pairs.push_back({.a = match.a, .b = match.b, .notes = {"paired by values"}});
-    }
-    for (const TensorPair& pair : std::span(pairs).subspan(named)) {
-        std::erase(comparison.onlyA, pair.a);
-        std::erase(comparison.onlyB, pair.b);
+        pairByValues(comparison, stop);
     }
 }
 
-const Tensor* findMask(const Comparison& comparison)
+/// Takes A's tensor of that name, or B's if A has none that can be read.
+void findMask(Comparison& comparison, const std::stop_token& stop)
 {
     const std::string& name = comparison.options.mask;
     if (name.empty())
-        return nullptr;
-    const Tensor* mask = comparison.a->find(name) != nullptr ? comparison.a->find(name) : comparison.b->find(name);
-    if (mask == nullptr || !mask->unavailable.empty())
-        throw Error(mask == nullptr ? "neither side has this tensor to use as the mask" : mask->unavailable,
-                    comparison.a->path, name);
-    return mask;
+        return;
+    const std::array candidates{comparison.a->find(name), comparison.b->find(name)};
+    if (candidates[0] == nullptr && candidates[1] == nullptr)
+        throw Error("neither side has this tensor to use as the mask", comparison.a->path, name);
+    for (const Tensor* tensor : candidates) {
+        try {
+            if (tensor != nullptr && !comparison.mask)
+                comparison.mask = readMask(*tensor, stop);
+        } catch (const Error& error) {
+            comparison.errors.push_back(error);
+        }
+    }
+    if (!comparison.mask)
+        comparison.warnings.push_back(fmt::format("the mask '{}' cannot be read, so nothing is masked", name));
+    else if (comparison.mask->isAdditive)
+        comparison.warnings.push_back(fmt::format(
+            "the mask '{}' is taken as additive: it leaves out its very negative places, and keeps its zeros", name));
+}
+
+void applyLimits(Comparison& comparison)
+{
+    for (const ErrorLimit& limit : comparison.options.limits) {
+        for (TensorPair& pair : comparison.pairs) {
+            if (pair.matches(limit.pattern))
+                pair.limit = limit.relL2;
+        }
+    }
 }
 
 } // namespace
 
 Comparison pairTensors(CheckpointPtr a, CheckpointPtr b, CompareOptions options, const std::stop_token& stop)
 {
+    options.validate();
     Comparison comparison{.a = std::move(a), .b = std::move(b), .options = std::move(options)};
-    comparison.mask = findMask(comparison);
+    findMask(comparison, stop);
     Pairer pairer(comparison);
+    pairer.pairByHand();
     pairer.pairByNames();
     pairer.applySelection();
+    dropRepeatedTies(comparison.pairs);
     pairTheRest(comparison, stop);
-    std::ranges::sort(comparison.pairs, {}, &TensorPair::a);
+    std::ranges::sort(comparison.pairs, {}, [](const TensorPair& pair) { return std::tie(pair.a, pair.droppedNameA); });
     orderPairs(comparison);
+    applyLimits(comparison);
     const bool hasTolerance = comparison.options.atol || comparison.options.rtol;
     comparison.rule = comparison.options.rule.value_or(hasTolerance ? Rule::Allclose : defaultRule(comparison));
+    accountForUnread(comparison);
+    warnOfIdleOptions(comparison);
+    warnOfUnknownPrecisions(comparison);
     return comparison;
 }
 

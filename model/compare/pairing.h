@@ -4,7 +4,7 @@
 
 namespace tl {
 
-/// Pairs tensors, puts the pairs in order and settles the rule. It reads data only to match values.
+/// Pairs tensors, puts the pairs in order and settles the rule. It reads data only of the mask, and to match values.
 Comparison pairTensors(CheckpointPtr a, CheckpointPtr b, CompareOptions options, const std::stop_token& stop = {});
 
 } // namespace tl

@@ -1,5 +1,7 @@
 #include "model/compare/precision.h"
 
+#include <fmt/core.h>
+
 namespace tl {
 namespace {
 
@@ -22,7 +24,9 @@ Precision precisionOfSide(const Comparison& comparison, const Checkpoint& checkp
     }
     if (voters == 0)
         return Precision::F32;
-    return 4 * bf16 >= voters ? Precision::Bf16 : 4 * f16 >= voters ? Precision::F16 : Precision::F32;
+    if (4 * bf16 >= voters)
+        return Precision::Bf16;
+    return 4 * f16 >= voters ? Precision::F16 : Precision::F32;
 }
 
 } // namespace
@@ -38,6 +42,17 @@ Precision inferPrecision(const Comparison& comparison)
 {
     return std::max(precisionOfSide(comparison, *comparison.a, &PairMetrics::grainA),
                     precisionOfSide(comparison, *comparison.b, &PairMetrics::grainB));
+}
+
+void warnOfUnknownPrecisions(Comparison& comparison)
+{
+    for (const auto& [letter, side] : {std::pair('A', comparison.a), {'B', comparison.b}}) {
+        const MetadataNode* recorded = side->metadata.child(precisionKey);
+        if (recorded != nullptr && !precisionNamed(recorded->text) && !comparison.options.precision)
+            comparison.warnings.push_back(fmt::format("{} notes its precision as '{}', which is not f32, tf32, f16 or "
+                                                      "bf16; it is inferred from the values instead",
+                                                      letter, recorded->text));
+    }
 }
 
 } // namespace tl

@@ -17,4 +17,7 @@ NoiseLevel noiseOf(Precision precision);
 /// values, since ports often compute in 16 bits and save as F32. The pairs must have been measured.
 Precision inferPrecision(const Comparison& comparison);
 
+/// Warns of a side whose metadata notes a precision that is none of those known.
+void warnOfUnknownPrecisions(Comparison& comparison);
+
 } // namespace tl

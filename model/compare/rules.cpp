@@ -1,5 +1,6 @@
 #include "model/compare/rules.h"
 
+#include "model/compare/coverage.h"
 #include "model/compare/precision.h"
 #include "model/core/error.h"
 
@@ -19,21 +20,16 @@ bool looksLikeWeight(const TensorPair& pair)
                                                      "kernel",     "scale",
                                                      "inv_freq",   "cls_token",
                                                      "pos_embed"};
-    const std::string_view name = pair.a->name;
+    const std::string_view name = pair.nameA();
     const std::string_view leaf = name.substr(name.rfind('.') + 1);
     // Activations such as `attn_weights` and `q_scaled` only contain one of the words.
     return std::ranges::any_of(words,
                                [&](std::string_view word) { return leaf.starts_with(word) || leaf.ends_with(word); });
 }
 
-Verdict verdictOf(const Comparison& comparison)
+bool involvesHookDump(const Comparison& comparison)
 {
-    const std::size_t judged = comparison.pairs.size() - comparison.countOf(PairStatus::Unreadable);
-    if (judged == 0 || comparison.firstDivergence || comparison.countOf(PairStatus::Changed) != 0)
-        return Verdict::Different;
-    if (comparison.countOf(PairStatus::Drift) != 0)
-        return Verdict::Drift;
-    return comparison.countOf(PairStatus::Identical) == judged ? Verdict::Identical : Verdict::Close;
+    return comparison.a->metadata.child(orderKey) != nullptr || comparison.b->metadata.child(orderKey) != nullptr;
 }
 
 bool isWithinLimit(const TensorPair& pair)
@@ -45,7 +41,7 @@ PairStatus weightStatus(const TensorPair& pair)
 {
     if (pair.error)
         return PairStatus::Unreadable;
-    if (pair.metrics && pair.metrics->equalOnceCast)
+    if (pair.metrics && pair.metrics->cast == CastOutcome::Faithful)
         return PairStatus::Cast;
     if (pair.metrics && pair.metrics->identical())
         return PairStatus::Identical;
@@ -83,7 +79,8 @@ public:
     explicit ActivationWalk(Comparison& comparison)
         : m_comparison(comparison),
           m_noise(noiseOf(comparison.precision)),
-          m_negligibleRms(std::min(m_noise.tolerance / 100 * medianRms(comparison), 1e-6))
+          m_negligibleRms(std::min(m_noise.tolerance / 100 * medianRms(comparison), 1e-6)),
+          m_involvesHookDump(involvesHookDump(comparison))
     {
     }
 
@@ -128,9 +125,15 @@ private:
             return PairStatus::Close;
         if (!pair.metrics || differsOutright(pair) || pair.limit)
             return std::nullopt;
-        if (std::max(pair.metrics->rmsA, pair.metrics->rmsB) < m_negligibleRms)
-            return PairStatus::Negligible;
-        return std::nullopt;
+        return isNegligible(*pair.metrics) ? std::optional(PairStatus::Negligible) : std::nullopt;
+    }
+
+    bool isNegligible(const PairMetrics& metrics) const
+    {
+        // Tiny activations may well vanish in a narrow dtype, but the tiny values of a checkpoint are there to be kept.
+        const bool isLost = metrics.cast == CastOutcome::Ruinous && !m_involvesHookDump;
+        return std::max(metrics.rmsA, metrics.rmsB) < m_negligibleRms && metrics.fills.error <= m_noise.tolerance &&
+               !isLost;
     }
 
     void judgeStep(std::size_t begin, std::size_t end)
@@ -156,7 +159,9 @@ private:
         if (!m_comparison.firstDivergence)
             m_noiseSoFar = std::max(m_noise.tolerance, 4 * m_earlier.overall);
         if (!m_comparison.firstDivergence && (overallJumps || rowJumps || overLimit)) {
-            m_comparison.firstDivergence = overallJumps ? worstOverall : rowJumps ? worstByRow : overLimit;
+            m_comparison.firstDivergence = overLimit;
+            if (overallJumps || rowJumps)
+                m_comparison.firstDivergence = overallJumps ? worstOverall : worstByRow;
             for (std::size_t i = 0; i < begin; ++i)
                 m_comparison.lastGood = pairs[i].error ? m_comparison.lastGood : i;
         }
@@ -182,6 +187,7 @@ private:
     Comparison& m_comparison;
     NoiseLevel m_noise;
     double m_negligibleRms;
+    bool m_involvesHookDump;
     Errors m_earlier;
     double m_ceiling = m_noise.ceiling;
     /// The relative error that passes, up to the first divergence.
@@ -192,10 +198,19 @@ private:
 
 Rule defaultRule(const Comparison& comparison)
 {
-    const bool isHookDump =
-        comparison.a->metadata.child(orderKey) != nullptr || comparison.b->metadata.child(orderKey) != nullptr;
     const auto weights = std::ranges::count_if(comparison.pairs, looksLikeWeight);
-    return !isHookDump && 2 * weights > std::ssize(comparison.pairs) ? Rule::Weights : Rule::Activations;
+    return !involvesHookDump(comparison) && 2 * weights > std::ssize(comparison.pairs) ? Rule::Weights
+                                                                                       : Rule::Activations;
+}
+
+Verdict verdictOfPairs(const Comparison& comparison)
+{
+    const std::size_t judged = comparison.pairs.size() - comparison.countOf(PairStatus::Unreadable);
+    if (judged == 0 || comparison.firstDivergence || comparison.countOf(PairStatus::Changed) != 0)
+        return Verdict::Different;
+    if (comparison.countOf(PairStatus::Drift) != 0)
+        return Verdict::Drift;
+    return comparison.countOf(PairStatus::Identical) == judged ? Verdict::Identical : Verdict::Close;
 }
 
 void judge(Comparison& comparison)
@@ -214,7 +229,12 @@ void judge(Comparison& comparison)
             }
         }
     }
-    comparison.verdict = verdictOf(comparison);
+    comparison.doubts = doubtsAbout(comparison);
+    comparison.verdict = verdictOfPairs(comparison);
+    if (!comparison.doubts.empty())
+        comparison.verdict = std::max(*comparison.verdict, Verdict::Drift);
+    if (pairsTooFew(comparison))
+        comparison.verdict = Verdict::Different;
 }
 
 } // namespace tl

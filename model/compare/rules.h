@@ -7,6 +7,9 @@ namespace tl {
 /// `Weights` if most names look like parameters or optimizer state and neither side is a hook dump.
 Rule defaultRule(const Comparison& comparison);
 
+/// What the statuses of the pairs come to, whatever was left out of them.
+Verdict verdictOfPairs(const Comparison& comparison);
+
 /// Gives measured pairs their status, and the comparison its verdict, by its rule and precision.
 void judge(Comparison& comparison);
 

@@ -9,15 +9,52 @@
 namespace tl {
 namespace {
 
-bool roundsTo(const Tensor& wide, DType dtype, const Tensor& narrow, const std::stop_token& stop)
+struct Flushes {
+    std::atomic<std::uint64_t> nonZero = 0;
+    std::atomic<std::uint64_t> flushed = 0;
+};
+
+/// PyTorch takes an F64 value to a narrow dtype by way of F32, which now and then gives the neighbouring value.
+bool isRoundingOf(double wide, double roundedOnce, double narrow, DType dtype)
 {
-    const SideReader from(wide);
-    const SideReader to(narrow);
-    return everyPiece(from.size(), stop, [&](std::uint64_t first, std::size_t count) {
-        std::vector<double> values = from.readValues(first, count);
-        roundAll(dtype, values);
-        return std::ranges::equal(values, to.readValues(first, count), isSameValue);
+    return isSameValue(roundedOnce, narrow) || roundTo(dtype, roundTo(DType::F32, wide)) == narrow;
+}
+
+bool roundsTo(const Tensor& wide, DType dtype, const Tensor& narrow, Flushes& flushes, const std::stop_token& stop)
+{
+    return everyPiece({wide, narrow}, stop, [&](const Piece& piece) {
+        std::vector<double> rounded = piece[0];
+        roundAll(dtype, rounded);
+        std::uint64_t nonZero = 0;
+        std::uint64_t flushed = 0;
+        for (std::size_t i = 0; i < rounded.size(); ++i) {
+            if (!isRoundingOf(piece[0][i], rounded[i], piece[1][i], dtype))
+                return false;
+            nonZero += std::abs(piece[0][i]) > 0 ? 1 : 0;
+            flushed += piece[0][i] != 0 && piece[1][i] == 0 ? 1 : 0;
+        }
+        flushes.nonZero += nonZero;
+        flushes.flushed += flushed;
+        return true;
     });
+}
+
+bool fitsDtype(const Tensor& tensor, DType dtype, const std::stop_token& stop)
+{
+    return tensor.dtype == dtype || everyPiece({tensor}, stop, [&](const Piece& piece) {
+               std::vector<double> rounded = piece.front();
+               roundAll(dtype, rounded);
+               return std::ranges::equal(rounded, piece.front(), isSameValue);
+           });
+}
+
+/// The gap between 1 and the next value, which is twice the relative error of rounding a value within range.
+double epsilonOf(DType dtype)
+{
+    double epsilon = 1;
+    while (roundTo(dtype, 1 + epsilon / 2) - 1 == epsilon / 2)
+        epsilon /= 2;
+    return epsilon;
 }
 
 } // namespace
@@ -27,39 +64,53 @@ ValueGrain grainOf(const Tensor& tensor, const std::stop_token& stop)
     if (!isFloat(tensor.dtype) || tensor.elementCount() < fewestElementsToVote)
         return {};
     const Tensor values = tensor.storedValues ? *tensor.storedValues : inStorageOrder(withoutBroadcast(tensor));
-    const SideReader reader(values);
-    const bool isWhole = everyPiece(reader.size(), stop, [&](std::uint64_t first, std::size_t count) {
-        return std::ranges::all_of(reader.readValues(first, count),
-                                   [](double value) { return isSameValue(value, std::trunc(value)); });
+    const bool isWhole = everyPiece({values}, stop, [](const Piece& piece) {
+        return std::ranges::all_of(piece.front(), [](double value) { return isSameValue(value, std::trunc(value)); });
     });
-    const auto fits = [&](DType dtype) { return tensor.dtype == dtype || roundsTo(values, dtype, values, stop); };
-    return isWhole ? ValueGrain{}
-                   : ValueGrain{true, fits(DType::BF16), tensor.dtype != DType::BF16 && fits(DType::F16)};
+    if (isWhole)
+        return {};
+    return {.votes = true,
+            .fitsBf16 = fitsDtype(values, DType::BF16, stop),
+            .fitsF16 = tensor.dtype != DType::BF16 && fitsDtype(values, DType::F16, stop)};
 }
 
-bool equalOnceCast(const AlignedPair& pair, DType storedA, DType storedB, const std::stop_token& stop)
+CastCheck checkCast(const AlignedPair& pair, const PairMetrics& metrics, DType storedA, DType storedB,
+                    const std::stop_token& stop)
 {
-    return isFloat(storedA) && isFloat(storedB) &&
-           ((info(storedA).bits >= info(storedB).bits && roundsTo(pair.a, storedB, pair.b, stop)) ||
-            (info(storedB).bits >= info(storedA).bits && roundsTo(pair.b, storedA, pair.a, stop)));
+    if (!isFloat(storedA) || !isFloat(storedB) || storedA == storedB)
+        return {};
+    for (const bool isAWider : {true, false}) {
+        const DType wide = isAWider ? storedA : storedB;
+        const DType narrow = isAWider ? storedB : storedA;
+        Flushes flushes;
+        if (info(wide).bits < info(narrow).bits ||
+            !roundsTo(isAWider ? pair.a : pair.b, narrow, isAWider ? pair.b : pair.a, flushes, stop))
+            continue;
+        // Healthy weights have a few values that are subnormal in F16, or too small for it.
+        constexpr double harmlessError = 0.01;
+        const bool losesMuch = metrics.relL2 > std::max(epsilonOf(narrow), harmlessError);
+        const bool flushesMany = 4 * flushes.flushed > flushes.nonZero;
+        const bool isRuinous = metrics.nonFiniteDifferences != 0 || losesMuch || flushesMany;
+        return {isRuinous ? CastOutcome::Ruinous : CastOutcome::Faithful, flushes.flushed};
+    }
+    return {};
 }
 
 std::uint64_t countOutsideTolerance(const AlignedPair& pair, double atol, double rtol, const std::stop_token& stop)
 {
-    const Tensor size = realTensor(pair.a);
-    const Tensor error = differenceTensor(pair, DifferenceKind::Absolute);
-    const SideReader sizes(size);
-    const SideReader errors(error);
     std::atomic<std::uint64_t> outside = 0;
-    everyPiece(sizes.size(), stop, [&](std::uint64_t first, std::size_t count) {
-        const std::vector<double> references = sizes.readValues(first, count);
-        const double* reference = references.data();
+    const auto count = [&](const Piece& piece) {
         std::uint64_t found = 0;
-        for (const double distance : errors.readValues(first, count))
-            found += distance > atol + rtol * std::abs(*reference++) && std::isfinite(distance) ? 1 : 0;
+        for (std::size_t i = 0; i < piece[0].size(); ++i) {
+            const double a = piece[0][i];
+            const double b = piece[1][i];
+            const double distance = piece[2][i];
+            found += distance > atol + rtol * std::abs(a) && std::isfinite(a) && std::isfinite(b) ? 1 : 0;
+        }
         outside += found;
         return true;
-    });
+    };
+    everyPiece({realTensor(pair.a), realTensor(pair.b), differenceTensor(pair, DifferenceKind::Absolute)}, stop, count);
     return outside;
 }
 

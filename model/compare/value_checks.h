@@ -8,14 +8,22 @@ namespace tl {
 
 ValueGrain grainOf(const Tensor& tensor, const std::stop_token& stop);
 
-/// Whether the dtypes that the sides are stored in are floats, and the wider side rounded to the narrower equals it.
-bool equalOnceCast(const AlignedPair& pair, DType storedA, DType storedB, const std::stop_token& stop);
+struct CastCheck {
+    CastOutcome outcome = CastOutcome::NoCast;
+    /// How many values the cast turned into zero.
+    std::uint64_t flushed = 0;
+};
+
+/// Whether the dtypes that the sides are stored in are floats, the wider side rounded to the narrower equals it, and
+/// that rounding has left the values in place.
+CastCheck checkCast(const AlignedPair& pair, const PairMetrics& metrics, DType storedA, DType storedB,
+                    const std::stop_token& stop);
 
 /// Those of `torch.allclose`.
 inline constexpr double defaultAtol = 1e-8;
 inline constexpr double defaultRtol = 1e-5;
 
-/// Finite places where `|B - A| > atol + rtol * |A|`.
+/// The places where both sides are finite and `|B - A| > atol + rtol * |A|`.
 std::uint64_t countOutsideTolerance(const AlignedPair& pair, double atol, double rtol, const std::stop_token& stop);
 
 } // namespace tl

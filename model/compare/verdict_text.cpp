@@ -1,24 +1,32 @@
 #include "model/compare/verdict_text.h"
 
+#include "model/compare/coverage.h"
 #include "model/compare/precision.h"
+#include "model/compare/rules.h"
 #include "model/compare/value_checks.h"
 #include "model/core/display.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tl {
 namespace {
 
+bool isExplainedByLastNote(const TensorPair& pair)
+{
+    return !pair.metrics || pair.metrics->nonFiniteDifferences != 0 || pair.metrics->outsideTolerance != 0 ||
+           pair.metrics->cast == CastOutcome::Ruinous;
+}
+
 std::string describeDivergence(const Comparison& comparison, std::size_t position)
 {
     const TensorPair& pair = comparison.pairs[position];
-    std::string sentence = "First divergence at " + pair.a->name;
+    std::string sentence = "First divergence at " + pair.name();
     if (!comparison.orderIsRecorded && comparison.rule == Rule::Activations)
         sentence += " or elsewhere in its block";
     if (comparison.lastGood)
-        sentence += ", after " + comparison.pairs[*comparison.lastGood].a->name;
-    if (!pair.metrics || pair.metrics->nonFiniteDifferences != 0 || pair.metrics->outsideTolerance != 0)
+        sentence += ", after " + comparison.pairs[*comparison.lastGood].name();
+    if (isExplainedByLastNote(pair))
         return sentence + ": " + pair.notes.back() + ".";
     if (isInteger(pair.a->dtype) || isInteger(pair.b->dtype))
         return sentence + ": integer values differ.";
@@ -55,10 +63,10 @@ std::string largestChange(const Comparison& comparison)
     });
     if (pair.status != PairStatus::Changed)
         return {};
-    return pair.plottedError() < HUGE_VAL || pair.notes.empty()
-               ? fmt::format(" The largest relative change is {}, in {}.", displayNumber(pair.plottedError(), 2),
-                             pair.name())
-               : fmt::format(" In {}, {}.", pair.name(), pair.notes.back());
+    if (isExplainedByLastNote(pair))
+        return fmt::format(" In {}, {}.", pair.name(), pair.notes.back());
+    return fmt::format(" The largest relative change is {}, in {}.", displayNumber(pair.plottedError(), 2),
+                       pair.name());
 }
 
 std::string largestError(const Comparison& comparison)
@@ -71,39 +79,79 @@ std::string largestError(const Comparison& comparison)
     return displayNumber(largest, 2);
 }
 
+/// What the pairs that could be read show, where none of them diverges.
+std::string describePairs(const Comparison& comparison)
+{
+    const Verdict verdict = verdictOfPairs(comparison);
+    const std::string pairs = counted(comparison.pairs.size() - comparison.countOf(PairStatus::Unreadable), "pair");
+    if (verdict == Verdict::Identical)
+        return fmt::format("every value is equal in {}.", pairs);
+    if (comparison.rule == Rule::Weights) {
+        const std::size_t limited = comparison.countOf(PairStatus::Close);
+        return fmt::format("of {}, {} changed, {}{} only cast, {} identical.{}", pairs,
+                           groupDigits(comparison.countOf(PairStatus::Changed)),
+                           limited == 0 ? "" : groupDigits(limited) + " within a limit, ",
+                           groupDigits(comparison.countOf(PairStatus::Cast)),
+                           groupDigits(comparison.countOf(PairStatus::Identical)), largestChange(comparison));
+    }
+    const std::string_view orLimit = comparison.options.limits.empty() ? "" : " or a limit";
+    if (comparison.rule != Rule::Activations)
+        return fmt::format("every value is within the tolerance{} in {}.", orLimit, pairs);
+    if (verdict == Verdict::Drift) {
+        return fmt::format("the relative error drifts up to {}, more than {} explains, without a jump. "
+                           "Rerun both sides at a higher precision.",
+                           largestError(comparison), nameOf(comparison.precision));
+    }
+    const std::size_t negligible = comparison.countOf(PairStatus::Negligible);
+    return fmt::format("the largest relative error in {} is {}, which {} rounding{} explains.{}", pairs,
+                       largestError(comparison), nameOf(comparison.precision), orLimit,
+                       negligible == 0 ? "" : " That leaves out " + counted(negligible, "pair") + " next to zero.");
+}
+
+/// What stands against the comparison apart from the values of its pairs. Empty if nothing does.
+std::string describeGaps(const Comparison& comparison)
+{
+    std::vector<std::string> clauses = comparison.doubts;
+    if (pairsTooFew(comparison)) {
+        const std::size_t paired = comparison.pairs.size();
+        clauses.insert(clauses.begin(),
+                       fmt::format("the pairs cover {} of A's {}, and a share of {} is required", groupDigits(paired),
+                                   counted(paired + comparison.onlyA.size(), "tensor"),
+                                   displayNumber(*comparison.options.minPaired)));
+    }
+    return fmt::format("{}", fmt::join(clauses, "; "));
+}
+
+std::string describePermutations(const Comparison& comparison)
+{
+    const auto permuted = std::ranges::count_if(
+        comparison.pairs, [](const TensorPair& pair) { return pair.metrics && !pair.permutation.empty(); });
+    return permuted == 0 ? "" : " B's axes were permuted to fit in " + counted(permuted, "pair") + ".";
+}
+
 } // namespace
 
 std::string verdictSentence(const Comparison& comparison)
 {
-    const std::size_t judged = comparison.pairs.size() - comparison.countOf(PairStatus::Unreadable);
-    const std::string pairs = counted(judged, "pair");
+    if (comparison.pairs.empty() && comparison.onlyA.empty() && comparison.onlyB.empty())
+        return "Nothing to compare: no tensor is selected.";
     if (comparison.pairs.empty())
         return "Nothing to compare: the two sides have no tensor name in common. Pair them by rename rules, or by "
                "their values.";
-    if (judged == 0)
+    if (comparison.pairs.size() == comparison.countOf(PairStatus::Unreadable))
         return "Nothing to compare: no pair could be read.";
-    if (comparison.firstDivergence)
-        return describeDivergence(comparison, *comparison.firstDivergence) +
-               describeContext(comparison, *comparison.firstDivergence);
-    if (comparison.verdict == Verdict::Identical)
-        return fmt::format("Identical: every value is equal in {}.", pairs);
-    if (comparison.rule == Rule::Weights) {
-        return fmt::format("{}: of {}, {} changed, {} only cast, {} identical.{}",
-                           comparison.verdict == Verdict::Close ? "Close" : "Different", pairs,
-                           groupDigits(comparison.countOf(PairStatus::Changed)),
-                           groupDigits(comparison.countOf(PairStatus::Cast)),
-                           groupDigits(comparison.countOf(PairStatus::Identical)), largestChange(comparison));
-    }
-    if (comparison.rule != Rule::Activations)
-        return fmt::format("Close: every value is within the tolerance in {}.", pairs);
-    if (comparison.verdict == Verdict::Drift) {
-        return fmt::format("Inconclusive: the relative error drifts up to {}, more than {} explains, without a jump. "
-                           "Rerun both sides at a higher precision.",
-                           largestError(comparison), nameOf(comparison.precision));
-    }
-    return fmt::format("Close: the largest relative error in {} is {}, which {} rounding{} explains.", pairs,
-                       largestError(comparison), nameOf(comparison.precision),
-                       comparison.options.limits.empty() ? "" : " or a limit");
+    constexpr std::array<std::string_view, 4> openings{"Identical", "Close", "Inconclusive", "Different"};
+    const std::string_view opening = openings[static_cast<std::size_t>(comparison.verdict.value())];
+    const std::string gaps = describeGaps(comparison);
+    const std::string besides = gaps.empty() ? "" : " Besides, " + gaps + ".";
+    std::string sentence;
+    if (const auto position = comparison.firstDivergence)
+        sentence = describeDivergence(comparison, *position) + describeContext(comparison, *position) + besides;
+    else if (comparison.verdict == verdictOfPairs(comparison))
+        sentence = fmt::format("{}: {}{}", opening, describePairs(comparison), besides);
+    else
+        sentence = fmt::format("{}: {}. As for the rest, {}", opening, gaps, describePairs(comparison));
+    return sentence + describePermutations(comparison);
 }
 
 std::string verdictBasis(const Comparison& comparison)
@@ -120,8 +168,9 @@ std::string verdictBasis(const Comparison& comparison)
     else
         text += fmt::format(" Unpaired: {} in A, {} in B.", groupDigits(comparison.onlyA.size()),
                             groupDigits(comparison.onlyB.size()));
-    if (const std::size_t unreadable = comparison.countOf(PairStatus::Unreadable); unreadable != 0)
-        text += fmt::format(" {} could not be read.", counted(unreadable, "pair"));
+    if (const std::optional<Mask>& mask = comparison.mask; mask && mask->hidden != 0)
+        text += fmt::format(" The mask leaves out {} of its places.",
+                            displayShare(mask->hidden, mask->tensor->elementCount()));
     if (activations && comparison.precision != Precision::F32)
         text += " At this precision a GELU variant or an epsilon hides in the noise.";
     else if (activations)

@@ -1,6 +1,7 @@
 #include "model/export/comparison_exports.h"
 
 #include "model/compare/paired_values.h"
+#include "model/core/display.h"
 #include "model/tensor/computed_source.h"
 
 namespace tl {
@@ -8,8 +9,7 @@ namespace {
 
 ExportPlan emptyPlanFor(const Comparison& comparison)
 {
-    ExportPlan plan{.inputFiles = comparison.a->files};
-    plan.inputFiles.insert(plan.inputFiles.end(), comparison.b->files.begin(), comparison.b->files.end());
+    ExportPlan plan{.inputFiles = comparison.inputFiles()};
     plan.setMetadata("tensorloupe.version", "1");
     return plan;
 }
@@ -28,7 +28,7 @@ ExportPlan planReproduction(const Comparison& comparison, std::size_t position)
     ExportPlan plan = emptyPlanFor(comparison);
     for (std::size_t i = position - std::min(position, pairsBefore); i <= position; ++i) {
         const TensorPair& pair = comparison.pairs.at(i);
-        if (pair.a->source && pair.b->source) {
+        if (!pair.error) {
             addAs("a." + pair.name(), *pair.a, plan);
             addAs("b." + pair.name(), *pair.b, plan);
         }
@@ -40,11 +40,19 @@ ExportPlan planReproduction(const Comparison& comparison, std::size_t position)
     return plan;
 }
 
+bool hasDifferenceTensor(const TensorPair& pair)
+{
+    return pair.metrics && !pair.metrics->identical();
+}
+
 ExportPlan planDifferences(const Comparison& comparison)
 {
     ExportPlan plan = emptyPlanFor(comparison);
+    std::vector<std::string> leftOut;
     for (const TensorPair& pair : comparison.pairs) {
-        if (!pair.metrics || pair.metrics->identical())
+        if (!pair.metrics)
+            leftOut.push_back(pair.name());
+        if (!hasDifferenceTensor(pair))
             continue;
         const Tensor difference = differenceTensor(alignedSides(comparison, pair), DifferenceKind::Signed);
         const auto fitsF32 = [](DType dtype) { return isNarrow(dtype) || dtype == DType::F32; };
@@ -53,6 +61,9 @@ ExportPlan planDifferences(const Comparison& comparison)
     }
     if (plan.tensors.empty())
         throw Error("no pair of one shape differs, so there is nothing to export");
+    if (!leftOut.empty())
+        plan.warnings.push_back("no difference is written for pairs of other shapes or without values: " +
+                                displayNames(leftOut, 5));
     plan.recordOrder();
     return plan;
 }

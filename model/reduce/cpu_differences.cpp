@@ -1,11 +1,12 @@
 #include "model/reduce/cpu_differences.h"
 
 #include "model/core/arithmetic.h"
+#include "model/reduce/exact_value.h"
 #include "model/reduce/simd_kernels.h"
 #include "model/runtime/scheduler.h"
 #include "model/runtime/scratch.h"
 #include "model/tensor/decode.h"
-#include <complex>
+#include <utility>
 #include <vector>
 
 namespace tl {
@@ -16,8 +17,6 @@ constexpr std::uint64_t pairChunkElements = 1 << 20;
 constexpr std::size_t pairPieceElements = 1 << 16;
 constexpr std::size_t runElements = 2048;
 
-using Exact = std::complex<long double>;
-
 /// Some elements of one side, as they are stored.
 class Run {
 public:
@@ -26,7 +25,7 @@ public:
     {
     }
 
-    bool fitsLanes() const { return !isComplex(m_dtype) && m_dtype != DType::I64 && m_dtype != DType::U64; }
+    bool fitsLanes() const { return !isComplex(m_dtype) && !isWideInteger(m_dtype); }
     bool isF64() const { return m_dtype == DType::F64; }
 
     simd::Lanes lanes()
@@ -42,15 +41,7 @@ public:
         return m_buffer.data();
     }
 
-    /// A `long double` holds every 64-bit integer.
-    Exact exact(std::size_t index)
-    {
-        if (m_dtype == DType::I64)
-            return static_cast<long double>(reinterpret_cast<const std::int64_t*>(m_elements)[index]);
-        if (m_dtype == DType::U64)
-            return static_cast<long double>(reinterpret_cast<const std::uint64_t*>(m_elements)[index]);
-        return isComplex(m_dtype) ? Exact(values()[2 * index], values()[2 * index + 1]) : Exact(values()[index]);
-    }
+    ExactValue exact(std::size_t index) { return exactValueAt(index, m_dtype, m_elements, values()); }
 
 private:
     DType m_dtype;
@@ -62,19 +53,21 @@ private:
 
 PairSums sumOneByOne(Run& a, Run& b, std::size_t count, std::uint64_t origin)
 {
-    const auto same = [](long double x, long double y) { return x == y || (std::isnan(x) && std::isnan(y)); };
-    const auto dot = [](Exact x, Exact y) { return x.real() * y.real() + x.imag() * y.imag(); };
+    const auto dot = [](const ExactValue& x, const ExactValue& y) {
+        return static_cast<long double>(x.real) * y.real + static_cast<long double>(x.imaginary) * y.imaginary;
+    };
     PairSums sums;
     for (std::size_t i = 0; i < count; ++i) {
-        const Exact x = a.exact(i);
-        const Exact y = b.exact(i);
-        if (!std::isfinite(x.real()) || !std::isfinite(x.imag()) || !std::isfinite(y.real()) ||
-            !std::isfinite(y.imag())) {
-            sums.nonFiniteDifferences += same(x.real(), y.real()) && same(x.imag(), y.imag()) ? 0 : 1;
+        const ExactValue x = a.exact(i);
+        const ExactValue y = b.exact(i);
+        if (!x.isFinite() || !y.isFinite()) {
+            sums.nonFiniteDifferences += x.isSameAs(y) ? 0 : 1;
             continue;
         }
-        const long double squared = dot(y - x, y - x);
-        const long double error = std::sqrt(squared);
+        const auto real = realDifference<long double>(x, y);
+        const long double imaginary = static_cast<long double>(y.imaginary) - x.imaginary;
+        const long double squared = real * real + imaginary * imaginary;
+        const long double error = imaginary == 0 ? std::abs(real) : std::hypot(real, imaginary);
         sums.append({dot(x, x), dot(y, y), dot(x, y), squared, error, static_cast<double>(error), origin + i, 1});
     }
     return sums;
@@ -102,37 +95,87 @@ PairSums sumRun(Run a, Run b, std::size_t count, std::uint64_t origin, double er
     return {sums.aa, sums.bb, sums.ab, sums.squaredError, sums.absoluteError, sums.largestError, origin + place, count};
 }
 
-PairTotals sumChunk(const ElementStream& a, const ElementStream& b, std::uint64_t begin, std::uint64_t end,
-                    std::uint64_t rowLength)
+/// Hands out the pieces of a range of a stream in order.
+class PieceReader {
+public:
+    PieceReader(const ElementStream& elements, std::uint64_t begin, std::uint64_t end, Scratch& scratch)
+        : m_elements(elements), m_begin(begin), m_scratch(scratch)
+    {
+        if (elements.prefersOneRead())
+            m_whole = read(begin, end - begin);
+    }
+
+    const std::byte* piece(std::uint64_t first, std::size_t count)
+    {
+        return m_whole != nullptr ? m_whole + (first - m_begin) * elementBytes(m_elements.dtype()) : read(first, count);
+    }
+
+private:
+    const std::byte* read(std::uint64_t first, std::size_t count)
+    {
+        std::byte* bytes = m_scratch.take(count * elementBytes(m_elements.dtype()));
+        m_elements.read(first, count, bytes);
+        return bytes;
+    }
+
+    const ElementStream& m_elements;
+    std::uint64_t m_begin;
+    Scratch& m_scratch;
+    const std::byte* m_whole = nullptr;
+};
+
+/// Calls `take(sums, endsRow)` for each run of elements, which lies within one row.
+template <class Take>
+void sumRuns(const ElementStream& a, const ElementStream& b, std::uint64_t begin, std::uint64_t end,
+             std::uint64_t rowLength, Take take)
 {
-    const std::size_t step = a.prefersLargeReads() || b.prefersLargeReads() ? pairChunkElements : pairPieceElements;
     const std::size_t widthA = elementBytes(a.dtype());
     const std::size_t widthB = elementBytes(b.dtype());
     thread_local Scratch scratchA;
     thread_local Scratch scratchB;
     thread_local std::vector<double> bufferA(2 * runElements);
     thread_local std::vector<double> bufferB(2 * runElements);
-    PairTotals totals;
-    for (std::uint64_t first = begin; first < end; first += step) {
-        const std::size_t count = std::min<std::uint64_t>(step, end - first);
-        std::byte* pieceA = scratchA.take(count * widthA);
-        std::byte* pieceB = scratchB.take(count * widthB);
-        a.read(first, count, pieceA);
-        b.read(first, count, pieceB);
+    PieceReader readerA(a, begin, end, scratchA);
+    PieceReader readerB(b, begin, end, scratchB);
+    double largestError = 0;
+    for (std::uint64_t first = begin; first < end; first += pairPieceElements) {
+        const std::size_t count = std::min<std::uint64_t>(pairPieceElements, end - first);
+        const std::byte* pieceA = readerA.piece(first, count);
+        const std::byte* pieceB = readerB.piece(first, count);
         for (std::size_t done = 0; done < count;) {
             const std::uint64_t leftInRow = rowLength - (first + done) % rowLength;
             const std::size_t size = std::min<std::uint64_t>({leftInRow, count - done, runElements});
-            totals.append(sumRun({a.dtype(), pieceA + done * widthA, size, bufferA},
-                                 {b.dtype(), pieceB + done * widthB, size, bufferB}, size, first + done,
-                                 totals.sums.largestError),
-                          size == leftInRow && rowLength <= pairChunkElements);
+            const PairSums run =
+                sumRun({a.dtype(), pieceA + done * widthA, size, bufferA},
+                       {b.dtype(), pieceB + done * widthB, size, bufferB}, size, first + done, largestError);
+            largestError = std::max(largestError, run.largestError);
+            take(run, size == leftInRow);
             done += size;
         }
     }
+}
+
+PairTotals sumChunk(const ElementStream& a, const ElementStream& b, std::uint64_t begin, std::uint64_t end,
+                    std::uint64_t rowLength)
+{
+    PairTotals totals;
+    sumRuns(a, b, begin, end, rowLength,
+            [&](const PairSums& run, bool endsRow) { totals.append(run, endsRow && rowLength <= pairChunkElements); });
     return totals;
 }
 
 } // namespace
+
+TileSums sumTileOnCpu(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength, bool holdsWholeRows)
+{
+    TileSums tile;
+    sumRuns(a, b, 0, a.size(), rowLength, [&](const PairSums& run, bool endsRow) {
+        tile.totals.append(run, endsRow && holdsWholeRows);
+        if (endsRow && !holdsWholeRows)
+            tile.rowParts.push_back(std::exchange(tile.totals.openRow, {}));
+    });
+    return tile;
+}
 
 PairTotals sumDifferencesOnCpu(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength,
                                const std::stop_token& stop)

@@ -28,20 +28,21 @@ struct PairSums {
     std::uint64_t compared = 0;
     std::uint64_t nonFiniteDifferences = 0;
 
-    /// `later` must follow this run, so that a tie keeps the lowest position.
-    void append(const PairSums& later)
+    /// Of two equal errors it keeps the one at the lower position.
+    void append(const PairSums& other)
     {
-        aa += later.aa;
-        bb += later.bb;
-        ab += later.ab;
-        squaredError += later.squaredError;
-        absoluteError += later.absoluteError;
-        if (later.largestError > largestError) {
-            largestError = later.largestError;
-            largestErrorAt = later.largestErrorAt;
+        aa += other.aa;
+        bb += other.bb;
+        ab += other.ab;
+        squaredError += other.squaredError;
+        absoluteError += other.absoluteError;
+        if (other.largestError > largestError ||
+            (other.largestError == largestError && other.largestErrorAt < largestErrorAt)) {
+            largestError = other.largestError;
+            largestErrorAt = other.largestErrorAt;
         }
-        compared += later.compared;
-        nonFiniteDifferences += later.nonFiniteDifferences;
+        compared += other.compared;
+        nonFiniteDifferences += other.nonFiniteDifferences;
     }
 };
 
@@ -67,6 +68,15 @@ public:
     {
         m_buckets[bucketOf(0)].rows -= m_emptyRows;
         m_emptyRows = 0;
+    }
+
+    /// No value of A is larger than this.
+    long double largestNorm() const
+    {
+        long double largest = 0;
+        for (const auto& [key, bucket] : m_buckets)
+            largest = std::max(largest, bucket.squaredNorm);
+        return std::sqrt(largest);
     }
 
     double worst() const

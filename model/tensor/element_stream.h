@@ -12,8 +12,8 @@ public:
 
     virtual DType dtype() const = 0;
     virtual std::uint64_t size() const = 0;
-    /// A strided tensor is read best in large tiles, a contiguous one in pieces that stay in the cache.
-    virtual bool prefersLargeReads() const { return false; }
+    /// A tile of a permuted tensor is read best at once, and anything else in pieces that stay in the cache.
+    virtual bool prefersOneRead() const { return false; }
     /// Writes `count * elementBytes(dtype())` bytes to `out`, which is aligned for the dtype.
     virtual void read(std::uint64_t first, std::size_t count, void* out) const = 0;
 };

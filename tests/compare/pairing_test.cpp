@@ -94,6 +94,69 @@ private slots:
         QCOMPARE(io::ruleFileText(options), contentOf(path));
     }
 
+    void aRuleFileHoldsTheGatesAndAnySpellingOfAPrecision()
+    {
+        const TempFolder folder;
+        const std::string text = io::ruleFileText({.minPaired = 0.75, .sameShapes = true});
+        const CompareOptions options = io::readRuleFile(folder.write("gates.json", text));
+        QCOMPARE(options.minPaired, 0.75);
+        QVERIFY(options.sameShapes);
+        const auto read = [&](const std::string& field) {
+            return io::readRuleFile(folder.write("rules.json", "{\"tensorloupe_rules\": 1, " + field + "}"));
+        };
+        QCOMPARE(read("\"precision\": \"torch.bfloat16\"").precision, Precision::Bf16);
+        VERIFY_CONTAINS(errorOf([&] { read("\"min_paired\": 75"); }), "from 0 to 1");
+    }
+
+    void whatHasNoEffectGetsOneWarning()
+    {
+        const std::vector<std::pair<CompareOptions, std::string>> cases{
+            {{.renames = {RenameRule::parse("kye=k")}}, "'kye=k' changes no name"},
+            {{.renames = {RenameRule::parse("key=j")}}, "'key=j' pairs nothing"},
+            {{.selection = {.include = {"query", "vlaue"}}}, "'vlaue' finds nothing to include"},
+            {{.selection = {.exclude = {"quer"}}}, "'quer' finds nothing to exclude"},
+            {{.limits = {{"key", 0.5}}}, "'key=0.5' matches no pair"},
+            {{.limits = {{"query", 0.5}, {"q*", 0.25}}}, "'query=0.5' is overridden"},
+            {{.manualPairs = {{"kye", "k"}}}, "A has no tensor named kye"},
+            {{.manualPairs = {{"key", "key"}}}, "B has no tensor named key"},
+            {{.manualPairs = {{"key", "k"}, {"query", "k"}}}, "an earlier pair has taken"},
+            {{.rule = Rule::Exact, .rtol = 0.5}, "no effect under the rule exact"},
+            {{.rule = Rule::Weights, .precision = Precision::F16}, "no effect on the verdict"},
+            {{.mask = "key"}, "'key' has no zero"},
+            {{.mask = "query"}, "'query' has the axes of no tensor"},
+            {{.selection = {.exclude = {"k"}}, .matchValues = true}, "pairing by values pairs nothing"},
+        };
+        const CheckpointPtr a = named({"query", "key"});
+        const CheckpointPtr b = named({"query", "k"});
+        for (const auto& [options, warning] : cases) {
+            const Names warnings = pairTensors(a, b, options).warnings;
+            QCOMPARE(warnings.size(), 1U);
+            VERIFY_CONTAINS(warnings[0], warning);
+        }
+        const CompareOptions useful{.limits = {{"k", 0.5}}, .renames = {RenameRule::parse("key=k")}};
+        QCOMPARE(pairTensors(a, b, useful).warnings, Names());
+    }
+
+    void pairsVeryManyOfOneShapeByValue()
+    {
+        const auto experts = [](const std::string& prefix, double offset, bool isReversed) {
+            constexpr int count = 2050;
+            std::vector<Tensor> tensors{makeTensor(prefix + "head", {3}, {1, 2, 3 + offset})};
+            for (int i = 0; i < count; ++i) {
+                const int number = isReversed ? count - 1 - i : i;
+                tensors.push_back(makeTensor(prefix + std::to_string(number), {2}, {number + offset, 1}));
+            }
+            return makeCheckpoint(tensors);
+        };
+        const Comparison equal = pairTensors(experts("a", 0, false), experts("b", 0, true), {.matchValues = true});
+        QCOMPARE(equal.pairs.size(), 2051U);
+        for (const TensorPair& pair : equal.pairs)
+            QCOMPARE(pair.nameA().substr(1), pair.nameB().substr(1));
+        const Comparison near = pairTensors(experts("a", 0, false), experts("b", 0.25, true), {.matchValues = true});
+        QCOMPARE(near.pairs.size(), 1U);
+        VERIFY_CONTAINS(near.warnings.at(0), "2,050 tensors of A and 2,050 of B with the shape [2] are too many");
+    }
+
     void aBadRuleFileNamesItsFault()
     {
         const TempFolder folder;

@@ -1,8 +1,6 @@
 #include "io/report/comparison_report.h"
-#include "model/compare/pairing.h"
-#include "model/compare/verdict_text.h"
-#include "model/reduce/cpu_reducer.h"
 #include "model/tensor/decode.h"
+#include "tests/compare/compared.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
 
@@ -14,15 +12,6 @@ class VerdictTest : public QObject {
     static constexpr std::size_t rows = 16;
     static constexpr std::size_t width = 48;
     const Values m_a = noise(rows * width, 1);
-
-    static Comparison compared(std::vector<Tensor> a, std::vector<Tensor> b, const CompareOptions& options = {})
-    {
-        Comparison comparison = pairTensors(makeCheckpoint(std::move(a)), makeCheckpoint(std::move(b)), options);
-        CpuReducer cpu;
-        Progress progress;
-        evaluate(comparison, cpu, progress, {});
-        return comparison;
-    }
 
     double at(std::size_t row, std::size_t column) const { return m_a[row * width + column]; }
 

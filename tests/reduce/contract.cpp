@@ -85,6 +85,8 @@ void checkDifferences(Reducer& reducer, const ElementStream& a, const ElementStr
     expect(totals.rows.worst() == expected.rows.worst() ||
                std::abs(totals.rows.worst() / expected.rows.worst() - 1) < 1e-9,
            "worst row" + of);
+    expect(std::abs(totals.rows.largestNorm() - expected.rows.largestNorm()) <= 1e-11 * expected.rows.largestNorm(),
+           "largest row" + of);
 }
 
 void differencesInRowsOfEveryKind(Reducer& reducer)
@@ -273,6 +275,15 @@ std::vector<ContractCase> reducerContract(std::size_t large)
         {"U32 extremes", [](Reducer& r) { wholeRangeOfIntegers<std::uint32_t>(r, DType::U32); }},
         {"I64 extremes", [](Reducer& r) { wholeRangeOfIntegers<std::int64_t>(r, DType::I64); }},
         {"U64 extremes", [](Reducer& r) { wholeRangeOfIntegers<std::uint64_t>(r, DType::U64); }},
+        {"64-bit integers that no double tells apart",
+         [](Reducer& r) {
+             constexpr std::int64_t base = std::int64_t{1} << 60;
+             checkMoments(r, generate<std::int64_t>(DType::I64, 5003, [](auto, auto noise, auto) {
+                              return static_cast<std::int64_t>(noise % 9) - base;
+                          }));
+             checkMoments(
+                 r, generate<std::uint64_t>(DType::U64, 5003, [](auto, auto noise, auto) { return ~(noise % 9); }));
+         }},
         {"differences in rows of every kind", differencesInRowsOfEveryKind},
         {"differences in rows longer than a chunk",
          [large](Reducer& r) {

@@ -108,6 +108,26 @@ private slots:
         QCOMPARE(runCli({"diff", paths[0], paths[1], "--rules", m_folder.path("rules.json")}).exitCode, 0);
     }
 
+    void theEditorSetsTheGatesAndWarnsOfIdleRules()
+    {
+        Driver user({m_folder.save("a", {times("x", 1), times("y", 1)}),
+                     m_folder.save("b", {makeTensor("x", {1, 20, 20}, m_values)})});
+        user.click("Rules");
+        user.find<QLineEdit>("Limits").setText("z=0.5");
+        waitUntilIdle();
+        VERIFY_CONTAINS(user.find<QLabel>("Pairing warnings").text(), "'z=0.5' matches no pair");
+        user.find<QLineEdit>("Least share paired").setText("90");
+        VERIFY_CONTAINS(user.labels(), "from 0 to 1");
+        user.find<QLineEdit>("Least share paired").setText("0.9");
+        waitUntilIdle();
+        user.click("Compare");
+        VERIFY_CONTAINS(user.labels(), "Different: the pairs cover 1 of A's 2 tensors");
+        user.click("Rules");
+        user.click("Shapes must be the same, with no axis permuted or dropped");
+        user.click("Compare");
+        VERIFY_CONTAINS(user.labels(), "shapes differ: [20, 20] against [1, 20, 20]");
+    }
+
     void comparesTwoGroupsOfOneFileAsAMap()
     {
         const std::string path = m_folder.save(

@@ -40,6 +40,11 @@ std::optional<double> numberIn(const QLineEdit& field)
     return isNumber ? std::optional(number) : std::nullopt;
 }
 
+QString typedNumber(std::optional<double> number)
+{
+    return number ? QString::number(*number, 'g', QLocale::FloatingPointShortest) : QString();
+}
+
 template <class Item, class Text>
 QString joinedTexts(const std::vector<Item>& items, Text text, const QString& separator)
 {
@@ -60,15 +65,19 @@ PairingEditor::PairingEditor(QWidget* parent)
       m_mask(makeField(tr("Mask"), tr("A tensor that is 0 at padding, such as attention_mask"))),
       m_atol(makeField("atol", "atol", 9)),
       m_rtol(makeField("rtol", "rtol", 9)),
+      m_minPaired(makeField(tr("Least share paired"), tr("0 to 1"), 9)),
       m_rule(makeChoice(tr("Rule"), withAutomatic(ruleNames))),
       m_precision(makeChoice(tr("Precision"), withAutomatic(precisionNames))),
       m_matchValues(new QCheckBox(tr("Pair whatever is left by shape and nearest values"))),
+      m_sameShapes(new QCheckBox(tr("Shapes must be the same, with no axis permuted or dropped"))),
       m_handPairs(new QTreeWidget),
+      m_warnings(makeLabel({}, Tone::Warning)),
       m_summary(makeLabel()),
       m_apply(makeButton(tr("Compare"), {}, "primary"))
 {
     setWindowTitle(tr("Pairing and rules"));
     m_summary->setAccessibleName(tr("Pairing summary"));
+    m_warnings->setAccessibleName(tr("Pairing warnings"));
     QPushButton* load = makeButton(tr("Load..."), tr("Read a rule file"));
     QPushButton* save = makeButton(tr("Save..."), tr("Write a rule file, which diff --rules reads too"));
     QPushButton* cancel = makeButton(tr("Cancel"));
@@ -80,6 +89,7 @@ PairingEditor::PairingEditor(QWidget* parent)
     layout->setSpacing(10);
     layout->addLayout(makeRuleForm());
     layout->addLayout(makeHandPairing(), 1);
+    layout->addWidget(m_warnings);
     layout->addLayout(buttons);
     m_apply->setDefault(true);
     resize(860, 720);
@@ -89,8 +99,11 @@ PairingEditor::PairingEditor(QWidget* parent)
     connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
     connect(m_apply, &QPushButton::clicked, this, &QDialog::accept);
     connect(m_renames, &QPlainTextEdit::textChanged, this, &PairingEditor::edited);
-    connect(m_matchValues, &QCheckBox::toggled, this, &PairingEditor::edited);
-    for (QLineEdit* field : {m_ignored, m_limits, m_mask, m_atol, m_rtol})
+    for (QCheckBox* box : {m_matchValues, m_sameShapes})
+        connect(box, &QCheckBox::toggled, this, &PairingEditor::edited);
+    for (QComboBox* box : {m_rule, m_precision})
+        connect(box, &QComboBox::currentIndexChanged, this, &PairingEditor::edited);
+    for (QLineEdit* field : {m_ignored, m_limits, m_mask, m_atol, m_rtol, m_minPaired})
         connect(field, &QLineEdit::textChanged, this, &PairingEditor::edited);
 }
 
@@ -112,6 +125,10 @@ QLayout* PairingEditor::makeRuleForm()
     for (QLineEdit* field : {m_ignored, m_limits, m_mask})
         form->addRow(field->accessibleName(), field);
     form->addRow(QString(" "), m_matchValues);
+    auto* gates = new QHBoxLayout;
+    gates->addWidget(m_minPaired);
+    gates->addWidget(m_sameShapes, 1);
+    form->addRow(m_minPaired->accessibleName(), gates);
     return form;
 }
 
@@ -173,8 +190,10 @@ void PairingEditor::setOptions(const CompareOptions& options)
     m_base = options;
     m_rule->setCurrentIndex(options.rule ? static_cast<int>(*options.rule) + 1 : 0);
     m_precision->setCurrentIndex(options.precision ? static_cast<int>(*options.precision) + 1 : 0);
-    m_atol->setText(options.atol ? QString::number(*options.atol, 'g', QLocale::FloatingPointShortest) : QString());
-    m_rtol->setText(options.rtol ? QString::number(*options.rtol, 'g', QLocale::FloatingPointShortest) : QString());
+    m_atol->setText(typedNumber(options.atol));
+    m_rtol->setText(typedNumber(options.rtol));
+    m_minPaired->setText(typedNumber(options.minPaired));
+    m_sameShapes->setChecked(options.sameShapes);
     m_renames->setPlainText(joinedTexts(options.renames, &RenameRule::text, "\n"));
     m_ignored->setText(joinedTexts(options.selection.exclude, std::identity(), ", "));
     m_limits->setText(joinedTexts(options.limits, &ErrorLimit::text, ", "));
@@ -196,7 +215,10 @@ CompareOptions PairingEditor::options() const
                            .rootA = m_base.rootA,
                            .rootB = m_base.rootB,
                            .selection = {m_base.selection.include, partsOf(m_ignored->text(), ',')},
-                           .matchValues = m_matchValues->isChecked()};
+                           .matchValues = m_matchValues->isChecked(),
+                           .minPaired = numberIn(*m_minPaired),
+                           .sameShapes = m_sameShapes->isChecked(),
+                           .ruleFile = m_base.ruleFile};
     for (const std::string& rule : partsOf(m_renames->toPlainText(), '\n'))
         options.renames.push_back(RenameRule::parse(rule));
     for (const std::string& limit : partsOf(m_limits->text(), ','))
@@ -207,6 +229,7 @@ CompareOptions PairingEditor::options() const
         };
         options.manualPairs.emplace_back(nameIn(0), nameIn(1));
     }
+    options.validate();
     return options;
 }
 
@@ -223,6 +246,13 @@ void PairingEditor::showPreview(const Comparison& paired, const std::vector<std:
         }
         m_unpaired[side]->setStringList(lines);
     }
+    constexpr std::size_t mostWarnings = 4;
+    QStringList warnings;
+    for (const std::string& warning : std::span(paired.warnings).first(std::min(paired.warnings.size(), mostWarnings)))
+        warnings.append(shownSentence(warning));
+    if (paired.warnings.size() > mostWarnings)
+        warnings.append(shown("And " + counted(paired.warnings.size() - mostWarnings, "more warning") + "."));
+    m_warnings->setText(warnings.join('\n'));
     setTone(m_summary, Tone::Plain);
     m_summary->setText(tr("%1; %2 only in A, %3 only in B")
                            .arg(shown(counted(paired.pairs.size(), "pair")))
@@ -231,11 +261,15 @@ void PairingEditor::showPreview(const Comparison& paired, const std::vector<std:
     m_apply->setEnabled(true);
 }
 
-void PairingEditor::showSuggestions(const std::vector<ValueMatch>& matches)
+void PairingEditor::showSuggestions(const ValueMatching& matching)
 {
-    if (matches.empty())
+    if (matching.matches.empty() && !matching.errors.empty())
+        return m_summary->setText(shown(matching.errors.front().what()));
+    if (matching.matches.empty() && !matching.warnings.empty())
+        return m_summary->setText(shownSentence(matching.warnings.front()));
+    if (matching.matches.empty())
         return m_summary->setText(tr("No two of the unpaired tensors have the same shape."));
-    for (const ValueMatch& match : matches)
+    for (const ValueMatch& match : matching.matches)
         addHandPair(match.a->name, match.b->name, shown(displayNumber(match.distance, 2)));
     emit edited();
 }

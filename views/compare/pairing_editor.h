@@ -29,7 +29,7 @@ public:
 
     /// `renamedCounts` has the number of names that each rename rule changes.
     void showPreview(const Comparison& paired, const std::vector<std::size_t>& renamedCounts);
-    void showSuggestions(const std::vector<ValueMatch>& matches);
+    void showSuggestions(const ValueMatching& matching);
     void showError(const QString& text);
 
 signals:
@@ -52,13 +52,16 @@ private:
     QLineEdit* m_mask;
     QLineEdit* m_atol;
     QLineEdit* m_rtol;
+    QLineEdit* m_minPaired;
     QComboBox* m_rule;
     QComboBox* m_precision;
     QCheckBox* m_matchValues;
+    QCheckBox* m_sameShapes;
     std::array<QStringListModel*, 2> m_unpaired{};
     std::array<std::vector<std::string>, 2> m_unpairedNames;
     std::array<QTreeView*, 2> m_unpairedLists{};
     QTreeWidget* m_handPairs;
+    QLabel* m_warnings;
     QLabel* m_summary;
     QPushButton* m_apply;
 };

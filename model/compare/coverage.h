@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/compare/comparison.h"
+
+namespace tl {
+
+// How much of the two sides a comparison has looked at. Pairs that agree give no all-clear for the rest.
+
+/// Adds to `unread` what the two sides hold, within the groups and the selection, that was not read.
+void accountForUnread(Comparison& comparison);
+
+/// The reasons why a comparison whose pairs have their status cannot be `Identical` or `Close`.
+std::vector<std::string> doubtsAbout(const Comparison& comparison);
+
+/// Whether a smaller share of A's tensors has a partner than the user asked for.
+bool pairsTooFew(const Comparison& comparison);
+
+} // namespace tl

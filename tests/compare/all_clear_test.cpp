@@ -1,0 +1,295 @@
+#include "io/report/comparison_report.h"
+#include "model/tensor/computed_source.h"
+#include "tests/compare/compared.h"
+#include "tests/support/files.h"
+#include "tests/support/suite.h"
+#include <cfloat>
+
+namespace tl::test {
+
+/// Pairs that seem to agree, where "identical" or "close" would claim too much.
+class AllClearTest : public QObject {
+    Q_OBJECT
+
+    static constexpr std::uint64_t side = 24;
+    static constexpr std::uint64_t futurePlaces = side * (side - 1) / 2;
+
+    static Tensor random(const std::string& name, unsigned seed, double size = 1, DType dtype = DType::F32)
+    {
+        Values values = noise(side * side, seed);
+        for (double& value : values)
+            value *= size;
+        return makeTensor(name, {side, side}, values, dtype);
+    }
+
+    /// Causal attention scores, with the fill added as an additive mask does.
+    static Tensor scores(double scale, double fill, DType dtype = DType::F32)
+    {
+        Values values = noise(side * side, 1);
+        for (std::size_t i = 0; i < values.size(); ++i)
+            values[i] = values[i] * scale + (i % side > i / side ? fill : 0);
+        return makeTensor("scores", {side, side}, values, dtype);
+    }
+
+    static Tensor failingOnRead(const std::string& name, const Shape& shape)
+    {
+        Tensor tensor = computedTensor(DType::F32, shape, {memorySource("", "memory")}, [](const CacheScope&) {
+            return [](std::uint64_t, std::size_t, std::byte*) { throw Error("the stream is corrupt"); };
+        });
+        tensor.name = name;
+        return tensor;
+    }
+
+    static CheckpointPtr edited(std::vector<Tensor> tensors, const std::function<void(Checkpoint&)>& edit)
+    {
+        auto checkpoint = std::make_shared<Checkpoint>(*makeCheckpoint(std::move(tensors)));
+        edit(*checkpoint);
+        return checkpoint;
+    }
+
+    static Tensor integers(const std::string& name, const std::vector<std::int64_t>& values)
+    {
+        Tensor tensor = tensorOfBytes(DType::I64, {values.size()},
+                                      {reinterpret_cast<const char*>(values.data()), values.size() * 8});
+        tensor.name = name;
+        return tensor;
+    }
+
+private slots:
+    void fillValuesDoNotSwampTheError()
+    {
+        for (const double fill : {-1e4, -32767.0, -65504.0, -1e9, 1e9, -1e30, -double{FLT_MAX}}) {
+            const Comparison wrong = compared({scores(1, fill)}, {scores(2, fill)});
+            QCOMPARE(wrong.verdict, Verdict::Different);
+            const TensorPair& pair = wrong.pairs[0];
+            VERIFY_NEAR(pair.metrics->relL2, 1, 1e-6);
+            QCOMPARE(pair.metrics->fills.count, futurePlaces);
+            VERIFY_CONTAINS(pair.remarks(), "276 fill values left out of the norms");
+            VERIFY_CONTAINS(pair.remarks(), "B is A times 2");
+            QCOMPARE(compared({scores(1, fill)}, {scores(1 + 3e-7, fill)}).verdict, Verdict::Close);
+        }
+    }
+
+    void eachDtypeMayHaveItsOwnFill()
+    {
+        const std::vector<std::tuple<double, double, DType>> cases{{-FLT_MAX, -65504, DType::F16},
+                                                                   {-FLT_MAX, -0x1.FEp127, DType::BF16},
+                                                                   {-1e9, -1e9, DType::BF16},
+                                                                   {-1e4, -1e4, DType::BF16}};
+        for (const auto& [fillA, fillB, dtype] : cases) {
+            QCOMPARE(compared({scores(1, fillA)}, {scores(1, fillB, dtype)}).verdict, Verdict::Close);
+            QCOMPARE(compared({scores(1, fillA)}, {scores(1.2, fillB, dtype)}).verdict, Verdict::Different);
+        }
+    }
+
+    void fillValuesAreStillCompared()
+    {
+        const Comparison comparison = compared({scores(1, -1e9)}, {scores(1, -1.5e9)});
+        QCOMPARE(comparison.verdict, Verdict::Different);
+        VERIFY_NEAR(comparison.pairs[0].metrics->relL2, 0.5, 1e-6);
+        QVERIFY(!comparison.pairs[0].cause);
+        const Comparison exact =
+            compared({scores(0, -FLT_MAX)}, {scores(0, -65504, DType::F16)}, {.rule = Rule::Exact});
+        QCOMPARE(exact.verdict, Verdict::Different);
+    }
+
+    void dataThatIsMerelyLargeHasNoFills()
+    {
+        const Comparison comparison = compared({random("x", 1, 1e6)}, {random("x", 1, 1.25e6)});
+        QCOMPARE(comparison.pairs[0].metrics->fills.count, 0U);
+        VERIFY_NEAR(comparison.pairs[0].metrics->relL2, 0.25, 1e-6);
+    }
+
+    void aCastThatRuinsValuesIsAChange()
+    {
+        const auto afterCast = [](const std::string& name, double size, DType dtype) {
+            const Tensor wide = random(name, 1, size);
+            return compared({random("a." + name, 2), wide},
+                            {random("a." + name, 2), makeTensor(name, wide.shape, valuesOf(wide), dtype)});
+        };
+        for (const std::string name : {"weight", "variance"}) {
+            VERIFY_CONTAINS(verdictSentence(afterCast(name, 1e-10, DType::F16)), "the cast turns 576 values into zero");
+            QCOMPARE(afterCast(name, 1e-10, DType::F16).verdict, Verdict::Different);
+            QCOMPARE(afterCast(name, 1e6, DType::F16).verdict, Verdict::Different);
+        }
+        QCOMPARE(afterCast("weight", 1e4, DType::F8E4M3).pairs[1].status, PairStatus::Changed);
+        QCOMPARE(afterCast("weight", 0.02, DType::F8E4M3).pairs[1].status, PairStatus::Cast);
+        QCOMPARE(afterCast("weight", 1e-10, DType::BF16).pairs[1].status, PairStatus::Cast);
+        const Tensor halfTiny = makeTensor("weight", {4}, {1, 1e-9, 2, 1e-9});
+        QCOMPARE(compared({halfTiny}, {makeTensor("weight", {4}, {1, 0, 2, 0}, DType::F16)}).verdict,
+                 Verdict::Different);
+    }
+
+    void roundingOnceOrByWayOfF32IsACast()
+    {
+        const Tensor wide = makeTensor("weight", {1}, {1 + 0x1p-8 + 0x1p-45}, DType::F64);
+        const auto statusOf = [&](double narrow) {
+            return compared({wide}, {makeTensor("weight", {1}, {narrow}, DType::BF16)}).pairs[0].status;
+        };
+        QCOMPARE(statusOf(1 + 0x1p-7), PairStatus::Cast);
+        QCOMPARE(statusOf(1), PairStatus::Cast);
+        QCOMPARE(statusOf(1 + 0x1p-6), PairStatus::Changed);
+    }
+
+    void aToleranceMustBeANumber()
+    {
+        for (const double bad : {double{NAN}, HUGE_VAL, -1.0}) {
+            VERIFY_CONTAINS(errorOf([&] { compared({random("x", 1)}, {random("x", 2)}, {.atol = bad}); }), "atol");
+            VERIFY_CONTAINS(errorOf([&] { compared({random("x", 1)}, {random("x", 2)}, {.rtol = bad}); }), "rtol");
+        }
+        const Tensor high = makeTensor("x", {1}, {1.5e308}, DType::F64);
+        QCOMPARE(compared({high}, {makeTensor("x", {1}, {-1.5e308}, DType::F64)}, {.atol = 1}).verdict,
+                 Verdict::Different);
+    }
+
+    void largeIntegersDifferByOne()
+    {
+        constexpr std::int64_t large = std::int64_t{1} << 61;
+        const Tensor mask = makeTensor("mask", {2}, {1, 0});
+        for (const CompareOptions& options :
+             std::vector<CompareOptions>{{}, {.atol = 0.5, .rtol = 0}, {.mask = "mask"}}) {
+            const Comparison comparison =
+                compared({integers("ids", {-large, 5}), mask}, {integers("ids", {1 - large, 5}), mask}, options);
+            QCOMPARE(comparison.verdict, Verdict::Different);
+            QCOMPARE(comparison.pairs[0].metrics->maxAbs, 1.0);
+        }
+        QVERIFY(!compared({integers("ids", {large, 1, 2, 3})}, {integers("ids", {large + 1, 1, 2, 3})}).pairs[0].cause);
+        const Tensor rounded = makeTensor("ids", {1}, {0x1p61}, DType::F64);
+        QCOMPARE(compared({integers("ids", {large + 3})}, {rounded}).pairs[0].metrics->maxAbs, 3.0);
+        QCOMPARE(compared({integers("ids", {large})}, {rounded}).verdict, Verdict::Identical);
+    }
+
+    void aMaskThatHidesEverythingIsInconclusive()
+    {
+        for (const double hidden : {0.0, -1e9}) {
+            const Tensor mask = makeTensor("mask", {side}, Values(side, hidden));
+            const Comparison comparison = compared({mask, random("x", 1)}, {mask, random("x", 2)}, {.mask = "mask"});
+            QCOMPARE(comparison.verdict, Verdict::Drift);
+            VERIFY_CONTAINS(verdictSentence(comparison), "Inconclusive: the mask mask hides every value of 1 pair");
+        }
+    }
+
+    void anAdditiveMaskKeepsItsZeros()
+    {
+        const Tensor mask = makeTensor("mask", {2}, {0, -HUGE_VAL});
+        const auto against = [&](const Values& b) {
+            return compared({mask, makeTensor("x", {2, 2}, {1, 2, 3, 4})}, {mask, makeTensor("x", {2, 2}, b)},
+                            {.mask = "mask"});
+        };
+        QCOMPARE(against({1, 2, 9, 9}).verdict, Verdict::Identical);
+        QCOMPARE(against({1, 9, 3, 4}).verdict, Verdict::Different);
+        VERIFY_CONTAINS(against({1, 2, 3, 4}).warnings.at(0), "taken as additive");
+    }
+
+    void integersAloneDoNotVouchForUnpairedFloats()
+    {
+        const Tensor ids = integers("ids", {1, 2});
+        const Comparison comparison = compared({ids, random("x", 1)}, {ids, random("y", 2)});
+        QCOMPARE(comparison.verdict, Verdict::Drift);
+        QCOMPARE(comparison.doubts, Names{"no float tensor was compared, while 2 found no partner"});
+        QCOMPARE(compared({ids}, {ids}).verdict, Verdict::Identical);
+    }
+
+    void theGatesFailTooFewPairsAndOtherShapes()
+    {
+        const std::vector<Tensor> four{random("a", 1), random("b", 2), random("c", 3), random("d", 4)};
+        QCOMPARE(compared(four, {four[0]}, {.minPaired = 0.25}).verdict, Verdict::Identical);
+        const Comparison few = compared(four, {four[0]}, {.minPaired = 0.3});
+        QCOMPARE(few.verdict, Verdict::Different);
+        VERIFY_CONTAINS(verdictSentence(few), "Different: the pairs cover 1 of A's 4 tensors");
+
+        const Tensor wide = makeTensor("x", {2, 3}, {0, 1, 2, 3, 4, 5});
+        const Tensor tall = makeTensor("x", {3, 2}, {0, 3, 1, 4, 2, 5});
+        VERIFY_CONTAINS(verdictSentence(compared({wide}, {tall})), "axes were permuted to fit in 1 pair");
+        for (const Tensor& other : {tall, makeTensor("x", {1, 2, 3}, ramp(6))}) {
+            QCOMPARE(compared({wide}, {other}).verdict, Verdict::Identical);
+            QCOMPARE(compared({wide}, {other}, {.sameShapes = true}).verdict, Verdict::Different);
+        }
+    }
+
+    void aDroppedTieIsComparedAndNeverMissing()
+    {
+        const CheckpointPtr saved = edited({random("net.embed", 1), random("net.norm", 2)}, [](Checkpoint& checkpoint) {
+            checkpoint.droppedTies = {{"head", "net.embed"}, {"output", "net.embed"}};
+        });
+        const auto full = [](unsigned headSeed) {
+            return makeCheckpoint({random("net.embed", 1), random("net.norm", 2), random("head", headSeed)});
+        };
+        for (const Comparison& tied : {compared(full(1), saved), compared(saved, full(1))}) {
+            QCOMPARE(tied.verdict, Verdict::Identical);
+            QCOMPARE(tied.pairs.size(), 3U);
+            QVERIFY(tied.onlyA.empty() && tied.onlyB.empty());
+        }
+        for (const Comparison& untied : {compared(full(5), saved), compared(saved, full(5))})
+            QCOMPARE(untied.pairs[untied.firstDivergence.value()].name(), "head");
+        QCOMPARE(compared(saved, saved).pairs.size(), 2U);
+        QCOMPARE(compared(saved, makeCheckpoint({random("embed", 1), random("norm", 2)})).pairs.size(), 2U);
+    }
+
+    void whatWasNotReadWithholdsTheAllClear()
+    {
+        const auto withUnread = [](const Unread& entry, const CompareOptions& options = {}, unsigned seed = 1) {
+            const auto add = [&](Checkpoint& checkpoint) { checkpoint.unread.push_back(entry); };
+            return compared(makeCheckpoint({random("x", 1)}), edited({random("x", seed)}, add), options);
+        };
+        const Unread part{Unread::Kind::Part, "extra.gguf", "unknown format"};
+        const Comparison comparison = withUnread(part);
+        QCOMPARE(comparison.verdict, Verdict::Drift);
+        QCOMPARE(verdictSentence(comparison), "Inconclusive: not all was read (in B, extra.gguf: unknown format). "
+                                              "As for the rest, every value is equal in 1 pair.");
+        VERIFY_CONTAINS(io::comparisonHtml(comparison), "<li>in B, extra.gguf: unknown format");
+        VERIFY_CONTAINS(io::comparisonCsv(comparison), "\n,,unread,,,,,,,\"in B, extra.gguf: unknown format\"\n");
+        QCOMPARE(withUnread(part, {}, 2).verdict, Verdict::Different);
+        QCOMPARE(withUnread(part, {.selection = {.exclude = {"*.gguf"}}}).verdict, Verdict::Identical);
+        QCOMPARE(withUnread({Unread::Kind::Array, "depth", "masked array"}).verdict, Verdict::Drift);
+        QCOMPARE(withUnread({Unread::Kind::BesideModel, "optimizer.pt"}).verdict, Verdict::Identical);
+
+        const auto cut = [](Checkpoint& checkpoint) { checkpoint.damage.emplace_back("the end is cut off"); };
+        QCOMPARE(compared(edited({random("x", 1)}, cut), makeCheckpoint({random("x", 1)})).verdict, Verdict::Drift);
+        const Tensor meta{.name = "m", .dtype = DType::F32, .shape = {2}, .unavailable = "it has no data"};
+        QCOMPARE(compared({random("x", 1), meta}, {random("x", 1)}).doubts.size(), 1U);
+        QCOMPARE(compared({random("x", 1), meta}, {random("x", 1), meta}).doubts, Names{"1 pair could not be read"});
+    }
+
+    void oneBadTensorLosesNothingElse()
+    {
+        const std::vector<Tensor> a{random("x", 1), random("y", 2)};
+        const Comparison unreadable = compared(a, {a[0], failingOnRead("y", {side, side})});
+        QCOMPARE(unreadable.verdict, Verdict::Drift);
+        QCOMPARE(unreadable.pairs[1].status, PairStatus::Unreadable);
+
+        const Comparison reshaped = compared(a, {a[0], failingOnRead("y", {side * side})});
+        QCOMPARE(reshaped.pairs[0].status, PairStatus::Identical);
+        QCOMPARE(reshaped.errors.at(0).tensor(), "y");
+
+        const Comparison byValue =
+            compared(a, {failingOnRead("p", {side, side}), random("q", 2)}, {.matchValues = true});
+        QCOMPARE(byValue.pairs.at(0).name(), "y");
+        QCOMPARE(byValue.verdict, Verdict::Drift);
+        QCOMPARE(byValue.errors.at(0).tensor(), "p");
+
+        const Comparison unmasked =
+            compared({a[0], failingOnRead("mask", {side})}, {a[1], random("x", 3)}, {.mask = "mask"});
+        QCOMPARE(unmasked.verdict, Verdict::Different);
+        VERIFY_CONTAINS(unmasked.warnings.at(0), "nothing is masked");
+    }
+
+    void aRecordedPrecisionIsUsedOrWarnedOf()
+    {
+        const auto noting = [](const std::string& precision) {
+            const auto note = [&](Checkpoint& checkpoint) {
+                checkpoint.metadata.children.push_back({.key = std::string(precisionKey), .text = precision});
+            };
+            return compared(makeCheckpoint({random("x", 1)}), edited({random("x", 1)}, note));
+        };
+        QCOMPARE(noting("torch.float16").precision, Precision::F16);
+        QCOMPARE(noting("BF16").warnings, Names());
+        VERIFY_CONTAINS(noting("int4").warnings.at(0), "B notes its precision as 'int4'");
+    }
+};
+
+TL_SUITE(AllClearTest)
+
+} // namespace tl::test
+
+#include "all_clear_test.moc"
