@@ -5,6 +5,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -28,6 +29,15 @@ CASES = [
     ("ls", ["sharded-1tb"], 1),
     ("export", ["llm-bf16.safetensors"], 1 / 1.2),
 ]
+# A title, a shape of 256 MiB or so in F32, and the order in which the other side has its axes.
+PERMUTATIONS = [
+    ("NCHW against NHWC", (1, 64, 1024, 1024), (0, 2, 3, 1)),
+    ("NHWC against NCHW", (1, 1024, 1024, 64), (0, 3, 1, 2)),
+    ("RGB planes against pixels", (1, 3, 4096, 5461), (0, 2, 3, 1)),
+    ("a matrix against its transpose", (4096, 16384), (1, 0)),
+    ("six axes reversed", (16, 16, 16, 24, 24, 28), (5, 4, 3, 2, 1, 0)),
+]
+MOST_PERMUTED_RATIO = 3
 
 
 def timed(command):
@@ -58,13 +68,54 @@ def one_round(verb, paths, peer, data):
     return *timed([CLI, verb, *paths, *bins, "--json", "--device", "cpu"]), theirs
 
 
+def permuted_commands(folder):
+    """Yields a title, a command on permuted files, and the same command on files in order."""
+    import torch
+
+    def saved(name, tensor):
+        torch.save({"x": tensor}, folder / name)
+        return folder / name
+
+    generator = torch.Generator().manual_seed(0)
+    for title, shape, order in PERMUTATIONS:
+        values = torch.randn(shape, generator=generator)
+        # Equal sides would end the search among the possible orders at once, which a real port does not.
+        port = values * (1 + 1e-7 * torch.randn(shape, generator=generator))
+        a, b, permuted = saved("a.pt", values), saved("b.pt", port), saved("p.pt", port.permute(order).contiguous())
+        yield f"`diff` {title}", ["diff", a, permuted], ["diff", a, b]
+        if shape != PERMUTATIONS[0][1]:
+            continue
+        last_a = saved("last_a.pt", values.contiguous(memory_format=torch.channels_last))
+        last_b = saved("last_b.pt", port.contiguous(memory_format=torch.channels_last))
+        yield "`diff` with one side `channels_last`", ["diff", a, last_b], ["diff", a, b]
+        yield "`diff` with both sides `channels_last`", ["diff", last_a, last_b], ["diff", a, b]
+        for suffix, flags in (("safetensors", []), ("safetensors", ["--dtype", "bf16"]), ("pt", [])):
+            output = [*flags, "-o", folder / f"out.{suffix}", "--force"]
+            work = " ".join([f"`export` `channels_last` to .{suffix}", *flags])
+            yield work, ["export", last_a, *output], ["export", a, *output]
+
+
+def print_permuted(data, rounds):
+    print("\n| Work | Permuted, s | In order, s | Ratio | At most | Peak, MiB |\n|---|--:|--:|--:|--:|--:|")
+    data.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=data) as folder:
+        for title, permuted, plain in permuted_commands(Path(folder)):
+            os.sync()
+            turns = [[timed([CLI, *words, "--device", "cpu"]) for words in (permuted, plain)] for _ in range(rounds)]
+            ours, memory, base = map(statistics.median, zip(*((*x, y[0]) for x, y in turns), strict=True))
+            cells = f"{ours:.2f} | {base:.2f} | {ours / base:.1f} | {MOST_PERMUTED_RATIO} | {memory:.0f}"
+            print(f"| {title} | {cells} |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT / "build-bench", help="where the 11 GB of workloads go")
     parser.add_argument("--peer", type=Path, default=ROOT.parent / "shared/bench", help="the folder of the scripts")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("only", nargs="*", help="run the rows that mention one of these words, or 'window'")
+    parser.add_argument("only", nargs="*", help="run the rows that mention one of these words, 'permuted' or 'window'")
     arguments = parser.parse_args()
+    if arguments.only == ["permuted"]:
+        return print_permuted(arguments.data, arguments.rounds)
     if not (arguments.peer / "torch_baseline.py").exists():
         sys.exit(f"{arguments.peer} lacks make_large.py and torch_baseline.py; name their folder with --peer")
     subprocess.run([sys.executable, arguments.peer / "make_large.py", arguments.data], check=True, stdout=sys.stderr)
@@ -79,6 +130,9 @@ def main():
         ours, memory, theirs = map(statistics.median, zip(*rounds, strict=True))
         aim = f"{target:.2g}" if target else ""
         print(f"| {title} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} | {aim} | {memory:.0f} |", flush=True)
+
+    if not arguments.only or "permuted" in arguments.only:
+        print_permuted(arguments.data, arguments.rounds)
 
     if not arguments.only or "window" in arguments.only:
         for name in ("llm-bf16", "llm-bf16-tuned", "llm-f32"):
