@@ -29,6 +29,24 @@ std::string htmlText(std::string_view text)
     return html;
 }
 
+/// Text in which no browser breaks a number such as 1e-05 at its minus sign.
+std::string htmlProse(std::string_view text)
+{
+    std::string html;
+    for (std::size_t exponent = text.find("e-"); exponent != std::string_view::npos; exponent = text.find("e-")) {
+        const std::size_t begin = text.substr(0, exponent).find_last_not_of("0123456789.") + 1;
+        const std::size_t end = std::min(text.find_first_not_of("0123456789", exponent + 2), text.size());
+        // A long run of digits in a name must still be able to break.
+        constexpr std::size_t longestNumber = 24;
+        const bool isNumber = begin < exponent && end > exponent + 2 && end - begin <= longestNumber;
+        const std::string_view part = text.substr(begin, end - begin);
+        html += htmlText(text.substr(0, begin));
+        html += isNumber ? fmt::format("<span class=n>{}</span>", part) : std::string(part);
+        text.remove_prefix(end);
+    }
+    return html + htmlText(text);
+}
+
 constexpr std::string_view pageStart = R"(<!DOCTYPE html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
@@ -38,9 +56,9 @@ constexpr std::string_view pageStart = R"(<!DOCTYPE html>
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 76em; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere }
 h1 { font-size: 1.25em } p { margin: .4em 0; opacity: .8 } svg { width: 100%; margin: 1em 0 }
 text { font-size: 12px; fill: currentColor; opacity: .7 } line { stroke: var(--line) }
-table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
-td, th { padding: .25em .6em; text-align: left; border-bottom: 1px solid var(--line) }
-th, .n, .status { white-space: nowrap } .n { text-align: right } .name, .notes { min-width: 9em }
+table { border-collapse: collapse; width: 100%; font-size: .9em; font-variant-numeric: tabular-nums }
+td, th { padding: .25em .6em; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line) }
+th, .n, .status { white-space: nowrap } .n { text-align: right } .name, .notes { min-width: 7em }
 h2 { font-size: 1em; margin: 1em 0 0; color: var(--warn) } ul { margin: .2em 0 }
 circle { fill: currentColor } circle.close, circle.identical, circle.cast { color: var(--good) }
 .diverges, .unreadable { color: var(--bad); font-weight: 600 } .changed, .drift { color: var(--warn) }
@@ -100,7 +118,7 @@ std::string htmlList(std::string_view heading, const std::vector<std::string>& i
         return {};
     std::string html = fmt::format("<h2>{}</h2>\n<ul>\n", heading);
     for (const std::string& item : items)
-        html += "<li>" + htmlText(item) + "\n";
+        html += "<li>" + htmlProse(item) + "\n";
     return html + "</ul>\n";
 }
 
@@ -131,7 +149,7 @@ std::string comparisonCsv(const Comparison& comparison)
 std::string comparisonHtml(const Comparison& comparison)
 {
     std::string html = fmt::format("{}<h1>{}</h1>\n<p>{}</p>\n<p>A: {}<br>B: {}</p>\n", pageStart,
-                                   htmlText(verdictSentence(comparison)), htmlText(verdictBasis(comparison)),
+                                   htmlProse(verdictSentence(comparison)), htmlProse(verdictBasis(comparison)),
                                    htmlText(comparison.a->path), htmlText(comparison.b->path));
     html += htmlList("Not read", comparison.unread) + htmlList("Warnings", comparison.warnings);
     html += errorChart(comparison) + "<table>\n<tr><th class=n>#<th>Name<th>Status";
@@ -145,7 +163,7 @@ std::string comparisonHtml(const Comparison& comparison)
                             pair.nameA() == pair.nameB() ? "" : "<br>" + htmlText(pair.nameB()));
         for (const MetricColumn& column : metricColumns)
             html += "<td class=n>" + (pair.metrics ? displayNumber(*pair.metrics.*column.field, column.digits) : "");
-        html += "<td class=notes>" + htmlText(pair.remarks()) + "\n";
+        html += "<td class=notes>" + htmlProse(pair.remarks()) + "\n";
     }
     for (const auto& [side, tensors] : {std::pair('A', &comparison.onlyA), {'B', &comparison.onlyB}}) {
         for (const Tensor* tensor : *tensors)
