@@ -60,7 +60,8 @@ void printDiffJson(const Comparison& comparison)
     json.field("rule", nameOf(comparison.rule)).field("precision", nameOf(comparison.precision));
     json.field("order", std::string_view(comparison.orderIsRecorded ? "recorded" : "guessed"));
     json.field("first_divergence", nameAt(comparison.firstDivergence)).field("last_good", nameAt(comparison.lastGood));
-    json.field("doubts", comparison.doubts).field("unread", comparison.unread).field("warnings", comparison.warnings);
+    json.field("doubts", comparison.doubts).field("not_read", comparison.unread);
+    json.field("beside_model", comparison.besideModel).field("warnings", comparison.warnings);
     writeNames(json, "only_a", comparison.onlyA);
     writeNames(json, "only_b", comparison.onlyB);
     json.key("pairs").beginArray();
@@ -174,13 +175,17 @@ void writeExports(const Context& context, const Comparison& comparison, DiffArgu
         writer->write(ProgressLine("writing").progress(), Interruption().token());
     };
     tryOutput(context, arguments.reproduction, [&] {
-        if (!comparison.firstDivergence)
-            return context.messages.warn("nothing diverges, so no reproduction is written");
+        if (!comparison.firstDivergence) {
+            context.messages.warn("nothing diverges, so no reproduction is written");
+            return;
+        }
         write(planReproduction(comparison, *comparison.firstDivergence), arguments.reproduction);
     });
     tryOutput(context, arguments.differences, [&] {
-        if (std::ranges::none_of(comparison.pairs, hasDifferenceTensor))
-            return context.messages.warn("no pair of one shape differs, so no differences are written");
+        if (std::ranges::none_of(comparison.pairs, hasDifferenceTensor)) {
+            context.messages.warn("no pair of one shape differs, so no differences are written");
+            return;
+        }
         write(planDifferences(comparison), arguments.differences);
     });
 }
@@ -196,6 +201,12 @@ void warnOfIdleFlags(const DiffArguments& arguments, Comparison& comparison)
 
 void reportTrouble(const Context& context, const Comparison& comparison)
 {
+    // A rule file adds to the patterns that the flags give.
+    Context selecting = context;
+    selecting.selection = comparison.options.selection;
+    reportUnread(selecting, *comparison.a);
+    if (comparison.b->path != comparison.a->path)
+        reportUnread(selecting, *comparison.b);
     for (const std::string& warning : comparison.warnings)
         context.messages.warn(warning);
     for (const TensorPair& pair : comparison.pairs) {

@@ -20,10 +20,11 @@ try {
         progress.advance(size);
     };
     if (isPermuted(tensor)) {
-        return copyInTiles(tensor, stop, [&](std::uint64_t place, std::span<const std::byte> bytes) {
+        copyInTiles(tensor, stop, [&](std::uint64_t place, std::span<const std::byte> bytes) {
             file.write(offset + place, bytes);
             finish(place, bytes.size());
         });
+        return;
     }
     const std::shared_ptr<const ByteReader> stored = tensor.source->open();
     parallelFor(divideRoundingUp(tensor.byteCount(), step), stop, [&](std::uint64_t part) {

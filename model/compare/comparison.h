@@ -81,6 +81,8 @@ struct Comparison {
     std::vector<std::string> warnings;
     /// What either side holds that was not read, apart from the pairs that could not be.
     std::vector<std::string> unread;
+    /// The names of the tensor files that were left out because they lie beside a folder's model.
+    std::vector<std::string> besideModel;
     /// The failures to read a tensor that are not in a pair's `error`.
     std::vector<Error> errors;
 

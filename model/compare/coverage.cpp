@@ -32,7 +32,9 @@ void accountForSide(char letter, const Checkpoint& checkpoint, const std::string
     for (const Unread& entry : comparison.options.selection.unreadOf(checkpoint)) {
         const bool isElsewhere =
             entry.kind == Unread::Kind::Array && (listed.contains(entry.name) || !isInGroup(entry.name, root));
-        if (entry.withholdsAllClear() && !isElsewhere)
+        if (!entry.withholdsAllClear())
+            comparison.besideModel.push_back(entry.name);
+        else if (!isElsewhere)
             add(entry.text());
     }
 }
@@ -48,6 +50,9 @@ void accountForUnread(Comparison& comparison)
 {
     accountForSide('A', *comparison.a, comparison.options.rootA, comparison.onlyA, comparison);
     accountForSide('B', *comparison.b, comparison.options.rootB, comparison.onlyB, comparison);
+    std::vector<std::string>& files = comparison.besideModel;
+    std::ranges::sort(files);
+    files.erase(std::ranges::unique(files).begin(), files.end());
 }
 
 std::vector<std::string> doubtsAbout(const Comparison& comparison)

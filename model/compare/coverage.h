@@ -6,7 +6,7 @@ namespace tl {
 
 // How much of the two sides a comparison has looked at. Pairs that agree give no all-clear for the rest.
 
-/// Adds to `unread` what the two sides hold, within the groups and the selection, that was not read.
+/// Adds to `unread` and `besideModel` what the two sides hold, within the groups and the selection, that was not read.
 void accountForUnread(Comparison& comparison);
 
 /// The reasons why a comparison whose pairs have their status cannot be `Identical` or `Close`.

@@ -131,8 +131,10 @@ void matchWithinShape(TensorList a, TensorList b, const std::stop_token& stop, V
         matchEqualSamples(a, b, stop, matching);
     if (!hasBothSides())
         return;
-    if (!areTooMany())
-        return matchNearestSamples(std::move(a), std::move(b), stop, matching);
+    if (!areTooMany()) {
+        matchNearestSamples(std::move(a), std::move(b), stop, matching);
+        return;
+    }
     matching.warnings.push_back(
         fmt::format("{} of A and {} of B with the shape {} are too many to pair by nearest values; use a rename rule",
                     counted(a.size(), "tensor"), groupDigits(b.size()), displayList(a.front()->shape)));

@@ -168,6 +168,8 @@ std::string verdictBasis(const Comparison& comparison)
     else
         text += fmt::format(" Unpaired: {} in A, {} in B.", groupDigits(comparison.onlyA.size()),
                             groupDigits(comparison.onlyB.size()));
+    if (!comparison.besideModel.empty())
+        text += " Left out beside the model: " + displayNames(comparison.besideModel, 4) + ".";
     if (const std::optional<Mask>& mask = comparison.mask; mask && mask->hidden != 0)
         text += fmt::format(" The mask leaves out {} of its places.",
                             displayShare(mask->hidden, mask->tensor->elementCount()));

@@ -128,8 +128,10 @@ void copyBox(std::span<const BoxAxis> box, std::size_t elementBytes, const std::
 {
     std::vector<BoxAxis> axes(box.begin(), box.end());
     std::erase_if(axes, [](const BoxAxis& axis) { return axis.size == 1; });
-    if (elementsIn(axes) <= mostPlannedElements)
-        return copySmallBox(std::move(axes), elementBytes, source, target);
+    if (elementsIn(axes) <= mostPlannedElements) {
+        copySmallBox(std::move(axes), elementBytes, source, target);
+        return;
+    }
     const BoxAxis outer = axes.front();
     const std::uint64_t half = outer.size / 2;
     axes.front().size = half;

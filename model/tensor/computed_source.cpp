@@ -20,8 +20,10 @@ public:
         const std::size_t skipped = offset % m_width;
         const std::size_t count = divideRoundingUp(skipped + out.size(), m_width);
         const bool isAligned = reinterpret_cast<std::uintptr_t>(out.data()) % m_width == 0;
-        if (skipped == 0 && out.size() == count * m_width && isAligned)
-            return m_fill(offset / m_width, count, out.data());
+        if (skipped == 0 && out.size() == count * m_width && isAligned) {
+            m_fill(offset / m_width, count, out.data());
+            return;
+        }
         Scratch scratch;
         std::byte* elements = scratch.take(count * m_width);
         m_fill(offset / m_width, count, elements);

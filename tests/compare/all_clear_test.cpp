@@ -242,7 +242,9 @@ private slots:
         QCOMPARE(withUnread(part, {}, 2).verdict, Verdict::Different);
         QCOMPARE(withUnread(part, {.selection = {.exclude = {"*.gguf"}}}).verdict, Verdict::Identical);
         QCOMPARE(withUnread({Unread::Kind::Array, "depth", "masked array"}).verdict, Verdict::Drift);
-        QCOMPARE(withUnread({Unread::Kind::BesideModel, "optimizer.pt"}).verdict, Verdict::Identical);
+        const Comparison modelOnly = withUnread({Unread::Kind::BesideModel, "optimizer.pt"});
+        QCOMPARE(modelOnly.verdict, Verdict::Identical);
+        VERIFY_CONTAINS(verdictBasis(modelOnly), "Left out beside the model: optimizer.pt.");
 
         const auto cut = [](Checkpoint& checkpoint) { checkpoint.damage.emplace_back("the end is cut off"); };
         QCOMPARE(compared(edited({random("x", 1)}, cut), makeCheckpoint({random("x", 1)})).verdict, Verdict::Drift);

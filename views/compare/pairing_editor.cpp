@@ -166,8 +166,10 @@ QLayout* PairingEditor::makeHandPairing()
     connect(pair, &QPushButton::clicked, this, [this] {
         const int a = m_unpairedLists[0]->currentIndex().row();
         const int b = m_unpairedLists[1]->currentIndex().row();
-        if (a < 0 || b < 0)
-            return m_summary->setText(tr("Select a tensor in each list first."));
+        if (a < 0 || b < 0) {
+            m_summary->setText(tr("Select a tensor in each list first."));
+            return;
+        }
         addHandPair(m_unpairedNames[0][a], m_unpairedNames[1][b], {});
         emit edited();
     });
@@ -263,12 +265,18 @@ void PairingEditor::showPreview(const Comparison& paired, const std::vector<std:
 
 void PairingEditor::showSuggestions(const ValueMatching& matching)
 {
-    if (matching.matches.empty() && !matching.errors.empty())
-        return m_summary->setText(shown(matching.errors.front().what()));
-    if (matching.matches.empty() && !matching.warnings.empty())
-        return m_summary->setText(shownSentence(matching.warnings.front()));
-    if (matching.matches.empty())
-        return m_summary->setText(tr("No two of the unpaired tensors have the same shape."));
+    if (matching.matches.empty() && !matching.errors.empty()) {
+        m_summary->setText(shown(matching.errors.front().what()));
+        return;
+    }
+    if (matching.matches.empty() && !matching.warnings.empty()) {
+        m_summary->setText(shownSentence(matching.warnings.front()));
+        return;
+    }
+    if (matching.matches.empty()) {
+        m_summary->setText(tr("No two of the unpaired tensors have the same shape."));
+        return;
+    }
     for (const ValueMatch& match : matching.matches)
         addHandPair(match.a->name, match.b->name, shown(displayNumber(match.distance, 2)));
     emit edited();
