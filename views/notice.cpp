@@ -8,6 +8,13 @@
 
 namespace tl {
 
+QString firstFew(const QStringList& lines, qsizetype mostLines)
+{
+    const QString rest =
+        lines.size() > mostLines ? Notice::tr("\nAnd %1 more.").arg(lines.size() - mostLines) : QString();
+    return lines.mid(0, mostLines).join('\n') + rest;
+}
+
 Notice::Notice(QWidget* parent)
     : QFrame(parent), m_layout(new QHBoxLayout(this)), m_text(makeHeading(1.0)), m_detail(makeLabel())
 {

@@ -11,6 +11,12 @@ class QLabel;
 
 namespace tl {
 
+/// For the warnings of a job, which the window shows nowhere else.
+inline constexpr qsizetype mostWarningLines = 10;
+
+/// The first lines for a notice's detail, and a count of the rest.
+QString firstFew(const QStringList& lines, qsizetype mostLines = 3);
+
 /// A coloured strip with a message: the window's way to report something without blocking it.
 class Notice final : public QFrame {
     Q_OBJECT

@@ -197,10 +197,22 @@ void ComparisonPage::showVerdict(const ComparisonPtr& judged)
     m_model->update(judged);
     m_map->setComparison(judged);
     m_verdict->setMessage(toneOfVerdict(*judged), shown(verdictSentence(*judged)), shown(verdictBasis(*judged)));
+    postWarnings(*judged);
     if (!m_chosenName || !select(*m_chosenName))
         m_browser->select(mostTellingRow(*judged));
     showCurrentPair();
     emit statusChanged();
+}
+
+void ComparisonPage::postWarnings(const Comparison& judged)
+{
+    QStringList lines;
+    for (const Error& error : judged.errors)
+        lines.append(shown(error.what()));
+    for (const std::string& warning : judged.warnings)
+        lines.append(shownSentence(warning));
+    if (!lines.isEmpty())
+        notices().post(Tone::Warning, tr("The comparison has warnings"), firstFew(lines, mostWarningLines));
 }
 
 void ComparisonPage::showCurrentPair()

@@ -45,6 +45,7 @@ private:
     void startMeasuring(const ComparisonPtr& paired);
 
     void showVerdict(const ComparisonPtr& judged);
+    void postWarnings(const Comparison& judged);
     void showCurrentPair();
     void swapSides();
     void editRules();

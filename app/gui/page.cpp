@@ -18,19 +18,6 @@
 #include <QVBoxLayout>
 
 namespace tl {
-namespace {
-
-/// An export's warnings are shown nowhere else once it is done.
-constexpr qsizetype mostExportLines = 10;
-
-QString firstFew(const QStringList& lines, qsizetype mostLines = 3)
-{
-    const QString rest =
-        lines.size() > mostLines ? Page::tr("\nAnd %1 more.").arg(lines.size() - mostLines) : QString();
-    return lines.mid(0, mostLines).join('\n') + rest;
-}
-
-} // namespace
 
 Page::Page(const QString& title, const QStringList& paths)
     : m_notices(new NoticeStack),
@@ -156,7 +143,7 @@ void Page::startExport(std::function<std::shared_ptr<io::Writer>()> prepare, std
                             tr("Exported to %1")
                                 .arg(shown(writer->files().front().path +
                                            (others == 0 ? "" : " and " + counted(others, "more file")))),
-                            firstFew(lines, mostExportLines));
+                            firstFew(lines, mostWarningLines));
             emit statusChanged();
         },
         [this](const Error& error) { m_notices->post(Tone::Bad, tr("Nothing was exported"), shown(error.what())); });

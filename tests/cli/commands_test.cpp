@@ -76,7 +76,9 @@ private slots:
         QCOMPARE(runCli(command).exitCode, 0);
         QCOMPARE(runCli(command).exitCode, 2);
         QCOMPARE(runCli({"diff", m_file, target}).exitCode, 1);
-        QCOMPARE(runCli({"diff", m_file, target, "--allow-missing"}).exitCode, 0);
+        QCOMPARE(runCli({"diff", m_file, target, "--include", "ids"}).exitCode, 0);
+        // The one float tensor has no partner, so nothing that matters was compared.
+        QCOMPARE(runCli({"diff", m_file, target, "--allow-missing"}).exitCode, 3);
     }
 
     void badUsageIsTrouble()

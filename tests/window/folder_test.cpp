@@ -48,6 +48,15 @@ private slots:
         QVERIFY(user.window.currentPage()->select("optimizer.exp_avg"));
     }
 
+    void aComparisonWarnsOfAnIdleRule()
+    {
+        const QString run = trainingRun("c", 1).c_str();
+        Driver user;
+        user.window.openPaths({run, run}, {.renames = {RenameRule("typo", "w")}});
+        waitUntilIdle();
+        VERIFY_CONTAINS(user.labels(), "The rename rule 'typo=w' changes no name");
+    }
+
     void whatIsNotReadIsAProblem()
     {
         const std::string whole = contentOf(m_folder.save("whole", {makeTensor("w", {2}, {1, 2})}));

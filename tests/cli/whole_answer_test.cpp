@@ -5,7 +5,7 @@
 namespace tl::test {
 
 /// Exit 0 means that all was looked at, and flags are taken as people type them.
-class AllClearTest : public QObject {
+class WholeAnswerTest : public QObject {
     Q_OBJECT
 
     TempFolder m_folder;
@@ -84,8 +84,8 @@ private slots:
     }
 };
 
-TL_SUITE(AllClearTest)
+TL_SUITE(WholeAnswerTest)
 
 } // namespace tl::test
 
-#include "all_clear_test.moc"
+#include "whole_answer_test.moc"
