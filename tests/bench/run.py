@@ -34,7 +34,7 @@ PERMUTATIONS = [
     ("NCHW against NHWC", (1, 64, 1024, 1024), (0, 2, 3, 1)),
     ("NHWC against NCHW", (1, 1024, 1024, 64), (0, 3, 1, 2)),
     ("RGB planes against pixels", (1, 3, 4096, 5461), (0, 2, 3, 1)),
-    ("a matrix against its transpose", (4096, 16384), (1, 0)),
+    ("a matrix against its transpose", (8000, 8400), (1, 0)),
     ("six axes reversed", (16, 16, 16, 24, 24, 28), (5, 4, 3, 2, 1, 0)),
 ]
 MOST_PERMUTED_RATIO = 3
