@@ -33,7 +33,8 @@ void Input::chargeUnpacking(std::uint64_t count) const
 {
     if (!unpackingBudget)
         return;
-    if (*unpackingBudget < 0 || (*unpackingBudget -= static_cast<std::int64_t>(std::min(count, mostCountedBytes))) < 0)
+    const auto cost = static_cast<std::int64_t>(std::min(count, mostCountedBytes));
+    if (*unpackingBudget < 0 || unpackingBudget->fetch_sub(cost) < cost)
         limits::refuse("inflated bytes per byte of the file", limits::inflationRatio);
 }
 

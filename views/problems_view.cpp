@@ -17,8 +17,12 @@ ProblemsView::ProblemsView(ProblemModel* model, QWidget* parent)
     fitColumns(list, {"", "unreadable 8", "888,888,888", "[8, 888, 8888, 8888]"});
     m_stack->addWidget(m_message);
     m_stack->addWidget(list);
-    connect(model, &ProblemModel::modelReset, this,
-            [this, model] { m_stack->setCurrentIndex(model->rowCount() == 0 ? 0 : 1); });
+    connect(model, &ProblemModel::modelReset, this, [this, model, list] {
+        m_stack->setCurrentIndex(model->rowCount() == 0 ? 0 : 1);
+        // Any row but a finding is a sentence, which needs all the width that there is.
+        for (const int column : {ProblemModel::Count, ProblemModel::FirstIndex})
+            list->setColumnHidden(column, !model->hasFindings());
+    });
     list->setToolTip(tr("Double-click a NaN or an infinity to see it among its neighbours"));
     connect(list, &QTreeView::activated, this, [this, model](const QModelIndex& index) {
         if (const Finding* finding = model->findingAt(index.row()); finding != nullptr && finding->firstIndex) {

@@ -207,6 +207,7 @@ void FilePage::showScanBesideModel(BesideModelScan scanned)
     if (!found.findings.empty()) {
         constexpr std::size_t mostNamed = 3;
         std::vector<std::string> places;
+        places.reserve(found.findings.size());
         for (const Finding& finding : found.findings)
             places.push_back(std::string(titleOf(finding.kind)) + " in " + finding.name);
         reportOnFilesBeside(Tone::Bad, tr("There is trouble in the files beside the model"),

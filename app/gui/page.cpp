@@ -251,19 +251,16 @@ void Page::postReports(const Checkpoint& checkpoint)
     if (!damage.isEmpty())
         m_notices->post(Tone::Bad, tr("%1 is damaged").arg(displayName(path)), firstFew(damage));
 
-    QStringList unread;
+    QStringList lines;
     for (const Unread& entry : checkpoint.unread) {
         if (entry.withholdsAllClear())
-            unread.append(shown(entry.text()));
+            lines.append(tr("Not read: %1").arg(shown(entry.text())));
     }
-    if (!unread.isEmpty())
-        m_notices->post(Tone::Warning, tr("Not all of %1 could be read").arg(displayName(path)), firstFew(unread));
-
-    QStringList warnings;
+    const QString title = lines.isEmpty() ? tr("%1 opened with warnings") : tr("Not all of %1 could be read");
     for (const std::string& warning : checkpoint.warnings)
-        warnings.append(checkpoint.files.size() > 1 ? shown(warning) : shownSentence(warning));
-    if (!warnings.isEmpty())
-        m_notices->post(Tone::Warning, tr("%1 opened with warnings").arg(displayName(path)), firstFew(warnings));
+        lines.append(checkpoint.files.size() > 1 ? shown(warning) : shownSentence(warning));
+    if (!lines.isEmpty())
+        m_notices->post(Tone::Warning, title.arg(displayName(path)), firstFew(lines));
     emit opened(path);
 }
 

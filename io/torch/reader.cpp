@@ -37,7 +37,7 @@ public:
 
     /// Gives `use` the pickle `<stem>.pkl`, whose storages lie in `<stem>/`.
     template <class Use>
-    void withPickle(const std::string& stem, const std::stop_token& stop, Use use)
+    void withPickle(const std::string& stem, const std::stop_token& stop, const Use& use)
     {
         const pickle::Pickle content(require(stem + ".pkl").bytes, 0, stop);
         use(content,

@@ -25,7 +25,7 @@ private slots:
             for (auto count = random() % 5; count > 0; --count)
                 name += letters[random() % letters.size()];
             QVERIFY2(matchesGlob(pattern, name) == (::fnmatch(pattern.c_str(), name.c_str(), FNM_NOESCAPE) == 0),
-                     (pattern + " " + name).c_str());
+                     qPrintable(QString("%1 %2").arg(pattern.c_str(), name.c_str())));
         }
     }
 

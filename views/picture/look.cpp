@@ -106,6 +106,9 @@ Look Look::fittedTo(const PictureSpread& spread, std::optional<ValueRange> chose
         automatic = {-spread.robust.magnitude(), spread.robust.magnitude()};
     else if (isColor && spread.extent.low >= 0 && spread.robust.high > 0.1 && spread.robust.high <= 255)
         automatic = {0, spread.robust.high <= 1 ? 1 : spread.robust.high > 32 ? 255 : spread.robust.high};
+    // A difference that is zero everywhere should take the calm end of the map, and not its middle.
+    if (automatic == ValueRange{} && look.map != ColorMap::Diverging)
+        automatic = {0, 1};
     look.range = chosenRange.value_or(automatic).nonEmpty();
     return look;
 }
