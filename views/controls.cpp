@@ -22,19 +22,31 @@ public:
     ColumnStretcher(QTreeView* view, int column) : QObject(view), m_view(view), m_column(column)
     {
         view->viewport()->installEventFilter(this);
+        // A column that is hidden has the size 0.
+        connect(
+            view->header(), &QHeaderView::sectionResized, this,
+            [this](int /*column*/, int before, int after) {
+                if (before == 0 || after == 0)
+                    stretch();
+            },
+            Qt::QueuedConnection);
     }
 
     bool eventFilter(QObject* /*watched*/, QEvent* event) override
     {
-        if (event->type() == QEvent::Resize) {
-            const int others = m_view->header()->length() - m_view->columnWidth(m_column);
-            const int narrowest = 24 * m_view->fontMetrics().averageCharWidth();
-            m_view->setColumnWidth(m_column, std::max(m_view->viewport()->width() - others, narrowest));
-        }
+        if (event->type() == QEvent::Resize)
+            stretch();
         return false;
     }
 
 private:
+    void stretch()
+    {
+        const int others = m_view->header()->length() - m_view->columnWidth(m_column);
+        const int narrowest = 24 * m_view->fontMetrics().averageCharWidth();
+        m_view->setColumnWidth(m_column, std::max(m_view->viewport()->width() - others, narrowest));
+    }
+
     QTreeView* m_view;
     int m_column;
 };
