@@ -46,8 +46,20 @@ public:
 
     void read(std::uint64_t offset, std::span<std::byte> out) const override
     {
-        if (m_file.read(offset, out) != out.size() || identityOf(m_file) != m_identity)
-            throw Error("the file has changed since it was opened; open it again");
+        readUnconfirmed(offset, out);
+        requireUnchanged();
+    }
+
+    void readUnconfirmed(std::uint64_t offset, std::span<std::byte> out) const override
+    {
+        if (m_file.read(offset, out) != out.size())
+            throw Error(changed);
+    }
+
+    void requireUnchanged() const override
+    {
+        if (identityOf(m_file) != m_identity)
+            throw Error(changed);
     }
 
     bool copyInto(int file, std::uint64_t fileOffset, std::uint64_t offset, std::size_t count) const override
@@ -59,6 +71,8 @@ public:
     }
 
 private:
+    static constexpr const char* changed = "the file has changed since it was opened; open it again";
+
     Descriptor m_file;
     Identity m_identity;
 };

@@ -54,6 +54,13 @@ public:
 
     void read(std::uint64_t offset, std::span<std::byte> out) const override { m_whole->read(m_offset + offset, out); }
 
+    void readUnconfirmed(std::uint64_t offset, std::span<std::byte> out) const override
+    {
+        m_whole->readUnconfirmed(m_offset + offset, out);
+    }
+
+    void requireUnchanged() const override { m_whole->requireUnchanged(); }
+
     bool copyInto(int file, std::uint64_t fileOffset, std::uint64_t offset, std::size_t count) const override
     {
         return m_whole->copyInto(file, fileOffset, m_offset + offset, count);

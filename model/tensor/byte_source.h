@@ -16,6 +16,10 @@ public:
     virtual ~ByteReader() = default;
     /// Fills `out` completely or throws. The caller keeps the range within the source.
     virtual void read(std::uint64_t offset, std::span<std::byte> out) const = 0;
+    /// One of many short reads. Its bytes may not be used until `requireUnchanged` has passed, which costs as much as
+    /// such a read, and so is best done once for all of them.
+    virtual void readUnconfirmed(std::uint64_t offset, std::span<std::byte> out) const { read(offset, out); }
+    virtual void requireUnchanged() const {}
     /// Has the kernel copy a range to an open file. False if it cannot, and the caller must read and write instead.
     virtual bool copyInto(int /*file*/, std::uint64_t /*fileOffset*/, std::uint64_t /*offset*/,
                           std::size_t /*count*/) const

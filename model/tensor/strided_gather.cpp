@@ -26,10 +26,10 @@ public:
         const std::uint64_t useful = elementsIn(box) * m_elementBytes;
         const std::uint64_t span = spanBytes(box);
         if (isOneRun(box)) {
-            m_bytes.read(offset, {target, useful});
+            m_bytes.readUnconfirmed(offset, {target, useful});
         } else if (span <= stagedBytes && widestGap(box) < readOverheadBytes) {
             std::byte* staged = m_span.take(span);
-            m_bytes.read(offset, {staged, span});
+            m_bytes.readUnconfirmed(offset, {staged, span});
             copyBox(box, m_elementBytes, staged, target);
         } else if (useful <= stagedBytes && !isInSourceOrder(box)) {
             readTransposed(box, offset, target);
@@ -163,6 +163,7 @@ void StridedGather::read(const ByteReader& bytes, std::uint64_t origin, std::uin
             break;
         }
     }
+    bytes.requireUnchanged();
 }
 
 } // namespace tl
