@@ -39,16 +39,22 @@ void applyRecordedOrder(Checkpoint& checkpoint)
     checkpoint.orderIsRecorded = unlisted < std::ssize(checkpoint.tensors);
 }
 
-void warnOfWhatWentUnrecorded(Checkpoint& checkpoint)
+void accountForUnrecorded(Checkpoint& checkpoint)
 {
-    const MetadataNode* unseen = checkpoint.metadata.child(unseenKey);
-    if (unseen == nullptr)
-        return;
-    try {
-        for (const MetadataNode& sentence : parseJsonTree(unseen->text, limits::metadataValues).children)
-            checkpoint.warnings.push_back("its recorder says: " + sentence.text);
-    } catch (const Error& error) {
-        checkpoint.warnings.push_back(fmt::format("{} is ignored: {}", unseenKey, error.cause()));
+    for (const std::string_view key : {lostKey, unseenKey}) {
+        const MetadataNode* sentences = checkpoint.metadata.child(key);
+        if (sentences == nullptr)
+            continue;
+        try {
+            for (const MetadataNode& sentence : parseJsonTree(sentences->text, limits::metadataValues).children) {
+                if (key == lostKey)
+                    checkpoint.unread.push_back({Unread::Kind::Part, "unrecorded", sentence.text});
+                else
+                    checkpoint.warnings.push_back("its recorder says: " + sentence.text);
+            }
+        } catch (const Error& error) {
+            checkpoint.warnings.push_back(fmt::format("{} is ignored: {}", key, error.cause()));
+        }
     }
 }
 

@@ -7,7 +7,7 @@ namespace tl::io {
 /// Puts the tensors in the order that the metadata of a hook dump gives, if it gives one.
 void applyRecordedOrder(Checkpoint& checkpoint);
 
-/// Passes on what the recorder of a hook dump says that it could not see.
-void warnOfWhatWentUnrecorded(Checkpoint& checkpoint);
+/// Passes on what the recorder of a hook dump says that it could not see, or has lost.
+void accountForUnrecorded(Checkpoint& checkpoint);
 
 } // namespace tl::io

@@ -204,7 +204,7 @@ std::uint64_t readSafetensors(const Input& input, Checkpoint& checkpoint)
         checkpoint.add(tensorOf(entry, data, ranges));
     const std::uint64_t dataEnd = checkCoverage(std::move(ranges), *data, checkpoint);
     applyRecordedOrder(checkpoint);
-    warnOfWhatWentUnrecorded(checkpoint);
+    accountForUnrecorded(checkpoint);
     return dataStart + dataEnd;
 }
 

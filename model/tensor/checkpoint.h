@@ -91,5 +91,6 @@ TensorList allTensors(const Checkpoint& checkpoint);
 inline constexpr std::string_view orderKey = "tensorloupe.order";
 inline constexpr std::string_view precisionKey = "tensorloupe.precision";
 inline constexpr std::string_view unseenKey = "tensorloupe.unseen";
+inline constexpr std::string_view lostKey = "tensorloupe.lost";
 
 } // namespace tl

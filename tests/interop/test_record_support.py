@@ -41,7 +41,8 @@ class Run:
             self.metadata = file.metadata()
             self.names = json.loads(self.metadata["tensorloupe.order"])
             self.tensors = {name: file.get_tensor(name).clone() for name in self.names}
-        self.unseen = json.loads(self.metadata.get("tensorloupe.unseen", "[]"))
+        self.lost = json.loads(self.metadata.get("tensorloupe.lost", "[]"))
+        self.unseen = json.loads(self.metadata.get("tensorloupe.unseen", "[]")) + self.lost
 
     def says(self, *words):
         """True if one sentence has all the words, and is both in the dump and among the warnings."""

@@ -131,6 +131,31 @@ def test_the_dump_of_a_failed_run_says_that_it_is_cut_short(tmp_path):
     with pytest.raises(RuntimeError, match="shapes"), Run(model, tmp_path) as run:
         model(rows().T)
     assert run.unseen == ["The run was cut short by RuntimeError, so later tensors are missing."]
+    assert run.lost == run.unseen
+
+
+def test_an_array_of_another_library_costs_no_other_value(tmp_path):
+    class Foreign:
+        __slots__ = ("data",)
+
+        def __getattribute__(self, name):
+            if name == "data":
+                raise RuntimeError(name)
+            return super().__getattribute__(name)
+
+    class Convertible:
+        def __array__(self):
+            return rows().numpy()
+
+    run = passed_through((rows(), Convertible(), Foreign()), tmp_path)
+    assert run.names == ["inputs.input.0", "output"]
+    assert run.says("inside a Convertible")
+    assert run.lost == []
+
+
+def test_only_real_caches_are_skipped(tmp_path):
+    run = passed_through({"cache_loss": rows(), "cache": rows(), "past_key_values": (rows(),)}, tmp_path)
+    assert run.names == ["inputs.input.cache_loss", "output.cache_loss"]
 
 
 def test_arguments_keep_their_own_names(tmp_path):

@@ -1,12 +1,15 @@
 """Finds the tensors and arrays in a value. Imports neither PyTorch nor NumPy."""
 
+import contextlib
 import dataclasses
 import sys
 from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
-_CACHE_KEYS = ("past_key_value", "cache", "layer_past", "presents")
+
+def _names_a_cache(key: str) -> bool:
+    return key.startswith(("past_key_value", "layer_past", "presents")) or key in ("cache", "caches", "cache_params")
 
 
 def is_torch_tensor(value: object) -> bool:
@@ -45,20 +48,27 @@ def _members(value: object) -> list[tuple[object, object]] | None:
     return None
 
 
+def _contents(value: object) -> list[object]:
+    if isinstance(value, Mapping):
+        return list(value.values())
+    if isinstance(value, (tuple, list, set, frozenset, deque)):
+        return list(value)
+    contents = list(getattr(value, "__dict__", {}).values())
+    for slot in getattr(type(value), "__slots__", ()):
+        # A slot may be empty, or belong to a type that is written in C.
+        with contextlib.suppress(Exception):
+            contents.append(getattr(value, slot))
+    return contents
+
+
 def _holds_tensors(value: object, depth: int = 3) -> bool:
-    if is_tensor(value):
+    # The second test finds the arrays of other libraries, such as JAX.
+    if is_tensor(value) or hasattr(type(value), "__array__"):
         return True
     # Functions and modules are code that is passed along, and not results.
     if depth == 0 or callable(value):
         return False
-    if isinstance(value, Mapping):
-        contents = list(value.values())
-    elif isinstance(value, (tuple, list, set, frozenset, deque)):
-        contents = list(value)
-    else:
-        slots = [getattr(value, slot, None) for slot in getattr(type(value), "__slots__", ())]
-        contents = [*getattr(value, "__dict__", {}).values(), *slots]
-    return any(_holds_tensors(each, depth - 1) for each in contents)
+    return any(_holds_tensors(each, depth - 1) for each in _contents(value))
 
 
 def _search(value: object, path: str, found: Found, containers: tuple[int, ...]) -> None:
@@ -71,5 +81,5 @@ def _search(value: object, path: str, found: Found, containers: tuple[int, ...])
     if members is None and _holds_tensors(value):
         found.unopened.append((path, value))
     for key, member in members or ():
-        if not str(key).startswith(_CACHE_KEYS) or (is_tensor(member) and "position" in str(key)):
+        if not _names_a_cache(str(key)):
             _search(member, f"{path}.{key}", found, (*containers, id(value)))

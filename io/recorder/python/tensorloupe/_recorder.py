@@ -141,7 +141,7 @@ class Recorder:
                 metadata["tensorloupe.precision"] = precision
         # The exception is its own warning, but whoever opens the dump later has not seen it.
         if error is not None:
-            recording.unseen.note(f"The run was cut short by {type(error).__name__}, so later tensors are missing")
+            recording.unseen.note_loss(f"The run was cut short by {type(error).__name__}, so later tensors are missing")
         try:
             recording.save(metadata)
         except OSError as failure:

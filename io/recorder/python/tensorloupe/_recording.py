@@ -90,8 +90,8 @@ class Recording:
 
     def save(self, metadata: dict[str, str]) -> None:
         metadata = {**metadata, "tensorloupe.version": "1", "tensorloupe.order": compact_json(self.names)}
-        if sentences := self.unseen.sentences():
-            metadata["tensorloupe.unseen"] = compact_json(sentences)
+        for key, sentences in self.unseen.by_metadata_key().items():
+            metadata[key] = compact_json(sentences)
         self._dump.save(metadata)
 
     def close(self) -> None:
