@@ -14,17 +14,22 @@ bool contains(std::string_view text, std::string_view part)
     return text.find(part) != std::string_view::npos;
 }
 
-std::string describeText(std::string_view head)
+[[noreturn]] void refuseText(std::string_view head)
 {
+    using Content = NotATensorFile::Content;
     const std::string lower = asciiLower(head);
-    if (contains(lower, "version https://git-lfs"))
-        return "this is a Git LFS pointer, not the data; fetch it with 'git lfs pull'";
+    if (lower.starts_with("version https://git-lfs") || lower.starts_with("\xEF\xBB\xBFversion https://git-lfs"))
+        throw NotATensorFile("this is a Git LFS pointer, not the data; fetch it with 'git lfs pull'", Content::Unknown);
     if (contains(lower, "<!doctype html") || contains(lower, "<html") || contains(lower, "<head"))
-        return "this is an HTML web page, probably saved in place of a download; check the link and any login";
-    if (contains(lower, "/annex/objects/"))
-        return "this is a git-annex pointer, not the data; fetch it with 'git annex get'";
-    return "this is a text file, not tensors; it begins \"" + elided(head.substr(0, head.find_first_of("\r\n")), 60) +
-           "\"";
+        throw NotATensorFile(
+            "this is an HTML web page, probably saved in place of a download; check the link and any login",
+            Content::Text);
+    const std::string firstLine(head.substr(0, head.find_first_of("\r\n")));
+    if (contains(firstLine, "/annex/objects/"))
+        throw NotATensorFile("this is a git-annex pointer, not the data; fetch it with 'git annex get'",
+                             Content::Unknown);
+    throw NotATensorFile("this is a text file, not tensors; it begins \"" + elided(firstLine, 60) + "\"",
+                         Content::Text);
 }
 
 /// A map whose first key is a string.
@@ -56,7 +61,9 @@ std::string describeOtherTensorFormat(std::string_view head)
 
 bool isText(std::string_view head)
 {
-    return std::ranges::none_of(head, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\r' && c != '\t'; });
+    // A log has the escapes and backspaces of its progress bars.
+    return std::ranges::all_of(
+        head, [](char c) { return static_cast<unsigned char>(c) >= ' ' || contains("\n\r\t\b\x1B", {&c, 1}); });
 }
 
 bool startsLikeJsonObject(std::string_view head)
@@ -74,18 +81,21 @@ bool isPicture(std::string_view head)
 
 void refuseContent(std::string_view head)
 {
+    using Content = NotATensorFile::Content;
     constexpr std::size_t shortestFile = 10;
     if (head.empty())
-        throw NotATensorFile("the file is empty");
+        throw NotATensorFile("the file is empty", Content::Text);
     if (const std::string other = describeOtherTensorFormat(head); !other.empty())
         throw UnsupportedFormat(other);
     if (head.size() < shortestFile)
-        throw NotATensorFile("the file is truncated: it has only " + counted(head.size(), "byte"));
+        throw NotATensorFile("the file is truncated: it has only " + counted(head.size(), "byte"),
+                             isText(head) ? Content::Text : Content::Unknown);
     if (isText(head))
-        throw NotATensorFile(describeText(head));
+        refuseText(head);
     if (head.find_first_not_of('\0') == std::string_view::npos)
-        throw NotATensorFile("the file begins with nothing but zeros, like an incomplete download");
-    throw NotATensorFile("unknown format: expected safetensors, PyTorch, a pickle, .npy, .npz, or an archive of those");
+        throw NotATensorFile("the file begins with nothing but zeros, like an incomplete download", Content::Unknown);
+    throw NotATensorFile("unknown format: expected safetensors, PyTorch, a pickle, .npy, .npz, or an archive of those",
+                         isPicture(head) ? Content::Understood : Content::Unknown);
 }
 
 void refuseForeignArchive(const Archive& archive)

@@ -34,7 +34,24 @@ Input outermostInput(SourcePtr bytes, std::string bareName, std::stop_token stop
 /// The content is in no format that holds tensors.
 class NotATensorFile : public Error {
 public:
-    using Error::Error;
+    enum class Content : std::uint8_t {
+        /// A picture, or a folder or an archive that was looked through.
+        Understood,
+        /// It may be empty.
+        Text,
+        /// Bytes that could be anything, or a pointer to data that was never fetched.
+        Unknown,
+    };
+
+    explicit NotATensorFile(std::string cause, Content content = Content::Understood)
+        : Error(std::move(cause)), m_content(content)
+    {
+    }
+
+    Content content() const { return m_content; }
+
+private:
+    Content m_content;
 };
 
 /// The content is in a format that holds tensors, and that we do not read.

@@ -2,7 +2,7 @@
 #include "app/cli/table.h"
 #include "model/core/display.h"
 #include "model/stats/findings.h"
-#include "model/tensor/naming.h"
+#include "model/tensor/plain_numbers.h"
 
 #include <fmt/core.h>
 
@@ -48,23 +48,18 @@ std::string checkSentence(const Checkpoint& checkpoint, const Survey& survey, bo
                        checkpoint.checksums.empty() ? "The file has no checksums." : "Checksums were checked too.");
 }
 
-void collectPlainNans(const MetadataNode& node, const std::string& path, std::vector<std::string>& names)
-{
-    if (node.kind == MetadataNode::Kind::Other && (node.text == "nan" || node.text == "-nan"))
-        names.push_back(path);
-    for (const MetadataNode& child : node.children)
-        collectPlainNans(child, joinedName(path, child.key), names);
-}
-
 /// A loss or a list of numbers is no tensor, but its NaN is worth a word.
 void warnOfPlainNans(const Context& context, const Checkpoint& checkpoint)
 {
     constexpr std::size_t mostNamed = 5;
     std::vector<std::string> names;
-    collectPlainNans(checkpoint.metadata, {}, names);
+    for (PlainNumber& number : plainNumbersOf(checkpoint.metadata)) {
+        if (!number.isFinite)
+            names.push_back(std::move(number.name));
+    }
     if (!names.empty())
         context.messages.warn(checkpoint.path +
-                              ": there is NaN among the plain values: " + displayNames(names, mostNamed));
+                              ": there is NaN or Inf among the plain values: " + displayNames(names, mostNamed));
 }
 
 } // namespace

@@ -222,6 +222,16 @@ void defineCommands(CLI::App& app, Arguments& given)
     addCommonOptions(app, given);
 }
 
+/// A shard index counts as a folder, since its shards may hold tensors that it does not list.
+bool namesAFolder(const Arguments& arguments)
+{
+    return std::ranges::any_of(
+        std::array{arguments.path, arguments.diff.a, arguments.diff.b}, [](const std::string& path) {
+            std::error_code ignored;
+            return path.ends_with(".json") || std::filesystem::is_directory(io::withHomeExpanded(path), ignored);
+        });
+}
+
 ExitCode execute(const Arguments& arguments, Messages& messages)
 {
     // Each tensor is read once or twice in a row, so there is little to gain from keeping more.
@@ -230,6 +240,8 @@ ExitCode execute(const Arguments& arguments, Messages& messages)
     DeviceRouter device(arguments.device, gpu::startCudaReducer, [&](const std::string& text) { messages.warn(text); });
     if (arguments.device == DeviceChoice::Cuda)
         device.start();
+    if (arguments.readsAllFiles && !namesAFolder(arguments))
+        messages.warn("--all-files has no effect, since no folder is given");
     ExitCode result = Trouble;
     runWithPriority(Priority::Foreground, [&] {
         result = arguments.command(

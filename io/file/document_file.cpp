@@ -4,6 +4,7 @@
 #include "io/file/file_source.h"
 #include "io/impostors.h"
 #include "io/pickle/pickle.h"
+#include "model/core/text.h"
 
 #include <filesystem>
 
@@ -25,13 +26,22 @@ DocumentKind documentKindOf(std::string_view head)
     return head.find("tensorloupe_rules") != std::string_view::npos ? DocumentKind::Rules : DocumentKind::Json;
 }
 
+/// Scripts and vocabularies are text too.
+bool isReport(const std::string& path, std::string_view head)
+{
+    const std::string extension = asciiLower(std::filesystem::path(followLinks(path)).extension().string());
+    return extension == ".csv" || extension == ".tsv" || extension == ".html" || extension == ".htm" ||
+           head.starts_with("<!DOCTYPE html>") || head.starts_with("a,b,status");
+}
+
 void requireDocumentPath(const std::string& path, DocumentKind kind, const std::vector<std::string>& inputs)
 {
     InputFiles(inputs).requireNotAmong(path);
     if (std::error_code ignored; !std::filesystem::exists(destinationOf(path, Overwrite::Replace), ignored))
         return;
     const SourcePtr old = fileSource(path);
-    if (old->size() != 0 && documentKindOf(old->readText(0, std::min(tellingBytes, old->size()))) != kind)
+    const std::string head = old->readText(0, std::min(tellingBytes, old->size()));
+    if (!head.empty() && (documentKindOf(head) != kind || (kind == DocumentKind::Text && !isReport(path, head))))
         throw Error("is a file of another kind, such as a checkpoint, and is not replaced; choose another name", path);
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-/// Reports, rule files and pictures. They need no `--force`, so each replaces only a file of its own kind: text,
+/// Reports, rule files and pictures. They need no `--force`, so each replaces only a file of its own kind: a report,
 /// rules or a picture. A checkpoint is none of those.
 namespace tl::io {
 

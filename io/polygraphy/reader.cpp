@@ -75,8 +75,10 @@ bool looksLikePolygraphy(std::string_view head)
     std::erase_if(start, [](char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; });
     if (start.starts_with("\xEF\xBB\xBF"))
         start.erase(0, 3);
-    // The second pattern ends in the signature of a .npy file, in base64.
-    return isText(head) && (start.starts_with(R"({"lst":[[")") || matchesGlob(R"([[{]*":"k05VTVBZ*)", start));
+    // The patterns end in the signatures of a .npy file and of a zip, in base64.
+    return isText(head) &&
+           (start.starts_with(R"({"lst":[[")") || matchesGlob(R"([[{]*":"k05VTVBZ*)", start) ||
+            matchesGlob(R"([[{]*"tensor":"UEsDB*)", start) || matchesGlob(R"([[{]*"array":"UEsDB*)", start));
 }
 
 std::uint64_t readPolygraphy(const Input& input, Checkpoint& checkpoint)

@@ -27,7 +27,7 @@ const Tensor* wordEmbeddingOf(const Checkpoint& checkpoint)
 {
     for (const std::string_view ending :
          {"shared.weight", "embed_tokens.weight", "wte.weight", "word_embeddings.weight", "tok_embeddings.weight",
-          "embed_in.weight", "embeddings.weight"}) {
+          "embed_in.weight", "tokens_embed.weight", "word_embedding.weight", "embeddings.weight"}) {
         for (const Tensor& tensor : checkpoint.tensors) {
             if (tensor.name.ends_with(ending))
                 return &tensor;
@@ -55,7 +55,7 @@ void addTiesOfConfig(const ByteSource& config, const NameSet& names, Checkpoint&
         return;
     for (const char* head :
          {"lm_head", "language_model.lm_head", "lm_head.decoder", "cls.predictions.decoder", "predictions.decoder",
-          "vocab_projector", "generator_lm_head", "proj_out", "embed_out", "decoder"})
+          "vocab_projector", "generator_lm_head", "proj_out", "embed_out", "output_projection", "lm_loss", "decoder"})
         tie(std::string(head) + ".weight", embedding->name);
     for (const std::string head : {"lm_head", "cls.predictions", "predictions"})
         tie(head + ".decoder.bias", head + ".bias");

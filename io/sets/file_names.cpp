@@ -1,13 +1,15 @@
 #include "io/sets/file_names.h"
 
-#include "model/core/glob.h"
 #include "model/core/text.h"
+#include "model/tensor/naming.h"
+#include "model/tensor/shard_name.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <ranges>
 #include <set>
 
 namespace tl::io {
@@ -47,32 +49,38 @@ bool isNamedLikeTensors(const std::string& path)
     return isTensorExtension(lowerExtensionOf(path)) || isTensorExtension(lowerExtensionOf(withoutCompression(path)));
 }
 
+bool isNamedLikeAnArchive(const std::string& path)
+{
+    return isOneOf(lowerExtensionOf(withoutCompression(path)), {".zip", ".tar", ".tgz", ".txz", ".7z", ".rar"});
+}
+
+bool isNamedLikeOtherContent(const std::string& path)
+{
+    const std::string file = asciiLower(fs::path(withoutCompression(path)).filename().string());
+    const std::string extension = lowerExtensionOf(file);
+    const bool isText = isOneOf(extension, {".txt", ".md", ".log", ".json", ".jsonl", ".yaml", ".yml", ".py", ".lock"});
+    const bool isProgram = isOneOf(extension, {".pyc", ".so", ".o", ".dll", ".dylib", ".exe"});
+    const bool isMedia =
+        isOneOf(extension, {".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".ico", ".pdf", ".wav", ".flac", ".mp3",
+                            ".ogg", ".mp4", ".webm", ".mov", ".ttf", ".otf", ".woff2"});
+    const bool isRunLog = mentions(file, {"tfevents"}) || isOneOf(extension, {".wandb", ".db", ".sqlite"});
+    const bool isTokenizer =
+        extension == ".spm" || (mentions(file, {".model"}) && mentions(file, {"token", "piece", "bpe", "spm"}));
+    return isText || isProgram || isMedia || isRunLog || isTokenizer;
+}
+
 std::string describeOtherFormatByName(const std::string& path)
 {
     static const std::map<std::string_view, std::string_view> kinds{
-        {".caffemodel", "a Caffe model"},
-        {".dat", "raw data"},
-        {".data", "raw data"},
-        {".distcp", "part of a distributed checkpoint"},
-        {".engine", "a TensorRT engine"},
-        {".ggml", "a GGML file"},
-        {".gguf", "a GGUF file"},
-        {".h5", "an HDF5 file"},
-        {".hdf5", "an HDF5 file"},
-        {".keras", "a Keras model"},
-        {".mlmodel", "a Core ML model"},
-        {".msgpack", "a Flax checkpoint"},
-        {".onnx", "an ONNX model"},
-        {".onnx_data", "the data of an ONNX model"},
-        {".ort", "an ONNX Runtime model"},
-        {".params", "an MXNet checkpoint"},
-        {".pb", "a TensorFlow graph or an ONNX tensor"},
-        {".plan", "a TensorRT engine"},
-        {".pt2", "a torch.export archive"},
-        {".pte", "an ExecuTorch program"},
-        {".raw", "raw data"},
-        {".t7", "a Lua Torch file"},
-        {".tflite", "a TensorFlow Lite model"},
+        {".caffemodel", "a Caffe model"},   {".distcp", "part of a distributed checkpoint"},
+        {".engine", "a TensorRT engine"},   {".ggml", "a GGML file"},
+        {".gguf", "a GGUF file"},           {".h5", "an HDF5 file"},
+        {".hdf5", "an HDF5 file"},          {".keras", "a Keras model"},
+        {".mlmodel", "a Core ML model"},    {".msgpack", "a Flax checkpoint"},
+        {".onnx", "an ONNX model"},         {".onnx_data", "the data of an ONNX model"},
+        {".ort", "an ONNX Runtime model"},  {".pb", "a TensorFlow graph or an ONNX tensor"},
+        {".pt2", "a torch.export archive"}, {".pte", "an ExecuTorch program"},
+        {".t7", "a Lua Torch file"},        {".tflite", "a TensorFlow Lite model"},
     };
     const std::string extension = lowerExtensionOf(withoutCompression(path));
     const std::string file = fs::path(path).filename().string();
@@ -121,24 +129,25 @@ bool isStandardModelStem(const std::string& stem)
 
 std::vector<std::string> missingShardsOf(const std::vector<std::string>& paths)
 {
-    constexpr std::string_view separator = "-of-";
-    constexpr std::size_t digits = 5;
-    // What stands before and after a shard's number, and the numbers that are there.
-    std::map<std::pair<std::string, std::string>, std::set<int>> series;
+    // One name of each series, and the numbers that are there.
+    std::map<std::string, std::pair<ShardName, std::set<int>>> series;
     for (const std::string& path : paths) {
-        const std::size_t at = path.rfind(separator);
-        if (at != std::string::npos && at >= digits &&
-            matchesGlob("[0-9][0-9][0-9][0-9][0-9]-of-[0-9][0-9][0-9][0-9][0-9][!0-9]*", path.substr(at - digits)))
-            series[{path.substr(0, at - digits), path.substr(at)}].insert(std::stoi(path.substr(at - digits, digits)));
+        const std::optional<ShardName> shard = parseShardName(path);
+        if (shard && !mentions(fs::path(shard->before).filename().string(), {"epoch", "step", "fold"})) {
+            auto& [example, present] = series[shard->before + shard->after];
+            // The shortest number shows how far they are padded.
+            if (present.empty() || shard->digits < example.digits)
+                example = *shard;
+            present.insert(shard->number);
+        }
     }
     std::vector<std::string> missing;
-    for (const auto& [ends, present] : series) {
+    for (const auto& [example, present] : series | std::views::values) {
         constexpr std::size_t mostNamed = 1000;
-        const int count = std::stoi(ends.second.substr(separator.size(), digits));
         const int first = present.contains(0) ? 0 : 1;
-        for (int number = first; number < first + count && missing.size() < mostNamed; ++number) {
+        for (int number = first; number < first + example.count && missing.size() < mostNamed; ++number) {
             if (!present.contains(number))
-                missing.push_back(fmt::format("{}{:05}{}", ends.first, number, ends.second));
+                missing.push_back(fmt::format("{}{:0{}}{}", example.before, number, example.digits, example.after));
         }
     }
     return missing;

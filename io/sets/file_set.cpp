@@ -74,7 +74,7 @@ public:
             const bool isAside = main != nullptr || (isFolder() && isHiddenPath(members[i].entry->name));
             if (&members[i] == main)
                 return;
-            if (isAside && m_scope == FolderScope::Model)
+            if (isAside && m_scope == FolderScope::Model && !m_members.isModuleOfModel(members[i]))
                 isLeftOut[i] = mayHoldTensors(members[i]) ? 1 : 0;
             else
                 files[i] = tryToRead([&] { return read(members[i]); });
@@ -88,7 +88,7 @@ public:
             if (isLeftOut[i] != 0) {
                 m_checkpoint.unread.push_back({Unread::Kind::BesideModel, name, "it is not part of the model"});
             } else if (files[i].content) {
-                add(std::move(*files[i].content), members[i], main != nullptr);
+                add(std::move(*files[i].content), members[i], main != nullptr && m_scope == FolderScope::AllFiles);
                 shardNames.push_back(name);
             } else if (!files[i].cause.empty()) {
                 reportFailure(members[i], files[i], main != nullptr);
@@ -96,9 +96,9 @@ public:
         }
         reportMissingShards(shardNames);
         std::ranges::copy(m_members.warnings(), std::back_inserter(m_checkpoint.warnings));
-        if (constexpr std::size_t mostNamed = 5; !m_unknownFiles.empty())
-            m_checkpoint.warnings.push_back("passed over " + counted(m_unknownFiles.size(), "file") +
-                                            " in no format of tensors: " + displayNames(m_unknownFiles, mostNamed));
+        if (constexpr std::size_t mostNamed = 5; !m_passedOver.empty())
+            m_checkpoint.warnings.push_back("passed over " + counted(m_passedOver.size(), "file") +
+                                            " in no format of tensors: " + displayNames(m_passedOver, mostNamed));
     }
 
     /// The checkpoint has content already, and the members only add to it.
@@ -173,7 +173,7 @@ private:
         const MemberFile file = tryToRead([&] { return readEntry(m_set, entry); });
         if (file.content)
             return !file.content->tensors.empty() || !file.content->unread.empty() || !file.content->damage.empty();
-        return isNamedLikeTensors(entry.name) || (file.failure != MemberFile::Failure::Foreign && entry.bytes);
+        return !file.isHarmless(entry);
     }
 
     void takeAsMain(Checkpoint content, const SetMember& member)
@@ -233,17 +233,18 @@ private:
         const ArchiveEntry& entry = *member.entry;
         const bool isForeign = file.failure == MemberFile::Failure::Foreign;
         const std::string otherFormat = describeOtherFormatByName(entry.name);
-        if (file.failure == MemberFile::Failure::Unsupported)
-            m_checkpoint.unread.push_back({Unread::Kind::Part, entry.name, file.cause});
-        else if (isForeign && !otherFormat.empty())
+        // In a dump, a file with the name of a tensor file is a member that is broken.
+        const bool isBrokenMember = isNamedLikeTensors(entry.name) && isFolder() && !isBesideModel;
+        if (file.isHarmless(entry)) {
+            if (file.seemsToBe == NotATensorFile::Content::Unknown && !isHiddenPath(entry.name))
+                m_passedOver.push_back(entry.name);
+        } else if (isForeign && !otherFormat.empty()) {
             m_checkpoint.unread.push_back({Unread::Kind::Part, entry.name, otherFormat});
-        else if (isForeign && isNamedLikeTensors(entry.name) && (isBesideModel || !isFolder()))
-            m_checkpoint.unread.push_back({Unread::Kind::Part, entry.name, file.cause});
-        else if (!isForeign || isNamedLikeTensors(entry.name))
+        } else if (file.failure == MemberFile::Failure::Damaged || (isForeign && isBrokenMember)) {
             m_checkpoint.damage.push_back(blame(member, file.cause));
-        else if (const std::string head = headOfEntry(entry);
-                 !isText(head) && !isPicture(head) && !isHiddenPath(entry.name))
-            m_unknownFiles.push_back(entry.name);
+        } else {
+            m_checkpoint.unread.push_back({Unread::Kind::Part, entry.name, file.cause});
+        }
     }
 
     void reportMissingShards(const std::vector<std::string>& names)
@@ -258,11 +259,13 @@ private:
     {
         if (!m_checkpoint.damage.empty())
             throw Error(m_checkpoint.damage.front());
-        if (!m_checkpoint.unread.empty())
-            throw UnsupportedFormat(m_checkpoint.unread.front().text());
-        if (isFolder())
-            throw NotATensorFile("the folder has no safetensors, PyTorch or NumPy file");
-        throw NotATensorFile("this archive has no data.pkl, no .npy entry, and no checkpoint inside it");
+        const std::string lack = isFolder()
+                                     ? "the folder has no safetensors, PyTorch or NumPy file"
+                                     : "this archive has no data.pkl, no .npy entry, and no checkpoint inside it";
+        if (m_checkpoint.unread.empty())
+            throw NotATensorFile(lack);
+        const std::string first = m_checkpoint.unread.front().text();
+        throw UnsupportedFormat(isFolder() ? first : lack + " that opens (" + first + ")");
     }
 
     const Input& m_set;
@@ -272,7 +275,8 @@ private:
     Checkpoint& m_checkpoint;
     std::string m_path;
     const SetMember* m_onlyCheckpoint = nullptr;
-    std::vector<std::string> m_unknownFiles;
+    /// The files that only their names show to be harmless.
+    std::vector<std::string> m_passedOver;
     bool m_hasRead = false;
     bool m_hasMain = false;
 };

@@ -54,6 +54,9 @@ private:
         const fs::path last = entry.path().filename();
         if (!entry.is_directory(ignored) || last == ".git" || last == ".hg" || last == ".svn" || last == ".dvc")
             return;
+        // The notes and leftovers of `hf download --local-dir`.
+        if (("/" + name).ends_with("/.cache/huggingface/download"))
+            return;
         if (entry.is_symlink(ignored)) {
             const fs::path target = fs::canonical(entry.path(), ignored);
             if (std::ranges::any_of(m_walkedTrees, [&](const fs::path& tree) { return liesWithin(target, tree); }))

@@ -16,7 +16,7 @@ struct FolderListing {
 };
 
 /// The files in and below a folder, by their relative paths. A link to a folder is followed, unless what it leads to is
-/// listed anyway. The folders of version control are left out.
+/// listed anyway. The folders in which version control and downloads keep their own records are left out.
 FolderListing listFolder(const std::string& folder, const std::stop_token& stop);
 
 } // namespace tl::io

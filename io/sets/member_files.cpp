@@ -5,8 +5,23 @@
 #include "io/sets/file_names.h"
 #include "model/core/text.h"
 #include "model/tensor/naming.h"
+#include "model/tensor/shard_name.h"
 
 namespace tl::io {
+
+bool MemberFile::isHarmless(const ArchiveEntry& entry) const
+{
+    if (isNamedLikeTensors(entry.name) || !describeOtherFormatByName(entry.name).empty())
+        return false;
+    if (!entry.bytes)
+        return isNamedLikeOtherContent(entry.name);
+    if (failure != Failure::Foreign)
+        return false;
+    if (seemsToBe == NotATensorFile::Content::Text)
+        return !isNamedLikeAnArchive(entry.name);
+    return seemsToBe == NotATensorFile::Content::Understood || isNamedLikeOtherContent(entry.name) ||
+           isHiddenPath(entry.name);
+}
 
 MemberFile tryToRead(const std::function<Checkpoint()>& read)
 try {
@@ -14,7 +29,7 @@ try {
     member.content->settleNames();
     return member;
 } catch (const NotATensorFile& error) {
-    return {std::nullopt, error.cause(), MemberFile::Failure::Foreign};
+    return {std::nullopt, error.cause(), MemberFile::Failure::Foreign, error.content()};
 } catch (const UnsupportedFormat& error) {
     return {std::nullopt, error.cause(), MemberFile::Failure::Unsupported};
 } catch (const Error& error) {
@@ -74,7 +89,7 @@ void adoptReports(Checkpoint& member, const MemberNaming& naming, Checkpoint& se
 void addMember(Checkpoint& member, const MemberNaming& naming, Checkpoint& set)
 {
     const bool namesAreKeys = member.format.starts_with("safetensors") || member.format == "sharded-safetensors";
-    const bool hasStandardName = !naming.prefix.empty() && isStandardModelStem(naming.prefix) &&
+    const bool hasStandardName = !naming.prefix.empty() && isStandardModelStem(withoutShardNumber(naming.prefix)) &&
                                  naming.prefix != naming.label && naming.prefix.size() < UINT16_MAX;
     for (Tensor& tensor : member.tensors) {
         if (namesAreKeys && !naming.prefix.empty())

@@ -15,6 +15,11 @@ struct MemberFile {
     /// Without its name.
     std::string cause;
     Failure failure = Failure::Damaged;
+    /// For a foreign one.
+    NotATensorFile::Content seemsToBe = NotATensorFile::Content::Unknown;
+
+    /// Whether a file that did not open can be passed over, given its name.
+    bool isHarmless(const ArchiveEntry& entry) const;
 };
 
 /// Runs a reader, and keeps its failure instead of throwing it.

@@ -16,6 +16,16 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* configName = "config.json";
+constexpr std::size_t mostFilesNamed = 12;
+
+std::set<std::string> namesIn(const fs::path& folder)
+{
+    std::set<std::string> names;
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored))
+        names.insert(entry.path().filename());
+    return names;
+}
 
 /// What tokenizers, processors, adapters, sentence-transformers and a model's own code read from its folder.
 bool goesWithAModel(const std::string& name)
@@ -113,8 +123,14 @@ public:
             m_found.warnings.emplace_back(
                 "the other files in the archive are left behind; unpack it to take them along");
         std::error_code ignored;
-        if (!home.empty() && !fs::equivalent(home, m_output, ignored))
-            addFilesOf(home, fs::is_directory(m_plan.sourcePath, ignored));
+        if (home.empty() || fs::equivalent(home, m_output, ignored))
+            return std::move(m_found);
+        const bool wasGivenAsFolder = fs::is_directory(m_plan.sourcePath, ignored);
+        addFilesOf(home, wasGivenAsFolder);
+        if (wasGivenAsFolder && !fs::equivalent(home, m_plan.sourcePath, ignored))
+            m_found.warnings.push_back("only the files of " + home.string() +
+                                       " go along, as all the tensors lie there");
+        warnOfStaleFiles(home);
         return std::move(m_found);
     }
 
@@ -125,10 +141,37 @@ private:
         return fs::is_regular_file(path, ignored);
     }
 
+    /// None if the cast has spared every float.
+    std::optional<DType> dtypeOfModel() const
+    {
+        const auto isInNewDtype = [&](const ExportedTensor& exported) {
+            return exported.tensor.dtype == m_plan.castTo;
+        };
+        return std::ranges::any_of(m_plan.tensors, isInNewDtype) ? m_plan.castTo : std::nullopt;
+    }
+
+    /// What an earlier model has left in the folder is loaded with the new weights.
+    void warnOfStaleFiles(const fs::path& home)
+    {
+        const std::set<std::string> names = namesIn(m_output);
+        if (std::ranges::none_of(names, isNamedLikeTensors))
+            return;
+        std::vector<std::string> stale;
+        for (const std::string& name : names) {
+            const bool isReplaced = isFile(home / name) || (name == configName && !m_target.configPath.empty());
+            if (goesWithAModel(name) && !isReplaced)
+                stale.push_back(name);
+        }
+        if (!stale.empty())
+            m_found.warnings.push_back(
+                "these stay from the folder's earlier model, and may be loaded with the new one: " +
+                displayNames(stale, mostFilesNamed));
+    }
+
     void addConfig(const fs::path& path)
     try {
         const std::string text = wholeTextOf(*fileSource(path));
-        const std::string updated = updatedConfig(text, m_plan.castTo);
+        const std::string updated = updatedConfig(text, dtypeOfModel());
         if (std::error_code ignored; !fs::equivalent(path, m_output / configName, ignored))
             m_found.files.push_back({configName, memorySource(updated, path)});
         else if (updated != text)
@@ -145,11 +188,8 @@ private:
         if (!wasGivenAsFolder && !isFile(home / configName) && !isFile(home / "adapter_config.json"))
             return;
         std::error_code ignored;
-        std::set<std::string> names;
-        for (const fs::directory_entry& entry : fs::directory_iterator(home, ignored))
-            names.insert(entry.path().filename());
         std::vector<std::string> leftBehind;
-        for (const std::string& name : names) {
+        for (const std::string& name : namesIn(home)) {
             const bool isWeights = isNamedLikeTensors(name) || !unshardedPathOf(name).empty();
             if (name == configName || isHiddenPath(name) || isWeights || fs::equivalent(home / name, m_output, ignored))
                 continue;
@@ -160,16 +200,17 @@ private:
             else
                 leftBehind.push_back(name);
         }
-        constexpr std::size_t mostNamed = 12;
         if (wasGivenAsFolder && !leftBehind.empty())
             m_found.warnings.push_back("these are not copied to the new folder: " +
-                                       displayNames(leftBehind, mostNamed));
+                                       displayNames(leftBehind, mostFilesNamed));
     }
 
     void addCopiesOfFolder(const fs::path& home, const std::string& name)
     {
         for (ArchiveEntry& entry : listFolder(home / name, {}).archive.entries) {
             entry.name.insert(0, name + "/");
+            if (isNamedLikeTensors(entry.name))
+                m_found.warnings.push_back(entry.name + " is copied as it is");
             addCopy(std::move(entry));
         }
     }

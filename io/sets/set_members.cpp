@@ -77,6 +77,12 @@ std::optional<SetMember> SetMembers::shardedMember(const ArchiveEntry& entry)
     return member;
 }
 
+bool SetMembers::isModuleOfModel(const SetMember& member) const
+{
+    return matchesGlob("[0-9]_[A-Z]*/*", member.stem) && isStandardModelStem(member.stem) &&
+           find("modules.json") != nullptr;
+}
+
 const SetMember* SetMembers::model() const
 {
     std::vector<const SetMember*> atTop;

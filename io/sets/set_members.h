@@ -28,6 +28,8 @@ public:
     const std::vector<SetMember>& all() const { return m_members; }
     /// The member that makes the set one model, as `from_pretrained` would choose it. Null if there is none.
     const SetMember* model() const;
+    /// Whether sentence-transformers loads it with the model, as it does `2_Dense/model.safetensors`.
+    bool isModuleOfModel(const SetMember& member) const;
     const std::vector<std::string>& warnings() const { return m_warnings; }
     /// Null if there is none of that path.
     const ArchiveEntry* find(const std::string& path) const;

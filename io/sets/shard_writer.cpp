@@ -38,8 +38,12 @@ public:
             addFile(m_folder / shardName(i, {}), m_layouts[i].fileSize());
         if (m_layouts.size() > 1)
             addIndex();
-        for (const ArchiveEntry& companion : m_companions.files)
-            addFile(m_folder / companion.name, companion.bytes->size());
+        for (const ArchiveEntry& companion : m_companions.files) {
+            const fs::path path = m_folder / companion.name;
+            addFile(path, companion.bytes->size());
+            if (std::error_code ignored; fs::is_symlink(path, ignored))
+                warn(companion.name + " is a link, so " + followLinks(path) + " is replaced");
+        }
         for (const std::string& warning : m_companions.warnings)
             warn(warning);
     }
@@ -107,6 +111,8 @@ private:
                 continue;
             inputs().requireNotAmong(entry.path());
             destinationOf(entry.path(), target().overwrite);
+            if (entry.is_symlink(ignored) && name != (m_shards.size() > 1 ? m_indexName : m_singleName))
+                throw Error("is a symbolic link that the new model has no use for; remove it first", entry.path());
             found.push_back(entry.path());
         }
         std::ranges::sort(found, std::greater<>()); // A shard, if there is one, comes last.

@@ -6,7 +6,9 @@
 #include "io/sets/member_files.h"
 #include "io/torch/torch_types.h"
 #include "model/core/display.h"
+#include "model/core/text.h"
 #include "model/tensor/dtype_spelling.h"
+#include "model/tensor/naming.h"
 
 namespace tl::io {
 namespace {
@@ -20,8 +22,16 @@ bool isDtypeWord(std::string_view word)
     return dtypeOfDescr(word) != DType::Unknown || name == "f16" || name == "bf16" || name == "f32" || name == "f64";
 }
 
-bool mayBeAnArray(const ByteSource& bytes, bool liesBesideDtype)
+/// That of SHA-512.
+constexpr std::uint64_t longestHash = 64;
+
+bool mayBeAnArray(const ByteSource& bytes, const std::string& name, bool liesBesideDtype)
 {
+    const std::string key = asciiLower(name.substr(name.rfind('.') + 1));
+    if (bytes.size() <= longestHash &&
+        (key == "sha" || key.ends_with("_id") ||
+         mentions(key, {"hash", "sha1", "sha2", "sha5", "md5", "digest", "checksum", "uuid"})))
+        return false;
     // Below this, bytes that no dtype describes are hashes, dates and the like.
     constexpr std::uint64_t smallestUndescribed = 1024;
     if (liesBesideDtype)
@@ -58,7 +68,6 @@ void addEmbeddedBytes(const Input& outer, const SourcePtr& bytes, const std::str
         embedded.reset();
     } catch (const Error& error) {
         // A hash may begin like a pickle by chance.
-        constexpr std::uint64_t longestHash = 64;
         if (bytes->size() > longestHash)
             return checkpoint.unread.push_back(
                 {Unread::Kind::Part, name, size + " that do not open: " + error.cause()});
@@ -69,7 +78,7 @@ void addEmbeddedBytes(const Input& outer, const SourcePtr& bytes, const std::str
         embedded->metadata = {};
         embedded->globals.clear(); // To Python these are just bytes, whatever they name.
         addMember(*embedded, {.prefix = name, .label = name}, checkpoint);
-    } else if (mayBeAnArray(*bytes, liesBesideDtype)) {
+    } else if (mayBeAnArray(*bytes, name, liesBesideDtype)) {
         checkpoint.unread.push_back({Unread::Kind::Array, name, size + " in no known format, which may be an array"});
     }
 }

@@ -207,6 +207,20 @@ std::string accessorOf(const Member& member)
     return "[" + (isNumber ? key : pythonString(key)) + "]";
 }
 
+bool isArrayOfPlainNumbers(const Value& value)
+{
+    const auto array = objectArray(value);
+    if (!array || array->layout.shape.empty())
+        return false;
+    return std::ranges::any_of(array->data.items(), [](Value item) {
+        for (std::size_t depth = 0; depth < limits::nesting && !item.items().empty(); ++depth)
+            item = item.items().front();
+        const Object* object = item.as<Object>();
+        return item.scalar<double>() || item.scalar<std::int64_t>() ||
+               (object != nullptr && object->className().ends_with(".multiarray.scalar"));
+    });
+}
+
 Value unwrapped(Value value)
 {
     for (std::size_t depth = 0; depth < limits::nesting && value.as<Object>() != nullptr; ++depth) {

@@ -31,6 +31,9 @@ Members membersOf(const pickle::Value& value, pickle::ByteStrings& byteStrings);
 /// What Python adds to the container to reach the member.
 std::string accessorOf(const Member& member);
 
+/// Whether it is a NumPy array of objects with numbers, or lists of them, among its items. No tensor stands for those.
+bool isArrayOfPlainNumbers(const pickle::Value& value);
+
 /// Looks through calls that merely tag or box their argument.
 pickle::Value unwrapped(pickle::Value value);
 

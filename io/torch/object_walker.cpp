@@ -72,7 +72,11 @@ private:
             countRepeatedPaths(1);
         if (m_visits % 4096 == 0)
             throwIfStopped(m_input.stop);
-        value = unwrapped(value);
+        const Value wrapper = std::exchange(value, unwrapped(value));
+        if (wrapper.identity() != value.identity() && !m_containers.contains(value.identity()) &&
+            isArrayOfPlainNumbers(wrapper))
+            m_checkpoint.unread.push_back(
+                {Unread::Kind::Array, currentName(), "it is an array of objects, whose numbers are only metadata"});
         if (std::optional<Rebuilt> rebuilt = m_rebuilder.rebuild(value))
             return visitTensor(value, std::move(*rebuilt), isInStateDict);
         if (isMetadataFull() && value.as<pickle::Text>() != nullptr)

@@ -20,6 +20,21 @@ void noteProtocol(const pickle::Pickle& content, Checkpoint& checkpoint)
         checkpoint.globals.insert({"a pickle protocol other than 2", false});
 }
 
+/// Whether PyTorch writes an entry of this name, and puts no values in it.
+bool isBookkeeping(std::string_view name)
+{
+    constexpr std::array<std::string_view, 7> names{"version",
+                                                    "byteorder",
+                                                    "bytecode.pkl",
+                                                    ".format_version",
+                                                    ".storage_alignment",
+                                                    ".data/version",
+                                                    ".data/serialization_id"};
+    return std::ranges::count(names, name) != 0 || (name.starts_with("code/") && name.ends_with(".py")) ||
+           name.ends_with(".debug_pkl") || name.ends_with("_debug.pkl") || name.ends_with("debug_handles.pkl") ||
+           name.ends_with(".DS_Store");
+}
+
 class TorchArchive {
 public:
     TorchArchive(const Archive& archive, const std::string& root)
@@ -71,12 +86,10 @@ public:
         for (const auto& [name, entry, isUsed] : m_inOrder) {
             if (isUsed || (entry->bytes && entry->bytes->size() == 0))
                 continue;
-            const bool isMachinery = name.starts_with('.') || name.starts_with("code/") || name == "version" ||
-                                     name == "byteorder" || name == "bytecode.pkl" || name.ends_with("_debug.pkl") ||
-                                     name.ends_with("debug_handles.pkl") || name.ends_with(".DS_Store");
-            if (isMachinery)
+            if (isBookkeeping(name))
                 continue;
-            if (name.starts_with("data/") || name.starts_with("constants/") || name == mainPickle)
+            if (name.starts_with("data/") || name.starts_with(".data/") || name.starts_with("constants/") ||
+                name == mainPickle)
                 checkpoint.unread.push_back({Unread::Kind::Part, std::string(name), "no tensor refers to this entry"});
             else
                 others.push_back(entry);

@@ -30,7 +30,7 @@ public:
         if (isLeftOut(value)) {
             m_out.op(Op::None);
         } else if (fate != m_fates.end() && fate->second.replacement) {
-            m_out.tensor(*fate->second.replacement);
+            m_out.tensor(*fate->second.replacement, requiresGrad(value));
             remember(value);
         } else {
             copyNode(value);
@@ -46,6 +46,14 @@ private:
     {
         const auto fate = m_fates.find(value.identity());
         return fate != m_fates.end() && !fate->second.isKept;
+    }
+
+    static bool requiresGrad(const Value& tensor)
+    {
+        constexpr std::size_t position = 4;
+        const auto* call = tensor.as<pickle::Object>();
+        return call != nullptr && call->className().starts_with("torch._utils._rebuild_tensor_v") &&
+               call->argument(position).scalar<bool>().value_or(false);
     }
 
     void remember(const Value& value) { m_memo[value.identity()] = m_out.remember(); }

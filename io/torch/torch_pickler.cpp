@@ -30,7 +30,7 @@ void TorchPickler::storage(std::size_t key, const std::function<void()>& writeCl
         .op(Op::BinPersId);
 }
 
-void TorchPickler::tensor(std::size_t key)
+void TorchPickler::tensor(std::size_t key, bool requiresGrad)
 {
     using pickle::Op;
     const Tensor& values = m_storages[key];
@@ -41,7 +41,7 @@ void TorchPickler::tensor(std::size_t key)
 
     global("torch._utils", isTyped ? "_rebuild_tensor_v2" : "_rebuild_tensor_v3").op(Op::Mark);
     storage(key);
-    integer(0).sizes(shape).sizes(rowMajorStrides(shape)).boolean(false);
+    integer(0).sizes(shape).sizes(rowMajorStrides(shape)).boolean(requiresGrad);
     global("collections", "OrderedDict").sizes({}).op(Op::Reduce);
     if (!isTyped)
         global("torch", std::string(torchNameOf(values.dtype)));

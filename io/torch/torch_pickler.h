@@ -16,7 +16,7 @@ public:
     /// A reference to a storage. `writeClass` writes its class, if that is not the one that its dtype has.
     void storage(std::size_t key, const std::function<void()>& writeClass = {});
     /// A tensor that fills a storage.
-    void tensor(std::size_t key);
+    void tensor(std::size_t key, bool requiresGrad = false);
 
 private:
     std::vector<Tensor> m_storages;

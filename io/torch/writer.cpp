@@ -4,6 +4,7 @@
 #include "io/torch/structure_copier.h"
 #include "io/torch/torch_types.h"
 #include "io/zip/zip_writer.h"
+#include "model/core/display.h"
 #include "model/core/limits.h"
 
 namespace tl::io {
@@ -71,6 +72,7 @@ public:
         if (plan().structure) {
             for (std::string& warning : copyStructure(plan(), m_pickler))
                 warn(std::move(warning));
+            warnOfWholeStorages();
         } else {
             requireDtypes([](const Tensor& tensor) {
                 return tensor.dtype == DType::F4 ? !tensor.shape.empty() && tensor.shape.back() % 2 == 0
@@ -84,6 +86,16 @@ public:
     }
 
 private:
+    void warnOfWholeStorages()
+    {
+        std::uint64_t stored = 0;
+        for (const Tensor& storage : m_pickler.storages())
+            stored += storage.byteCount();
+        if (const std::uint64_t planned = plan().totals().bytes; stored > planned + planned / 10)
+            warn("the file holds " + displayBytes(stored) +
+                 ", since a view keeps its whole storage, with the values of any tensor that was left out of it");
+    }
+
     void writeFiles(Progress& progress, const std::stop_token& stop) const override
     {
         // Without `.format_version`, PyTorch reads offsets from the archive instead of working them out.

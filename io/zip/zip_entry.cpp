@@ -5,11 +5,29 @@
 #include "model/core/limits.h"
 
 #include <fmt/core.h>
+#include <zip.h>
 
 #include <algorithm>
 
 namespace tl::io {
 namespace {
+
+Codec codecOfMethod(unsigned method)
+{
+    constexpr unsigned zstdMethod = 93; // Older releases of libzip have no name for it.
+    switch (method) {
+    case ZIP_CM_DEFLATE:
+        return Codec::Deflate;
+    case ZIP_CM_BZIP2:
+        return Codec::Bzip2;
+    case ZIP_CM_XZ:
+        return Codec::Xz;
+    case zstdMethod:
+        return Codec::Zstd;
+    default:
+        throw Error(fmt::format("it uses zip compression method {}, which does not open; unzip it first", method));
+    }
+}
 
 SourcePtr contentOf(const ZipPlacement& placement, const SourcePtr& file)
 {
@@ -23,12 +41,12 @@ SourcePtr contentOf(const ZipPlacement& placement, const SourcePtr& file)
             throw Error::mismatch("its size", counted(placement.storedSize, "byte"), groupDigits(placement.size));
         return stored;
     }
-    if (placement.method != ZipPlacement::deflated)
-        throw Error(
-            fmt::format("it uses zip compression method {}; only stored and deflated entries open", placement.method));
-    if (placement.size / limits::inflationRatio > placement.storedSize)
+    const Codec codec = codecOfMethod(placement.method);
+    // Only Deflate cannot shrink an entry by more than this ratio.
+    const std::uint64_t packedBytes = codec == Codec::Deflate ? placement.storedSize : file->size();
+    if (placement.size / limits::inflationRatio > packedBytes)
         limits::refuse("inflated bytes per stored byte", limits::inflationRatio);
-    return inflatedSource(Codec::Deflate, std::move(stored), placement.size);
+    return inflatedSource(codec, std::move(stored), placement.size);
 }
 
 } // namespace

@@ -7,7 +7,6 @@ namespace tl::io {
 /// Where and how an entry is stored, as its headers claim.
 struct ZipPlacement {
     static constexpr unsigned stored = 0;
-    static constexpr unsigned deflated = 8;
 
     std::uint64_t offset = 0;
     std::uint64_t storedSize = 0;

@@ -1,6 +1,7 @@
 #include "model/compare/coverage.h"
 
 #include "model/core/display.h"
+#include "model/tensor/plain_numbers.h"
 #include <algorithm>
 #include <fmt/core.h>
 #include <unordered_set>
@@ -44,6 +45,44 @@ bool holdsFloats(const Tensor* tensor)
     return (isFloat(tensor->dtype) || isComplex(tensor->dtype)) && tensor->elementCount() != 0;
 }
 
+bool holdsSeveralFloats(const Tensor* tensor)
+{
+    return holdsFloats(tensor) && tensor->elementCount() > 1;
+}
+
+/// The number of unpaired tensors of a kind, if no pair is of that kind.
+std::uint64_t countWhollyUnpaired(const Comparison& comparison, bool (*isOfKind)(const Tensor*))
+{
+    const auto compares = [&](const TensorPair& pair) { return !pair.error && (isOfKind(pair.a) || isOfKind(pair.b)); };
+    if (comparison.pairs.empty() || std::ranges::any_of(comparison.pairs, compares))
+        return 0;
+    return std::ranges::count_if(comparison.onlyA, isOfKind) + std::ranges::count_if(comparison.onlyB, isOfKind);
+}
+
+/// Numbers outside tensors take no part in the verdict, but nobody should think that they agree.
+void warnOfPlainNumbersThatDiffer(Comparison& comparison)
+{
+    const CompareOptions& options = comparison.options;
+    std::map<std::string, std::string_view, std::less<>> inB;
+    for (const PlainNumber& number : plainNumbersOf(comparison.b->metadata)) {
+        if (isInGroup(number.name, options.rootB))
+            inB.emplace(relativeName(number.name, options.rootB), number.text);
+    }
+    std::vector<std::string> names;
+    for (const PlainNumber& number : plainNumbersOf(comparison.a->metadata)) {
+        // A shard index states its size, which every cast changes.
+        if (!isInGroup(number.name, options.rootA) || !options.selection.matches(number.name) ||
+            number.name.ends_with("total_size"))
+            continue;
+        const auto partner = inB.find(relativeName(number.name, options.rootA));
+        if (partner != inB.end() && partner->second != number.text)
+            names.push_back(number.name);
+    }
+    if (constexpr std::size_t mostNamed = 5; !names.empty())
+        comparison.warnings.push_back("these plain values differ, but only tensors count for the verdict: " +
+                                      displayNames(names, mostNamed));
+}
+
 } // namespace
 
 void accountForUnread(Comparison& comparison)
@@ -53,6 +92,7 @@ void accountForUnread(Comparison& comparison)
     std::vector<std::string>& files = comparison.besideModel;
     std::ranges::sort(files);
     files.erase(std::ranges::unique(files).begin(), files.end());
+    warnOfPlainNumbersThatDiffer(comparison);
 }
 
 std::vector<std::string> doubtsAbout(const Comparison& comparison)
@@ -71,14 +111,11 @@ std::vector<std::string> doubtsAbout(const Comparison& comparison)
         doubts.push_back(fmt::format("the mask {} hides every value of {}", comparison.mask->tensor->name,
                                      counted(std::ranges::count_if(pairs, isMasked), "pair")));
 
-    const auto comparesFloats = [](const TensorPair& pair) {
-        return !pair.error && (holdsFloats(pair.a) || holdsFloats(pair.b));
-    };
-    const auto unpairedFloats =
-        std::ranges::count_if(comparison.onlyA, holdsFloats) + std::ranges::count_if(comparison.onlyB, holdsFloats);
-    if (unpairedFloats != 0 && !pairs.empty() && std::ranges::none_of(pairs, comparesFloats))
-        doubts.push_back(
-            fmt::format("no float tensor was compared, while {} found no partner", groupDigits(unpairedFloats)));
+    if (const std::uint64_t floats = countWhollyUnpaired(comparison, holdsFloats); floats != 0)
+        doubts.push_back(fmt::format("no float tensor was compared, while {} found no partner", groupDigits(floats)));
+    else if (const std::uint64_t larger = countWhollyUnpaired(comparison, holdsSeveralFloats); larger != 0)
+        doubts.push_back(fmt::format("only single floats were compared, while {} found no partner",
+                                     counted(larger, "float tensor")));
     return doubts;
 }
 

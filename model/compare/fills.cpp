@@ -12,7 +12,9 @@ namespace tl {
 namespace {
 
 /// This is 1e4, less room for rounding and for the score that it may have been added to.
-constexpr double smallestFill = 9000;
+constexpr double smallestUsualFill = 9000;
+/// A fill of -1e3, or one of -1e4 that has been scaled with the scores, is still larger than this.
+constexpr double smallestFill = 500;
 
 /// Code that fills with the lowest value of its dtype means the same thing in F16 as in F32.
 bool isAtLimitOfADtype(double value)
@@ -23,8 +25,8 @@ bool isAtLimitOfADtype(double value)
 
 bool isFillPlace(double a, double b, double threshold)
 {
-    return std::abs(a) >= threshold && std::abs(b) >= smallestFill && std::isfinite(a) && std::isfinite(b) &&
-           (a < 0) == (b < 0);
+    return std::abs(a) >= threshold && std::abs(b) >= std::min(threshold, smallestUsualFill) && std::isfinite(a) &&
+           std::isfinite(b) && (a < 0) == (b < 0);
 }
 
 /// How often each magnitude occurs, to the 8 bits of BF16, from the largest down.
@@ -42,22 +44,45 @@ std::map<double, std::uint64_t, std::greater<>> countMagnitudes(const Tensor& te
     return counts;
 }
 
-/// Fill values are huge, have few different sizes, and stand far above all the other values. Data that is merely
-/// large has no such gap.
-std::optional<double> findFillThreshold(const Tensor& tensor, Reducer& reducer, const std::stop_token& stop)
-{
-    constexpr std::uint64_t mostSizes = 16;
-    constexpr double narrowestGap = 8;
-    const auto counts = countMagnitudes(tensor, reducer, stop);
-    std::optional<double> threshold;
+/// The values of a tensor down to some magnitude.
+struct LargestValues {
+    double smallest = 0;
+    /// The next magnitude in the tensor.
+    double below = 0;
+    /// How many magnitudes they have, and how many places they take.
     std::uint64_t sizes = 0;
     std::uint64_t places = 0;
-    for (auto size = counts.begin(); size != counts.end() && size->first >= smallestFill && sizes < mostSizes; ++size) {
-        ++sizes;
-        places += size->second;
+};
+
+/// Fill values are huge, repeat, and stand far above all the other values. Data that is merely large has no such gap,
+/// and the outliers of a model's activations are too few for their size.
+bool areFills(const LargestValues& values, std::uint64_t elementCount)
+{
+    // A fill that was multiplied by other values has many sizes.
+    constexpr double widestGapOfData = 1e4;
+    if (values.below > 0 && values.smallest >= std::max(1e6, widestGapOfData * values.below))
+        return true;
+    constexpr std::uint64_t mostSizes = 16;
+    constexpr double narrowestGap = 8;
+    if (values.sizes > mostSizes || values.smallest < narrowestGap * values.below)
+        return false;
+    if (values.places == 1)
+        return values.smallest >= 32'000 || std::abs(values.smallest - 1e4) < 100;
+    const bool isCommon = values.places >= elementCount / 50;
+    return values.places >= 2 * values.sizes && (values.smallest >= smallestUsualFill || isCommon);
+}
+
+std::optional<double> findFillThreshold(const Tensor& tensor, Reducer& reducer, const std::stop_token& stop)
+{
+    const auto counts = countMagnitudes(tensor, reducer, stop);
+    std::optional<double> threshold;
+    LargestValues values;
+    for (auto size = counts.begin(); size != counts.end() && size->first >= smallestFill; ++size) {
         const auto below = std::next(size);
-        const bool repeats = sizes == 1 || places >= 2 * sizes;
-        if (repeats && below != counts.end() && size->first >= narrowestGap * below->first)
+        if (below == counts.end())
+            break;
+        values = {size->first, below->first, values.sizes + 1, values.places + size->second};
+        if (areFills(values, tensor.elementCount()))
             threshold = size->first / 2;
     }
     return threshold;

@@ -116,7 +116,12 @@ double offsetOf(const IndexSums& sums)
 std::vector<Cause> roundings(const AlignedPair& pair)
 {
     std::vector<Cause> causes;
-    for (const DType dtype : {DType::F8E5M2, DType::F8E4M3, DType::BF16, DType::F16, DType::F32}) {
+    std::array dtypes{DType::F8E5M2, DType::F8E4M3, DType::BF16, DType::F16, DType::F32};
+    // Values that overflow in the dtype of a side do so in the narrower ones too, which were never used.
+    std::ranges::stable_partition(dtypes, [&](DType dtype) {
+        return dtype == DType::F16 && pair.a.dtype != pair.b.dtype && (pair.a.dtype == dtype || pair.b.dtype == dtype);
+    });
+    for (const DType dtype : dtypes) {
         causes.push_back({CauseKind::Rounded,
                           fmt::format("B is A rounded to {}", info(dtype).name),
                           {pair.a, unrounded(pair.b, pair.a, dtype), pair.isMasked}});

@@ -73,6 +73,12 @@ std::vector<Keys> withSharedPartsDropped(Keys keys, const Side& side)
     return variants;
 }
 
+/// A module that an adapter replaces gets no key, as its saved name is that of the module which it stands in for.
+std::string adapterKey(const std::string& name)
+{
+    return mentions(name, {".modules_to_save"}) ? "" : savedAdapterName(withoutWrappers(name)).value_or("");
+}
+
 class Pairer {
 public:
     explicit Pairer(Comparison& comparison)
@@ -127,6 +133,7 @@ public:
             return;
         const auto bare = [&](const std::string& name) { return withoutWrappers(rename(withoutWrappers(name))); };
         link(matches(keysOf(m_a, withoutWrappers), keysOf(m_b, withoutWrappers)), "paired without wrapper prefixes");
+        link(matches(keysOf(m_a, adapterKey), keysOf(m_b, adapterKey)), "paired without the name of the adapter");
         pairWithoutSharedPrefixes(keysOf(m_a, bare), keysOf(m_b, bare));
     }
 

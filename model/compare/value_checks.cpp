@@ -89,7 +89,7 @@ CastCheck checkCast(const AlignedPair& pair, const PairMetrics& metrics, DType s
         // Healthy weights have a few values that are subnormal in F16, or too small for it.
         constexpr double harmlessError = 0.01;
         const bool losesMuch = metrics.relL2 > std::max(epsilonOf(narrow), harmlessError);
-        const bool flushesMany = 4 * flushes.flushed > flushes.nonZero;
+        const bool flushesMany = flushes.flushed > 1 && 4 * flushes.flushed > flushes.nonZero;
         const bool isRuinous = metrics.nonFiniteDifferences != 0 || losesMuch || flushesMany;
         return {isRuinous ? CastOutcome::Ruinous : CastOutcome::Faithful, flushes.flushed};
     }

@@ -1,6 +1,7 @@
 #include "model/export/export_names.h"
 
 #include "model/tensor/naming.h"
+#include "model/tensor/shard_name.h"
 
 #include <algorithm>
 
@@ -8,14 +9,17 @@ namespace tl {
 
 ExportNames::ExportNames(const TensorList& selected, const ExportOptions& options) : m_options(options)
 {
-    const auto fileNameOf = [](const Tensor* tensor) {
-        return std::string_view(tensor->name).substr(0, tensor->fileNameLength);
+    std::set<std::string> fileNames;
+    for (const Tensor* tensor : selected)
+        fileNames.emplace(tensor->name, 0, tensor->fileNameLength);
+    const auto isOfOneModel = [&, model = withoutShardNumber(*fileNames.begin())](const std::string& fileName) {
+        return withoutShardNumber(fileName) == model && isInGroup(fileName, options.root) &&
+               fileName.size() > options.root.size();
     };
-    const std::string_view fileName = fileNameOf(selected.front());
-    const bool isOneFile =
-        std::ranges::all_of(selected, [&](const Tensor* tensor) { return fileNameOf(tensor) == fileName; });
-    if (isOneFile && isInGroup(fileName, options.root) && fileName.size() > options.root.size())
-        m_fileName = relativeName(fileName, options.root);
+    if (std::ranges::all_of(fileNames, isOfOneModel)) {
+        for (const std::string& fileName : fileNames)
+            m_fileNames.emplace(relativeName(fileName, options.root));
+    }
 
     const auto isAdapterTensor = [](const Tensor* tensor) { return savedAdapterName(tensor->name).has_value(); };
     const auto isOfLiveModel = [](const Tensor* tensor) { return mentions(tensor->name, {".base_layer."}); };
@@ -28,8 +32,10 @@ ExportNames::ExportNames(const TensorList& selected, const ExportOptions& option
 
 std::string ExportNames::stripped(std::string_view name) const
 {
-    if (name.starts_with(m_fileName))
-        name.remove_prefix(m_fileName.size());
+    // A name sorts after its file's, and before that of the next file.
+    if (const auto next = m_fileNames.upper_bound(name);
+        next != m_fileNames.begin() && name.starts_with(*std::prev(next)))
+        name.remove_prefix(std::prev(next)->size());
     const std::string bare = withoutTrainingWrappers(name);
     if (const std::optional<std::string> saved = savedAdapterName(bare))
         return *saved;
@@ -49,7 +55,9 @@ std::string ExportNames::nameFor(std::string_view original) const
 
 bool ExportNames::isWrapped(const std::string& name) const
 {
-    return stripped(name) != name || mentions(name, {".module."});
+    // What PEFT saves has a prefix that would be a wrapper anywhere else.
+    const std::string bare = m_options.stripWrappers ? withoutTrainingWrappers(name) : stripped(name);
+    return bare != name || mentions(name, {".module."});
 }
 
 std::vector<std::string> ExportNames::warningsOfIdleOptions(const TensorList& selected) const

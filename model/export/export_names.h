@@ -21,8 +21,9 @@ private:
     std::string stripped(std::string_view name) const;
 
     const ExportOptions& m_options;
-    /// The standard file name that all the names start with, as far as it lies within the root.
-    std::string m_fileName;
+    /// The standard file name that all the names start with, or those of its shards, as far as they lie within the
+    /// root.
+    std::set<std::string, std::less<>> m_fileNames;
     /// The tensors are those of an adapter as PEFT saves it, where `base_model.model.` belongs.
     bool m_isSavedAdapter = false;
 };

@@ -4,6 +4,7 @@
 #include "model/export/export_metadata.h"
 #include "model/stats/findings.h"
 #include "model/tensor/computed_source.h"
+#include "model/tensor/naming.h"
 #include "model/tensor/slice.h"
 #include <algorithm>
 #include <fmt/core.h>
@@ -36,7 +37,9 @@ ExportedTensor transformed(const Tensor& original, const ExportOptions& options,
             exported.isChanged = true;
         }
     }
-    const bool isCast = options.dtype && isFloat(original.dtype) && original.dtype != options.dtype &&
+    // BF16 cannot count past 256, so training would resume at another step.
+    const bool countsSteps = options.keepStructure && original.elementCount() == 1 && original.name.ends_with(".step");
+    const bool isCast = options.dtype && isFloat(original.dtype) && original.dtype != options.dtype && !countsSteps &&
                         !matchesAny(options.keptDtypes, original.name);
     exported.tensor = isCast ? castTensor(exported.uncast, *options.dtype) : exported.uncast;
     exported.tensor.name = names.nameFor(original.name);
@@ -87,6 +90,23 @@ void warnOfIdleCasts(const TensorList& selected, const ExportOptions& options, E
                                       [&](const Tensor* tensor) { return matchesGlob(pattern, tensor->name); }))
             plan.warnings.push_back("the pattern '" + pattern + "' finds no tensor whose dtype to keep");
     }
+}
+
+/// Floats of a byte or less are codes as a rule, and mean little without the scales that lie beside them.
+void warnOfCastCodes(ExportPlan& plan)
+{
+    const auto isCastCode = [](const ExportedTensor& exported) {
+        return info(exported.uncast.dtype).bits <= 8 && exported.tensor.dtype != exported.uncast.dtype;
+    };
+    const auto isScale = [](const ExportedTensor& exported) {
+        return mentions(exported.uncast.name, {"weight_scale", "scale_weight", ".scales", "_scales"});
+    };
+    const auto code = std::ranges::find_if(plan.tensors, isCastCode);
+    const auto scale = std::ranges::find_if(plan.tensors, isScale);
+    if (code != plan.tensors.end() && scale != plan.tensors.end())
+        plan.warnings.push_back(
+            fmt::format("'{}' seems to be quantized, and the cast does not apply scales such as '{}'",
+                        code->uncast.name, scale->uncast.name));
 }
 
 /// `selected` is in the order of the plan's tensors.
@@ -198,6 +218,7 @@ ExportPlan planExport(const Checkpoint& source, TensorList selected, const Expor
     noteTies(source, selected, plan);
     std::ranges::move(names.warningsOfIdleOptions(selected), std::back_inserter(plan.warnings));
     warnOfIdleCasts(selected, options, plan);
+    warnOfCastCodes(plan);
     plan.checksums = checksumsUnder(source, selected);
     if (!options.keepStructure)
         planMetadata(source, options, names, plan);

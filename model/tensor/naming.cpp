@@ -1,8 +1,43 @@
 #include "model/tensor/naming.h"
 
 #include <algorithm>
+#include <array>
 
 namespace tl {
+namespace {
+
+/// In a live PEFT model, each of these is followed by the name of the adapter.
+constexpr std::array adapterHolders{".lora_A",
+                                    ".lora_B",
+                                    ".lora_E",
+                                    ".lora_embedding_A",
+                                    ".lora_embedding_B",
+                                    ".lora_magnitude_vector",
+                                    ".ia3_l",
+                                    ".modules_to_save",
+                                    ".trainable_tokens_delta",
+                                    ".hada_w1_a",
+                                    ".hada_w1_b",
+                                    ".hada_w2_a",
+                                    ".hada_w2_b",
+                                    ".hada_t1",
+                                    ".hada_t2",
+                                    ".lokr_w1",
+                                    ".lokr_w1_a",
+                                    ".lokr_w1_b",
+                                    ".lokr_w2",
+                                    ".lokr_w2_a",
+                                    ".lokr_w2_b",
+                                    ".lokr_t2",
+                                    ".oft_R",
+                                    ".boft_R",
+                                    ".boft_s",
+                                    ".vera_A",
+                                    ".vera_B",
+                                    ".vera_lambda_b",
+                                    ".vera_lambda_d"};
+
+} // namespace
 
 bool mentions(std::string_view name, std::initializer_list<std::string_view> words)
 {
@@ -49,7 +84,7 @@ std::string withoutWrappers(std::string_view name)
     std::string bare = withoutTrainingWrappers(name);
     if (bare.starts_with(peftPrefix))
         bare.erase(0, peftPrefix.size());
-    for (const std::string_view holder : {".base_layer.", ".original_module."}) {
+    for (const std::string_view holder : {".base_layer.", ".original_module.", ".token_adapter."}) {
         for (auto at = bare.find(holder); at != std::string::npos; at = bare.find(holder))
             bare.erase(at, holder.size() - 1);
     }
@@ -58,9 +93,7 @@ std::string withoutWrappers(std::string_view name)
 
 std::optional<std::string> savedAdapterName(std::string_view name)
 {
-    // In a live model, each of these holders is followed by the name of the adapter.
-    for (const std::string_view holder : {".lora_A", ".lora_B", ".lora_E", ".lora_embedding_A", ".lora_embedding_B",
-                                          ".lora_magnitude_vector", ".ia3_l", ".modules_to_save"}) {
+    for (const std::string_view holder : adapterHolders) {
         const std::size_t start = name.find(holder);
         if (start == std::string_view::npos)
             continue;

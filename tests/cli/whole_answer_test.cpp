@@ -24,6 +24,7 @@ private slots:
         VERIFY_CONTAINS(listed.err, "optimizer.safetensors; --all-files");
         QVERIFY(listed.json()["unread"][0]["beside_model"] == true);
         QCOMPARE(runCli({"ls", m_folder.path("run"), "--json", "--all-files"}).json()["tensors"].size(), 2U);
+        VERIFY_CONTAINS(runCli({"ls", m_clean, "--all-files"}).err, "--all-files has no effect");
     }
 
     void whatWasNotReadKeepsCheckAndDiffFromPassing()

@@ -288,6 +288,78 @@ private slots:
         QCOMPARE(noting("BF16").warnings, Names());
         VERIFY_CONTAINS(noting("int4").warnings.at(0), "B notes its precision as 'int4'");
     }
+
+    void smallAndScaledFillsAreFoundToo()
+    {
+        for (const auto& [fill, dtype] : {std::pair(-1e4 / 8, DType::F16), {-1e3, DType::BF16}, {-5e3, DType::BF16}}) {
+            QCOMPARE(compared({scores(1, fill)}, {scores(1, fill, dtype)}).verdict, Verdict::Close);
+            QCOMPARE(compared({scores(1, fill)}, {scores(1.2, fill, dtype)}).verdict, Verdict::Different);
+        }
+        const auto scaledByRow = [](double scale) {
+            Values values = valuesOf(scores(scale, -1e9));
+            for (std::size_t i = 0; i < values.size(); ++i)
+                values[i] *= 1 + static_cast<double>(i - i % side) / 100;
+            return makeTensor("scores", {side, side}, values);
+        };
+        QCOMPARE(compared({scaledByRow(1)}, {scaledByRow(2)}).pairs[0].metrics->fills.count, futurePlaces);
+    }
+
+    void anOutlierIsNoFill()
+    {
+        const auto fillsWith = [](double first) {
+            Values a = noise(side * side, 1);
+            Values b = noise(side * side, 2);
+            a[0] = b[0] = first;
+            return compared({makeTensor("x", {side, side}, a)}, {makeTensor("x", {side, side}, b)})
+                .pairs[0]
+                .metrics->fills.count;
+        };
+        QCOMPARE(fillsWith(2e4), 0U);
+        QCOMPARE(fillsWith(-1e4), 1U);
+        QCOMPARE(fillsWith(-1e9), 1U);
+    }
+
+    void oneTinyValueDoesNotRuinACast()
+    {
+        QCOMPARE(compared({makeTensor("weight", {3}, {1e-9, 1, 2})}, {makeTensor("weight", {3}, {0, 1, 2}, DType::F16)})
+                     .verdict,
+                 Verdict::Close);
+    }
+
+    void anOverflowIsBlamedOnTheDtypeThatWasUsed()
+    {
+        Values values(side, 1);
+        values[0] = 1e6;
+        const Comparison comparison =
+            compared({makeTensor("x", {side}, values)}, {makeTensor("x", {side}, values, DType::F16)});
+        VERIFY_CONTAINS(comparison.pairs[0].remarks(), "rounded to F16");
+    }
+
+    void aScalarDoesNotVouchForUnpairedFloats()
+    {
+        const Tensor loss = makeTensor("loss", {}, {0.5});
+        QCOMPARE(compared({loss, random("x", 1)}, {loss, random("y", 2)}).verdict, Verdict::Drift);
+    }
+
+    void plainValuesThatDifferAreNamed()
+    {
+        const auto atEpoch = [](const char* epoch) {
+            return edited({random("x", 1)}, [&](Checkpoint& checkpoint) {
+                checkpoint.metadata.children.push_back({"epoch", MetadataNode::Kind::Number, epoch});
+            });
+        };
+        VERIFY_CONTAINS(compared(atEpoch("3"), atEpoch("4")).warnings.at(0), "verdict: epoch");
+        QCOMPARE(compared(atEpoch("3"), atEpoch("3")).warnings, Names());
+    }
+
+    void aSavedAdapterPairsWithTheLiveOne()
+    {
+        const Comparison comparison =
+            compared({random("q.lora_A.weight", 1), random("q.lora_B.weight", 2)},
+                     {random("q.lora_A.default.weight", 1), random("q.lora_B.default.weight", 2)});
+        QCOMPARE(comparison.pairs.size(), 2U);
+        QCOMPARE(comparison.verdict, Verdict::Identical);
+    }
 };
 
 TL_SUITE(AllClearTest)

@@ -5,6 +5,7 @@ import collections
 import io
 import pickle
 import types
+import zipfile
 
 import numpy as np
 import pytest
@@ -51,6 +52,7 @@ UNREAD = {
     "records": lambda: np.array([(np.nan, 1)], [("loss", "f4"), ("step", "i4")]),
     "long double": lambda: BAD.astype(np.longdouble),
     "bytes with a dtype": lambda: Rebuilt((BAD.tobytes(), "float32")),
+    "ragged lists": lambda: np.array([[1.0], [np.nan, 2.0]], object),
     "standard array": lambda: array.array("f", BAD),
 }
 
@@ -92,3 +94,22 @@ def test_a_module_exports_as_its_state_dict(cli, tmp_path, form):
     assert {tensor["name"] for tensor in listed if tensor.get("extra")} == {"1.table"}
     written = cli("export", tmp_path / "model.pt", "-o", tmp_path / "out.safetensors")["tensors"]
     assert {tensor["name"] for tensor in written} == set(model.state_dict())
+
+
+def test_a_zip_may_use_bzip2(cli, tmp_path):
+    with zipfile.ZipFile(tmp_path / "run.zip", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("last.pt", saved_bytes({"x": torch.tensor(BAD)}).getvalue())
+    assert cli("check", tmp_path / "run.zip", expect=1)["findings"][0]["name"] == "x"
+
+
+def test_a_kept_structure_keeps_requires_grad(cli, tmp_path):
+    torch.save({"log_alpha": torch.zeros(2, requires_grad=True), "plain": torch.ones(2)}, tmp_path / "in.pt")
+    cli("export", tmp_path / "in.pt", "--keep-structure", "--dtype", "bf16", "-o", tmp_path / "out.pt")
+    assert [tensor.requires_grad for tensor in torch.load(tmp_path / "out.pt").values()] == [True, False]
+
+
+def test_a_view_that_keeps_its_storage_is_warned_of(cli, tmp_path):
+    whole = torch.ones(1000)
+    torch.save({"whole": whole, "part": whole[:2]}, tmp_path / "in.pt")
+    done = cli("export", tmp_path / "in.pt", "--keep-structure", "--include", "part", "-o", tmp_path / "out.pt")
+    assert any("whole storage" in warning for warning in done["warnings"])

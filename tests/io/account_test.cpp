@@ -4,6 +4,8 @@
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
 
+#include <nlohmann/json.hpp>
+
 #include <filesystem>
 
 namespace tl::test {
@@ -216,6 +218,101 @@ private slots:
         VERIFY_CONTAINS(lineOf("protocol_4.pt"), "will refuse");
         VERIFY_CONTAINS(lineOf("script.pt"), "torch.jit._serialization.load(");
         VERIFY_CONTAINS(lineOf("two_streams.pt.xz"), "lzma.open(");
+    }
+
+    void aFileThatMayHoldTensorsIsNeverPassedOver()
+    {
+        const std::string binary("\0\0\xC0\x7F\1\2\3\4\5\6\7\x10", 12);
+        const std::string pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:12\n";
+        const std::vector<std::pair<std::string, std::string>> files{{"best.pth.tar", ""},
+                                                                     {"layer.f32", binary},
+                                                                     {"more.zip", "<html>Sign in</html>"},
+                                                                     {"raw.zip", zipBytes({{"a.f32", binary}})},
+                                                                     {"weights", pointer}};
+        saveOne("m/model.safetensors", "w");
+        Names names;
+        for (const auto& [name, content] : files) {
+            m_folder->write("m/" + name, content);
+            names.push_back(name);
+        }
+        QCOMPARE(unreadNames(opened("m"), false), names);
+        QCOMPARE(unreadNames(opened("m", io::FolderScope::AllFiles), true), names);
+    }
+
+    void theLitterOfARunDoesNotCount()
+    {
+        const std::string binary("\n\0\xC0\x7F\1\2\3\4\5\6\7\x10", 12);
+        saveOne("m/model.safetensors", "w");
+        for (const char* name :
+             {"tokenizer.model", "runs/events.out.tfevents.17.host", "__pycache__/net.pyc", ".DS_Store", "sample.wav"})
+            m_folder->write(std::string("m/") + name, binary);
+        m_folder->write("m/.cache/huggingface/download/ab.incomplete", contentOf(fixture("bare.pt")).substr(0, 90));
+        m_folder->write("m/loss.dat", "0.5 0.4 0.3 0.2\n");
+        m_folder->write("m/slurm-7.out", "\x1B[32m 50%\b\b\b100% done\n");
+        m_folder->write("m/code.zip", zipBytes({{"train.py", "import torch\n"}}));
+        std::filesystem::create_symlink("gone", m_folder->path("m/debug.log"));
+        const CheckpointPtr whole = opened("m", io::FolderScope::AllFiles);
+        QVERIFY(whole->unread.empty() && whole->damage.empty());
+        VERIFY_CONTAINS(whole->warnings.at(0), "passed over 5 files");
+    }
+
+    void shardsMayBeNumberedWithAnyWidth()
+    {
+        saveOne("a/model-00001-of-000002.safetensors", "w");
+        QCOMPARE(unreadNames(opened("a"), true), Names{"model-00002-of-000002.safetensors"});
+        saveOne("b/net_2-of-2.safetensors", "w");
+        saveOne("b/epoch-3-of-9.safetensors", "w");
+        QCOMPARE(unreadNames(opened("b"), true), Names{"net_1-of-2.safetensors"});
+    }
+
+    void theModulesOfASentenceModelArePartOfIt()
+    {
+        saveOne("m/model.safetensors", "w");
+        saveOne("m/2_Dense/model.safetensors", "linear");
+        m_folder->write("m/modules.json", "[]");
+        const CheckpointPtr model = opened("m");
+        QVERIFY(model->unread.empty());
+        QVERIFY(model->find("2_Dense/model.linear")->isExtra);
+    }
+
+    void onlyPyTorchsOwnEntriesAreSkipped()
+    {
+        const std::string array = contentOf(fixture("scalar.npy"));
+        const CheckpointPtr file = openBytes(zipBytes({{"a/data.pkl", "\x80\2}."},
+                                                       {"a/code/net.py", "pass"},
+                                                       {"a/code/table.npy", array},
+                                                       {"a/.data/serialization_id", "\1"},
+                                                       {"a/.data/7.storage", "\1\2\3\4"}}));
+        QCOMPARE(listed(file), Names{"code/table"});
+        QCOMPARE(unreadNames(file, true), Names{".data/7.storage"});
+    }
+
+    void aHashBesideADtypeIsNoArray()
+    {
+        const auto besideDtype = [](const std::string& key) {
+            return openBytes("\x80\3}(" + pickledText("dtype") + pickledText("float16") + pickledText(key) +
+                             pickledBytes(std::string(32, '\xFF')) + "u.");
+        };
+        QVERIFY(besideDtype("data_sha256")->unread.empty());
+        QCOMPARE(unreadNames(besideDtype("data"), true), Names{"data"});
+    }
+
+    void whatARecorderHasLostIsInTheAccount()
+    {
+        const nlohmann::json header{
+            {"__metadata__",
+             {{"tensorloupe.lost", "[\"It was cut short.\"]"}, {"tensorloupe.unseen", "[\"x ran twice.\"]"}}}};
+        const CheckpointPtr dump = openBytes(safetensorsBytes(header.dump()));
+        QCOMPARE(dump->unread.at(0).text(), "unrecorded: It was cut short.");
+        QCOMPARE(dump->warnings, Names{"its recorder says: x ran twice."});
+    }
+
+    void aFileThatChangesFailsAStridedReadToo()
+    {
+        const std::string path = m_folder->write("fortran.npy", contentOf(fixture("fortran.npy")));
+        const CheckpointPtr file = opened("fortran.npy");
+        std::filesystem::last_write_time(path, std::filesystem::last_write_time(path) + std::chrono::seconds(1));
+        VERIFY_CONTAINS(errorOf([&] { denseBytesOf(file->tensors.at(0)); }), "changed since it was opened");
     }
 };
 

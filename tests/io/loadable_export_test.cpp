@@ -174,6 +174,64 @@ private slots:
         QCOMPARE(valuesOf(*out->find(first)), valuesOf(source->tensors[0]));
         VERIFY_CONTAINS(errorOf([&] { exported(source, {.keepStructure = true}, "out.npz"); }), "only a PyTorch file");
     }
+
+    void aKeptStructureKeepsItsCountOfSteps()
+    {
+        const std::string flat = m_folder->path("flat.pt");
+        exported(makeCheckpoint({makeTensor("0.step", {}, {1001}), makeTensor("0.exp_avg", {1}, {1})}), {}, "flat.pt");
+        const CheckpointPtr out =
+            exported(io::openCheckpoint(flat), {.dtype = "bf16", .keepStructure = true}, "out.pt");
+        QCOMPARE(valuesOf(*out->find("0.step")), Values{1001});
+        QCOMPARE(out->find("0.exp_avg")->dtype, DType::BF16);
+    }
+
+    void theFilesOfAnEarlierModelAreNamed()
+    {
+        m_folder->save("in/model.safetensors", {makeTensor("w", {}, {1})});
+        m_folder->write("in/config.json", R"({"dtype": "float32"})");
+        m_folder->save("out/adapter_model.safetensors", {makeTensor("w", {}, {1})});
+        m_folder->write("out/adapter_config.json", "{}");
+        exported(io::openCheckpoint(m_folder->path("in")), {.dtype = "bf16", .keptDtypes = {"*"}}, "out/");
+        VERIFY_CONTAINS(m_warnings, "may be loaded with the new one: adapter_config.json");
+        QCOMPARE(contentOf(m_folder->path("out/config.json")), R"({"dtype": "float32"})");
+    }
+
+    void aLinkToOldWeightsIsNotRemoved()
+    {
+        const CheckpointPtr source = makeCheckpoint({makeTensor("a", {}, {1}), makeTensor("b", {}, {1})});
+        m_folder->write("out/config.json", "{}");
+        std::filesystem::create_symlink(m_folder->write("store", "old"), m_folder->path("out/model.safetensors"));
+        VERIFY_CONTAINS(errorOf([&] { exported(source, {.maxShardSize = "100", .force = true}, "out/"); }),
+                        "is a symbolic link");
+        QCOMPARE(contentOf(m_folder->path("out/model.safetensors")), "old");
+    }
+
+    void shardsWithoutAnIndexLoseTheirFileNames()
+    {
+        m_folder->save("in/model-00001-of-00002.safetensors", {makeTensor("a", {}, {1})});
+        m_folder->save("in/model-00002-of-00002.safetensors", {makeTensor("b", {}, {1})});
+        const CheckpointPtr source = io::openCheckpoint(m_folder->path("in"));
+        exported(source, {}, "wrapped.pt");
+        VERIFY_CONTAINS(m_warnings, "a wrapper prefix is left");
+        QCOMPARE(namesOf(allTensors(*exported(source, {.stripWrappers = true}, "out.pt"))), (Names{"a", "b"}));
+    }
+
+    void otherAdaptersThanLoraGetTheirSavedNames()
+    {
+        const std::string layer = "base_model.model.q.";
+        QCOMPARE(strippedNames({layer + "base_layer.weight", layer + "hada_w1_a.default", layer + "lokr_w2_b.default",
+                                "base_model.model.head.modules_to_save.default.weight"}),
+                 (Names{"q.weight", layer + "hada_w1_a", layer + "lokr_w2_b", "base_model.model.head.weight"}));
+        QCOMPARE(m_warnings, "");
+    }
+
+    void castingCodesWithoutTheirScalesIsWarnedOf()
+    {
+        exported(
+            makeCheckpoint({makeTensor("q.weight", {1}, {1}, DType::F8E4M3), makeTensor("q.weight_scale", {}, {2})}),
+            {.dtype = "bf16"}, "out.pt");
+        VERIFY_CONTAINS(m_warnings, "does not apply scales such as 'q.weight_scale'");
+    }
 };
 
 TL_SUITE(LoadableExportTest)

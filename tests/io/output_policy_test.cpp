@@ -55,7 +55,7 @@ private slots:
 
     void aDocumentReplacesOnlyItsOwnKind()
     {
-        const std::string report = m_folder->write("report", "a,b\n");
+        const std::string report = m_folder->write("report", "a,b,status\n");
         io::saveDocument(report, "<!DOCTYPE html>");
         QCOMPARE(contentOf(report), "<!DOCTYPE html>");
         VERIFY_CONTAINS(errorOf([&] { io::saveDocument(linkTo("report", "alias"), "x", {report}); }), "an input");
@@ -78,6 +78,15 @@ private slots:
         QCOMPARE(m_folder->entries(), Names{});
         io::OutputFolder(path).keep();
         QVERIFY(std::filesystem::is_directory(path));
+    }
+
+    void aReportDoesNotReplaceAScript()
+    {
+        for (const char* name : {"train.py", "merges.txt", "modules.json"}) {
+            const std::string path = m_folder->write(name, "[1, 2]\n");
+            VERIFY_CONTAINS(errorOf([&] { io::saveDocument(path, "<!DOCTYPE html>"); }), "another kind");
+        }
+        QCOMPARE(errorOf([&] { io::saveDocument(m_folder->write("old.csv", "x\n"), "a,b,status\n"); }), "");
     }
 };
 

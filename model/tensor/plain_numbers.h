@@ -1,0 +1,17 @@
+#pragma once
+
+#include "model/tensor/metadata.h"
+
+namespace tl {
+
+/// A number that a file keeps outside any tensor, such as a loss or an item of a Python list.
+struct PlainNumber {
+    std::string name;
+    /// It points into the metadata.
+    std::string_view text;
+    bool isFinite = true;
+};
+
+std::vector<PlainNumber> plainNumbersOf(const MetadataNode& metadata);
+
+} // namespace tl
