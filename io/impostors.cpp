@@ -63,7 +63,7 @@ bool isText(std::string_view head)
 {
     // A log has the escapes and backspaces of its progress bars.
     return std::ranges::all_of(
-        head, [](char c) { return static_cast<unsigned char>(c) >= ' ' || contains("\n\r\t\b\x1B", {&c, 1}); });
+        head, [](char c) { return static_cast<unsigned char>(c) >= ' ' || contains("\n\r\t\a\b\f\x1B", {&c, 1}); });
 }
 
 bool startsLikeJsonObject(std::string_view head)
@@ -94,6 +94,8 @@ void refuseContent(std::string_view head)
         refuseText(head);
     if (head.find_first_not_of('\0') == std::string_view::npos)
         throw NotATensorFile("the file begins with nothing but zeros, like an incomplete download", Content::Unknown);
+    if (head.starts_with('\n') && contains(head, "\n\x05<unk>"))
+        throw NotATensorFile("this is a SentencePiece tokenizer, not tensors");
     throw NotATensorFile("unknown format: expected safetensors, PyTorch, a pickle, .npy, .npz, or an archive of those",
                          isPicture(head) ? Content::Understood : Content::Unknown);
 }

@@ -35,7 +35,7 @@ Input outermostInput(SourcePtr bytes, std::string bareName, std::stop_token stop
 class NotATensorFile : public Error {
 public:
     enum class Content : std::uint8_t {
-        /// A picture, or a folder or an archive that was looked through.
+        /// A picture, a tokenizer, or a folder or an archive that was looked through.
         Understood,
         /// It may be empty.
         Text,

@@ -1,6 +1,7 @@
 #include "io/export/writer.h"
 
 #include "io/export/formats.h"
+#include "io/sets/file_names.h"
 #include "model/core/display.h"
 #include "model/core/text.h"
 #include "model/runtime/scheduler.h"
@@ -11,6 +12,33 @@
 #include <thread>
 
 namespace tl::io {
+namespace {
+
+using MakeWriter = std::unique_ptr<Writer> (*)(ExportPlan, ExportTarget);
+
+/// Null if the extension is unknown.
+MakeWriter writerFor(const ExportTarget& target)
+{
+    constexpr std::array<std::pair<std::string_view, MakeWriter>, 9> byExtension{{{".safetensors", safetensorsWriter},
+                                                                                  {".pt", torchWriter},
+                                                                                  {".pth", torchWriter},
+                                                                                  {".bin", torchWriter},
+                                                                                  {".ckpt", torchWriter},
+                                                                                  {".npy", npyWriter},
+                                                                                  {".npz", npzWriter},
+                                                                                  {".csv", csvWriter},
+                                                                                  {".png", pngWriter}}};
+    const std::string extension = asciiLower(std::filesystem::path(target.path).extension().string());
+    if (std::error_code ignored; extension.empty() || std::filesystem::is_directory(target.path, ignored))
+        return shardWriter;
+    for (const auto& [known, make] : byExtension) {
+        if (known == extension)
+            return make;
+    }
+    return target.maxShardBytes ? shardWriter : nullptr;
+}
+
+} // namespace
 
 Writer::Writer(std::string_view format, ExportPlan plan, ExportTarget target)
     : m_format(format), m_plan(std::move(plan)), m_target(std::move(target)), m_inputs(m_plan.inputFiles)
@@ -119,36 +147,20 @@ TensorList Writer::tensors() const
 
 std::unique_ptr<Writer> prepareExport(ExportPlan plan, ExportTarget target)
 {
-    using Make = std::unique_ptr<Writer> (*)(ExportPlan, ExportTarget);
-    constexpr std::array<std::pair<std::string_view, Make>, 9> byExtension{{{".safetensors", safetensorsWriter},
-                                                                            {".pt", torchWriter},
-                                                                            {".pth", torchWriter},
-                                                                            {".bin", torchWriter},
-                                                                            {".ckpt", torchWriter},
-                                                                            {".npy", npyWriter},
-                                                                            {".npz", npzWriter},
-                                                                            {".csv", csvWriter},
-                                                                            {".png", pngWriter}}};
     target.path = withHomeExpanded(target.path);
     const std::string path = target.path;
-    const std::string extension = asciiLower(std::filesystem::path(path).extension().string());
-    const auto format = std::ranges::find(byExtension, extension, &std::pair<std::string_view, Make>::first);
-    std::error_code ignored;
+    const MakeWriter make = writerFor(target);
     try {
         if (path.empty())
             throw Error("there is no output path");
-        const bool isTorchFile = format != byExtension.end() && format->second == torchWriter;
-        if (plan.structure && !isTorchFile)
+        if (plan.structure && make != torchWriter)
             throw Error("only a PyTorch file can keep the structure; give the output the extension .pt");
-        if (std::filesystem::is_directory(path, ignored) || extension.empty() ||
-            (format == byExtension.end() && target.maxShardBytes))
-            return shardWriter(std::move(plan), std::move(target));
-        if (format == byExtension.end())
+        if (make == nullptr)
             throw Error("the extension picks the format: use .safetensors, .pt, .npy, .npz, .csv or .png, or end a "
                         "folder's name with /");
-        if (target.maxShardBytes || !target.configPath.empty())
+        if (make != shardWriter && (target.maxShardBytes || !target.configPath.empty()))
             throw Error("shards and a config go into a folder, and this names a file");
-        return format->second(std::move(plan), std::move(target));
+        return make(std::move(plan), std::move(target));
     } catch (const Error& error) {
         throw error.within(path);
     }
@@ -156,11 +168,16 @@ std::unique_ptr<Writer> prepareExport(ExportPlan plan, ExportTarget target)
 
 std::unique_ptr<Writer> prepareExport(const Checkpoint& source, const TensorList& tensors, const ExportRequest& request)
 {
-    return prepareExport(
-        planExport(source, tensors, request.options()),
-        {request.output, request.force ? Overwrite::Replace : Overwrite::Refuse,
-         request.maxShardSize.empty() ? std::nullopt : std::optional(parseByteSize(request.maxShardSize)),
-         request.config});
+    ExportTarget target{withHomeExpanded(request.output), request.force ? Overwrite::Replace : Overwrite::Refuse,
+                        request.maxShardSize.empty() ? std::nullopt
+                                                     : std::optional(parseByteSize(request.maxShardSize)),
+                        request.config};
+    // A model's folder takes these along in their own files.
+    const auto isOfModule = [](const Tensor* tensor) { return tensor->isExtra && liesInModuleFolder(tensor->name); };
+    TensorList planned = tensors;
+    if (writerFor(target) == shardWriter && request.root.empty() && !std::ranges::all_of(planned, isOfModule))
+        std::erase_if(planned, isOfModule);
+    return prepareExport(planExport(source, std::move(planned), request.options()), std::move(target));
 }
 
 } // namespace tl::io

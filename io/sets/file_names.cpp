@@ -1,5 +1,6 @@
 #include "io/sets/file_names.h"
 
+#include "model/core/glob.h"
 #include "model/core/text.h"
 #include "model/tensor/naming.h"
 #include "model/tensor/shard_name.h"
@@ -33,6 +34,14 @@ std::string withoutCompression(const std::string& path)
     return isCompressed ? fs::path(path).replace_extension().string() : path;
 }
 
+/// As `epoch-3-of-10.pt` does. Libraries pad the numbers of shards to five digits.
+bool countsOtherThings(const ShardName& name)
+{
+    std::string word = asciiLower(name.before.substr(0, name.before.find_last_not_of("-_") + 1));
+    word.erase(0, word.find_last_not_of("abcdefghijklmnopqrstuvwxyz") + 1);
+    return name.digits < 5 && isOneOf(word, {"epoch", "step", "iter", "fold", "run", "seed", "trial", "top"});
+}
+
 } // namespace
 
 std::string withoutExtension(const std::string& path)
@@ -58,12 +67,14 @@ bool isNamedLikeOtherContent(const std::string& path)
 {
     const std::string file = asciiLower(fs::path(withoutCompression(path)).filename().string());
     const std::string extension = lowerExtensionOf(file);
-    const bool isText = isOneOf(extension, {".txt", ".md", ".log", ".json", ".jsonl", ".yaml", ".yml", ".py", ".lock"});
+    const bool isText =
+        isOneOf(extension, {".txt", ".csv", ".tsv", ".md", ".log", ".json", ".jsonl", ".yaml", ".yml", ".py", ".lock"});
     const bool isProgram = isOneOf(extension, {".pyc", ".so", ".o", ".dll", ".dylib", ".exe"});
     const bool isMedia =
         isOneOf(extension, {".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".ico", ".pdf", ".wav", ".flac", ".mp3",
                             ".ogg", ".mp4", ".webm", ".mov", ".ttf", ".otf", ".woff2"});
-    const bool isRunLog = mentions(file, {"tfevents"}) || isOneOf(extension, {".wandb", ".db", ".sqlite"});
+    const bool isRunLog =
+        mentions(file, {"tfevents"}) || file == "latest-run" || isOneOf(extension, {".wandb", ".db", ".sqlite"});
     const bool isTokenizer =
         extension == ".spm" || (mentions(file, {".model"}) && mentions(file, {"token", "piece", "bpe", "spm"}));
     return isText || isProgram || isMedia || isRunLog || isTokenizer;
@@ -72,15 +83,25 @@ bool isNamedLikeOtherContent(const std::string& path)
 std::string describeOtherFormatByName(const std::string& path)
 {
     static const std::map<std::string_view, std::string_view> kinds{
-        {".caffemodel", "a Caffe model"},   {".distcp", "part of a distributed checkpoint"},
-        {".engine", "a TensorRT engine"},   {".ggml", "a GGML file"},
-        {".gguf", "a GGUF file"},           {".h5", "an HDF5 file"},
-        {".hdf5", "an HDF5 file"},          {".keras", "a Keras model"},
-        {".mlmodel", "a Core ML model"},    {".msgpack", "a Flax checkpoint"},
-        {".onnx", "an ONNX model"},         {".onnx_data", "the data of an ONNX model"},
-        {".ort", "an ONNX Runtime model"},  {".pb", "a TensorFlow graph or an ONNX tensor"},
-        {".pt2", "a torch.export archive"}, {".pte", "an ExecuTorch program"},
-        {".t7", "a Lua Torch file"},        {".tflite", "a TensorFlow Lite model"},
+        {".caffemodel", "a Caffe model"},
+        {".distcp", "part of a distributed checkpoint"},
+        {".engine", "a TensorRT engine"},
+        {".ggml", "a GGML file"},
+        {".gguf", "a GGUF file"},
+        {".h5", "an HDF5 file"},
+        {".hdf5", "an HDF5 file"},
+        {".keras", "a Keras model"},
+        {".mlmodel", "a Core ML model"},
+        {".msgpack", "a Flax checkpoint"},
+        {".onnx", "an ONNX model"},
+        {".onnx_data", "the data of an ONNX model"},
+        {".ort", "an ONNX Runtime model"},
+        {".parquet", "a Parquet table"},
+        {".pb", "a TensorFlow graph or an ONNX tensor"},
+        {".pt2", "a torch.export archive"},
+        {".pte", "an ExecuTorch program"},
+        {".t7", "a Lua Torch file"},
+        {".tflite", "a TensorFlow Lite model"},
     };
     const std::string extension = lowerExtensionOf(withoutCompression(path));
     const std::string file = fs::path(path).filename().string();
@@ -97,6 +118,11 @@ std::string describeOtherFormatByName(const std::string& path)
 bool isDistributedPiece(const std::string& path)
 {
     return path.ends_with(".distcp");
+}
+
+bool liesInModuleFolder(const std::string& path)
+{
+    return matchesGlob("[0-9]_[A-Z]*/*", path);
 }
 
 bool isHiddenPath(const std::string& path)
@@ -133,7 +159,7 @@ std::vector<std::string> missingShardsOf(const std::vector<std::string>& paths)
     std::map<std::string, std::pair<ShardName, std::set<int>>> series;
     for (const std::string& path : paths) {
         const std::optional<ShardName> shard = parseShardName(path);
-        if (shard && !mentions(fs::path(shard->before).filename().string(), {"epoch", "step", "fold"})) {
+        if (shard && !countsOtherThings(*shard)) {
             auto& [example, present] = series[shard->before + shard->after];
             // The shortest number shows how far they are padded.
             if (present.empty() || shard->digits < example.digits)

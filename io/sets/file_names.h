@@ -23,6 +23,9 @@ std::string describeOtherFormatByName(const std::string& path);
 /// Whether the file is part of a distributed checkpoint, whose pieces mean nothing without the others.
 bool isDistributedPiece(const std::string& path);
 
+/// Whether it starts with the folder of a sentence-transformers module, such as `2_Dense/`.
+bool liesInModuleFolder(const std::string& path);
+
 /// Whether the file or a folder above it is hidden.
 bool isHiddenPath(const std::string& path);
 

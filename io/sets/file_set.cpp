@@ -88,7 +88,8 @@ public:
             if (isLeftOut[i] != 0) {
                 m_checkpoint.unread.push_back({Unread::Kind::BesideModel, name, "it is not part of the model"});
             } else if (files[i].content) {
-                add(std::move(*files[i].content), members[i], main != nullptr && m_scope == FolderScope::AllFiles);
+                add(std::move(*files[i].content), members[i],
+                    main != nullptr && !m_members.isModuleOfModel(members[i]));
                 shardNames.push_back(name);
             } else if (!files[i].cause.empty()) {
                 reportFailure(members[i], files[i], main != nullptr);

@@ -56,7 +56,7 @@ bool goesWithAModel(const std::string& name)
 
 bool isCompanionFolder(const std::string& name)
 {
-    return matchesGlob("[0-9]_[A-Z]*", name) || name == "additional_chat_templates";
+    return liesInModuleFolder(name + "/") || name == "additional_chat_templates";
 }
 
 /// The folder of the file that the tensors come from, if they come from one folder.
@@ -210,7 +210,7 @@ private:
         for (ArchiveEntry& entry : listFolder(home / name, {}).archive.entries) {
             entry.name.insert(0, name + "/");
             if (isNamedLikeTensors(entry.name))
-                m_found.warnings.push_back(entry.name + " is copied as it is");
+                m_found.warnings.push_back(entry.name + " is copied as it is, whatever is selected or cast");
             addCopy(std::move(entry));
         }
     }

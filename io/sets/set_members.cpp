@@ -79,8 +79,7 @@ std::optional<SetMember> SetMembers::shardedMember(const ArchiveEntry& entry)
 
 bool SetMembers::isModuleOfModel(const SetMember& member) const
 {
-    return matchesGlob("[0-9]_[A-Z]*/*", member.stem) && isStandardModelStem(member.stem) &&
-           find("modules.json") != nullptr;
+    return liesInModuleFolder(member.stem) && isStandardModelStem(member.stem) && find("modules.json") != nullptr;
 }
 
 const SetMember* SetMembers::model() const

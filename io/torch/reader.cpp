@@ -50,6 +50,13 @@ public:
 
     bool has(std::string_view name) const { return m_entries.contains(name); }
 
+    bool hasDataIn(std::string_view folder) const
+    {
+        return std::ranges::any_of(m_inOrder, [&](const Slot& slot) {
+            return slot.name.starts_with(folder) && (!slot.entry->bytes || slot.entry->bytes->size() != 0);
+        });
+    }
+
     /// Gives `use` the pickle `<stem>.pkl`, whose storages lie in `<stem>/`.
     template <class Use>
     void withPickle(const std::string& stem, const std::stop_token& stop, const Use& use)
@@ -196,6 +203,9 @@ std::vector<const ArchiveEntry*> readTorchFolder(const Input& input, const Archi
         } catch (const Error& error) {
             checkpoint.damage.emplace_back(std::string(stem) + ".pkl is lost: " + error.cause(), checkpoint.path);
         }
+        // Of the inputs that a module was traced with, PyTorch saves the shapes and empty storages.
+        if (std::string_view(stem) == "traced_inputs" && !torch.hasDataIn("traced_inputs/"))
+            checkpoint.tensors.resize(first);
         for (Tensor& tensor : std::span(checkpoint.tensors).subspan(first)) {
             tensor.isBuried = true;
             // A frozen module keeps its weights as constants.

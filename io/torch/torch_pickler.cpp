@@ -41,7 +41,8 @@ void TorchPickler::tensor(std::size_t key, bool requiresGrad)
 
     global("torch._utils", isTyped ? "_rebuild_tensor_v2" : "_rebuild_tensor_v3").op(Op::Mark);
     storage(key);
-    integer(0).sizes(shape).sizes(rowMajorStrides(shape)).boolean(requiresGrad);
+    // PyTorch fails to load an FP8 tensor that requires a gradient.
+    integer(0).sizes(shape).sizes(rowMajorStrides(shape)).boolean(requiresGrad && isTyped);
     global("collections", "OrderedDict").sizes({}).op(Op::Reduce);
     if (!isTyped)
         global("torch", std::string(torchNameOf(values.dtype)));

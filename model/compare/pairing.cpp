@@ -73,10 +73,13 @@ std::vector<Keys> withSharedPartsDropped(Keys keys, const Side& side)
     return variants;
 }
 
-/// A module that an adapter replaces gets no key, as its saved name is that of the module which it stands in for.
+/// The name that PEFT would save a tensor of its model under. The trained copy of a module takes the module's name.
 std::string adapterKey(const std::string& name)
 {
-    return mentions(name, {".modules_to_save"}) ? "" : savedAdapterName(withoutWrappers(name)).value_or("");
+    const std::string bare = withoutTrainingWrappers(name);
+    if (!bare.starts_with("base_model.model."))
+        return mentions(bare, {".modules_to_save"}) ? "" : savedAdapterName(bare).value_or("");
+    return savedAdapterName(bare).value_or(bare);
 }
 
 class Pairer {
@@ -132,8 +135,12 @@ public:
         if (m_comparison.pairs.size() == std::min(m_a.size(), m_b.size()))
             return;
         const auto bare = [&](const std::string& name) { return withoutWrappers(rename(withoutWrappers(name))); };
-        link(matches(keysOf(m_a, withoutWrappers), keysOf(m_b, withoutWrappers)), "paired without wrapper prefixes");
-        link(matches(keysOf(m_a, adapterKey), keysOf(m_b, adapterKey)), "paired without the name of the adapter");
+        const auto linkBy = [&](auto keyOf, const char* note) {
+            link(matches(keysOf(m_a, keyOf), keysOf(m_b, keyOf)), note);
+        };
+        linkBy(withoutTrainingWrappers, "paired without wrapper prefixes");
+        linkBy(adapterKey, "paired without the name of the adapter");
+        linkBy(withoutWrappers, "paired without wrapper prefixes");
         pairWithoutSharedPrefixes(keysOf(m_a, bare), keysOf(m_b, bare));
     }
 

@@ -26,8 +26,13 @@ ExportNames::ExportNames(const TensorList& selected, const ExportOptions& option
     const auto hasSavedName = [](const Tensor* tensor) {
         return savedAdapterName(tensor->name).value_or(tensor->name) == tensor->name;
     };
-    m_isSavedAdapter = std::ranges::any_of(selected, isAdapterTensor) &&
-                       (std::ranges::all_of(selected, hasSavedName) || std::ranges::none_of(selected, isOfLiveModel));
+    // The file's name also tells the kinds of adapter whose tensors we do not know.
+    const auto liesInAdapterFile = [](const Tensor* tensor) {
+        return tensor->source && mentions("/" + tensor->source->file(), {"/adapter_model."});
+    };
+    m_isSavedAdapter = std::ranges::all_of(selected, liesInAdapterFile) ||
+                       (std::ranges::any_of(selected, isAdapterTensor) &&
+                        (std::ranges::all_of(selected, hasSavedName) || std::ranges::none_of(selected, isOfLiveModel)));
 }
 
 std::string ExportNames::stripped(std::string_view name) const

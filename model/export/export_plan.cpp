@@ -138,6 +138,16 @@ void noteTies(const Checkpoint& source, const TensorList& selected, ExportPlan& 
                         split.size() > 1 ? "; so are the partners of " + counted(split.size() - 1, "other") : ""));
 }
 
+void warnOfUnknownAdapters(ExportPlan& plan)
+{
+    const auto keepsAdapterName = [](const ExportedTensor& exported) {
+        return mentions(exported.uncast.name, {"base_model."}) && mentions(exported.tensor.name + ".", {".default."});
+    };
+    if (const auto found = std::ranges::find_if(plan.tensors, keepsAdapterName); found != plan.tensors.end())
+        plan.warnings.push_back("'" + found->uncast.name +
+                                "' belongs to an unknown kind of adapter, and does not get the name that PEFT loads");
+}
+
 void checkNames(const ExportNames& names, ExportPlan& plan)
 {
     std::unordered_map<std::string_view, const ExportedTensor*> taken;
@@ -215,6 +225,8 @@ ExportPlan planExport(const Checkpoint& source, TensorList selected, const Expor
             throw Error("no selected tensor matches '" + glob + "' to be sliced", source.path);
     }
     checkNames(names, plan);
+    if (options.stripWrappers)
+        warnOfUnknownAdapters(plan);
     noteTies(source, selected, plan);
     std::ranges::move(names.warningsOfIdleOptions(selected), std::back_inserter(plan.warnings));
     warnOfIdleCasts(selected, options, plan);

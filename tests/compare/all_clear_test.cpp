@@ -360,6 +360,16 @@ private slots:
         QCOMPARE(comparison.pairs.size(), 2U);
         QCOMPARE(comparison.verdict, Verdict::Identical);
     }
+
+    void aSavedHeadPairsWithItsTrainedCopy()
+    {
+        const std::string head = "base_model.model.score.";
+        const std::vector live{random(head + "original_module.weight", 1),
+                               random(head + "modules_to_save.default.weight", 2)};
+        QCOMPARE(compared({random(head + "weight", 1)}, live).verdict, Verdict::Different);
+        QCOMPARE(compared({random(head + "weight", 2)}, live).verdict, Verdict::Identical);
+        QCOMPARE(compared({random("score.weight", 1)}, live).verdict, Verdict::Identical);
+    }
 };
 
 TL_SUITE(AllClearTest)

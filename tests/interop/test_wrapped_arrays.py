@@ -102,10 +102,17 @@ def test_a_zip_may_use_bzip2(cli, tmp_path):
     assert cli("check", tmp_path / "run.zip", expect=1)["findings"][0]["name"] == "x"
 
 
-def test_a_kept_structure_keeps_requires_grad(cli, tmp_path):
+def test_a_traced_module_is_clean(cli, tmp_path):
+    torch.jit._trace.trace(torch.nn.Linear(4, 4), torch.ones(1, 4)).save(str(tmp_path / "traced.pt"))
+    assert cli("check", tmp_path / "traced.pt")["unread"] == []
+    assert [tensor["name"] for tensor in cli("ls", tmp_path / "traced.pt")["tensors"]] == ["weight", "bias"]
+
+
+@pytest.mark.parametrize(("dtype", "can_learn"), [("bf16", True), ("f8_e4m3", False)])
+def test_a_kept_structure_keeps_requires_grad(cli, tmp_path, dtype, can_learn):
     torch.save({"log_alpha": torch.zeros(2, requires_grad=True), "plain": torch.ones(2)}, tmp_path / "in.pt")
-    cli("export", tmp_path / "in.pt", "--keep-structure", "--dtype", "bf16", "-o", tmp_path / "out.pt")
-    assert [tensor.requires_grad for tensor in torch.load(tmp_path / "out.pt").values()] == [True, False]
+    cli("export", tmp_path / "in.pt", "--keep-structure", "--dtype", dtype, "-o", tmp_path / "out.pt")
+    assert [tensor.requires_grad for tensor in torch.load(tmp_path / "out.pt").values()] == [can_learn, False]
 
 
 def test_a_view_that_keeps_its_storage_is_warned_of(cli, tmp_path):

@@ -247,6 +247,7 @@ private slots:
              {"tokenizer.model", "runs/events.out.tfevents.17.host", "__pycache__/net.pyc", ".DS_Store", "sample.wav"})
             m_folder->write(std::string("m/") + name, binary);
         m_folder->write("m/.cache/huggingface/download/ab.incomplete", contentOf(fixture("bare.pt")).substr(0, 90));
+        m_folder->write("m/sp.model", "\n\x0E\n\x05<unk>\x15" + binary);
         m_folder->write("m/loss.dat", "0.5 0.4 0.3 0.2\n");
         m_folder->write("m/slurm-7.out", "\x1B[32m 50%\b\b\b100% done\n");
         m_folder->write("m/code.zip", zipBytes({{"train.py", "import torch\n"}}));
@@ -263,6 +264,9 @@ private slots:
         saveOne("b/net_2-of-2.safetensors", "w");
         saveOne("b/epoch-3-of-9.safetensors", "w");
         QCOMPARE(unreadNames(opened("b"), true), Names{"net_1-of-2.safetensors"});
+        saveOne("c/esmfold-1-of-2.safetensors", "w");
+        saveOne("c/step-00001-of-00002.safetensors", "w");
+        QCOMPARE(unreadNames(opened("c"), true).size(), 2U);
     }
 
     void theModulesOfASentenceModelArePartOfIt()

@@ -232,6 +232,26 @@ private slots:
             {.dtype = "bf16"}, "out.pt");
         VERIFY_CONTAINS(m_warnings, "does not apply scales such as 'q.weight_scale'");
     }
+
+    void anUnknownKindOfAdapterIsKeptOrWarnedOf()
+    {
+        const std::string name = "base_model.model.q.novel_u";
+        const std::string saved = m_folder->save("in/adapter_model.safetensors", {makeTensor(name, {}, {1})});
+        QCOMPARE(namesOf(allTensors(*exported(io::openCheckpoint(saved), {.stripWrappers = true}, "out.pt"))),
+                 Names{name});
+        strippedNames({name + ".default"});
+        VERIFY_CONTAINS(m_warnings, "unknown kind of adapter");
+    }
+
+    void theModulesOfASentenceModelGoAlongAsFiles()
+    {
+        m_folder->save("in/model.safetensors", {makeTensor("w", {}, {1})});
+        m_folder->save("in/2_Dense/model.safetensors", {makeTensor("linear", {}, {2})});
+        m_folder->write("in/modules.json", "[]");
+        const CheckpointPtr source = io::openCheckpoint(m_folder->path("in"), {}, io::FolderScope::AllFiles);
+        QCOMPARE(namesOf(allTensors(*exported(source, {}, "out/"))), namesOf(allTensors(*source)));
+        QCOMPARE(m_warnings, "2_Dense/model.safetensors is copied as it is, whatever is selected or cast\n");
+    }
 };
 
 TL_SUITE(LoadableExportTest)
