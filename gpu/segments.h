@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/reduce/host_device.h"
+#include "model/reduce/pair_totals.h"
 #include <cstdint>
 
 namespace tl::gpu {
@@ -35,21 +36,7 @@ struct SegmentSums {
     std::uint32_t compared = 0;
     std::uint32_t nonFiniteDifferences = 0;
 
-    TL_HOST_DEVICE void merge(const SegmentSums& other)
-    {
-        aa += other.aa;
-        bb += other.bb;
-        ab += other.ab;
-        squaredError += other.squaredError;
-        absoluteError += other.absoluteError;
-        if (other.largestError > largestError ||
-            (other.largestError == largestError && other.largestErrorAt < largestErrorAt)) {
-            largestError = other.largestError;
-            largestErrorAt = other.largestErrorAt;
-        }
-        compared += other.compared;
-        nonFiniteDifferences += other.nonFiniteDifferences;
-    }
+    TL_HOST_DEVICE void merge(const SegmentSums& other) { mergePairSums(*this, other); }
 };
 
 inline constexpr std::uint32_t mostSegmentsPerChunk = 4096;

@@ -14,6 +14,8 @@
 #include "io/zip/zip_archive.h"
 #include "model/core/display.h"
 
+#include <cassert>
+
 namespace tl::io {
 namespace {
 
@@ -84,7 +86,7 @@ std::uint64_t readAppendedRecords(const Input& input, std::uint64_t offset, Chec
         while (offset < input.bytes->size()) {
             throwIfStopped(input.stop);
             const Input rest = input.inner(sliceOf(input.bytes, offset, input.bytes->size() - offset), input.bareName);
-            const Format* format = formatOf(rest.head());
+            const Format* format = formatOf(headOf(*rest.bytes));
             if (format == nullptr)
                 break;
             Checkpoint record;
@@ -109,7 +111,7 @@ std::uint64_t readAppendedRecords(const Input& input, std::uint64_t offset, Chec
 
 void readUncompressed(const Input& input, Checkpoint& checkpoint)
 {
-    const std::string head = input.head();
+    const std::string head = headOf(*input.bytes);
     const Format* format = formatOf(head);
     if (format == nullptr)
         refuseContent(head);
@@ -127,14 +129,13 @@ void readUncompressed(const Input& input, Checkpoint& checkpoint)
 void readCompressed(const Input& input, const Compression& compression, Checkpoint& checkpoint)
 {
     // A look at the start spares decoding all of a file that holds no tensors.
-    constexpr std::size_t tellingBytes = 1024;
     std::string head;
     try {
-        head = inflatedHead(compression.codec, input.bytes, tellingBytes);
+        head = inflatedHead(compression.codec, input.bytes, headBytes);
     } catch (const CorruptData&) {
         // So short a signature turns up by chance.
         if (compression.name == "zlib" || compression.name == "lzma")
-            refuseContent(input.head());
+            refuseContent(headOf(*input.bytes));
         throw;
     }
     if (formatOf(head) == nullptr && compressionOf(head))
@@ -159,12 +160,11 @@ bool isKnownFormat(std::string_view head)
 
 Checkpoint readAnyFormat(const Input& input)
 {
-    if (!input.unpackingBudget)
-        return readAnyFormat(outermostInput(input.bytes, input.bareName, input.stop));
+    assert(input.unpackingBudget && "an input comes from outermostInput or inner");
     Checkpoint checkpoint;
     checkpoint.path = input.bytes->file();
     checkpoint.files = {checkpoint.path};
-    const std::string head = input.head();
+    const std::string head = headOf(*input.bytes);
     if (const auto compression = formatOf(head) == nullptr ? compressionOf(head) : std::nullopt)
         readCompressed(input, *compression, checkpoint);
     else

@@ -38,10 +38,9 @@ void Input::chargeUnpacking(std::uint64_t count) const
         limits::refuse("inflated bytes per byte of the file", limits::inflationRatio);
 }
 
-std::string Input::head() const
+std::string headOf(const ByteSource& bytes)
 {
-    constexpr std::uint64_t headBytes = 1024;
-    return bytes->readText(0, std::min(headBytes, bytes->size()));
+    return bytes.readText(0, std::min<std::uint64_t>(headBytes, bytes.size()));
 }
 
 } // namespace tl::io

@@ -24,9 +24,12 @@ struct Input {
     Input inner(SourcePtr innerBytes, std::string innerName = {}) const;
     /// Throws if the budget does not cover it.
     void chargeUnpacking(std::uint64_t count) const;
-    /// The first bytes, which tell the format.
-    std::string head() const;
 };
+
+inline constexpr std::size_t headBytes = 1024;
+
+/// The first bytes, which tell the format.
+std::string headOf(const ByteSource& bytes);
 
 /// The input for a whole file.
 Input outermostInput(SourcePtr bytes, std::string bareName, std::stop_token stop);

@@ -41,9 +41,7 @@ std::string pythonLine(const Checkpoint& checkpoint, const Tensor& tensor, const
         return {};
     const auto member = checkpoint.memberFormats.find(tensor.source->file());
     const auto [format, loadsWithWeightsOnly] =
-        member != checkpoint.memberFormats.end()
-            ? member->second
-            : MemberFormat{checkpoint.format, std::ranges::all_of(checkpoint.globals, &PickleGlobal::allowed)};
+        member != checkpoint.memberFormats.end() ? member->second : checkpoint.asMember();
     std::error_code ignored;
     const std::string path = pythonString((std::filesystem::current_path(ignored) / tensor.source->file()).string());
     // What the file would run is left for the user to allow.

@@ -234,7 +234,7 @@ void Page::reportOnFilesBeside(Tone tone, const QString& text, const QString& de
 {
     if (m_filesBesideNotice && !m_filesBesideNotice->isHidden())
         m_filesBesideNotice->setMessage(tone, text, detail);
-    else if (tone != Tone::Plain)
+    else
         m_notices->post(tone, text, detail, tr("Open all files"),
                         [this] { setFolderScope(io::FolderScope::AllFiles); });
 }

@@ -92,7 +92,7 @@ protected:
     io::FolderScope folderScope() const { return m_folderScope; }
     /// Reloads the page with that much of its folders.
     void setFolderScope(io::FolderScope scope);
-    /// Replaces the text of the notice that offers to open the files beside a model, if it still shows.
+    /// Replaces the text of the notice that offers to open the files beside a model, or posts a new one if it has gone.
     void reportOnFilesBeside(Tone tone, const QString& text, const QString& detail);
 
 private:

@@ -3,6 +3,7 @@
 #include "io/file/atomic_file.h"
 #include "io/file/file_source.h"
 #include "io/impostors.h"
+#include "io/input.h"
 #include "io/pickle/pickle.h"
 #include "model/core/text.h"
 
@@ -12,8 +13,6 @@ namespace tl::io {
 namespace {
 
 enum class DocumentKind : std::uint8_t { Text, Json, Rules, Picture, Other };
-
-constexpr std::uint64_t tellingBytes = 1024;
 
 DocumentKind documentKindOf(std::string_view head)
 {
@@ -39,8 +38,7 @@ void requireDocumentPath(const std::string& path, DocumentKind kind, const std::
     InputFiles(inputs).requireNotAmong(path);
     if (std::error_code ignored; !std::filesystem::exists(destinationOf(path, Overwrite::Replace), ignored))
         return;
-    const SourcePtr old = fileSource(path);
-    const std::string head = old->readText(0, std::min(tellingBytes, old->size()));
+    const std::string head = headOf(*fileSource(path));
     if (!head.empty() && (documentKindOf(head) != kind || (kind == DocumentKind::Text && !isReport(path, head))))
         throw Error("is a file of another kind, such as a checkpoint, and is not replaced; choose another name", path);
 }
@@ -54,7 +52,7 @@ void requireReportPath(const std::string& path, const std::vector<std::string>& 
 
 void saveDocument(const std::string& path, const std::string& content, const std::vector<std::string>& inputs)
 {
-    const DocumentKind kind = documentKindOf(std::string_view(content).substr(0, tellingBytes));
+    const DocumentKind kind = documentKindOf(std::string_view(content).substr(0, headBytes));
     // What is of no known kind could not be told from a checkpoint.
     if (kind == DocumentKind::Other)
         return writeWholeFile(path, content, Overwrite::Refuse);

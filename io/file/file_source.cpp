@@ -20,13 +20,18 @@ struct Identity {
     bool operator==(const Identity&) const = default;
 };
 
-Identity identityOf(const Descriptor& file)
+struct stat statusOf(const Descriptor& file)
 {
     struct stat status{};
     if (::fstat(file.get(), &status) != 0)
         throw systemError("read");
     if (!S_ISREG(status.st_mode))
         throw Error("not a regular file");
+    return status;
+}
+
+Identity identityOf(const struct stat& status)
+{
     return {status.st_dev, status.st_ino, static_cast<std::uint64_t>(status.st_size), status.st_mtim.tv_sec,
             status.st_mtim.tv_nsec};
 }
@@ -58,7 +63,7 @@ public:
 
     void requireUnchanged() const override
     {
-        if (identityOf(m_file) != m_identity)
+        if (identityOf(statusOf(m_file)) != m_identity)
             throw Error(changed);
     }
 
@@ -67,7 +72,7 @@ public:
         auto from = static_cast<off_t>(offset);
         auto to = static_cast<off_t>(fileOffset);
         return ::copy_file_range(m_file.get(), &from, file, &to, count, 0) == static_cast<ssize_t>(count) &&
-               identityOf(m_file) == m_identity;
+               identityOf(statusOf(m_file)) == m_identity;
     }
 
 private:
@@ -81,10 +86,8 @@ class FileSource final : public ByteSource {
 public:
     explicit FileSource(const std::string& path) : m_path(path)
     {
-        const Descriptor file = openForReading(path);
-        m_identity = identityOf(file);
-        struct stat status{};
-        ::fstat(file.get(), &status);
+        const struct stat status = statusOf(openForReading(path));
+        m_identity = identityOf(status);
         m_changed = status.st_ctim;
     }
 

@@ -47,9 +47,7 @@ void readPackedFiles(const Input& input, Archive archive, const std::string& kin
 
 void readTorchZip(const Input& input, const Archive& archive, const std::string& folder, Checkpoint& checkpoint)
 {
-    Archive others;
-    for (const ArchiveEntry* entry : readTorchFolder(input, archive, folder, checkpoint))
-        others.entries.emplace_back(*entry).name.erase(0, folder.size());
+    Archive others = readTorchFolder(input, archive, folder, checkpoint);
     std::ranges::copy_if(archive.entries, std::back_inserter(others.entries),
                          [&](const ArchiveEntry& entry) { return !entry.name.starts_with(folder); });
     addOtherEntries(input, others, checkpoint);

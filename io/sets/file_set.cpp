@@ -32,7 +32,7 @@ bool areNumbered(const std::vector<std::string>& stems)
 /// Empty if the entry cannot be read.
 std::string headOfEntry(const ArchiveEntry& entry)
 try {
-    return entry.bytes ? Input{entry.bytes}.head() : std::string();
+    return entry.bytes ? headOf(*entry.bytes) : std::string();
 } catch (const Error&) {
     return {};
 }
@@ -149,10 +149,7 @@ private:
         Checkpoint content;
         content.path = member.entry->bytes->file();
         const Input input = m_set.inner(member.entry->bytes);
-        Archive others;
-        for (const ArchiveEntry* entry : readTorchFolder(input, m_archive, member.folder(), content))
-            others.entries.emplace_back(*entry).name.erase(0, member.folder().size());
-        addOtherEntries(input, others, content);
+        addOtherEntries(input, readTorchFolder(input, m_archive, member.folder(), content), content);
         for (Tensor& tensor : content.tensors)
             tensor.isBuried = true;
         for (const ArchiveEntry& entry : m_archive.entries) {
@@ -181,8 +178,7 @@ private:
     {
         content.path = m_path;
         if (content.memberFormats.empty() && isFolder())
-            content.memberFormats[member.entry->bytes->file()] = {
-                content.format, std::ranges::all_of(content.globals, &PickleGlobal::allowed)};
+            content.memberFormats[member.entry->bytes->file()] = content.asMember();
         for (Tensor& tensor : content.tensors) {
             if (tensor.name.empty() && member.kind != SetMember::Kind::Sharded)
                 tensor.name = std::filesystem::path(member.stem).filename().string();

@@ -45,7 +45,7 @@ Checkpoint readEntry(const Input& set, const ArchiveEntry& entry)
     if (!entry.bytes)
         throw Error(entry.fault);
     const Input input = set.inner(entry.bytes);
-    if (isKnownFormat(input.head()))
+    if (isKnownFormat(headOf(*input.bytes)))
         set.chargeUnpacking(entry.bytes->size());
     Checkpoint content = readAnyFormat(input);
     for (Tensor& tensor : content.tensors)
@@ -63,8 +63,7 @@ void adoptReports(Checkpoint& member, const MemberNaming& naming, Checkpoint& se
     if (isFileOfItsOwn) {
         std::ranges::move(member.files, std::back_inserter(set.files));
         set.memberFormats.merge(member.memberFormats);
-        set.memberFormats.try_emplace(
-            member.path, MemberFormat{member.format, std::ranges::all_of(member.globals, &PickleGlobal::allowed)});
+        set.memberFormats.try_emplace(member.path, member.asMember());
     }
     set.globals.merge(member.globals);
     for (const Error& damage : member.damage)

@@ -67,7 +67,7 @@ void addShard(Checkpoint& shard, const std::string& shardName, const std::vector
 
 std::optional<ShardIndex> parseShardIndex(const ByteSource& file)
 {
-    const std::string head = file.readText(0, std::min<std::uint64_t>(file.size(), 1024));
+    const std::string head = headOf(file);
     if (!startsLikeJsonObject(head) || isKnownFormat(head))
         return std::nullopt;
     if (file.size() > limits::indexBytes)

@@ -62,7 +62,7 @@ void addEmbeddedBytes(const Input& outer, const SourcePtr& bytes, const std::str
     const std::string size = counted(bytes->size(), "byte");
     std::optional<Checkpoint> embedded;
     try {
-        if (isKnownFormat(Input{bytes}.head()))
+        if (isKnownFormat(headOf(*bytes)))
             embedded = readAnyFormat(outer.inner(bytes));
     } catch (const NotATensorFile&) {
         embedded.reset();

@@ -87,9 +87,9 @@ public:
     }
 
     /// Accounts for the storages that were not read, and returns the entries that are not PyTorch's.
-    std::vector<const ArchiveEntry*> takeStock(Checkpoint& checkpoint) const
+    Archive takeStock(Checkpoint& checkpoint) const
     {
-        std::vector<const ArchiveEntry*> others;
+        Archive others;
         for (const auto& [name, entry, isUsed] : m_inOrder) {
             if (isUsed || (entry->bytes && entry->bytes->size() == 0))
                 continue;
@@ -99,7 +99,7 @@ public:
                 name == mainPickle)
                 checkpoint.unread.push_back({Unread::Kind::Part, std::string(name), "no tensor refers to this entry"});
             else
-                others.push_back(entry);
+                others.entries.emplace_back(*entry).name = name;
         }
         return others;
     }
@@ -187,8 +187,7 @@ std::vector<std::string> torchFoldersOf(const Archive& archive)
     return outermost;
 }
 
-std::vector<const ArchiveEntry*> readTorchFolder(const Input& input, const Archive& archive, const std::string& folder,
-                                                 Checkpoint& checkpoint)
+Archive readTorchFolder(const Input& input, const Archive& archive, const std::string& folder, Checkpoint& checkpoint)
 {
     TorchArchive torch(archive, folder);
     const bool isScript = torch.has("constants.pkl");
@@ -241,7 +240,7 @@ std::uint64_t readPlainPickle(const Input& input, Checkpoint& checkpoint)
 
 bool withMainPickle(const Input& input, const std::function<void(const pickle::Pickle&, const StorageFinder&)>& use)
 {
-    const std::string head = input.head();
+    const std::string head = headOf(*input.bytes);
     if (looksLikeZip(head)) {
         const Archive archive = readZipArchive(input.bytes, input.stop);
         const std::vector<std::string> folders = torchFoldersOf(archive);

@@ -9,9 +9,9 @@ namespace tl::io {
 /// slash, and none lies inside another.
 std::vector<std::string> torchFoldersOf(const Archive& archive);
 
-/// Reads one of those folders. Returns the entries in it that are not PyTorch's own, such as TorchScript's extra files.
-std::vector<const ArchiveEntry*> readTorchFolder(const Input& input, const Archive& archive, const std::string& folder,
-                                                 Checkpoint& checkpoint);
+/// Reads one of those folders. Returns the entries in it that are not PyTorch's own, such as TorchScript's extra files,
+/// by their paths within it.
+Archive readTorchFolder(const Input& input, const Archive& archive, const std::string& folder, Checkpoint& checkpoint);
 
 std::uint64_t readLegacyTorch(const Input& input, Checkpoint& checkpoint);
 /// What `pickle.dump` and `joblib.dump` write.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/reduce/host_device.h"
+
 #include <algorithm>
 #include <climits>
 #include <cmath>
@@ -15,6 +17,25 @@ inline long double errorRatio(long double error, long double scale)
     return error == 0 ? 0 : error / scale;
 }
 
+/// Adds one run's sums to another's, for the CPU's `PairSums` and the GPU's narrower ones alike. Of two equal errors it
+/// keeps the one at the lower position.
+template <class Sums>
+TL_HOST_DEVICE void mergePairSums(Sums& sums, const Sums& other)
+{
+    sums.aa += other.aa;
+    sums.bb += other.bb;
+    sums.ab += other.ab;
+    sums.squaredError += other.squaredError;
+    sums.absoluteError += other.absoluteError;
+    if (other.largestError > sums.largestError ||
+        (other.largestError == sums.largestError && other.largestErrorAt < sums.largestErrorAt)) {
+        sums.largestError = other.largestError;
+        sums.largestErrorAt = other.largestErrorAt;
+    }
+    sums.compared += other.compared;
+    sums.nonFiniteDifferences += other.nonFiniteDifferences;
+}
+
 /// Sums over a run of paired elements, without the places where either is NaN or infinite. The wider type keeps
 /// the squares of F64 values in range.
 struct PairSums {
@@ -28,22 +49,7 @@ struct PairSums {
     std::uint64_t compared = 0;
     std::uint64_t nonFiniteDifferences = 0;
 
-    /// Of two equal errors it keeps the one at the lower position.
-    void append(const PairSums& other)
-    {
-        aa += other.aa;
-        bb += other.bb;
-        ab += other.ab;
-        squaredError += other.squaredError;
-        absoluteError += other.absoluteError;
-        if (other.largestError > largestError ||
-            (other.largestError == largestError && other.largestErrorAt < largestErrorAt)) {
-            largestError = other.largestError;
-            largestErrorAt = other.largestErrorAt;
-        }
-        compared += other.compared;
-        nonFiniteDifferences += other.nonFiniteDifferences;
-    }
+    void append(const PairSums& other) { mergePairSums(*this, other); }
 };
 
 /// Tracks the largest `|row of B - row of A| / max(|row of A|, median row norm of A)` to within 1%. Rows are

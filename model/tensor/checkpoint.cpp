@@ -87,6 +87,11 @@ void Checkpoint::add(Tensor tensor)
     tensors.push_back(std::move(tensor));
 }
 
+MemberFormat Checkpoint::asMember() const
+{
+    return {format, std::ranges::all_of(globals, &PickleGlobal::allowed)};
+}
+
 void Checkpoint::settleNames()
 {
     makeNamesUnique(tensors);

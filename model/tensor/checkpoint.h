@@ -72,6 +72,8 @@ struct Checkpoint {
     /// Settles the names, finds the ties, and completes `unread`.
     void finish();
 
+    /// How it would be listed in the `memberFormats` of a set.
+    MemberFormat asMember() const;
     const Tensor* find(std::string_view name) const;
     /// Names of the other tensors that are the same data as this one.
     std::vector<std::string> tiedNames(std::size_t index) const;

@@ -72,7 +72,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
                 io::updatedConfig(bytes, DType::BF16);
             io::parseShardIndex(*memorySource(bytes, "input"));
         } else if (parserFor(bytes) == target) {
-            Checkpoint checkpoint = io::readAnyFormat({memorySource(bytes, "input"), "bare", {}});
+            Checkpoint checkpoint = io::readAnyFormat(io::outermostInput(memorySource(bytes, "input"), "bare", {}));
             checkpoint.finish();
             readEverything(checkpoint);
             copyStructureOf(checkpoint);
