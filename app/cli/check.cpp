@@ -48,20 +48,6 @@ std::string checkSentence(const Checkpoint& checkpoint, const Survey& survey, bo
                        checkpoint.checksums.empty() ? "The file has no checksums." : "Checksums were checked too.");
 }
 
-/// A loss or a list of numbers is no tensor, but its NaN is worth a word.
-void warnOfPlainNans(const Context& context, const Checkpoint& checkpoint)
-{
-    constexpr std::size_t mostNamed = 5;
-    std::vector<std::string> names;
-    for (PlainNumber& number : plainNumbersOf(checkpoint.metadata)) {
-        if (!number.isFinite)
-            names.push_back(std::move(number.name));
-    }
-    if (!names.empty())
-        context.messages.warn(checkpoint.path +
-                              ": there is NaN or Inf among the plain values: " + displayNames(names, mostNamed));
-}
-
 } // namespace
 
 ExitCode runCheck(const Context& given, const std::string& path)
@@ -76,7 +62,8 @@ ExitCode runCheck(const Context& given, const std::string& path)
     sortFindings(survey.findings);
     for (const Error& error : survey.errors)
         context.messages.error(error.what());
-    warnOfPlainNans(context, *checkpoint);
+    if (const std::string nans = describePlainNans(checkpoint->metadata); !nans.empty())
+        context.messages.warn(checkpoint->path + ": " + nans);
 
     const bool isComplete = !context.messages.hasErrors() && context.selection.unreadOf(*checkpoint).empty();
     if (context.json) {

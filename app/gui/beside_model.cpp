@@ -23,9 +23,11 @@ std::optional<BesideModelScan> scanBesideModel(const Checkpoint& model, std::uin
     surveyor.run(*whole, others, others, false, reducer, progress, stop);
     BesideModelScan scanned{surveyor.all(), whole->unread};
     scanned.survey.digests.clear();
-    // The model's own damage comes first, and has been reported.
-    const std::size_t reported = std::min(model.damage.size(), whole->damage.size());
-    std::ranges::copy(std::span(whole->damage).subspan(reported), std::back_inserter(scanned.survey.errors));
+    std::unordered_set<std::string_view> reported;
+    for (const Error& damage : model.damage)
+        reported.insert(damage.what());
+    std::ranges::copy_if(whole->damage, std::back_inserter(scanned.survey.errors),
+                         [&](const Error& damage) { return !reported.contains(damage.what()); });
     sortFindings(scanned.survey.findings);
     return scanned;
 }

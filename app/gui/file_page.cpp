@@ -9,6 +9,7 @@
 #include "io/open.h"
 #include "io/python_line.h"
 #include "model/core/display.h"
+#include "model/tensor/plain_numbers.h"
 #include "views/models/problem_model.h"
 #include "views/models/tensor_tree_model.h"
 #include "views/notice.h"
@@ -34,6 +35,7 @@ struct FilePage::Opened {
     std::uint64_t bytes = 0;
     /// What an earlier scan found, if the cache has one. Its digests are in the model.
     std::optional<std::vector<Finding>> remembered;
+    std::string plainNans;
 };
 
 FilePage::FilePage(const QString& path, std::shared_ptr<Reducer> reducer)
@@ -55,6 +57,7 @@ void FilePage::reload()
                 model->addDigests(std::move(earlier->digests));
                 opened.remembered = std::move(earlier->findings);
             }
+            opened.plainNans = describePlainNans(checkpoint->metadata);
             model->moveToThread(qApp->thread());
             return opened;
         },
@@ -75,6 +78,9 @@ void FilePage::showDocument(const Opened& opened)
     listWhatOpeningFound();
     showBrowser(m_browser, 53);
     announce({m_document->checkpoint});
+    if (!opened.plainNans.empty())
+        notices().post(Tone::Warning, shownSentence(opened.plainNans),
+                       tr("They are not tensors. The Metadata tab shows them."));
     if (const auto hidden = settings::hiddenColumns())
         m_browser->setHiddenColumns(*hidden);
     state ? m_browser->restore(*state) : m_browser->selectFirstTensor();

@@ -1,5 +1,6 @@
 #include "model/tensor/plain_numbers.h"
 
+#include "model/core/display.h"
 #include "model/tensor/naming.h"
 
 namespace tl {
@@ -25,6 +26,17 @@ std::vector<PlainNumber> plainNumbersOf(const MetadataNode& metadata)
     std::vector<PlainNumber> numbers;
     collectNumbers(metadata, {}, numbers);
     return numbers;
+}
+
+std::string describePlainNans(const MetadataNode& metadata)
+{
+    constexpr std::size_t mostNamed = 5;
+    std::vector<std::string> names;
+    for (PlainNumber& number : plainNumbersOf(metadata)) {
+        if (!number.isFinite)
+            names.push_back(std::move(number.name));
+    }
+    return names.empty() ? "" : "there is NaN or Inf among the plain values: " + displayNames(names, mostNamed);
 }
 
 } // namespace tl

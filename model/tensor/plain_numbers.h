@@ -14,4 +14,7 @@ struct PlainNumber {
 
 std::vector<PlainNumber> plainNumbersOf(const MetadataNode& metadata);
 
+/// A loss or a list of numbers is no tensor, but its NaN is worth a word. Empty if all are finite.
+std::string describePlainNans(const MetadataNode& metadata);
+
 } // namespace tl

@@ -99,6 +99,25 @@ private slots:
         QCOMPARE(written->metadata.child("epoch")->text, "12");
         QCOMPARE(written->tensors.front().dtype, DType::BF16);
     }
+
+    void aNanAmongThePlainValuesIsNamed()
+    {
+        Driver user({m_folder.write("loss.pkl", "(dp0\nVloss\nFnan\ns.")});
+        VERIFY_CONTAINS(user.labels(), "NaN or Inf among the plain values: loss");
+    }
+
+    void damageBesideTheModelIsNotTakenForItsOwn()
+    {
+        m_folder.save("sentence/model.safetensors", {makeTensor("w", {2}, {1, 2})});
+        m_folder.write("sentence/modules.json", "[]");
+        for (const char* name : {"sentence/1.pt", "sentence/2_Dense/pytorch_model.bin"})
+            m_folder.write(name, "\x80\2}}}}}}}}}}");
+        Driver user({m_folder.path("sentence")});
+        user.showTab("Problems");
+        const Names rows = user.rows("Problems");
+        QCOMPARE(rows.size(), 2U);
+        VERIFY_CONTAINS(rows[1], "1.pt");
+    }
 };
 
 TL_SUITE(FolderTest)
