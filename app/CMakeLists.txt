@@ -19,7 +19,7 @@ endif()
 
 if(TL_GUI)
     # A library, so that the tests drive the same window.
-    file(GLOB gui_sources CONFIGURE_DEPENDS gui/*.cpp gui/*.h)
+    file(GLOB_RECURSE gui_sources CONFIGURE_DEPENDS gui/*.cpp gui/*.h)
     list(FILTER gui_sources EXCLUDE REGEX /main\\.cpp$)
     add_library(tl_gui STATIC ${gui_sources})
     set_target_properties(tl_gui PROPERTIES AUTOMOC ON)

@@ -1,8 +1,8 @@
 #include "app/cli/listing.h"
 
 #include "app/cli/table.h"
-#include "io/cache/survey_cache.h"
-#include "io/open.h"
+#include "io/documents/survey_cache.h"
+#include "io/open/open.h"
 #include "model/core/display.h"
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/commands.h"
-#include "io/json/json_writer.h"
+#include "io/base/json/json_writer.h"
 #include "model/browse/survey.h"
 
 /// What the commands that describe a checkpoint have in common.

@@ -2,7 +2,7 @@
 
 #include "app/cli/commands.h"
 #include "gpu/cuda_backend.h"
-#include "io/file/output_policy.h"
+#include "io/base/file/output_policy.h"
 #include "model/core/limits.h"
 #include "model/runtime/scheduler.h"
 #include "model/tensor/dtype_spelling.h"

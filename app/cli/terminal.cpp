@@ -1,6 +1,6 @@
 #include "app/cli/terminal.h"
 
-#include "io/file/descriptor.h"
+#include "io/base/file/descriptor.h"
 #include "model/core/display.h"
 #include "model/core/text.h"
 

@@ -1,9 +1,9 @@
-#include "app/gui/main_window.h"
-#include "app/gui/screenshot.h"
-#include "app/gui/settings.h"
+#include "app/gui/kit/settings.h"
+#include "app/gui/shell/main_window.h"
+#include "app/gui/shell/screenshot.h"
 #include "gpu/cuda_backend.h"
-#include "io/file/output_policy.h"
-#include "io/rules/rule_file.h"
+#include "io/base/file/output_policy.h"
+#include "io/documents/rule_file.h"
 #include "model/core/text.h"
 
 #include <QApplication>

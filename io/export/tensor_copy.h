@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/file/atomic_file.h"
+#include "io/base/file/atomic_file.h"
 #include "model/runtime/progress.h"
 #include "model/tensor/tensor.h"
 

@@ -1,7 +1,7 @@
 #include "io/export/writer.h"
 
+#include "io/base/file_names.h"
 #include "io/export/formats.h"
-#include "io/sets/file_names.h"
 #include "model/core/display.h"
 #include "model/core/text.h"
 #include "model/runtime/scheduler.h"

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "io/base/file/atomic_file.h"
 #include "io/export/tensor_copy.h"
-#include "io/file/atomic_file.h"
 #include "model/export/export_request.h"
 #include "model/export/value_warnings.h"
 #include <memory>

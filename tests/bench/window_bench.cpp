@@ -1,10 +1,10 @@
 // Times the real window, offscreen, on the large workloads: `window_bench FOLDER`. run.py prints its lines.
-#include "app/gui/page.h"
-#include "app/gui/screenshot.h"
+#include "app/gui/page/page.h"
+#include "app/gui/shell/screenshot.h"
 #include "tests/support/driver.h"
+#include "views/kit/theme.h"
 #include "views/picture/picture_canvas.h"
 #include "views/plots/histogram_plot.h"
-#include "views/theme.h"
 
 #include <QApplication>
 #include <QElapsedTimer>

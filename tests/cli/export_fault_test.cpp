@@ -1,5 +1,5 @@
 #include "io/export/writer.h"
-#include "io/open.h"
+#include "io/open/open.h"
 #include "tests/support/files.h"
 #include "tests/support/program.h"
 #include "tests/support/suite.h"

@@ -1,5 +1,5 @@
 #include "io/export/writer.h"
-#include "io/open.h"
+#include "io/open/open.h"
 #include "model/browse/survey.h"
 #include "model/compare/pairing.h"
 #include "model/reduce/cpu_reducer.h"

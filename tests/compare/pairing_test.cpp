@@ -1,4 +1,4 @@
-#include "io/rules/rule_file.h"
+#include "io/documents/rule_file.h"
 #include "model/compare/pairing.h"
 #include "model/reduce/cpu_reducer.h"
 #include "model/tensor/computed_source.h"

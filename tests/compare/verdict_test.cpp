@@ -1,4 +1,4 @@
-#include "io/report/comparison_report.h"
+#include "io/documents/comparison_report.h"
 #include "model/tensor/decode.h"
 #include "tests/compare/compared.h"
 #include "tests/support/files.h"

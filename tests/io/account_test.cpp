@@ -1,5 +1,5 @@
-#include "io/open.h"
-#include "io/python_line.h"
+#include "io/base/python_line.h"
+#include "io/open/open.h"
 #include "model/tensor/selection.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"

@@ -1,5 +1,5 @@
-#include "io/json/json_writer.h"
-#include "io/open.h"
+#include "io/base/json/json_writer.h"
+#include "io/open/open.h"
 #include "model/stats/findings.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"

@@ -1,6 +1,6 @@
+#include "io/base/json/json_writer.h"
 #include "io/export/writer.h"
-#include "io/json/json_writer.h"
-#include "io/open.h"
+#include "io/open/open.h"
 #include "model/reduce/cpu_reducer.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"

@@ -1,6 +1,6 @@
-#include "io/file/atomic_file.h"
-#include "io/file/document_file.h"
-#include "io/file/output_folder.h"
+#include "io/base/file/atomic_file.h"
+#include "io/base/file/output_folder.h"
+#include "io/documents/document_file.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
 

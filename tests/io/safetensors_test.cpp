@@ -1,5 +1,5 @@
-#include "io/open.h"
-#include "io/safetensors/writer.h"
+#include "io/export/safetensors_writer.h"
+#include "io/open/open.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
 

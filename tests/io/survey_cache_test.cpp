@@ -1,5 +1,5 @@
-#include "io/cache/survey_cache.h"
-#include "io/open.h"
+#include "io/documents/survey_cache.h"
+#include "io/open/open.h"
 #include "model/reduce/cpu_reducer.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"

@@ -1,4 +1,4 @@
-#include "app/gui/job.h"
+#include "app/gui/kit/job.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
 #include <random>

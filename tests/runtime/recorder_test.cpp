@@ -1,4 +1,4 @@
-#include "io/open.h"
+#include "io/open/open.h"
 #include "model/tensor/decode.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"

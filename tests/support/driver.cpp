@@ -1,7 +1,7 @@
 #include "tests/support/driver.h"
 
-#include "app/gui/page.h"
-#include "views/figure_grid.h"
+#include "app/gui/page/page.h"
+#include "views/kit/figure_grid.h"
 
 #include <QAbstractButton>
 #include <QApplication>

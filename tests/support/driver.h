@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/gui/main_window.h"
-#include "app/gui/screenshot.h"
+#include "app/gui/shell/main_window.h"
+#include "app/gui/shell/screenshot.h"
 #include "tests/support/tensors.h"
 
 class QAbstractItemView;

@@ -1,6 +1,6 @@
 #include "tests/support/files.h"
 
-#include "io/detect.h"
+#include "io/open/detect.h"
 
 #include <QDir>
 

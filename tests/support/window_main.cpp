@@ -1,6 +1,6 @@
-#include "app/gui/job.h"
+#include "app/gui/kit/job.h"
 #include "tests/support/suite.h"
-#include "views/theme.h"
+#include "views/kit/theme.h"
 
 #include <QApplication>
 #include <QSettings>

@@ -1,5 +1,5 @@
-#include "io/json/unfold.h"
-#include "io/open.h"
+#include "io/base/json/unfold.h"
+#include "io/open/open.h"
 #include "model/compare/pairing.h"
 #include "model/reduce/cpu_reducer.h"
 #include "tests/support/files.h"

@@ -1,4 +1,4 @@
-#include "app/gui/screenshot.h"
+#include "app/gui/shell/screenshot.h"
 #include "tests/support/driver.h"
 #include "tests/support/files.h"
 #include "tests/support/program.h"

@@ -1,10 +1,10 @@
-#include "app/gui/page.h"
-#include "app/gui/screenshot.h"
-#include "app/gui/settings.h"
+#include "app/gui/kit/settings.h"
+#include "app/gui/page/page.h"
+#include "app/gui/shell/screenshot.h"
 #include "tests/support/driver.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
-#include "views/theme.h"
+#include "views/kit/theme.h"
 #include <QAbstractButton>
 #include <QAbstractItemView>
 #include <QAbstractSpinBox>

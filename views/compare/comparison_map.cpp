@@ -2,8 +2,8 @@
 
 #include "model/core/display.h"
 #include "views/compare/error_plot.h"
-#include "views/controls.h"
-#include "views/plain_text.h"
+#include "views/kit/controls.h"
+#include "views/kit/plain_text.h"
 #include "views/plots/grid_map.h"
 
 namespace tl {

@@ -1,7 +1,7 @@
 #include "views/compare/density_plot.h"
 
-#include "views/picture/look.h"
-#include "views/theme.h"
+#include "views/kit/look.h"
+#include "views/kit/theme.h"
 #include <qcustomplot.h>
 
 namespace tl {

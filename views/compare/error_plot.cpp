@@ -1,8 +1,8 @@
 #include "views/compare/error_plot.h"
 
 #include "model/compare/precision.h"
+#include "views/kit/plain_text.h"
 #include "views/models/pair_table_model.h"
-#include "views/plain_text.h"
 #include <qcustomplot.h>
 
 namespace tl {

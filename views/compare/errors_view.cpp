@@ -3,10 +3,10 @@
 #include "model/core/display.h"
 #include "views/compare/axis_error_plot.h"
 #include "views/compare/density_plot.h"
-#include "views/controls.h"
-#include "views/message_view.h"
-#include "views/models/roles.h"
-#include "views/plain_text.h"
+#include "views/kit/controls.h"
+#include "views/kit/message_view.h"
+#include "views/kit/plain_text.h"
+#include "views/kit/roles.h"
 #include "views/plots/histogram_plot.h"
 #include <QGridLayout>
 #include <QLabel>

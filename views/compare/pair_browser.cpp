@@ -1,9 +1,9 @@
 #include "views/compare/pair_browser.h"
 
 #include "model/core/text.h"
-#include "views/controls.h"
+#include "views/kit/controls.h"
+#include "views/kit/roles.h"
 #include "views/models/pair_table_model.h"
-#include "views/models/roles.h"
 
 #include <QHeaderView>
 #include <QLayout>

@@ -1,8 +1,8 @@
 #include "views/compare/pairing_editor.h"
 
 #include "model/core/display.h"
-#include "views/controls.h"
-#include "views/plain_text.h"
+#include "views/kit/controls.h"
+#include "views/kit/plain_text.h"
 #include <QCheckBox>
 #include <QComboBox>
 #include <QFormLayout>

@@ -3,8 +3,8 @@
 #include "model/core/display.h"
 #include "model/core/text.h"
 #include "model/tensor/selection.h"
-#include "views/models/roles.h"
-#include "views/plain_text.h"
+#include "views/kit/plain_text.h"
+#include "views/kit/roles.h"
 
 namespace tl {
 namespace {

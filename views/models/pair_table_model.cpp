@@ -1,8 +1,8 @@
 #include "views/models/pair_table_model.h"
 
 #include "model/core/display.h"
-#include "views/models/roles.h"
-#include "views/plain_text.h"
+#include "views/kit/plain_text.h"
+#include "views/kit/roles.h"
 
 #include <cmath>
 #include <ranges>

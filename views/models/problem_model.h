@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/stats/findings.h"
-#include "views/theme.h"
+#include "views/kit/theme.h"
 
 #include <QAbstractTableModel>
 

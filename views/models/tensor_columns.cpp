@@ -1,8 +1,8 @@
 #include "views/models/tensor_columns.h"
 
 #include "model/core/display.h"
-#include "views/models/roles.h"
-#include "views/plain_text.h"
+#include "views/kit/plain_text.h"
+#include "views/kit/roles.h"
 
 #include <QObject>
 

@@ -1,8 +1,8 @@
 #include "views/picture/axis_bar.h"
 
 #include "model/core/error.h"
-#include "views/controls.h"
-#include "views/plain_text.h"
+#include "views/kit/controls.h"
+#include "views/kit/plain_text.h"
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QLabel>

@@ -2,9 +2,9 @@
 
 #include "model/core/display.h"
 #include "model/core/text.h"
-#include "views/controls.h"
+#include "views/kit/controls.h"
+#include "views/kit/plain_text.h"
 #include "views/picture/range_control.h"
-#include "views/plain_text.h"
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QDoubleSpinBox>

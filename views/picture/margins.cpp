@@ -1,6 +1,6 @@
 #include "views/picture/margins.h"
 
-#include "views/theme.h"
+#include "views/kit/theme.h"
 #include <QObject>
 #include <QPainter>
 

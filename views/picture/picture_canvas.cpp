@@ -1,11 +1,11 @@
 #include "views/picture/picture_canvas.h"
 
 #include "model/core/display.h"
-#include "views/commands.h"
+#include "views/kit/commands.h"
+#include "views/kit/plain_text.h"
+#include "views/kit/plot_file.h"
+#include "views/kit/theme.h"
 #include "views/picture/margins.h"
-#include "views/plain_text.h"
-#include "views/plots/plot_file.h"
-#include "views/theme.h"
 #include <QMouseEvent>
 #include <QPainter>
 

@@ -2,13 +2,13 @@
 
 #include "model/core/display.h"
 #include "model/core/error.h"
-#include "views/commands.h"
-#include "views/controls.h"
-#include "views/message_view.h"
+#include "views/kit/commands.h"
+#include "views/kit/controls.h"
+#include "views/kit/message_view.h"
+#include "views/kit/plain_text.h"
 #include "views/picture/axis_bar.h"
 #include "views/picture/look_controls.h"
 #include "views/picture/value_table.h"
-#include "views/plain_text.h"
 #include "views/plots/line_plot.h"
 #include <QApplication>
 #include <QClipboard>

@@ -1,6 +1,6 @@
 #include "views/picture/range_control.h"
 
-#include "views/theme.h"
+#include "views/kit/theme.h"
 #include <QMouseEvent>
 #include <QPainter>
 

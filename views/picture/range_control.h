@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/picture/look.h"
+#include "views/kit/look.h"
 #include <QWidget>
 
 namespace tl {

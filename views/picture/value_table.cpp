@@ -1,8 +1,8 @@
 #include "views/picture/value_table.h"
 
-#include "views/commands.h"
-#include "views/models/roles.h"
-#include "views/plain_text.h"
+#include "views/kit/commands.h"
+#include "views/kit/plain_text.h"
+#include "views/kit/roles.h"
 #include <QClipboard>
 #include <QGuiApplication>
 #include <QHeaderView>

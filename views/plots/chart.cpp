@@ -1,10 +1,10 @@
 #include "views/plots/chart.h"
 
 #include "model/core/display.h"
-#include "views/commands.h"
-#include "views/plain_text.h"
-#include "views/plots/plot_file.h"
-#include "views/theme.h"
+#include "views/kit/commands.h"
+#include "views/kit/plain_text.h"
+#include "views/kit/plot_file.h"
+#include "views/kit/theme.h"
 #include <qcustomplot.h>
 
 namespace tl {

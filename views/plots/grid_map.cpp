@@ -1,10 +1,10 @@
 #include "views/plots/grid_map.h"
 
 #include "model/core/display.h"
-#include "views/commands.h"
-#include "views/picture/look.h"
-#include "views/plain_text.h"
-#include "views/plots/plot_file.h"
+#include "views/kit/commands.h"
+#include "views/kit/look.h"
+#include "views/kit/plain_text.h"
+#include "views/kit/plot_file.h"
 #include <QMouseEvent>
 #include <QPainter>
 

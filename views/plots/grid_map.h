@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/browse/layer_grid.h"
-#include "views/theme.h"
+#include "views/kit/theme.h"
 #include <QWidget>
 #include <optional>
 

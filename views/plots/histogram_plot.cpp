@@ -1,8 +1,8 @@
 #include "views/plots/histogram_plot.h"
 
 #include "model/core/display.h"
-#include "views/plain_text.h"
-#include "views/theme.h"
+#include "views/kit/plain_text.h"
+#include "views/kit/theme.h"
 
 #include <qcustomplot.h>
 

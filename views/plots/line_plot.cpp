@@ -1,7 +1,7 @@
 #include "views/plots/line_plot.h"
 
-#include "views/picture/look.h"
-#include "views/theme.h"
+#include "views/kit/look.h"
+#include "views/kit/theme.h"
 #include <qcustomplot.h>
 
 namespace tl {

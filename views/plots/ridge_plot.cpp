@@ -1,6 +1,6 @@
 #include "views/plots/ridge_plot.h"
 
-#include "views/theme.h"
+#include "views/kit/theme.h"
 #include <qcustomplot.h>
 
 namespace tl {

@@ -1,0 +1,195 @@
+#include "app/gui/file/file_details.h"
+
+#include "app/gui/file/embedded_content.h"
+#include "app/gui/loaders/distribution_loader.h"
+#include "app/gui/loaders/picture_loader.h"
+#include "model/stats/inspector.h"
+#include "views/file/distribution_view.h"
+#include "views/file/group_view.h"
+#include "views/file/metadata_view.h"
+#include "views/file/problems_view.h"
+#include "views/kit/descriptions.h"
+#include "views/kit/figures.h"
+#include "views/kit/plain_text.h"
+#include "views/kit/subject_header.h"
+#include "views/models/metadata_model.h"
+#include "views/models/problem_model.h"
+#include "views/models/tensor_tree_model.h"
+#include "views/picture/picture_view.h"
+#include <QPlainTextEdit>
+#include <QStackedWidget>
+#include <QTabWidget>
+
+namespace tl {
+
+FileDetails::FileDetails(ProblemModel* problems, std::shared_ptr<Reducer> reducer, QWidget* parent)
+    : DetailsPane(reducer, parent),
+      m_reducer(std::move(reducer)),
+      m_statistics(distribution->addFigures(tr("Statistics"))),
+      m_quantiles(distribution->addFigures(tr("Quantiles"))),
+      m_casts(distribution->addFigures(tr("Lost in a cast"))),
+      m_group(new GroupView),
+
+      m_text(new QPlainTextEdit),
+      m_problems(new ProblemsView(problems))
+{
+    m_text->setReadOnly(true);
+    m_text->setAccessibleName(tr("Text in the tensor"));
+
+    imagePage->addWidget(m_text);
+    insertView(0, m_group, "overview", tr("Overview"));
+    insertView(4, new QWidget, "metadata", tr("Metadata"));
+    insertView(5, m_problems, "problems", tr("Problems"));
+
+    connect(problems, &ProblemModel::modelReset, this, [this, problems] {
+        tabs->setTabText(indexOfView("problems"),
+                         problems->rowCount() == 0 ? tr("Problems") : tr("Problems (%1)").arg(problems->rowCount()));
+    });
+    connect(tabs, &QTabWidget::currentChanged, this, &FileDetails::showOverview);
+    connect(m_group, &GroupView::ridgesNeeded, this, &FileDetails::loadRidges);
+    connect(m_group, &GroupView::tensorChosen, this, [this](const std::string& name) {
+        showView(m_tensorView);
+        emit tensorChosen(name);
+    });
+    connect(distributionLoader, &DistributionLoader::summariesReady, this,
+            [this](const std::vector<Summary>& summaries) {
+                m_statistics->setFigures(summaryFigures(summaries.front()));
+                m_counts = summaries.front();
+                showHeader();
+            });
+    connect(distributionLoader, &DistributionLoader::quantilesReady, this,
+            [this](const std::vector<double>& quantiles) { m_quantiles->setFigures(quantileFigures(quantiles)); });
+    connect(distributionLoader, &DistributionLoader::castLossReady, this, [this](const std::vector<CastLoss>& losses) {
+        m_casts->setFigures(castFigures(losses, m_shownTensor->elementCount()));
+    });
+}
+
+void FileDetails::setModel(const TensorTreeModel* model)
+{
+    m_model = model;
+    m_row = QModelIndex();
+    m_shownTensor = nullptr;
+    m_group->clear();
+    const std::unique_ptr<QWidget> oldMetadata(tabs->widget(indexOfView("metadata")));
+    auto* metadata = new MetadataModel(model->document());
+    auto* view = new MetadataView(metadata);
+    metadata->setParent(view);
+    replaceView("metadata", view);
+    if (model->document()->checkpoint->tensors.empty())
+        showView("metadata");
+}
+
+void FileDetails::showRow(const QModelIndex& index)
+{
+    // A filter that hides the selected tensor leaves it in view.
+    if (!index.isValid() && m_shownTensor != nullptr)
+        return showOverview();
+    const bool wasGroup = m_shownTensor == nullptr && !tabs->isTabEnabled(indexOfView("values"));
+    const TensorRow row = m_model->rowAt(index);
+    const QStringList tensorViews{"distribution", "values", "image"};
+    m_row = index;
+    if (row.tensor == nullptr) {
+        m_shownTensor = nullptr;
+        m_contentJob.cancel();
+        distributionLoader->load({});
+
+        if (tensorViews.contains(currentView())) {
+            m_tensorView = currentView();
+            showView("overview");
+        }
+    }
+    for (const QString& view : tensorViews)
+        tabs->setTabEnabled(indexOfView(view), row.tensor != nullptr);
+    if (row.tensor != nullptr && wasGroup && currentView() == "overview")
+        showView(m_tensorView);
+    if (row.tensor != nullptr && std::exchange(m_shownTensor, row.tensor) != row.tensor)
+        showTensor(*row.tensor);
+    showOverview();
+}
+
+void FileDetails::showTensor(const Tensor& tensor)
+{
+    const Digest* digest = m_model->digestOf(&tensor);
+    m_counts = {};
+    m_contentNote.clear();
+    m_statistics->setFigures(summaryFigures(digest != nullptr ? digest->summary : std::nullopt));
+    m_quantiles->setFigures(quantileFigures({}));
+    m_casts->setFigures(castFigures({}, 0));
+    m_casts->setVisible(isFloat(tensor.dtype));
+    distributionLoader->load({tensor});
+    valuesLoader->load({tensor}, {tensor.name.c_str()});
+    m_contentJob.cancel();
+    showImage(tensor);
+    if (!mayEmbedContent(tensor))
+        return;
+    m_contentJob.start([tensor](const std::stop_token&, Progress&) { return decodeEmbeddedContent(tensor); },
+                       [this](const std::optional<EmbeddedContent>& content) {
+                           if (!content)
+                               return;
+                           m_contentNote = tr("  ·  holds %1").arg(content->description);
+                           showHeader();
+                           if (content->pixels)
+                               return showImage(*content->pixels);
+                           m_text->setPlainText(content->json);
+                           imagePage->setCurrentWidget(m_text);
+                           tabs->setTabText(indexOfView("image"), tr("Text"));
+                       },
+                       [](const Error&) {}); // The other views say why it cannot be read.
+}
+
+void FileDetails::showImage(const Tensor& tensor)
+{
+    imagePage->setCurrentWidget(image);
+    tabs->setTabText(indexOfView("image"), tr("Image"));
+    imageLoader->load({tensor}, {tensor.name.c_str()});
+}
+
+void FileDetails::showOverview()
+{
+    if (m_model == nullptr)
+        return;
+    showHeader();
+    if (currentView() == "overview")
+        m_group->showGroup(*m_model, shownGroup());
+}
+
+QModelIndex FileDetails::shownGroup() const
+{
+    return m_shownTensor != nullptr ? QModelIndex() : QModelIndex(m_row);
+}
+
+void FileDetails::showHeader()
+{
+    if (m_shownTensor != nullptr && currentView() != "overview") {
+        header->setSubject(shown(m_shownTensor->name),
+                           describeTensor(*m_model->document()->checkpoint, *m_shownTensor) + m_contentNote);
+        header->setCounts(m_counts);
+    } else {
+        const TensorRow row = m_model->rowAt(shownGroup());
+        header->setSubject(shownGroup().isValid() ? shown(row.path) : tr("All tensors shown"),
+                           shown(row.rollup.totals.describe()));
+    }
+}
+
+void FileDetails::refresh()
+{
+    if (currentView() == "overview")
+        m_group->refresh();
+}
+
+void FileDetails::raiseSelection()
+{
+    if (currentView() == "metadata" || currentView() == "problems" || currentView() == "overview")
+        showView(m_shownTensor != nullptr ? m_tensorView : "overview");
+}
+
+void FileDetails::loadRidges()
+{
+    m_ridgeJob.start([keepsTensors = m_model->document(), tensors = m_group->ridgeTensors(),
+                      reducer = m_reducer](const std::stop_token& stop,
+                                           Progress&) { return histogramsOverSharedBins(tensors, *reducer, stop); },
+                     [this](const std::vector<Histogram>& histograms) { m_group->showRidges(histograms); },
+                     [this](const Error&) { m_group->showRidges({}); });
+}
+
+} // namespace tl

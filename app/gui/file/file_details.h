@@ -1,0 +1,65 @@
+#pragma once
+
+#include "app/gui/kit/job.h"
+#include "app/gui/page/details_pane.h"
+#include "model/stats/summary.h"
+#include <QPersistentModelIndex>
+
+class QPlainTextEdit;
+
+namespace tl {
+
+class FigureGrid;
+class GroupView;
+class ProblemModel;
+class ProblemsView;
+class TensorTreeModel;
+
+/// The right half of a file's tab: the overview, the selected tensor, the metadata and the problems.
+class FileDetails final : public DetailsPane {
+    Q_OBJECT
+
+public:
+    FileDetails(ProblemModel* problems, std::shared_ptr<Reducer> reducer, QWidget* parent);
+
+    /// Again after each reload. The views keep their slice, zoom and range.
+    void setModel(const TensorTreeModel* model);
+    void showRow(const QModelIndex& index);
+    /// Takes in what the scan has found since.
+    void refresh();
+    /// Leaves the metadata or the problems for a view of what is selected.
+    void raiseSelection();
+    ProblemsView& problemsView() const { return *m_problems; }
+
+signals:
+    void tensorChosen(const std::string& name);
+
+private:
+    void showTensor(const Tensor& tensor);
+    void showImage(const Tensor& tensor);
+    void showOverview();
+    /// With a tensor selected, the overview is of the whole file.
+    QModelIndex shownGroup() const;
+    void showHeader();
+    void loadRidges();
+
+    std::shared_ptr<Reducer> m_reducer;
+    const TensorTreeModel* m_model = nullptr;
+    QPersistentModelIndex m_row;
+    const Tensor* m_shownTensor = nullptr;
+    /// Where to return to from a group's overview.
+    QString m_tensorView = "distribution";
+    Summary m_counts;
+    QString m_contentNote;
+    FigureGrid* m_statistics;
+    FigureGrid* m_quantiles;
+    FigureGrid* m_casts;
+    GroupView* m_group;
+
+    QPlainTextEdit* m_text;
+    ProblemsView* m_problems;
+    Job m_ridgeJob{Priority::Background};
+    Job m_contentJob;
+};
+
+} // namespace tl

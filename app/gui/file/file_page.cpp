@@ -1,0 +1,282 @@
+#include "app/gui/file/file_page.h"
+
+#include "app/gui/file/beside_model.h"
+#include "app/gui/file/export_controller.h"
+#include "app/gui/file/file_details.h"
+#include "app/gui/kit/settings.h"
+#include "io/base/json/unfold.h"
+#include "io/base/python_line.h"
+#include "io/documents/survey_cache.h"
+#include "io/open/open.h"
+#include "model/core/display.h"
+#include "model/tensor/plain_numbers.h"
+#include "views/file/tensor_browser.h"
+#include "views/kit/notice.h"
+#include "views/kit/plain_text.h"
+#include "views/models/problem_model.h"
+#include "views/models/tensor_tree_model.h"
+
+#include <QApplication>
+#include <QFile>
+#include <QSplitter>
+
+namespace tl {
+
+namespace {
+
+/// Reading more takes minutes, and the user may only want the names.
+constexpr std::uint64_t largestUnaskedScan = std::uint64_t{64} << 30;
+
+} // namespace
+
+struct FilePage::Opened {
+    std::shared_ptr<TensorTreeModel> model;
+    /// The size of all the tensors, whatever the filter shows.
+    std::uint64_t bytes = 0;
+    /// What an earlier scan found, if the cache has one. Its digests are in the model.
+    std::optional<std::vector<Finding>> remembered;
+    std::string plainNans;
+};
+
+FilePage::FilePage(const QString& path, std::shared_ptr<Reducer> reducer)
+    : Page(displayName(path), {path}), m_path(path), m_reducer(std::move(reducer))
+{
+}
+
+void FilePage::reload()
+{
+    m_openJob.start(
+        [file = QFile::encodeName(m_path).toStdString(), scope = folderScope()](const std::stop_token& stop,
+                                                                                Progress&) {
+            const CheckpointPtr checkpoint = io::openCheckpoint(file, stop, scope);
+            // The model is slow to lay out for very many names, and so is made here too.
+            auto* model = new TensorTreeModel(
+                std::make_shared<const Document>(checkpoint, io::unfoldJsonStrings(checkpoint->metadata)));
+            Opened opened{{model, std::mem_fn(&QObject::deleteLater)}, model->rowAt({}).rollup.totals.bytes};
+            if (std::optional<Survey> earlier = io::SurveyCache().recall(*checkpoint)) {
+                model->addDigests(std::move(earlier->digests));
+                opened.remembered = std::move(earlier->findings);
+            }
+            opened.plainNans = describePlainNans(checkpoint->metadata);
+            model->moveToThread(qApp->thread());
+            return opened;
+        },
+        [this](const Opened& opened) { showDocument(opened); }, [this](const Error& error) { failToOpen(error); });
+    watchOpening(m_openJob);
+}
+
+void FilePage::showDocument(const Opened& opened)
+{
+    m_scanJob.cancel();
+    m_scan.reset();
+
+    const auto state = m_browser != nullptr ? std::optional(m_browser->state()) : std::nullopt;
+    m_model = opened.model;
+    m_document = m_model->document();
+    m_browser = new TensorBrowser(m_model.get());
+    m_details->setModel(m_model.get());
+    listWhatOpeningFound();
+    showBrowser(m_browser, 53);
+    announce({m_document->checkpoint});
+    if (!opened.plainNans.empty())
+        notices().post(Tone::Warning, shownSentence(opened.plainNans),
+                       tr("They are not tensors. The Metadata tab shows them."));
+    if (const auto hidden = settings::hiddenColumns())
+        m_browser->setHiddenColumns(*hidden);
+    state ? m_browser->restore(*state) : m_browser->selectFirstTensor();
+    showCurrentRow();
+
+    connect(m_browser, &TensorBrowser::columnsChosen, this,
+            [this] { settings::setHiddenColumns(m_browser->hiddenColumns()); });
+    connect(m_browser, &TensorBrowser::rowsChanged, this, &FilePage::showCurrentRow);
+    connect(m_browser, &TensorBrowser::currentChanged, this, [this] {
+        showCurrentRow();
+        if (m_browser->hasFocus())
+            m_details->raiseSelection();
+    });
+
+    if (const std::optional<Shape> element = std::exchange(m_awaitedElement, {}); element && select(m_problemTensor))
+        m_details->goTo(*element);
+    if (opened.bytes <= largestUnaskedScan)
+        startScan();
+    else
+        offerScan(opened);
+}
+
+void FilePage::listWhatOpeningFound()
+{
+    m_problems->clear();
+    m_problems->add(m_document->checkpoint->damage, {});
+    m_problems->setUnread(m_document->checkpoint->unread);
+}
+
+void FilePage::offerScan(const Opened& opened)
+{
+    m_details->problemsView().setSearch(ProblemsView::Search::Cancelled, false);
+    QString purpose = tr("That fills in the statistics and finds NaN. Any tensor that you select is measured anyway.");
+    if (opened.remembered) {
+        m_problems->add({}, *opened.remembered);
+        purpose = tr("The statistics shown are from an earlier scan. Only a new one can tell that they still hold.");
+    }
+    notices().post(Tone::Plain, tr("Scan all %1?").arg(shown(displayBytes(opened.bytes))), purpose, tr("Scan"), [this] {
+        listWhatOpeningFound();
+        startScan();
+    });
+}
+
+DetailsPane* FilePage::makeDetails(QSplitter* splitter)
+{
+    m_problems = new ProblemModel(this);
+    m_details = new FileDetails(m_problems, m_reducer, splitter);
+    connect(m_details, &FileDetails::tensorChosen, this, &FilePage::select);
+    connect(&m_details->problemsView(), &ProblemsView::tensorChosen, this, [this](const std::string& name) {
+        m_problemTensor = name;
+        select(name);
+    });
+    connect(&m_details->problemsView(), &ProblemsView::elementChosen, this, &FilePage::goToProblem);
+    return m_details;
+}
+
+void FilePage::goToProblem(const Shape& index)
+{
+    if (m_document->checkpoint->find(m_problemTensor) != nullptr)
+        return m_details->goTo(index);
+    m_awaitedElement = index;
+    setFolderScope(io::FolderScope::AllFiles);
+}
+
+void FilePage::showCurrentRow()
+{
+    m_details->showRow(m_browser->current());
+    noteSelection(std::string(m_model->rowAt(m_browser->current()).path));
+}
+
+void FilePage::startScan()
+{
+    m_scan = std::make_shared<Surveyor>();
+    m_details->problemsView().setSearch(ProblemsView::Search::Running, false);
+    m_scanJob.start(
+        [surveyor = m_scan, checkpoint = m_document->checkpoint, left = m_model->unscannedTensors(),
+         reducer = m_reducer](const std::stop_token& stop, Progress& progress) {
+            if (left.size() == checkpoint->tensors.size())
+                io::SurveyCache().survey(*checkpoint, *surveyor, *reducer, progress, stop);
+            else
+                surveyor->run(*checkpoint, left, allTensors(*checkpoint), true, *reducer, progress, stop);
+            return ProblemsView::Search::Complete;
+        },
+        [this](ProblemsView::Search outcome) {
+            endScan(outcome);
+            if (!std::ranges::all_of(m_document->checkpoint->unread, &Unread::withholdsAllClear))
+                startScanBesideModel();
+        },
+        [this](const Error& error) {
+            endScan(ProblemsView::Search::Cancelled);
+            notices().post(Tone::Bad, tr("The scan failed"), shown(error.what()));
+        });
+    watch(m_scanJob, tr("Scanning"), [this] {
+        endScan(ProblemsView::Search::Cancelled);
+        notices().post(Tone::Plain, tr("The scan was cancelled"), tr("Any tensor that you select is still measured."),
+                       tr("Resume"), [this] { startScan(); });
+    });
+}
+
+void FilePage::endScan(ProblemsView::Search outcome)
+{
+    poll();
+    m_scan.reset();
+    m_model->applyScanResults();
+    m_details->problemsView().setSearch(outcome, !m_document->checkpoint->checksums.empty());
+    showCurrentRow();
+}
+
+void FilePage::startScanBesideModel()
+{
+    m_scanJob.start(
+        [model = m_document->checkpoint, reducer = m_reducer](const std::stop_token& stop, Progress& progress) {
+            return scanBesideModel(*model, largestUnaskedScan, *reducer, progress, stop);
+        },
+        [this](const std::optional<BesideModelScan>& scanned) {
+            if (scanned)
+                showScanBesideModel(*scanned);
+        },
+        [this](const Error& error) {
+            reportOnFilesBeside(Tone::Warning, tr("The files beside the model could not be scanned"),
+                                shown(error.what()));
+        });
+    // If this is cancelled, or too large to start, Problems goes on listing the files as left out.
+    watch(m_scanJob, tr("Scanning beside the model"), [] {});
+}
+
+void FilePage::showScanBesideModel(BesideModelScan scanned)
+{
+    Survey& found = scanned.survey;
+    if (!found.findings.empty()) {
+        constexpr std::size_t mostNamed = 3;
+        std::vector<std::string> places;
+        places.reserve(found.findings.size());
+        for (const Finding& finding : found.findings)
+            places.push_back(std::string(titleOf(finding.kind)) + " in " + finding.name);
+        reportOnFilesBeside(Tone::Bad, tr("There is trouble in the files beside the model"),
+                            shown(displayNames(places, mostNamed)));
+    } else if (!found.errors.empty() || !scanned.unread.empty()) {
+        reportOnFilesBeside(Tone::Warning, tr("Only the model is shown"),
+                            tr("Not all of the folder could be read. Problems lists what could not."));
+    }
+    m_problems->setUnread(std::move(scanned.unread));
+    m_problems->add(std::move(found.errors), std::move(found.findings));
+}
+
+void FilePage::poll()
+{
+    if (!m_scan)
+        return;
+    Survey news = m_scan->takeNews();
+    if (std::ranges::count(news.findings, Finding::Kind::Checksum, &Finding::kind) != 0)
+        notices().post(Tone::Bad, tr("%1 is corrupt").arg(windowTitle()),
+                       tr("Some of its data fails its checksum. Problems lists where."));
+    m_model->addDigests(std::move(news.digests));
+    m_problems->add(std::move(news.errors), std::move(news.findings));
+    m_details->refresh();
+}
+
+bool FilePage::canExport() const
+{
+    return m_model != nullptr && m_model->rowCount() > 0 && !isExporting();
+}
+
+void FilePage::chooseExport()
+{
+    auto* controller =
+        new ExportController(m_document, m_browser->selectedTensors(), m_model->tensorsAt({QModelIndex()}),
+                             folderScope() == io::FolderScope::AllFiles, m_reducer, this);
+    connect(controller, &ExportController::chosen, this,
+            [this](const std::shared_ptr<io::Writer>& writer) { startExport([writer] { return writer; }, m_reducer); });
+}
+
+bool FilePage::select(const std::string& name)
+{
+    return m_browser != nullptr && m_browser->select(name);
+}
+
+void FilePage::focusFilter()
+{
+    if (m_browser != nullptr)
+        m_browser->focusFilter();
+}
+
+QString FilePage::pythonLine() const
+{
+    const Tensor* tensor = m_model != nullptr ? m_model->rowAt(m_browser->current()).tensor : nullptr;
+    return tensor != nullptr ? QString::fromStdString(io::pythonLine(*m_document->checkpoint, *tensor)) : QString();
+}
+
+QString FilePage::summary() const
+{
+    if (m_model == nullptr)
+        return {};
+    const Totals& totals = m_model->rowAt({}).rollup.totals;
+    const std::size_t hidden = m_document->checkpoint->tensors.size() - totals.tensors;
+    return shown(totals.describe() + (hidden == 0 ? "" : "; " + groupDigits(hidden) + " more filtered out"));
+}
+
+} // namespace tl

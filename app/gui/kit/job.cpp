@@ -1,0 +1,113 @@
+#include "app/gui/kit/job.h"
+
+#include <QCoreApplication>
+#include <QEvent>
+
+#include <list>
+#include <mutex>
+#include <thread>
+
+namespace tl {
+namespace {
+
+/// Gives each job a thread, so that none waits behind a scan, and brings its outcome back to the GUI thread. It uses
+/// the standard library's threads and locks, which ThreadSanitizer can see into.
+class Dispatcher final : public QObject {
+public:
+    using Outcome = std::function<void()>;
+
+    void start(std::function<Outcome()> work)
+    {
+        const auto thread = m_threads.emplace(m_threads.end());
+        *thread = std::jthread([this, thread, work = std::move(work)]() mutable {
+            // What the work holds is freed here, rather than on the GUI thread.
+            Outcome outcome = std::exchange(work, nullptr)();
+            const std::scoped_lock lock(m_mutex);
+            m_finished.emplace_back(thread, std::move(outcome));
+            QCoreApplication::postEvent(this, new QEvent(QEvent::User));
+        });
+    }
+
+    bool isBusy() const { return !m_threads.empty(); }
+
+    void waitForThreads()
+    {
+        m_threads.clear();
+        m_finished.clear();
+    }
+
+protected:
+    void customEvent(QEvent* /*event*/) override
+    {
+        std::unique_lock lock(m_mutex);
+        if (m_finished.empty())
+            return;
+        const auto [thread, outcome] = std::move(m_finished.front());
+        m_finished.pop_front();
+        lock.unlock();
+        m_threads.erase(thread);
+        outcome();
+    }
+
+private:
+    std::mutex m_mutex;
+    std::list<std::pair<std::list<std::jthread>::iterator, Outcome>> m_finished;
+    std::list<std::jthread> m_threads;
+};
+
+Dispatcher& dispatcher()
+{
+    static Dispatcher instance;
+    return instance;
+}
+
+} // namespace
+
+void Job::launch(std::function<Handler(const std::stop_token&, Progress&)> work, Failed failed)
+{
+    cancel();
+    m_state = std::make_shared<State>();
+    dispatcher().start([job = this, priority = m_priority, state = m_state, work = std::move(work),
+                        failed = std::move(failed)]() -> Dispatcher::Outcome {
+        Handler handler;
+        try {
+            runWithPriority(priority, [&] { handler = work(state->stop.get_token(), state->progress); });
+        } catch (const Error& error) {
+            handler = std::bind_front(failed, error);
+        } catch (const std::bad_alloc&) {
+            handler = std::bind_front(failed, Error("there is not enough memory"));
+        } catch (const std::exception& error) {
+            handler = std::bind_front(failed, Error(error.what()));
+        }
+        return [job, state, handler = std::move(handler)] {
+            // Checked on the thread that cancels and destroys jobs: only then is `job` known to exist.
+            if (!state->stop.stop_requested()) {
+                job->m_state.reset();
+                handler();
+            }
+        };
+    });
+}
+
+void Job::cancel()
+{
+    if (m_state)
+        std::exchange(m_state, nullptr)->stop.request_stop();
+}
+
+double Job::progress() const
+{
+    return m_state ? m_state->progress.fraction() : 0;
+}
+
+bool Job::anyPending()
+{
+    return dispatcher().isBusy();
+}
+
+void Job::waitForThreads()
+{
+    dispatcher().waitForThreads();
+}
+
+} // namespace tl

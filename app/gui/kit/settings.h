@@ -1,0 +1,32 @@
+#pragma once
+
+#include "views/kit/theme.h"
+
+#include <QStringList>
+#include <optional>
+
+/// What is kept between runs. A missing or damaged value reads as its default.
+namespace tl::settings {
+
+/// Absolute paths, newest first.
+QStringList recentPaths();
+void addRecentPath(const QString& path);
+void clearRecentPaths();
+
+/// In the order of `ThemeChoice`.
+QStringList themeNames();
+ThemeChoice theme();
+void setTheme(ThemeChoice choice);
+
+bool watchesFiles();
+void setWatchesFiles(bool watches);
+
+/// What a widget's `saveState` or `saveGeometry` gave; empty at first.
+QByteArray layout(const QString& name);
+void setLayout(const QString& name, const QByteArray& state);
+
+/// Of the tensor tree, by position.
+std::optional<QList<int>> hiddenColumns();
+void setHiddenColumns(const QList<int>& columns);
+
+} // namespace tl::settings

@@ -1,0 +1,125 @@
+#include "io/base/file/file_source.h"
+
+#include "io/base/file/descriptor.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace tl::io {
+namespace {
+
+struct Identity {
+    std::uint64_t device;
+    std::uint64_t inode;
+    std::uint64_t size;
+    std::int64_t modifiedSeconds;
+    std::int64_t modifiedNanoseconds;
+
+    bool operator==(const Identity&) const = default;
+};
+
+struct stat statusOf(const Descriptor& file)
+{
+    struct stat status{};
+    if (::fstat(file.get(), &status) != 0)
+        throw systemError("read");
+    if (!S_ISREG(status.st_mode))
+        throw Error("not a regular file");
+    return status;
+}
+
+Identity identityOf(const struct stat& status)
+{
+    return {status.st_dev, status.st_ino, static_cast<std::uint64_t>(status.st_size), status.st_mtim.tv_sec,
+            status.st_mtim.tv_nsec};
+}
+
+Descriptor openForReading(const std::string& path)
+{
+    // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+    Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (!file)
+        throw systemError("open").within(path);
+    return file;
+}
+
+class FileReader final : public ByteReader {
+public:
+    FileReader(const std::string& path, Identity identity) : m_file(openForReading(path)), m_identity(identity) {}
+
+    void read(std::uint64_t offset, std::span<std::byte> out) const override
+    {
+        readUnconfirmed(offset, out);
+        requireUnchanged();
+    }
+
+    void readUnconfirmed(std::uint64_t offset, std::span<std::byte> out) const override
+    {
+        if (m_file.read(offset, out) != out.size())
+            throw Error(changed);
+    }
+
+    void requireUnchanged() const override
+    {
+        if (identityOf(statusOf(m_file)) != m_identity)
+            throw Error(changed);
+    }
+
+    bool copyInto(int file, std::uint64_t fileOffset, std::uint64_t offset, std::size_t count) const override
+    {
+        auto from = static_cast<off_t>(offset);
+        auto to = static_cast<off_t>(fileOffset);
+        return ::copy_file_range(m_file.get(), &from, file, &to, count, 0) == static_cast<ssize_t>(count) &&
+               identityOf(statusOf(m_file)) == m_identity;
+    }
+
+private:
+    static constexpr const char* changed = "the file has changed since it was opened; open it again";
+
+    Descriptor m_file;
+    Identity m_identity;
+};
+
+class FileSource final : public ByteSource {
+public:
+    explicit FileSource(const std::string& path) : m_path(path)
+    {
+        const struct stat status = statusOf(openForReading(path));
+        m_identity = identityOf(status);
+        m_changed = status.st_ctim;
+    }
+
+    /// Unlike the time of modification, that of the last change cannot be set back.
+    std::string stamp() const override
+    {
+        return fmt::format("{:x}.{:x}.{:x}.{:x}.{:x}.{:x}.{:x}", m_identity.device, m_identity.inode, m_identity.size,
+                           m_identity.modifiedSeconds, m_identity.modifiedNanoseconds, m_changed.tv_sec,
+                           m_changed.tv_nsec);
+    }
+
+    std::uint64_t size() const override { return m_identity.size; }
+    const std::string& file() const override { return m_path; }
+
+    std::shared_ptr<const ByteReader> open() const override
+    {
+        return cache().get<FileReader>(
+            {CacheKind::Reader}, [&] { return std::make_shared<FileReader>(m_path, m_identity); },
+            [](const FileReader&) { return descriptorCost; });
+    }
+
+private:
+    std::string m_path;
+    Identity m_identity{};
+    timespec m_changed{};
+};
+
+} // namespace
+
+SourcePtr fileSource(const std::string& path)
+{
+    return std::make_shared<FileSource>(path);
+}
+
+} // namespace tl::io

@@ -1,0 +1,90 @@
+#include "io/base/file/output_policy.h"
+
+#include "model/core/error.h"
+#include "model/core/glob.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+
+namespace tl::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The files of such a cache are shared between snapshots, and known by the hash of their content.
+bool liesInHubCache(const std::string& path)
+{
+    std::error_code ignored;
+    const std::string real = fs::weakly_canonical(path, ignored).string();
+    return matchesGlob("*/*s--*/blobs/*", real) || matchesGlob("*/*s--*/snapshots/*/*", real);
+}
+
+std::optional<std::pair<std::uint64_t, std::uint64_t>> deviceAndInode(const std::string& path)
+{
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0)
+        return std::nullopt;
+    return std::pair(status.st_dev, status.st_ino);
+}
+
+} // namespace
+
+std::string withHomeExpanded(const std::string& path)
+{
+    if (path != "~" && !path.starts_with("~/"))
+        return path;
+    const char* home = std::getenv("HOME");
+    if (home == nullptr || *home == '\0')
+        throw Error("there is no home folder for ~ to stand for, since HOME is not set", path);
+    return home + path.substr(1);
+}
+
+std::string followLinks(const std::string& path)
+{
+    constexpr int mostLinks = 40;
+    fs::path target(path);
+    std::error_code ignored;
+    for (int links = 0; fs::is_symlink(target, ignored); ++links) {
+        if (links == mostLinks)
+            throw Error("is a symbolic link that leads in a circle", path);
+        target = target.parent_path() / fs::read_symlink(target, ignored);
+    }
+    return target.string();
+}
+
+std::string destinationOf(const std::string& path, Overwrite overwrite)
+{
+    std::error_code ignored;
+    const bool exists = fs::exists(path, ignored);
+    if (exists && !fs::is_regular_file(path, ignored))
+        throw Error("exists and is not a regular file", path);
+    std::string destination = followLinks(path);
+    if (const fs::path folder = fs::path(destination).parent_path();
+        !folder.empty() && !fs::is_directory(folder, ignored))
+        throw Error("the folder " + folder.string() + " does not exist", path);
+    if (exists && liesInHubCache(destination))
+        throw Error("is a file of a Hugging Face cache, which other snapshots may share; write somewhere else", path);
+    if (overwrite == Overwrite::Refuse && (exists || destination != path))
+        throw Error("already exists; choose another name, or pass --force to replace it", path);
+    return destination;
+}
+
+InputFiles::InputFiles(const std::vector<std::string>& paths)
+{
+    for (const std::string& path : paths) {
+        if (const auto identity = deviceAndInode(path))
+            m_identities.push_back(*identity);
+    }
+    std::ranges::sort(m_identities);
+}
+
+void InputFiles::requireNotAmong(const std::string& path) const
+{
+    if (const auto identity = deviceAndInode(path); identity && std::ranges::binary_search(m_identities, *identity))
+        throw Error("is being read from, and an input is never overwritten; choose another name", path);
+}
+
+} // namespace tl::io

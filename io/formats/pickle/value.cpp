@@ -1,0 +1,78 @@
+#include "io/formats/pickle/value.h"
+
+namespace tl::io::pickle {
+
+const void* Value::identity() const
+{
+    return std::visit(
+        []<class T>(T content) -> const void* {
+            if constexpr (std::is_pointer_v<T>)
+                return content;
+            else
+                return nullptr;
+        },
+        m_content);
+}
+
+std::string_view Value::text() const
+{
+    return as<Text>() != nullptr ? as<Text>()->content : std::string_view();
+}
+
+std::string_view Value::globalName() const
+{
+    return as<Global>() != nullptr ? as<Global>()->name : std::string_view();
+}
+
+std::span<const Value> Value::items() const
+{
+    return as<Sequence>() != nullptr ? as<Sequence>()->items : std::span<const Value>();
+}
+
+Value Value::get(std::string_view key) const
+{
+    Value found;
+    for (const Entry& entry : entriesOf(*this)) {
+        if (entry.key.text() == key)
+            found = entry.value;
+    }
+    return found;
+}
+
+Value Object::argument(std::size_t index) const
+{
+    return index < arguments.items().size() ? arguments.items()[index] : Value();
+}
+
+std::vector<Entry> entriesOf(const Value& value)
+{
+    if (const Dict* dict = value.as<Dict>())
+        return dict->entries;
+    const Object* object = value.as<Object>();
+    if (object == nullptr)
+        return {};
+    std::vector<Entry> entries;
+    if (isStandardDict(object->className())) {
+        if (const Dict* given = object->argument(0).as<Dict>())
+            entries = given->entries;
+        for (const Value& pair : object->argument(0).items()) { // Python 2 passes the items like this.
+            if (pair.items().size() == 2)
+                entries.push_back({pair.items()[0], pair.items()[1]});
+        }
+    }
+    entries.insert(entries.end(), object->entries.begin(), object->entries.end());
+    return entries;
+}
+
+bool isJoblibArray(std::string_view className)
+{
+    return className.ends_with("joblib.numpy_pickle.NumpyArrayWrapper");
+}
+
+bool isStandardDict(std::string_view className)
+{
+    return className == "collections.OrderedDict" || className == "collections.defaultdict" ||
+           className == "collections.Counter" || className == "builtins.dict";
+}
+
+} // namespace tl::io::pickle

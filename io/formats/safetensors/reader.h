@@ -1,0 +1,12 @@
+#pragma once
+
+#include "io/base/input.h"
+
+namespace tl::io {
+
+bool looksLikeSafetensors(std::string_view head);
+
+/// Also reads files that the official reader refuses, with a warning, as long as their meaning is clear.
+std::uint64_t readSafetensors(const Input& input, Checkpoint& checkpoint);
+
+} // namespace tl::io

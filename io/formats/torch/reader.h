@@ -1,0 +1,23 @@
+#pragma once
+
+#include "io/base/archive.h"
+#include "io/formats/torch/object_walker.h"
+
+namespace tl::io {
+
+/// The folders of an archive that hold what `torch.save` writes since version 1.6, or TorchScript. Each has its final
+/// slash, and none lies inside another.
+std::vector<std::string> torchFoldersOf(const Archive& archive);
+
+/// Reads one of those folders. Returns the entries in it that are not PyTorch's own, such as TorchScript's extra files,
+/// by their paths within it.
+Archive readTorchFolder(const Input& input, const Archive& archive, const std::string& folder, Checkpoint& checkpoint);
+
+std::uint64_t readLegacyTorch(const Input& input, Checkpoint& checkpoint);
+/// What `pickle.dump` and `joblib.dump` write.
+std::uint64_t readPlainPickle(const Input& input, Checkpoint& checkpoint);
+
+/// Gives `use` the pickle of a file from `torch.save` or `pickle.dump`. False if the file is neither.
+bool withMainPickle(const Input& input, const std::function<void(const pickle::Pickle&, const StorageFinder&)>& use);
+
+} // namespace tl::io

@@ -1,0 +1,175 @@
+#include "io/open/detect.h"
+
+#include "io/base/impostors.h"
+#include "io/base/spare_bytes.h"
+#include "io/containers/compression/inflated_source.h"
+#include "io/containers/tar/tar_archive.h"
+#include "io/containers/zip/zip_archive.h"
+#include "io/formats/numpy/reader.h"
+#include "io/formats/polygraphy/reader.h"
+#include "io/formats/safetensors/reader.h"
+#include "io/formats/torch/legacy_stream.h"
+#include "io/formats/torch/reader.h"
+#include "io/open/archives.h"
+#include "io/open/member_files.h"
+#include "model/core/display.h"
+
+#include <cassert>
+
+namespace tl::io {
+namespace {
+
+struct Format {
+    bool (*matches)(std::string_view head);
+    /// Returns the offset after what it has read.
+    std::uint64_t (*read)(const Input&, Checkpoint&);
+};
+
+/// The first match wins. safetensors leads because its length field can look like any other signature.
+constexpr std::array formats{
+    Format{looksLikeSafetensors, readSafetensors},
+    Format{looksLikeZip, readZip},
+    Format{[](std::string_view head) { return head.starts_with(npySignature); }, readNpy},
+    Format{looksLikeLegacyTorch, readLegacyTorch},
+    Format{looksLikeTar, readTar},
+    Format{pickle::looksLikePickle, readPlainPickle},
+    Format{looksLikePolygraphy, readPolygraphy},
+};
+
+struct Compression {
+    std::string_view signature;
+    Codec codec;
+    std::string_view name;
+};
+
+using namespace std::string_view_literals;
+
+/// joblib writes zlib's and LZMA's own framing.
+constexpr std::array compressions{
+    Compression{"\x04\x22\x4D\x18", Codec::Lz4, "lz4"},
+    Compression{"\x28\xB5\x2F\xFD", Codec::Zstd, "zstd"},
+    Compression{"\x1F\x8B\x08", Codec::Gzip, "gzip"},
+    Compression{"\xFD"
+                "7zXZ",
+                Codec::Xz, "xz"},
+    Compression{"BZh", Codec::Bzip2, "bzip2"},
+    Compression{"\x5D\0\0"sv, Codec::Xz, "lzma"},
+    Compression{"\x78\x01", Codec::Gzip, "zlib"},
+    Compression{"\x78\x5E", Codec::Gzip, "zlib"},
+    Compression{"\x78\x9C", Codec::Gzip, "zlib"},
+    Compression{"\x78\xDA", Codec::Gzip, "zlib"},
+};
+
+const Format* formatOf(std::string_view head)
+{
+    const auto found = std::ranges::find_if(formats, [&](const Format& format) { return format.matches(head); });
+    return found != formats.end() ? &*found : nullptr;
+}
+
+std::optional<Compression> compressionOf(std::string_view head)
+{
+    const bool isSkippableFrame = head.size() >= 4 && (head[0] & 0xF0) == 0x50 && head.substr(1, 3) == "\x2A\x4D\x18";
+    if (isSkippableFrame)
+        return Compression{{}, Codec::Zstd, "zstd"};
+    for (const Compression& compression : compressions) {
+        if (head.starts_with(compression.signature) && !(compression.signature.size() < 4 && isText(head)))
+            return compression;
+    }
+    return std::nullopt;
+}
+
+/// Saving several times to one open file puts the records one after another. Returns the offset after the last.
+std::uint64_t readAppendedRecords(const Input& input, std::uint64_t offset, Checkpoint& checkpoint)
+{
+    std::size_t count = 1;
+    try {
+        while (offset < input.bytes->size()) {
+            throwIfStopped(input.stop);
+            const Input rest = input.inner(sliceOf(input.bytes, offset, input.bytes->size() - offset), input.bareName);
+            const Format* format = formatOf(headOf(*rest.bytes));
+            if (format == nullptr)
+                break;
+            Checkpoint record;
+            record.path = checkpoint.path;
+            offset += format->read(rest, record);
+            for (Tensor& tensor : record.tensors)
+                tensor.isBuried = true;
+            addMember(record, {.label = "record " + std::to_string(++count)}, checkpoint);
+        }
+    } catch (const Error& error) {
+        checkpoint.unread.push_back({Unread::Kind::Part, "record " + std::to_string(count + 1), error.cause()});
+        offset = input.bytes->size();
+    }
+    if (count > 1) {
+        checkpoint.orderIsRecorded = true;
+        checkpoint.warnings.push_back(counted(count, "record") +
+                                      " were saved one after another, and Python loads the "
+                                      "first; all are shown, and a name that repeats gets a number");
+    }
+    return offset;
+}
+
+void readUncompressed(const Input& input, Checkpoint& checkpoint)
+{
+    const std::string head = headOf(*input.bytes);
+    const Format* format = formatOf(head);
+    if (format == nullptr)
+        refuseContent(head);
+    checkpoint.content = input.bytes;
+    const std::uint64_t size = input.bytes->size();
+    const std::uint64_t end = readAppendedRecords(input, format->read(input, checkpoint), checkpoint);
+    const std::size_t unreadBefore = checkpoint.unread.size();
+    accountForSpareBytes(*input.bytes, end, size, "at the end of the file, in no known format", checkpoint);
+    // The safetensors reader has warned already, and a tar archive is padded as a rule.
+    const bool isWorthSaying = format->read != readSafetensors && format->read != readTar;
+    if (end < size && isWorthSaying && checkpoint.unread.size() == unreadBefore)
+        checkpoint.warnings.push_back(counted(size - end, "trailing byte") + " of padding or text");
+}
+
+void readCompressed(const Input& input, const Compression& compression, Checkpoint& checkpoint)
+{
+    // A look at the start spares decoding all of a file that holds no tensors.
+    std::string head;
+    try {
+        head = inflatedHead(compression.codec, input.bytes, headBytes);
+    } catch (const CorruptData&) {
+        // So short a signature turns up by chance.
+        if (compression.name == "zlib" || compression.name == "lzma")
+            refuseContent(headOf(*input.bytes));
+        throw;
+    }
+    if (formatOf(head) == nullptr && compressionOf(head))
+        throw Error("it is compressed twice over; decompress it once first");
+    if (formatOf(head) == nullptr)
+        refuseContent(head);
+
+    const InflatedSize size = measureInflated(compression.codec, input);
+    readUncompressed(input.inner(inflatedSource(compression.codec, input.bytes, size.bytes), input.bareName),
+                     checkpoint);
+    checkpoint.format += "+" + std::string(compression.name);
+    if (size.cutOff)
+        checkpoint.damage.emplace_back("the compressed file is truncated", input.bytes->file());
+}
+
+} // namespace
+
+bool isKnownFormat(std::string_view head)
+{
+    return formatOf(head) != nullptr || compressionOf(head);
+}
+
+Checkpoint readAnyFormat(const Input& input)
+{
+    assert(input.unpackingBudget && "an input comes from outermostInput or inner");
+    Checkpoint checkpoint;
+    checkpoint.path = input.bytes->file();
+    checkpoint.files = {checkpoint.path};
+    const std::string head = headOf(*input.bytes);
+    if (const auto compression = formatOf(head) == nullptr ? compressionOf(head) : std::nullopt)
+        readCompressed(input, *compression, checkpoint);
+    else
+        readUncompressed(input, checkpoint);
+    return checkpoint;
+}
+
+} // namespace tl::io

@@ -1,0 +1,76 @@
+#include "io/open/open.h"
+
+#include "io/base/file/file_source.h"
+#include "io/base/file/output_policy.h"
+#include "io/base/file_names.h"
+#include "io/open/detect.h"
+#include "io/open/dropped_ties.h"
+#include "io/open/file_set.h"
+#include "io/open/folder.h"
+#include "io/open/shard_index.h"
+
+#include <filesystem>
+
+namespace tl::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+Checkpoint readFolder(const std::string& folder, FolderScope scope, const std::stop_token& stop)
+{
+    FolderListing listing = listFolder(folder, stop);
+    Checkpoint checkpoint;
+    checkpoint.path = folder;
+    readFileSet({.stop = stop}, listing.archive, scope, checkpoint);
+    for (Unread& unlisted : listing.unlisted) {
+        if (scope == FolderScope::Model && checkpoint.format != "folder")
+            unlisted.kind = Unread::Kind::BesideModel;
+        checkpoint.unread.push_back(std::move(unlisted));
+    }
+    return checkpoint;
+}
+
+Checkpoint readFileOrIndex(const fs::path& path, FolderScope scope, const std::stop_token& stop)
+{
+    const SourcePtr file = fileSource(path);
+    if (isDistributedPiece(path))
+        throw UnsupportedFormat(describeOtherFormatByName(path));
+    const auto findBeside = [&](const std::string& name) {
+        std::error_code ignored;
+        const fs::path beside = path.parent_path() / name;
+        return fs::exists(beside, ignored) ? std::optional(entryOfFile(name, beside)) : std::nullopt;
+    };
+    const std::string stem = withoutExtension(path.filename());
+    Checkpoint checkpoint;
+    try {
+        if (const auto index = parseShardIndex(*file))
+            checkpoint = readShards({.stop = stop}, path, *index, findBeside, scope);
+        else
+            checkpoint = readAnyFormat(outermostInput(file, stem, stop));
+    } catch (const NotATensorFile& error) {
+        const std::string byName = describeOtherFormatByName(path);
+        throw Error(byName.empty() || !error.cause().starts_with("unknown format") ? error.cause() : byName);
+    }
+    const auto config = isStandardModelStem(stem) ? findBeside("config.json") : std::nullopt;
+    findDroppedTies(checkpoint, config ? config->bytes : nullptr);
+    return checkpoint;
+}
+
+} // namespace
+
+CheckpointPtr openCheckpoint(const std::string& path, const std::stop_token& stop, FolderScope scope)
+try {
+    std::error_code ignored;
+    const std::string found = fs::exists(path, ignored) ? path : withHomeExpanded(path);
+    auto checkpoint = std::make_shared<Checkpoint>(
+        fs::is_directory(found, ignored) ? readFolder(found, scope, stop) : readFileOrIndex(found, scope, stop));
+    checkpoint->path = found;
+    checkpoint->finish();
+    return checkpoint;
+} catch (const Error& error) {
+    throw error.within(path);
+} catch (const std::bad_alloc&) {
+    throw Error("there is not enough memory to list its tensors", path);
+}
+
+} // namespace tl::io

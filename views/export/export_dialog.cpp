@@ -1,0 +1,227 @@
+#include "views/export/export_dialog.h"
+
+#include "model/core/display.h"
+#include "model/core/text.h"
+#include "views/kit/controls.h"
+#include "views/kit/plain_text.h"
+#include "views/kit/roles.h"
+#include <QCheckBox>
+#include <QClipboard>
+#include <QComboBox>
+#include <QFile>
+#include <QFormLayout>
+#include <QGuiApplication>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+#include <QPushButton>
+#include <QTreeView>
+
+namespace tl {
+namespace {
+
+QLayout* inOneLine(const QList<QWidget*>& widgets)
+{
+    auto* line = new QHBoxLayout;
+    for (QWidget* widget : widgets)
+        line->addWidget(widget, widget == widgets.front() ? 1 : 0);
+    return line;
+}
+
+} // namespace
+
+class ExportDialog::PreviewModel final : public QAbstractTableModel {
+public:
+    using QAbstractTableModel::QAbstractTableModel;
+
+    void reset(std::shared_ptr<const ExportPlan> plan)
+    {
+        beginResetModel();
+        m_plan = std::move(plan);
+        endResetModel();
+    }
+
+    int rowCount(const QModelIndex& parent) const override
+    {
+        return m_plan && !parent.isValid() ? static_cast<int>(m_plan->tensors.size()) : 0;
+    }
+    int columnCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : 5; }
+
+    QVariant data(const QModelIndex& index, int role) const override
+    {
+        if (role == ToneRole)
+            return toneData(index.column() == 4 ? Tone::Muted : Tone::Plain);
+        if (role != Qt::DisplayRole)
+            return {};
+        const auto& [tensor, original, tiedTo, isChanged] = m_plan->tensors[index.row()];
+        return shown(std::array<std::string, 5>{tensor.name, std::string(info(tensor.dtype).name),
+                                                displayList(tensor.shape), displayBytes(tensor.byteCount()),
+                                                original.name == tensor.name ? "" : original.name}[index.column()]);
+    }
+
+    QVariant headerData(int section, Qt::Orientation /*orientation*/, int role) const override
+    {
+        const QStringList titles{ExportDialog::tr("Name"), ExportDialog::tr("Dtype"), ExportDialog::tr("Shape"),
+                                 ExportDialog::tr("Size"), ExportDialog::tr("Was named")};
+        return role == Qt::DisplayRole ? titles.value(section) : QVariant();
+    }
+
+private:
+    std::shared_ptr<const ExportPlan> m_plan;
+};
+
+ExportDialog::ExportDialog(const QStringList& scopes, const QString& output, QWidget* parent)
+    : QDialog(parent),
+      m_scope(makeChoice(tr("Tensors to export"), scopes)),
+      m_slice(makeField(tr("Slice to export"), tr("Slice, as in 0, :8"), 24)),
+      m_root(makeField(tr("Root group"), tr("Keep only this group, without its name: state_dict.ema"))),
+      m_stripWrappers(new QCheckBox(tr("Drop wrapper prefixes"))),
+      m_renames(new QPlainTextEdit),
+      m_dtype(makeChoice(tr("Cast floats to"), {tr("Keep dtypes")})),
+      m_keptDtypes(
+          makeField(tr("Tensors that keep their dtype"), tr("Except these, with spaces between: *norm* *.bias"))),
+      m_keepStructure(new QCheckBox(tr("Keep structure"))),
+      m_stripMetadata(new QCheckBox(tr("Strip what is there"))),
+      m_metadata(new QPlainTextEdit),
+      m_output(makeField(tr("Output"), tr(".safetensors, .pt, .npy, .npz, .csv, .png, or a folder for shards"))),
+      m_shardSize(makeField(tr("Shard size"), tr("Shards: 5GB"), 13)),
+      m_force(new QCheckBox(tr("Replace"))),
+      m_preview(new PreviewModel(this)),
+      m_summary(makeHeading(1.0)),
+      m_warningText(makeLabel()),
+      m_command(makeField(tr("Command line"), {})),
+      m_export(makeButton(tr("Export"), {}, "primary"))
+{
+    setWindowTitle(tr("Export"));
+    for (const DType dtype : castTargets)
+        m_dtype->addItem(tr("Cast to %1").arg(shown(info(dtype).name)), shown(asciiLower(info(dtype).name)));
+    m_keepStructure->setToolTip(tr("For .pt: keep the nesting and the plain values, so that training resumes"));
+    m_output->setText(output);
+    m_command->setReadOnly(true);
+    m_warningText->setAccessibleName(tr("Export warnings"));
+    QTreeView* list = makeItemView(tr("Tensors to be written"), m_preview);
+    list->setRootIsDecorated(false);
+    fitColumns(list, {"", "F8_E4M3", "[8, 8, 8888, 8888]", "888.8 MiB", QString(32, '8')});
+    QPushButton* copy = makeButton(tr("Copy"), tr("Copy the command that does the same"));
+    QPushButton* cancel = makeButton(tr("Cancel"));
+
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(18, 16, 18, 14);
+    layout->setSpacing(8);
+    layout->addLayout(makeForm());
+    layout->addWidget(m_summary);
+    layout->addWidget(list, 1);
+    layout->addWidget(m_warningText);
+    layout->addLayout(inOneLine({m_command, copy, cancel, m_export}));
+    m_export->setDefault(true);
+    m_export->setEnabled(false);
+    resize(900, 700);
+
+    connect(copy, &QPushButton::clicked, this, [this] { QGuiApplication::clipboard()->setText(m_commandLine); });
+    connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
+    connect(m_export, &QPushButton::clicked, this, &QDialog::accept);
+    connect(m_keepStructure, &QCheckBox::toggled, this, [this](bool keeps) {
+        // The name that the dialog suggests is of a format that has no structure.
+        if (const QString suffix = ".safetensors"; keeps && m_output->text().endsWith(suffix))
+            m_output->setText(m_output->text().chopped(suffix.size()) + ".pt");
+    });
+    connect(this, &ExportDialog::edited, m_export, [this] { m_export->setEnabled(false); });
+    for (QComboBox* box : {m_scope, m_dtype})
+        connect(box, &QComboBox::currentIndexChanged, this, &ExportDialog::edited);
+    for (QLineEdit* field : {m_slice, m_keptDtypes, m_root, m_output, m_shardSize})
+        connect(field, &QLineEdit::textChanged, this, &ExportDialog::edited);
+    for (QCheckBox* box : {m_stripWrappers, m_keepStructure, m_stripMetadata, m_force})
+        connect(box, &QCheckBox::toggled, this, &ExportDialog::edited);
+    for (QPlainTextEdit* box : {m_renames, m_metadata})
+        connect(box, &QPlainTextEdit::textChanged, this, &ExportDialog::edited);
+}
+
+QLayout* ExportDialog::makeForm()
+{
+    setUpRuleBox(m_renames, tr("Rename rules"), tr("REGEX=TEXT, one to a line:  ^transformer\\.="));
+    setUpRuleBox(m_metadata, tr("Metadata to set"), tr("KEY=VALUE, one to a line; KEY= removes a key"));
+    QPushButton* browse = makeButton(tr("Browse..."));
+    connect(browse, &QPushButton::clicked, this, &ExportDialog::browseWanted);
+    auto* form = new QFormLayout;
+    form->addRow(tr("Tensors"), inOneLine({m_scope, m_slice}));
+    auto* cast = new QHBoxLayout;
+    cast->addWidget(m_dtype);
+    cast->addWidget(m_keptDtypes, 1);
+    form->addRow(tr("Dtype"), cast);
+    form->addRow(tr("Root"), inOneLine({m_root, m_stripWrappers, m_keepStructure}));
+    form->addRow(tr("Rename"), m_renames);
+    form->addRow(tr("Metadata"), inOneLine({m_metadata, m_stripMetadata}));
+    form->addRow(tr("Output"), inOneLine({m_output, browse, m_shardSize, m_force}));
+    return form;
+}
+
+int ExportDialog::scope() const
+{
+    return m_scope->currentIndex();
+}
+
+ExportRequest ExportDialog::request() const
+{
+    return {.slices = partsOf(m_slice->text(), '\n'),
+            .root = m_root->text().trimmed().toStdString(),
+            .stripWrappers = m_stripWrappers->isChecked(),
+            .renames = partsOf(m_renames->toPlainText(), '\n'),
+            .dtype = m_dtype->currentData().toString().toStdString(),
+            .keptDtypes = partsOf(m_keptDtypes->text(), ' '),
+            .keepStructure = m_keepStructure->isChecked(),
+            .stripMetadata = m_stripMetadata->isChecked(),
+            .metadata = partsOf(m_metadata->toPlainText(), '\n'),
+            .output = QFile::encodeName(m_output->text()).toStdString(),
+            .maxShardSize = m_shardSize->text().trimmed().toStdString(),
+            .force = m_force->isChecked()};
+}
+
+void ExportDialog::setOutput(const QString& path)
+{
+    m_output->setText(path);
+    m_force->setChecked(QFile::exists(path)); // The file dialog has asked.
+}
+
+void ExportDialog::showPreview(std::shared_ptr<const ExportPlan> plan, std::size_t fileCount,
+                               const std::string& commandLine)
+{
+    setTone(m_summary, Tone::Plain);
+    m_summary->setText(shown(plan->totals().describe() + ", in " + counted(fileCount, "file")));
+    m_warnings = plan->warnings;
+    std::ranges::move(describeUnread(plan->unread), std::back_inserter(m_warnings));
+    m_preview->reset(std::move(plan));
+    m_commandLine = QString::fromStdString(commandLine);
+    m_command->setText(m_commandLine);
+    m_command->setCursorPosition(0);
+    m_export->setEnabled(true);
+    showWarnings(true);
+}
+
+void ExportDialog::addWarnings(const std::vector<std::string>& warnings)
+{
+    m_warnings.insert(m_warnings.end(), warnings.begin(), warnings.end());
+    showWarnings(false);
+}
+
+void ExportDialog::showWarnings(bool isStillChecking)
+{
+    QStringList lines;
+    for (const std::string& warning : m_warnings)
+        lines.append(shownSentence(warning));
+    if (isStillChecking)
+        lines.append(tr("Checking the values for NaN, and for what the cast loses…"));
+    setTone(m_warningText, m_warnings.empty() ? Tone::Muted : Tone::Warning);
+    m_warningText->setText(lines.isEmpty() ? tr("No warnings.") : lines.join('\n'));
+}
+
+void ExportDialog::showError(const QString& text)
+{
+    setTone(m_summary, Tone::Bad);
+    m_summary->setText(text);
+    m_preview->reset(nullptr);
+    m_warningText->clear();
+    m_command->clear();
+    m_export->setEnabled(false);
+}
+
+} // namespace tl

@@ -1,0 +1,228 @@
+#include "views/file/tensor_browser.h"
+
+#include "views/kit/controls.h"
+#include "views/kit/message_view.h"
+#include "views/models/tensor_tree_model.h"
+
+#include <QHeaderView>
+#include <QLineEdit>
+#include <QMenu>
+#include <QPushButton>
+#include <QStackedWidget>
+#include <QTreeView>
+
+namespace tl {
+namespace {
+
+constexpr std::uint64_t tensorsShownAtFirst = 24;
+
+} // namespace
+
+TensorBrowser::TensorBrowser(TensorTreeModel* model, QWidget* parent)
+    : QWidget(parent),
+      m_model(model),
+      m_filter(makeSearchBox(tr("Filter tensors"), tr("Filter, as in: attn -bias dtype:bf16 is:nan"))),
+      m_flat(makeButton(tr("Flat list"), tr("List the tensors without groups, to sort them all by a column"))),
+      m_tree(makeItemView(tr("Tensors"), model)),
+      m_empty(new MessageView),
+      m_stack(new QStackedWidget)
+{
+    setFocusProxy(m_tree);
+    m_filter->setToolTip(tr("Every word must match: part of a name, a pattern with * or ?,\n"
+                            "dtype:bf16, is:nan, is:inf or is:damaged. A leading - excludes."));
+    m_flat->setCheckable(true);
+    setUpTree();
+
+    m_stack->addWidget(m_tree);
+    m_stack->addWidget(m_empty);
+    layOutPane(this, {m_filter, m_flat}, m_stack);
+
+    connect(m_filter, &QLineEdit::textChanged, this,
+            [this](const QString& text) { m_model->setFilter(TensorFilter(text.toStdString())); });
+    connect(m_filter, &QLineEdit::returnPressed, this, [this] {
+        if (!current().isValid())
+            selectFirstTensor();
+        m_tree->setFocus();
+    });
+    connect(m_flat, &QPushButton::toggled, this, [this](bool isFlat) {
+        m_tree->setRootIsDecorated(!isFlat);
+        m_model->setFlat(isFlat);
+    });
+    connect(m_model, &TensorTreeModel::modelReset, this, &TensorBrowser::restoreView);
+    openFirstGroups({}, tensorsShownAtFirst);
+    restoreView();
+}
+
+void TensorBrowser::setUpTree()
+{
+    using namespace tensorColumns;
+    m_tree->setSelectionMode(QAbstractItemView::ExtendedSelection);
+    m_tree->header()->setSortIndicator(Name, Qt::AscendingOrder);
+    m_tree->setSortingEnabled(true);
+
+    const bool hasLongDtypes = std::ranges::any_of(m_model->document()->checkpoint->tensors, [](const Tensor& tensor) {
+        return info(tensor.dtype).name.size() > 4;
+    });
+    const QString number = "-8.88e-08";
+    fitColumns(m_tree, {"", hasLongDtypes ? "F8_E4M3F" : "Dtype", "[8, 8, 8888, 8888]", "Params", "888.8 MiB",
+                        "88888888", "888 K NaN", number, "0.000888", "0.000888", number, number, "<0.01%"});
+    setHiddenColumns({Mean, Min, Max, Zeros});
+    m_tree->header()->setContextMenuPolicy(Qt::CustomContextMenu);
+    connect(m_tree->header(), &QWidget::customContextMenuRequested, this, &TensorBrowser::showColumnMenu);
+
+    connect(m_tree->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& index) {
+        if (index.isValid() &&
+            std::exchange(m_currentNode, TensorTreeModel::nodeAt(index)) != TensorTreeModel::nodeAt(index))
+            emit currentChanged();
+    });
+    connect(m_tree, &QTreeView::expanded, this, [this](const QModelIndex& index) {
+        if (m_filter->text().isEmpty())
+            m_openGroups.insert(TensorTreeModel::nodeAt(index));
+    });
+    connect(m_tree, &QTreeView::collapsed, this,
+            [this](const QModelIndex& index) { m_openGroups.erase(TensorTreeModel::nodeAt(index)); });
+}
+
+TensorBrowser::State TensorBrowser::state() const
+{
+    const NameTree& names = m_model->document()->names;
+    State state{m_filter->text(),
+                m_flat->isChecked(),
+                std::string(names[m_currentNode].path),
+                {},
+                m_tree->header()->saveState()};
+    for (const std::uint32_t node : m_openGroups)
+        state.openGroups.emplace_back(names[node].path);
+    return state;
+}
+
+void TensorBrowser::restore(const State& state)
+{
+    const NameTree& names = m_model->document()->names;
+    m_openGroups = names.findAll(state.openGroups);
+    m_currentNode = names.find(state.current).value_or(NameTree::root);
+    m_tree->header()->restoreState(state.columns);
+    m_flat->setChecked(state.isFlat);
+    m_filter->setText(state.filter);
+    m_model->setFilter(TensorFilter(state.filter.toStdString()));
+    m_model->sort(m_tree->header()->sortIndicatorSection(), m_tree->header()->sortIndicatorOrder());
+}
+
+QList<int> TensorBrowser::hiddenColumns() const
+{
+    QList<int> columns;
+    for (int column = 0; column < tensorColumns::Count; ++column) {
+        if (m_tree->isColumnHidden(column))
+            columns.append(column);
+    }
+    return columns;
+}
+
+void TensorBrowser::setHiddenColumns(const QList<int>& columns)
+{
+    for (int column = tensorColumns::Name + 1; column < tensorColumns::Count; ++column)
+        m_tree->setColumnHidden(column, columns.contains(column));
+}
+
+QModelIndex TensorBrowser::current() const
+{
+    return m_model->indexOf(m_currentNode);
+}
+
+bool TensorBrowser::select(std::string_view path)
+{
+    const auto node = m_model->document()->names.find(path);
+    if (node && !m_model->indexOf(*node).isValid())
+        m_filter->clear();
+    if (node)
+        makeCurrent(m_model->indexOf(*node));
+    return node.has_value();
+}
+
+void TensorBrowser::selectFirstTensor()
+{
+    QModelIndex index = m_model->index(0, 0);
+    while (index.isValid() && m_model->rowAt(index).tensor == nullptr)
+        index = m_model->index(0, 0, index);
+    makeCurrent(index);
+}
+
+TensorList TensorBrowser::selectedTensors() const
+{
+    // Going by ranges, since `selectedRows` takes quadratic time.
+    QModelIndexList rows;
+    for (const QItemSelectionRange& range : m_tree->selectionModel()->selection()) {
+        for (int row = range.top(); row <= range.bottom(); ++row)
+            rows.append(m_model->index(row, 0, range.parent()));
+    }
+    return m_model->tensorsAt(rows.isEmpty() ? QModelIndexList{QModelIndex()} : rows);
+}
+
+void TensorBrowser::focusFilter()
+{
+    m_filter->setFocus();
+    m_filter->selectAll();
+}
+
+void TensorBrowser::showColumnMenu(const QPoint& position)
+{
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    for (int column = tensorColumns::Name + 1; column < tensorColumns::Count; ++column) {
+        QAction* action = menu->addAction(tensorColumns::header(column, Qt::DisplayRole).toString());
+        action->setCheckable(true);
+        action->setChecked(!m_tree->isColumnHidden(column));
+        connect(action, &QAction::toggled, this, [this, column](bool isShown) {
+            m_tree->setColumnHidden(column, !isShown);
+            emit columnsChosen();
+        });
+    }
+    menu->popup(m_tree->header()->mapToGlobal(position));
+}
+
+void TensorBrowser::makeCurrent(const QModelIndex& index)
+{
+    if (!index.isValid())
+        return;
+    m_tree->selectionModel()->setCurrentIndex(index, QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
+    m_tree->scrollTo(index);
+}
+
+void TensorBrowser::restoreView()
+{
+    constexpr std::uint64_t mostExpandedMatches = 600;
+    const std::uint64_t matches = m_model->rowAt({}).rollup.totals.tensors;
+    if (!m_filter->text().isEmpty() && matches <= mostExpandedMatches) {
+        m_tree->expandAll();
+    } else {
+        for (const std::uint32_t node : std::set(m_openGroups))
+            m_tree->expand(m_model->indexOf(node));
+    }
+    makeCurrent(current());
+    if (m_filter->text().isEmpty())
+        m_empty->setMessage(tr("This file holds no tensors"), tr("Its other values are under Metadata."));
+    else
+        m_empty->setMessage(tr("No tensor matches"), tr("Press Esc to clear the filter."));
+    m_stack->setCurrentIndex(matches == 0 ? 1 : 0);
+    emit rowsChanged();
+}
+
+void TensorBrowser::openFirstGroups(const QModelIndex& parent, std::uint64_t budget)
+{
+    // The first block of a model is opened right down to its tensors. The rest are much like it.
+    for (int row = 0; row < m_model->rowCount(parent); ++row) {
+        const QModelIndex group = m_model->index(row, 0, parent);
+        const std::uint64_t tensors = m_model->rowAt(group).rollup.totals.tensors;
+        if (!m_model->hasChildren(group))
+            continue;
+        if (tensors > budget && tensors <= tensorsShownAtFirst)
+            return;
+        m_openGroups.insert(TensorTreeModel::nodeAt(group));
+        openFirstGroups(group, budget);
+        if (tensors > budget)
+            return;
+        budget -= tensors;
+    }
+}
+
+} // namespace tl

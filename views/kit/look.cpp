@@ -1,0 +1,139 @@
+#include "views/kit/look.h"
+
+#include "views/kit/theme.h"
+#include <algorithm>
+#include <span>
+
+namespace tl {
+namespace {
+
+using ColorTable = std::array<QRgb, 256>;
+
+ColorTable interpolated(std::initializer_list<QRgb> colors)
+{
+    const std::span stops(colors);
+    ColorTable table{};
+    for (std::size_t i = 0; i < table.size(); ++i) {
+        const double place = static_cast<double>(i * (stops.size() - 1)) / (table.size() - 1);
+        const std::size_t below = std::min(static_cast<std::size_t>(place), stops.size() - 2);
+        const auto mix = [&](int (*part)(QRgb)) {
+            return qRound(std::lerp(part(stops[below]), part(stops[below + 1]), place - static_cast<double>(below)));
+        };
+        table[i] = qRgb(mix(qRed), mix(qGreen), mix(qBlue));
+    }
+    return table;
+}
+
+const ColorTable& tableOf(ColorMap map)
+{
+    // Viridis and Inferno are by Nathaniel Smith and Stéfan van der Walt (CC0).
+    static const ColorTable viridis =
+        interpolated({0x440154, 0x472D7B, 0x3B528B, 0x2C728E, 0x21918C, 0x28AE80, 0x5EC962, 0xADDC30, 0xFDE725});
+    static const ColorTable inferno =
+        interpolated({0x000004, 0x210C4A, 0x57106E, 0x8A226A, 0xBC3754, 0xE45A31, 0xF98E09, 0xF9CB35, 0xFCFFA4});
+    static const ColorTable grey = interpolated({0x000000, 0xFFFFFF});
+    // Zero fades into the background of either theme, and lightness changes alike to both sides.
+    static const ColorTable fromWhite =
+        interpolated({0x12357F, 0x2F66C4, 0x79A0E0, 0xBCD0F0, 0xF7F7F7, 0xF5C7AE, 0xE58F63, 0xC04A22, 0x7A1508});
+    static const ColorTable fromBlack =
+        interpolated({0xBFDCFF, 0x6FA8F0, 0x3B70B4, 0x26405F, 0x14161A, 0x5A3520, 0xA85A24, 0xEA9040, 0xFFD2A0});
+    if (map == ColorMap::Diverging)
+        return theme().surface.lightness() > 128 ? fromWhite : fromBlack;
+    return map == ColorMap::Grey ? grey : map == ColorMap::Inferno ? inferno : viridis;
+}
+
+int levelOf(double share)
+{
+    return share > 0 ? static_cast<int>(std::min(share * 256, 255.0)) : 0;
+}
+
+double shareBetween(double value, double low, double high)
+{
+    return (value / 2 - low / 2) / (high / 2 - low / 2); // Halved, so that the widest ranges stay finite.
+}
+
+std::optional<QRgb> flagColor(const Pool& cell)
+{
+    if (!cell.hasNonFinite())
+        return std::nullopt;
+    return cell.hasNan ? nanColor : cell.hasPosInf ? positiveInfColor : negativeInfColor;
+}
+
+QRgb mixedColor(const PictureTile& tile, std::size_t cell, const Look& look)
+{
+    std::array<int, 4> levels{0, 0, 0, 255};
+    const std::size_t channels = std::min<std::size_t>(tile.channels.size(), look.mode == ChannelMode::Rgba ? 4 : 3);
+    for (std::size_t channel = 0; channel < channels; ++channel) {
+        const Pool& pool = tile.channels[channel].cells[cell];
+        if (const auto flag = flagColor(pool))
+            return *flag;
+        const double value = shownValue(pool, look.pooling, look.centre);
+        if (look.mode == ChannelMode::Normal)
+            levels[channel] = levelOf(value / 2 + 0.5);
+        else
+            levels[channel] = levelOf(channel < 3 ? look.shareOf(value) : look.range.high == 255 ? value / 255 : value);
+    }
+    return qRgba(levels[0], levels[1], levels[2], levels[3]);
+}
+
+} // namespace
+
+double Look::shareOf(double value) const
+{
+    const double gain = exposure == 0 ? 1 : std::exp2(exposure);
+    if (mode == ChannelMode::Single && map == ColorMap::Diverging && range.low < 0 && range.high > 0)
+        return 0.5 + gain * value / (value < 0 ? -range.low : range.high) / 2;
+    const double share = gain * shareBetween(value, range.low, range.high);
+    return !isLinear ? share : share <= 0.0031308 ? 12.92 * share : 1.055 * std::pow(share, 1 / 2.4) - 0.055;
+}
+
+QRgb Look::colorOf(double value) const
+{
+    return colorOnMap(mode == ChannelMode::Single ? map : ColorMap::Grey, shareOf(value));
+}
+
+Look Look::fittedTo(const PictureSpread& spread, std::optional<ValueRange> chosenRange) const
+{
+    Look look = *this;
+    look.centre = spread.centre;
+    if (map == ColorMap::Automatic)
+        look.map = spread.isSigned ? ColorMap::Diverging : ColorMap::Viridis;
+    const bool isColor = mode != ChannelMode::Single;
+    ValueRange automatic = spread.robust;
+    if (mode == ChannelMode::Normal)
+        automatic = {-1, 1};
+    else if (isColor ? spread.isSigned : look.map == ColorMap::Diverging)
+        automatic = {-spread.robust.magnitude(), spread.robust.magnitude()};
+    else if (isColor && spread.extent.low >= 0 && spread.robust.high > 0.1 && spread.robust.high <= 255)
+        automatic = {0, spread.robust.high <= 1 ? 1 : spread.robust.high > 32 ? 255 : spread.robust.high};
+    // A difference that is zero everywhere should take the calm end of the map, and not its middle.
+    if (automatic == ValueRange{} && look.map != ColorMap::Diverging)
+        automatic = {0, 1};
+    look.range = chosenRange.value_or(automatic).nonEmpty();
+    return look;
+}
+
+QRgb colorOnMap(ColorMap map, double share)
+{
+    return tableOf(map)[levelOf(share)];
+}
+
+QImage colorTile(const PictureTile& tile, const Look& look)
+{
+    const PooledMatrix& plane = tile.channels[std::min(look.channel, tile.channels.size() - 1)];
+    QImage image(static_cast<int>(plane.columnProfile.size()), static_cast<int>(plane.rowProfile.size()),
+                 look.mode == ChannelMode::Rgba ? QImage::Format_ARGB32 : QImage::Format_RGB32);
+    const ColorTable& colors = tableOf(look.map);
+    auto* pixels = reinterpret_cast<QRgb*>(image.bits());
+    for (std::size_t i = 0; i < plane.cells.size(); ++i) {
+        if (look.mode != ChannelMode::Single)
+            pixels[i] = mixedColor(tile, i, look);
+        else if (const auto flag = flagColor(plane.cells[i]))
+            pixels[i] = *flag;
+        else
+            pixels[i] = colors[levelOf(look.shareOf(shownValue(plane.cells[i], look.pooling, look.centre)))];
+    }
+    return image;
+}
+
+} // namespace tl

@@ -1,0 +1,91 @@
+#include "views/kit/notice.h"
+
+#include "views/kit/controls.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QPushButton>
+
+namespace tl {
+
+QString firstFew(const QStringList& lines, qsizetype mostLines)
+{
+    const QString rest =
+        lines.size() > mostLines ? Notice::tr("\nAnd %1 more.").arg(lines.size() - mostLines) : QString();
+    return lines.mid(0, mostLines).join('\n') + rest;
+}
+
+Notice::Notice(QWidget* parent)
+    : QFrame(parent), m_layout(new QHBoxLayout(this)), m_text(makeHeading(1.0)), m_detail(makeLabel())
+{
+    setProperty("role", "notice");
+    m_detail->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    auto* lines = new QVBoxLayout;
+    lines->setSpacing(3);
+    lines->addWidget(m_text);
+    lines->addWidget(m_detail);
+    m_layout->setContentsMargins(12, 9, 10, 9);
+    m_layout->addLayout(lines, 1);
+}
+
+void Notice::setMessage(Tone tone, const QString& text, const QString& detail)
+{
+    setTone(this, tone);
+    m_text->setText(text);
+    m_detail->setText(detail);
+    m_detail->setVisible(!detail.isEmpty());
+}
+
+QString Notice::text() const
+{
+    return m_text->text() + '\n' + m_detail->text();
+}
+
+void Notice::addButton(const QString& label, std::function<void()> action)
+{
+    QPushButton* button = makeButton(label, {}, "link");
+    m_layout->addWidget(button, 0, Qt::AlignVCenter);
+    connect(button, &QPushButton::clicked, this, [this, then = std::move(action)] {
+        hide();
+        deleteLater();
+        if (then)
+            then();
+    });
+}
+
+NoticeStack::NoticeStack(QWidget* parent) : QWidget(parent)
+{
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+}
+
+Notice* NoticeStack::post(Tone tone, const QString& text, const QString& detail, const QString& actionLabel,
+                          std::function<void()> action)
+{
+    constexpr int mostNotices = 4;
+    keepNewest(mostNotices - 1);
+    auto* notice = new Notice(this);
+    notice->setMessage(tone, text, detail);
+    if (action)
+        notice->addButton(actionLabel, std::move(action));
+    notice->addButton(tr("Dismiss"));
+    layout()->addWidget(notice);
+    return notice;
+}
+
+void NoticeStack::clear()
+{
+    keepNewest(0);
+}
+
+void NoticeStack::keepNewest(int count)
+{
+    while (layout()->count() > count) {
+        const std::unique_ptr<QLayoutItem> oldest(layout()->takeAt(0));
+        oldest->widget()->hide();
+        oldest->widget()->deleteLater();
+    }
+}
+
+} // namespace tl
