@@ -1,9 +1,13 @@
 #!/usr/bin/env python3
-"""Fails if a source file includes something that its folder may not use (see docs/architecture.md)."""
+"""Fails if a source file includes something that its folder may not use (see docs/architecture.md), or if
+sibling folders include one another in a circle."""
 
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -15,6 +19,13 @@ PORTABLE = (
     r"model/(core/(arithmetic|error|limits)|reduce/(bins|host_device|moments|pair_totals|reducer)"
     r"|tensor/(dtype|element_stream|vector_stream|wide_types))\.h$"
 )
+# The window asks an engine, so it may include nothing that reads a tensor file or reduces values.
+WINDOW_MODEL = r"model/(?!reduce/\w*(reducer|router)|tensor/tensor_reader|stats/inspector|compare/pairing\.h)"
+WINDOW_IO = [
+    r"io/base/(file/output_policy|json/unfold|python_line)\.h$",
+    r"io/documents/(comparison_report|document_file|rule_file)\.h$",
+    r"io/(export/format_list|open/extensions)\.h$",
+]
 # The first pattern that matches a file says what it may include besides the standard library.
 RULES = (
     (PORTABLE, [PORTABLE]),
@@ -22,28 +33,70 @@ RULES = (
     (r"model/reduce/simd_kernels\.cpp", ["model/", "hwy/"]),
     ("model/", ["model/", "fmt/", r"pcre2\.h$", POSIX]),
     ("io/recorder/", [POSIX]),
+    ("io/wire/", ["io/", "model/", "cereal/", "fmt/", r"(zstd|poll)\.h$", POSIX]),
     (
         "io/",
         ["io/", "model/", "fmt/", "nlohmann/", r"(zip|archive\w*|zlib|bzlib|lz4frame|lzma|zstd\w*|png)\.h$", POSIX],
     ),
     ("gpu/", ["gpu/", PORTABLE, r"cuda_runtime\.h$"]),
-    ("views/", ["views/", "model/", QT, r"qcustomplot\.h$"]),
-    ("app/cli/", ["app/cli/", "io/", "model/", r"gpu/cuda_backend\.h$", "fmt/", "CLI/", POSIX]),
-    ("app/gui/", ["app/gui/", "views/", "io/", "model/", r"gpu/cuda_backend\.h$", QT]),
+    ("views/", ["views/", WINDOW_MODEL, QT, r"qcustomplot\.h$"]),
+    ("app/engine/", ["app/engine/", "io/", "model/", "fmt/", r"(spawn|gnu/libc-version)\.h$", POSIX]),
+    ("app/cli/", ["app/cli/", "app/engine/", "io/", "model/", r"gpu/cuda_backend\.h$", "fmt/", "CLI/", POSIX]),
+    ("app/gui/", ["app/gui/", "app/engine/", "views/", *WINDOW_IO, WINDOW_MODEL, QT, POSIX]),
 )
+
+
+def includes_of(path: Path) -> list[str]:
+    return re.findall(r'^#include [<"](.+)[>"]', path.read_text(), re.MULTILINE)
 
 
 def violations(path: Path) -> Iterator[str]:
     name = path.relative_to(ROOT).as_posix()
     allowed = next((allowed for pattern, allowed in RULES if re.match(pattern, name)), [])
-    for header in re.findall(r'^#include [<"](.+)[>"]', path.read_text(), re.MULTILINE):
+    for header in includes_of(path):
         if not any(re.match(pattern, header) for pattern in [STANDARD, *allowed]):
             yield f"{name} may not include {header}"
 
 
+def siblings_holding(source: str, header: str) -> tuple[str, str] | None:
+    """The two siblings at which the paths part. The files directly in a folder are the sibling `folder/*`."""
+    here, there = ([*name.split("/")[:-1], "*"] for name in (source, header))
+    for depth, (mine, theirs) in enumerate(zip(here, there, strict=False)):
+        if mine != theirs:
+            # RULES orders the top folders.
+            return ("/".join(here[: depth + 1]), "/".join(there[: depth + 1])) if depth > 0 else None
+    return None
+
+
+def sibling_includes(sources: list[Path]) -> dict[str, dict[str, str]]:
+    """For each folder, the siblings that it uses, with one include that shows it."""
+    uses: dict[str, dict[str, str]] = defaultdict(dict)
+    for path in sources:
+        name = path.relative_to(ROOT).as_posix()
+        for header in includes_of(path):
+            if step := siblings_holding(name, header):
+                uses[step[0]].setdefault(step[1], f"{name} includes {header}")
+    return uses
+
+
+def circles(sources: list[Path]) -> Iterator[str]:
+    uses = sibling_includes(sources)
+    while True:
+        try:
+            TopologicalSorter(uses).prepare()
+            return
+        except CycleError as error:
+            circle = error.args[1][::-1]
+        steps = [uses[user][used] for user, used in pairwise(circle)]
+        yield "\n    ".join([f"Includes go in a circle: {' -> '.join(circle)}", *steps])
+        # Without one of its steps, this circle no longer hides the others.
+        del uses[circle[-2]][circle[-1]]
+
+
 def main() -> int:
-    sources = (path for folder in ("app", "gpu", "io", "model", "views") for path in (ROOT / folder).rglob("*"))
-    found = [line for path in sources if path.suffix in (".h", ".cpp", ".cu") for line in violations(path)]
+    paths = (path for folder in ("app", "gpu", "io", "model", "views") for path in (ROOT / folder).rglob("*"))
+    sources = sorted(path for path in paths if path.suffix in (".h", ".cpp", ".cu"))
+    found = [line for path in sources for line in violations(path)] + list(circles(sources))
     print("\n".join(found) or "Includes follow the layers.")
     return 1 if found else 0
 

@@ -1,4 +1,6 @@
+# shellcheck shell=bash
 # Installing and building, for ./dev and the scripts beside this one. They set $root first.
+: "${root:?}"
 
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/tensorloupe/venv
 
@@ -9,7 +11,7 @@ build_packages=(
     g++ cmake ninja-build ccache pkg-config
     qt6-base-dev qt6-qpa-plugins libqt6svg6-dev libgl-dev libqcustomplot-dev fonts-dejavu-core
     nlohmann-json3-dev libzip-dev zlib1g-dev liblz4-dev libzstd-dev libtbb-dev libhwy-dev libcli11-dev libfmt-dev
-    libpcre2-dev libpng-dev libarchive-dev liblzma-dev libbz2-dev
+    libpcre2-dev libpng-dev libarchive-dev liblzma-dev libbz2-dev libcereal-dev
 )
 
 install_packages() {
@@ -43,7 +45,7 @@ install_python_packages() {
 build() {
     install_packages "${build_packages[@]}"
     (
-        cd "$root"
+        cd "$root" || exit
         cmake --preset "$1" --log-level=WARNING ${CI:+-DTL_WERROR=ON} >/dev/null
         cmake --build --preset "$1" --parallel "$(nproc)" ${2:+--target "${@:2}"}
     )

@@ -1,20 +1,38 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+file(GLOB engine_sources CONFIGURE_DEPENDS engine/*.cpp)
+add_library(tl_engine STATIC ${engine_sources})
+target_link_libraries(tl_engine PUBLIC tl_wire)
+tl_strict(tl_engine)
+
 find_package(CLI11 REQUIRED)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_library(tl_cli OBJECT ${cli_sources})
-target_link_libraries(tl_cli PUBLIC tl_io PRIVATE CLI11::CLI11)
+target_link_libraries(tl_cli PUBLIC tl_engine PRIVATE CLI11::CLI11)
 tl_strict(tl_cli)
 add_executable(tensorloupe-cli)
 target_link_libraries(tensorloupe-cli PRIVATE tl_cli tl_gpu)
 
-# One file for any Linux. .ci/package builds the static libraries that Debian lacks, and names their folder.
+# Command lines to carry to another machine. .ci/package builds the static libraries that Debian lacks, and names their
+# folder.
 if(DEFINED ENV{TL_STATIC_LIBRARIES})
-    add_executable(tensorloupe-cli-static $<TARGET_OBJECTS:tl_cli> ../gpu/no_cuda.cpp)
-    add_dependencies(tensorloupe-cli-static tl_io)
-    target_link_directories(tensorloupe-cli-static PRIVATE $ENV{TL_STATIC_LIBRARIES})
-    target_link_libraries(tensorloupe-cli-static PRIVATE -static $<TARGET_FILE:tl_io> $<TARGET_FILE:tl_model>
-                                                         fmt hwy tbb zip archive png z bz2 lz4 lzma zstd pcre2-8)
+    function(tl_add_portable_cli name)
+        add_executable(${name} $<TARGET_OBJECTS:tl_cli>)
+        add_dependencies(${name} tl_engine)
+        target_link_directories(${name} PRIVATE $ENV{TL_STATIC_LIBRARIES})
+        target_link_libraries(${name} PRIVATE $<TARGET_FILE:tl_engine> $<TARGET_FILE:tl_wire> $<TARGET_FILE:tl_io>
+                                              $<TARGET_FILE:tl_model> ${ARGN})
+        install(TARGETS ${name} DESTINATION lib/tensorloupe)
+    endfunction()
+    set(libraries fmt hwy tbb zip archive png z bz2 lz4 lzma zstd pcre2-8)
+    list(TRANSFORM libraries REPLACE "(.+)" "-l:lib\\1.a")
+
+    tl_add_portable_cli(tensorloupe-cli-static -static ${libraries})
+    target_sources(tensorloupe-cli-static PRIVATE ../gpu/no_cuda.cpp)
+    # A static program cannot load NVIDIA's driver, so this one takes the C library from the system.
+    if(TL_HAS_CUDA)
+        tl_add_portable_cli(tensorloupe-cli-cuda tl_gpu -no-pie -static-libstdc++ -static-libgcc ${libraries})
+    endif()
 endif()
 
 if(TL_GUI)
@@ -23,7 +41,7 @@ if(TL_GUI)
     list(FILTER gui_sources EXCLUDE REGEX /main\\.cpp$)
     add_library(tl_gui STATIC ${gui_sources})
     set_target_properties(tl_gui PROPERTIES AUTOMOC ON)
-    target_link_libraries(tl_gui PUBLIC tl_views tl_io tl_gpu)
+    target_link_libraries(tl_gui PUBLIC tl_views tl_engine)
     tl_strict(tl_gui)
 
     add_executable(tensorloupe gui/main.cpp $<TARGET_OBJECTS:tl_resources>)

@@ -43,9 +43,11 @@ void selfTest(Reducer& device, Reducer& reference)
 
     const auto floats = sample<float>(DType::F32, [](std::uint64_t i, std::uint64_t noise) {
         using Limits = std::numeric_limits<float>;
-        return i % 1000 == 1   ? Limits::quiet_NaN()
-               : i % 1000 == 2 ? -Limits::infinity()
-                               : static_cast<float>(noise >> 52) / 64 - 20;
+        if (i % 1000 == 1)
+            return Limits::quiet_NaN();
+        if (i % 1000 == 2)
+            return -Limits::infinity();
+        return static_cast<float>(noise >> 52) / 64 - 20;
     });
     expect(agree(device.moments(floats, {}), reference.moments(floats, {})), "mean or spread");
     const Bins bins(-10, 30, 100);

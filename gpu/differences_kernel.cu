@@ -63,10 +63,12 @@ __global__ void sumSegments(const void* a, const void* b, std::uint64_t first, s
     for (std::uint32_t base = blockIdx.x * (blockThreads / lanes); base < segmentCount;
          base += gridDim.x * (blockThreads / lanes)) {
         const std::uint32_t segment = base + threadIdx.x / lanes;
-        const auto startOf = [&](std::uint32_t which) {
-            return which == 0              ? 0
-                   : which >= segmentCount ? count
-                                           : static_cast<std::uint32_t>(segments.beginOf(firstSegment + which) - first);
+        const auto startOf = [&](std::uint32_t which) -> std::uint32_t {
+            if (which == 0)
+                return 0;
+            if (which >= segmentCount)
+                return count;
+            return static_cast<std::uint32_t>(segments.beginOf(firstSegment + which) - first);
         };
         const std::uint32_t begin = startOf(segment);
         const std::uint32_t end = startOf(segment + 1);

@@ -3,8 +3,9 @@ add_subdirectory(gpu)
 find_package(Qt6 6.2 REQUIRED COMPONENTS Test)
 find_package(ZLIB REQUIRED)
 
-add_library(test_support STATIC support/files.cpp support/program.cpp support/suite.cpp support/tensors.cpp)
-target_link_libraries(test_support PUBLIC tl_io Qt6::Test nlohmann_json::nlohmann_json PRIVATE ZLIB::ZLIB)
+add_library(test_support STATIC support/files.cpp support/program.cpp support/suite.cpp support/tensors.cpp
+                                support/tour.cpp)
+target_link_libraries(test_support PUBLIC tl_engine Qt6::Test nlohmann_json::nlohmann_json PRIVATE ZLIB::ZLIB)
 target_compile_definitions(test_support PUBLIC TL_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                TL_PROGRAM_DIR="${PROJECT_BINARY_DIR}/bin")
 
@@ -28,7 +29,7 @@ endfunction()
 tl_add_suites(engine_tests support/engine_main.cpp model compare io cli)
 add_dependencies(engine_tests tensorloupe-cli)
 
-tl_add_suites(concurrency_tests support/engine_main.cpp reduce runtime)
+tl_add_suites(concurrency_tests support/engine_main.cpp engine reduce runtime)
 target_sources(concurrency_tests PRIVATE ../app/gui/kit/job.cpp)
 target_link_libraries(concurrency_tests PRIVATE reducer_contract emulated_gpu tensorloupe::recorder)
 
@@ -36,10 +37,23 @@ add_custom_target(threaded_tests)
 add_dependencies(threaded_tests concurrency_tests cuda_emulated)
 
 if(TL_GUI)
-    tl_add_suites(window_tests support/window_main.cpp views window)
+    tl_add_suites(window_tests support/window_main.cpp launch views window)
     target_sources(window_tests PRIVATE support/driver.cpp $<TARGET_OBJECTS:tl_resources>)
     target_link_libraries(window_tests PRIVATE tl_gui)
-    add_dependencies(window_tests tensorloupe)
+    add_executable(emulated_cli)
+    target_link_libraries(emulated_cli PRIVATE tl_cli emulated_gpu)
+    set(emulated ${CMAKE_CURRENT_BINARY_DIR}/emulated)
+    set_target_properties(emulated_cli PROPERTIES OUTPUT_NAME tensorloupe-cli RUNTIME_OUTPUT_DIRECTORY ${emulated})
+    target_compile_definitions(window_tests PRIVATE TL_EMULATED_PROGRAM_DIR="${emulated}")
+    add_dependencies(window_tests tensorloupe tensorloupe-cli emulated_cli)
+    set_tests_properties(ssh_test PROPERTIES SKIP_REGULAR_EXPRESSION "SKIP +: ")
+    # Each suite again, with the engine in another process.
+    file(GLOB suites CONFIGURE_DEPENDS window/*_test.cpp)
+    foreach(suite ${suites})
+        cmake_path(GET suite STEM name)
+        add_test(NAME ${name}_served COMMAND window_tests ${name})
+        set_tests_properties(${name}_served PROPERTIES LABELS window_tests TIMEOUT 600 ENVIRONMENT TL_SERVED_ENGINE=1)
+    endforeach()
 
     add_executable(window_bench EXCLUDE_FROM_ALL bench/window_bench.cpp support/driver.cpp $<TARGET_OBJECTS:tl_resources>)
     target_link_libraries(window_bench PRIVATE test_support tl_gui)

@@ -51,5 +51,7 @@ ExitCode runShow(const Context& context, const std::string& path, const ShowArgu
 ExitCode runCheck(const Context& given, const std::string& path);
 ExitCode runDiff(const Context& context, const DiffArguments& arguments);
 ExitCode runExport(const Context& context, const std::string& path, const ExportArguments& arguments);
+/// Is the engine of the window at the other end of standard input and output, until that closes.
+ExitCode runServe(DeviceChoice device);
 
 } // namespace tl::cli

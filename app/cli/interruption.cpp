@@ -1,7 +1,8 @@
 #include "app/cli/interruption.h"
 
+#include "model/runtime/sleep.h"
+
 #include <atomic>
-#include <condition_variable>
 #include <csignal>
 
 namespace tl::cli {
@@ -14,12 +15,8 @@ std::atomic<int> caughtSignal = 0;
 // A handler may do next to nothing, so a thread passes the news on.
 Interruption::Interruption()
     : m_watcher([source = m_source](const std::stop_token& done) {
-          std::mutex mutex;
-          std::unique_lock lock(mutex);
-          std::condition_variable_any sleeper;
-          while (!done.stop_requested()) {
-              if (sleeper.wait_for(lock, done, std::chrono::milliseconds(20), [] { return caughtSignal != 0; }) &&
-                  source.request_stop())
+          while (sleepUnlessStopped(done, std::chrono::milliseconds(20))) {
+              if (caughtSignal != 0 && source.request_stop())
                   return;
           }
       })

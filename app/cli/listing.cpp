@@ -74,7 +74,7 @@ Survey surveyOf(const Context& context, const Checkpoint& checkpoint, const Tens
         io::SurveyCache().survey(checkpoint, surveyor, context.device, line.progress(), {});
     else
         surveyor.run(checkpoint, tensors, tensors, false, context.device, line.progress(), {});
-    return surveyor.takeNews();
+    return surveyor.all();
 }
 
 void writeUnread(io::JsonWriter& json, const std::vector<Unread>& unread)

@@ -31,6 +31,7 @@ struct Arguments {
     bool json = false;
     bool usesCache = false;
     bool readsAllFiles = false;
+    bool serves = false;
     DeviceChoice device = DeviceChoice::Auto;
     unsigned threads = 0;
     std::string path;
@@ -89,16 +90,21 @@ void addList(CLI::App& app, const std::string& flag, std::vector<std::string>& t
     app.add_option(flag, target, help + "; repeatable")->allow_extra_args(false)->option_text(value);
 }
 
+void addMachineOptions(CLI::App& app, Arguments& arguments)
+{
+    addChoice<DeviceChoice>(app, "--device", arguments.device, deviceChoiceNames,
+                            "Where statistics are computed (auto: large tensors on a GPU, if any)");
+    app.add_option("--threads", arguments.threads, "CPU threads (default: every core)")
+        ->check(CLI::Range(1U, mostThreads))
+        ->option_text("N");
+}
+
 void addCommonOptions(CLI::App& app, Arguments& arguments)
 {
     addList(app, "--include", arguments.selection.include, "GLOB", "Only tensors whose whole name matches");
     addList(app, "--exclude", arguments.selection.exclude, "GLOB", "Leave out tensors whose whole name matches");
     app.add_flag("--json", arguments.json, "Print one JSON object instead of text");
-    addChoice<DeviceChoice>(app, "--device", arguments.device, std::array<std::string_view, 3>{"auto", "cpu", "cuda"},
-                            "Where statistics are computed (auto: large tensors on a GPU, if any)");
-    app.add_option("--threads", arguments.threads, "CPU threads (default: every core)")
-        ->check(CLI::Range(1U, mostThreads))
-        ->option_text("N");
+    addMachineOptions(app, arguments);
 }
 
 CLI::App& addCommand(CLI::App& app, Arguments& arguments, const std::string& name, const std::string& help,
@@ -220,6 +226,11 @@ void defineCommands(CLI::App& app, Arguments& given)
     for (CLI::App* command : app.get_subcommands({}))
         addCommonOptions(*command, given);
     addCommonOptions(app, given);
+
+    CLI::App& serve = *app.add_subcommand("serve", "Be the engine of a window, which starts this by itself");
+    serve.footer("It talks over standard input and output, opens no port, and ends when its input closes.");
+    serve.callback([&given] { given.serves = true; });
+    addMachineOptions(serve, given);
 }
 
 /// A shard index counts as a folder, since its shards may hold tensors that it does not list.
@@ -236,7 +247,6 @@ ExitCode execute(const Arguments& arguments, Messages& messages)
 {
     // Each tensor is read once or twice in a row, so there is little to gain from keeping more.
     setCacheBudget(std::size_t{64} << 20);
-    setThreadCount(arguments.threads);
     DeviceRouter device(arguments.device, gpu::startCudaReducer, [&](const std::string& text) { messages.warn(text); });
     if (arguments.device == DeviceChoice::Cuda)
         device.start();
@@ -269,6 +279,9 @@ ExitCode run(int argc, char** argv, Messages& messages)
     } catch (const CLI::ParseError& error) {
         throw Error(std::string(error.what()) + " (--help shows the usage)");
     }
+    setThreadCount(arguments.threads);
+    if (arguments.serves)
+        return runServe(arguments.device);
     if (!arguments.command) {
         std::cerr << app.help();
         return Trouble;

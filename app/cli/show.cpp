@@ -14,8 +14,10 @@ constexpr std::uint64_t edgeItems = 4;
 
 void printValuesJson(const Tensor& tensor, const Tensor& part)
 {
-    const auto numberOf = [](const std::string& text) {
-        return text.ends_with("nan") || text.ends_with("inf") ? '"' + text + '"' : text == "-0" ? "-0.0" : text;
+    const auto numberOf = [](const std::string& text) -> std::string {
+        if (text.ends_with("nan") || text.ends_with("inf"))
+            return '"' + text + '"';
+        return text == "-0" ? "-0.0" : text;
     };
     constexpr std::uint64_t step = 1 << 16;
     readElements(part, 0, 0); // Fails before anything is printed if the values cannot be read at all.
@@ -64,11 +66,12 @@ void printValuesText(const Tensor& tensor, const Tensor& part, Slice slice)
     const auto columns = printedPositions(width, abbreviates);
 
     std::vector<Table::Column> titles{{"INDEX"}};
-    for (const auto& column : columns)
-        titles.push_back({isVector ? "VALUE"
-                          : column ? std::to_string(slice.back().indexAt(*column))
-                                   : "...",
-                          Table::Right});
+    for (const auto& column : columns) {
+        if (isVector)
+            titles.push_back({"VALUE", Table::Right});
+        else
+            titles.push_back({column ? std::to_string(slice.back().indexAt(*column)) : "...", Table::Right});
+    }
     Table table(titles);
     for (const auto& row : printedPositions(part.elementCount() / width, abbreviates)) {
         Shape index = unravelIndex(row.value_or(0), leading);

@@ -3,11 +3,11 @@
 #include "io/base/file/descriptor.h"
 #include "model/core/display.h"
 #include "model/core/text.h"
+#include "model/runtime/sleep.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <condition_variable>
 #include <cstdio>
 
 namespace tl::cli {
@@ -73,10 +73,7 @@ ProgressLine::ProgressLine(std::string activity, bool isWanted)
     if (!isWanted || !errorsGoToTerminal())
         return;
     m_painter = std::jthread([this, label = std::move(activity)](const std::stop_token& stop) {
-        std::mutex mutex;
-        std::unique_lock lock(mutex);
-        std::condition_variable_any sleeper;
-        while (!sleeper.wait_for(lock, stop, std::chrono::milliseconds(250), [&] { return stop.stop_requested(); }))
+        while (sleepUnlessStopped(stop, std::chrono::milliseconds(250)))
             std::fputs(fmt::format("{}{} {:.0f}%", eraseLine, label, 100 * m_progress.fraction()).c_str(), stderr);
         std::fputs(eraseLine, stderr);
     });

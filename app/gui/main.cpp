@@ -1,7 +1,8 @@
+#include "app/engine/child_process.h"
 #include "app/gui/kit/settings.h"
+#include "app/gui/machines/askpass.h"
 #include "app/gui/shell/main_window.h"
 #include "app/gui/shell/screenshot.h"
-#include "gpu/cuda_backend.h"
 #include "io/base/file/output_policy.h"
 #include "io/documents/rule_file.h"
 #include "model/core/text.h"
@@ -10,6 +11,7 @@
 #include <QCommandLineParser>
 #include <QScreen>
 
+#include <QFile>
 #include <iostream>
 #include <span>
 
@@ -25,7 +27,7 @@ void defineOptions(QCommandLineParser& parser)
         "Opens checkpoints and dumps in a window. Two paths are compared, the first as the reference.");
     parser.addHelpOption();
     parser.addVersionOption();
-    parser.addPositionalArgument("paths", "Files, shard indexes or folders.", "[paths...]");
+    parser.addPositionalArgument("paths", "Files, shard indexes or folders, here or as host:/path.", "[paths...]");
     parser.addOptions({
         {"screenshot", "Save the window once its work is done, and exit. Needs no display.", "file.png"},
         {"select", "The tensor or group to select in the screenshot.", "name"},
@@ -59,16 +61,17 @@ void chooseWhereToDraw(std::span<char*> arguments)
     const auto has = [&](std::string_view start) {
         return std::ranges::any_of(arguments, [&](std::string_view argument) { return argument.starts_with(start); });
     };
-    if (has("--screenshot") || has("--help") || has("-h") || has("--version"))
+    if (isStartedAsAskpass() || has("--screenshot") || has("--help") || has("-h") || has("--version"))
         qputenv("QT_QPA_PLATFORM", "offscreen");
     else if (!has("-platform") && !has("--platform"))
         throw Error("there is no display; use tensorloupe-cli, or --screenshot");
 }
 
-/// The offscreen platform warns each time that a layout changes.
+/// The offscreen platform warns each time that a layout changes. What the login dialog prints would pass for ssh's
+/// words.
 void printQtMessage(QtMsgType type, const QMessageLogContext& context, const QString& text)
 {
-    if (!text.contains("propagateSizeHints"))
+    if (!text.contains("propagateSizeHints") && !isStartedAsAskpass())
         std::cerr << qFormatLogMessage(type, context, text).toStdString() << '\n';
 }
 
@@ -86,11 +89,14 @@ int runWindow()
     if ((parser.isSet("select") || parser.isSet("view")) && !parser.isSet("screenshot"))
         throw Error("--select and --view go with --screenshot");
     setThreadCount(threads);
+    endChildrenOnSignals();
     applyTheme(parser.isSet("theme") ? choiceOf<ThemeChoice>(parser, "theme", settings::themeNames())
                                      : settings::theme());
 
     const bool isScreenshot = parser.isSet("screenshot");
-    MainWindow window(choiceOf<DeviceChoice>(parser, "device", {"auto", "cpu", "cuda"}));
+    MainWindow window({.device = choiceOf<DeviceChoice>(parser, "device", {"auto", "cpu", "cuda"}),
+                       .threads = threads,
+                       .programFolder = QFile::encodeName(QApplication::applicationDirPath()).toStdString()});
     window.setRemembersPaths(!isScreenshot);
     window.resize(isScreenshot ? defaultSize : defaultSize.boundedTo(window.screen()->availableSize() * 0.95));
     if (!isScreenshot)
@@ -119,11 +125,16 @@ int main(int argc, char** argv)
 try {
     tl::chooseWhereToDraw({argv, static_cast<std::size_t>(argc)});
     qInstallMessageHandler(tl::printQtMessage);
-    const QApplication application(argc, argv);
+    // Part of ssh's question comes from the server, and must not be taken for an option of Qt.
+    const QString question = tl::isStartedAsAskpass() && argc > 1 ? argv[1] : "";
+    int argumentCount = tl::isStartedAsAskpass() ? 1 : argc;
+    const QApplication application(argumentCount, argv);
     QApplication::setApplicationName("tensorloupe");
-    QApplication::setApplicationVersion(QString(TL_VERSION " (%1)").arg(tl::gpu::builtBackEnds()));
+    QApplication::setApplicationVersion(TL_VERSION " (back ends: CPU; a GPU through tensorloupe-cli)");
     QApplication::setDesktopFileName("tensorloupe");
     QApplication::setWindowIcon(QIcon(":/icons/tensorloupe.svg"));
+    if (tl::isStartedAsAskpass())
+        return tl::runAskpass(question);
     const auto waitForThreads = qScopeGuard(tl::Job::waitForThreads); // They post to the application.
     return tl::runWindow();
 } catch (const std::exception& error) {

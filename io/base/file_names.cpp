@@ -18,22 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words)
-{
-    return std::ranges::find(words, word) != words.end();
-}
-
-std::string lowerExtensionOf(const std::string& path)
-{
-    return asciiLower(fs::path(path).extension().string());
-}
-
-std::string withoutCompression(const std::string& path)
-{
-    const bool isCompressed = isOneOf(lowerExtensionOf(path), {".lz4", ".zst", ".gz", ".xz", ".bz2", ".lzma", ".z"});
-    return isCompressed ? fs::path(path).replace_extension().string() : path;
-}
-
 /// As `epoch-3-of-10.pt` does. Libraries pad the numbers of shards to five digits.
 bool countsOtherThings(const ShardName& name)
 {
@@ -44,75 +28,14 @@ bool countsOtherThings(const ShardName& name)
 
 } // namespace
 
-std::string withoutExtension(const std::string& path)
+bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words)
 {
-    return fs::path(withoutCompression(path)).replace_extension().string();
+    return std::ranges::find(words, word) != words.end();
 }
 
-bool isNamedLikeTensors(const std::string& path)
+std::string lowerExtensionOf(const std::string& path)
 {
-    const auto isTensorExtension = [](const std::string& extension) {
-        return isOneOf(extension, {".safetensors", ".pt", ".pth", ".ckpt", ".bin", ".pkl", ".pickle", ".joblib",
-                                   ".nemo", ".npy", ".npz", ".lz4", ".zst"});
-    };
-    return isTensorExtension(lowerExtensionOf(path)) || isTensorExtension(lowerExtensionOf(withoutCompression(path)));
-}
-
-bool isNamedLikeAnArchive(const std::string& path)
-{
-    return isOneOf(lowerExtensionOf(withoutCompression(path)), {".zip", ".tar", ".tgz", ".txz", ".7z", ".rar"});
-}
-
-bool isNamedLikeOtherContent(const std::string& path)
-{
-    const std::string file = asciiLower(fs::path(withoutCompression(path)).filename().string());
-    const std::string extension = lowerExtensionOf(file);
-    const bool isText =
-        isOneOf(extension, {".txt", ".csv", ".tsv", ".md", ".log", ".json", ".jsonl", ".yaml", ".yml", ".py", ".lock"});
-    const bool isProgram = isOneOf(extension, {".pyc", ".so", ".o", ".dll", ".dylib", ".exe"});
-    const bool isMedia =
-        isOneOf(extension, {".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".ico", ".pdf", ".wav", ".flac", ".mp3",
-                            ".ogg", ".mp4", ".webm", ".mov", ".ttf", ".otf", ".woff2"});
-    const bool isRunLog =
-        mentions(file, {"tfevents"}) || file == "latest-run" || isOneOf(extension, {".wandb", ".db", ".sqlite"});
-    const bool isTokenizer =
-        extension == ".spm" || (mentions(file, {".model"}) && mentions(file, {"token", "piece", "bpe", "spm"}));
-    return isText || isProgram || isMedia || isRunLog || isTokenizer;
-}
-
-std::string describeOtherFormatByName(const std::string& path)
-{
-    static const std::map<std::string_view, std::string_view> kinds{
-        {".caffemodel", "a Caffe model"},
-        {".distcp", "part of a distributed checkpoint"},
-        {".engine", "a TensorRT engine"},
-        {".ggml", "a GGML file"},
-        {".gguf", "a GGUF file"},
-        {".h5", "an HDF5 file"},
-        {".hdf5", "an HDF5 file"},
-        {".keras", "a Keras model"},
-        {".mlmodel", "a Core ML model"},
-        {".msgpack", "a Flax checkpoint"},
-        {".onnx", "an ONNX model"},
-        {".onnx_data", "the data of an ONNX model"},
-        {".ort", "an ONNX Runtime model"},
-        {".parquet", "a Parquet table"},
-        {".pb", "a TensorFlow graph or an ONNX tensor"},
-        {".pt2", "a torch.export archive"},
-        {".pte", "an ExecuTorch program"},
-        {".t7", "a Lua Torch file"},
-        {".tflite", "a TensorFlow Lite model"},
-    };
-    const std::string extension = lowerExtensionOf(withoutCompression(path));
-    const std::string file = fs::path(path).filename().string();
-    std::string_view kind;
-    if (const auto known = kinds.find(extension); known != kinds.end())
-        kind = known->second;
-    else if (extension.starts_with(".data-"))
-        kind = "part of a TensorFlow checkpoint";
-    else if (isOneOf(file, {".zarray", "zarr.json", "manifest.ocdbt"}))
-        kind = "part of a Zarr or Orbax store";
-    return kind.empty() ? "" : fmt::format("this is {}, which cannot be opened", kind);
+    return asciiLower(fs::path(path).extension().string());
 }
 
 bool isDistributedPiece(const std::string& path)

@@ -6,19 +6,10 @@
 /// What the names of files say. Only content decides how a file is read; names decide what is said of one that is not.
 namespace tl::io {
 
-/// `a/b.safetensors.lz4` gives `a/b`.
-std::string withoutExtension(const std::string& path);
+bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words);
 
-/// Whether a file of this name ought to open.
-bool isNamedLikeTensors(const std::string& path);
-
-bool isNamedLikeAnArchive(const std::string& path);
-
-/// Whether the name is that of a text, a program, a picture, a sound, a run's log or a tokenizer.
-bool isNamedLikeOtherContent(const std::string& path);
-
-/// Why a file of this name holds tensors that we do not read; empty if its name says no such thing.
-std::string describeOtherFormatByName(const std::string& path);
+/// With the dot; empty if there is none.
+std::string lowerExtensionOf(const std::string& path);
 
 /// Whether the file is part of a distributed checkpoint, whose pieces mean nothing without the others.
 bool isDistributedPiece(const std::string& path);

@@ -8,25 +8,25 @@ namespace {
 /// Far beyond any file, and small enough for sums and products with the inflation ratio.
 constexpr std::uint64_t mostCountedBytes = std::uint64_t{1} << 50;
 
-} // namespace
-
-Input outermostInput(SourcePtr bytes, std::string bareName, std::stop_token stop)
+std::shared_ptr<std::atomic<std::int64_t>> unpackingBudgetOf(const ByteSource& file)
 {
-    const std::uint64_t budget =
-        std::max(limits::alwaysInflatedBytes, std::min(bytes->size(), mostCountedBytes) * limits::inflationRatio);
-    return {std::move(bytes), std::move(bareName), std::move(stop), 0,
-            std::make_shared<std::atomic<std::int64_t>>(budget)};
+    return std::make_shared<std::atomic<std::int64_t>>(
+        std::max(limits::alwaysInflatedBytes, std::min(file.size(), mostCountedBytes) * limits::inflationRatio));
 }
+
+} // namespace
 
 Input Input::inner(SourcePtr innerBytes, std::string innerName) const
 {
-    if (!bytes)
-        return outermostInput(std::move(innerBytes), std::move(innerName), stop);
+    if (!bytes) {
+        auto budget = unpackingBudgetOf(*innerBytes);
+        return {nested, std::move(innerBytes), std::move(innerName), stop, 0, std::move(budget)};
+    }
     if (depth == limits::containers)
         limits::refuse("containers inside one another", limits::containers);
     constexpr std::uint64_t costOfOpening = 8 << 10;
     chargeUnpacking(costOfOpening);
-    return {std::move(innerBytes), std::move(innerName), stop, depth + 1, unpackingBudget};
+    return {nested, std::move(innerBytes), std::move(innerName), stop, depth + 1, unpackingBudget};
 }
 
 void Input::chargeUnpacking(std::uint64_t count) const

@@ -6,9 +6,19 @@
 
 namespace tl::io {
 
+struct Input;
+
+/// Lets a format open a file that lies inside it, without knowing the other formats.
+struct NestedReader {
+    /// Whether these first bytes are those of a format or a container that we read.
+    bool (*knows)(std::string_view head);
+    Checkpoint (*read)(const Input&);
+};
+
 /// What a format's reader is given. It adds what it finds to a `Checkpoint`, and throws only if the file as a
 /// whole cannot be read: a bad tensor is added too, marked as damaged.
 struct Input {
+    const NestedReader& nested;
     /// Null for a folder.
     SourcePtr bytes;
     /// The name for a tensor that has none in the file.
@@ -30,9 +40,6 @@ inline constexpr std::size_t headBytes = 1024;
 
 /// The first bytes, which tell the format.
 std::string headOf(const ByteSource& bytes);
-
-/// The input for a whole file.
-Input outermostInput(SourcePtr bytes, std::string bareName, std::stop_token stop);
 
 /// The content is in no format that holds tensors.
 class NotATensorFile : public Error {

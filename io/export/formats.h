@@ -4,6 +4,11 @@
 
 namespace tl::io {
 
+using MakeWriter = std::unique_ptr<Writer> (*)(ExportPlan, ExportTarget);
+
+/// Takes it in lower case, with the dot. Null if it is unknown.
+MakeWriter writerForExtension(std::string_view extension);
+
 // One for each format. `prepareExport` chooses among them.
 
 std::unique_ptr<Writer> safetensorsWriter(ExportPlan plan, ExportTarget target);

@@ -3,6 +3,7 @@
 #include "io/base/file/file_source.h"
 #include "io/base/file_names.h"
 #include "io/export/model_config.h"
+#include "io/open/extensions.h"
 #include "io/open/folder.h"
 #include "model/core/display.h"
 #include "model/core/limits.h"

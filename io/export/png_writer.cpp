@@ -40,12 +40,12 @@ public:
 private:
     ValueRange levels(const std::stop_token& stop) const
     {
+        if (m_pixels.dtype == DType::U8)
+            return {0, 255};
         CpuReducer cpu;
         const ValueRange range =
             rangeOf(Inspector(m_pixels, cpu, stop).distribution()->summary.finite.value_or(FiniteStats{}));
-        return m_pixels.dtype == DType::U8         ? ValueRange{0, 255}
-               : range.low >= 0 && range.high <= 1 ? ValueRange{0, 1}
-                                                   : range.nonEmpty();
+        return range.low >= 0 && range.high <= 1 ? ValueRange{0, 1} : range.nonEmpty();
     }
 
     void writeFiles(Progress& progress, const std::stop_token& stop) const override

@@ -4,6 +4,7 @@
 #include "io/formats/pickle/pickle.h"
 #include "io/formats/torch/structure_copier.h"
 #include "io/formats/torch/torch_types.h"
+#include "io/open/detect.h"
 #include "model/core/display.h"
 #include "model/core/limits.h"
 
@@ -70,7 +71,7 @@ public:
     {
         addFile(target().path, std::nullopt);
         if (plan().structure) {
-            for (std::string& warning : copyStructure(plan(), m_pickler))
+            for (std::string& warning : copyStructure(plan(), folderInput({}), m_pickler))
                 warn(std::move(warning));
             warnOfWholeStorages();
         } else {

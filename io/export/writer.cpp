@@ -3,7 +3,6 @@
 #include "io/base/file_names.h"
 #include "io/export/formats.h"
 #include "model/core/display.h"
-#include "model/core/text.h"
 #include "model/runtime/scheduler.h"
 #include "model/tensor/computed_source.h"
 #include <filesystem>
@@ -14,27 +13,14 @@
 namespace tl::io {
 namespace {
 
-using MakeWriter = std::unique_ptr<Writer> (*)(ExportPlan, ExportTarget);
-
 /// Null if the extension is unknown.
 MakeWriter writerFor(const ExportTarget& target)
 {
-    constexpr std::array<std::pair<std::string_view, MakeWriter>, 9> byExtension{{{".safetensors", safetensorsWriter},
-                                                                                  {".pt", torchWriter},
-                                                                                  {".pth", torchWriter},
-                                                                                  {".bin", torchWriter},
-                                                                                  {".ckpt", torchWriter},
-                                                                                  {".npy", npyWriter},
-                                                                                  {".npz", npzWriter},
-                                                                                  {".csv", csvWriter},
-                                                                                  {".png", pngWriter}}};
-    const std::string extension = asciiLower(std::filesystem::path(target.path).extension().string());
+    const std::string extension = lowerExtensionOf(target.path);
     if (std::error_code ignored; extension.empty() || std::filesystem::is_directory(target.path, ignored))
         return shardWriter;
-    for (const auto& [known, make] : byExtension) {
-        if (known == extension)
-            return make;
-    }
+    if (const MakeWriter make = writerForExtension(extension))
+        return make;
     return target.maxShardBytes ? shardWriter : nullptr;
 }
 
@@ -47,6 +33,7 @@ Writer::Writer(std::string_view format, ExportPlan plan, ExportTarget target)
 
 void Writer::write(Progress& progress, const std::stop_token& stop)
 {
+    const StopScope stopScope(stop);
     progress.expect(m_plan.totals().bytes);
     try {
         writeFiles(progress, stop);

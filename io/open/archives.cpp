@@ -1,11 +1,11 @@
 #include "io/open/archives.h"
 
 #include "io/base/impostors.h"
-#include "io/containers/tar/tar_archive.h"
-#include "io/containers/zip/zip_archive.h"
 #include "io/formats/numpy/reader.h"
 #include "io/formats/torch/reader.h"
 #include "io/open/file_set.h"
+
+#include <algorithm>
 
 namespace tl::io {
 namespace {

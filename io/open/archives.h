@@ -1,6 +1,8 @@
 #pragma once
 
-#include "io/base/input.h"
+#include "io/base/format.h"
+#include "io/containers/tar/tar_archive.h"
+#include "io/containers/zip/zip_archive.h"
 
 namespace tl::io {
 
@@ -10,5 +12,16 @@ namespace tl::io {
 std::uint64_t readZip(const Input& input, Checkpoint& checkpoint);
 /// A tar of checkpoints, such as a .nemo file.
 std::uint64_t readTar(const Input& input, Checkpoint& checkpoint);
+
+inline constexpr std::array zipExtensions{Extension{".zip", Extension::Promise::Archive}};
+inline constexpr Format zipFormat{looksLikeZip, readZip, zipExtensions};
+
+inline constexpr std::array tarExtensions{
+    Extension{".tar", Extension::Promise::Archive},
+    Extension{".tgz", Extension::Promise::Archive},
+    Extension{.text = ".txz", .promise = Extension::Promise::Archive, .isRare = true},
+    Extension{".nemo"},
+};
+inline constexpr Format tarFormat{looksLikeTar, readTar, tarExtensions};
 
 } // namespace tl::io

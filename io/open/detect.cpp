@@ -1,81 +1,31 @@
 #include "io/open/detect.h"
 
 #include "io/base/impostors.h"
+#include "io/base/member_merging.h"
 #include "io/base/spare_bytes.h"
+#include "io/containers/compression/compressions.h"
 #include "io/containers/compression/inflated_source.h"
-#include "io/containers/tar/tar_archive.h"
-#include "io/containers/zip/zip_archive.h"
 #include "io/formats/numpy/reader.h"
 #include "io/formats/polygraphy/reader.h"
 #include "io/formats/safetensors/reader.h"
-#include "io/formats/torch/legacy_stream.h"
 #include "io/formats/torch/reader.h"
 #include "io/open/archives.h"
-#include "io/open/member_files.h"
 #include "model/core/display.h"
 
+#include <algorithm>
 #include <cassert>
 
 namespace tl::io {
 namespace {
 
-struct Format {
-    bool (*matches)(std::string_view head);
-    /// Returns the offset after what it has read.
-    std::uint64_t (*read)(const Input&, Checkpoint&);
-};
-
 /// The first match wins. safetensors leads because its length field can look like any other signature.
-constexpr std::array formats{
-    Format{looksLikeSafetensors, readSafetensors},
-    Format{looksLikeZip, readZip},
-    Format{[](std::string_view head) { return head.starts_with(npySignature); }, readNpy},
-    Format{looksLikeLegacyTorch, readLegacyTorch},
-    Format{looksLikeTar, readTar},
-    Format{pickle::looksLikePickle, readPlainPickle},
-    Format{looksLikePolygraphy, readPolygraphy},
-};
-
-struct Compression {
-    std::string_view signature;
-    Codec codec;
-    std::string_view name;
-};
-
-using namespace std::string_view_literals;
-
-/// joblib writes zlib's and LZMA's own framing.
-constexpr std::array compressions{
-    Compression{"\x04\x22\x4D\x18", Codec::Lz4, "lz4"},
-    Compression{"\x28\xB5\x2F\xFD", Codec::Zstd, "zstd"},
-    Compression{"\x1F\x8B\x08", Codec::Gzip, "gzip"},
-    Compression{"\xFD"
-                "7zXZ",
-                Codec::Xz, "xz"},
-    Compression{"BZh", Codec::Bzip2, "bzip2"},
-    Compression{"\x5D\0\0"sv, Codec::Xz, "lzma"},
-    Compression{"\x78\x01", Codec::Gzip, "zlib"},
-    Compression{"\x78\x5E", Codec::Gzip, "zlib"},
-    Compression{"\x78\x9C", Codec::Gzip, "zlib"},
-    Compression{"\x78\xDA", Codec::Gzip, "zlib"},
-};
+constexpr std::array formats{safetensorsFormat, zipFormat,    numpyFormat,     legacyTorchFormat,
+                             tarFormat,         pickleFormat, polygraphyFormat};
 
 const Format* formatOf(std::string_view head)
 {
     const auto found = std::ranges::find_if(formats, [&](const Format& format) { return format.matches(head); });
     return found != formats.end() ? &*found : nullptr;
-}
-
-std::optional<Compression> compressionOf(std::string_view head)
-{
-    const bool isSkippableFrame = head.size() >= 4 && (head[0] & 0xF0) == 0x50 && head.substr(1, 3) == "\x2A\x4D\x18";
-    if (isSkippableFrame)
-        return Compression{{}, Codec::Zstd, "zstd"};
-    for (const Compression& compression : compressions) {
-        if (head.starts_with(compression.signature) && !(compression.signature.size() < 4 && isText(head)))
-            return compression;
-    }
-    return std::nullopt;
 }
 
 /// Saving several times to one open file puts the records one after another. Returns the offset after the last.
@@ -152,6 +102,22 @@ void readCompressed(const Input& input, const Compression& compression, Checkpoi
 }
 
 } // namespace
+
+std::span<const Format> knownFormats()
+{
+    return formats;
+}
+
+Input folderInput(std::stop_token stop)
+{
+    static constexpr NestedReader anyFormat{isKnownFormat, readAnyFormat};
+    return {.nested = anyFormat, .stop = std::move(stop)};
+}
+
+Input outermostInput(SourcePtr bytes, std::string bareName, std::stop_token stop)
+{
+    return folderInput(std::move(stop)).inner(std::move(bytes), std::move(bareName));
+}
 
 bool isKnownFormat(std::string_view head)
 {

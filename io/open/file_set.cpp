@@ -2,9 +2,11 @@
 
 #include "io/base/file_names.h"
 #include "io/base/impostors.h"
+#include "io/base/member_merging.h"
 #include "io/formats/torch/reader.h"
 #include "io/open/detect.h"
 #include "io/open/dropped_ties.h"
+#include "io/open/extensions.h"
 #include "io/open/member_files.h"
 #include "io/open/set_members.h"
 #include "model/core/display.h"

@@ -28,17 +28,4 @@ MemberFile tryToRead(const std::function<Checkpoint()>& read);
 /// Reads one entry of the folder or archive `set`. A tensor without a name gets the empty one.
 Checkpoint readEntry(const Input& set, const ArchiveEntry& entry);
 
-struct MemberNaming {
-    /// Goes before the names of the member's tensors.
-    std::string prefix;
-    /// Names the member in messages.
-    std::string label;
-};
-
-/// Moves all that a member found, apart from its tensors and metadata, to the set.
-void adoptReports(Checkpoint& member, const MemberNaming& naming, Checkpoint& set);
-
-/// Moves all of a member to the set.
-void addMember(Checkpoint& member, const MemberNaming& naming, Checkpoint& set);
-
 } // namespace tl::io

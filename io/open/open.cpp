@@ -5,9 +5,11 @@
 #include "io/base/file_names.h"
 #include "io/open/detect.h"
 #include "io/open/dropped_ties.h"
+#include "io/open/extensions.h"
 #include "io/open/file_set.h"
 #include "io/open/folder.h"
 #include "io/open/shard_index.h"
+#include "model/runtime/scheduler.h"
 
 #include <filesystem>
 
@@ -21,7 +23,7 @@ Checkpoint readFolder(const std::string& folder, FolderScope scope, const std::s
     FolderListing listing = listFolder(folder, stop);
     Checkpoint checkpoint;
     checkpoint.path = folder;
-    readFileSet({.stop = stop}, listing.archive, scope, checkpoint);
+    readFileSet(folderInput(stop), listing.archive, scope, checkpoint);
     for (Unread& unlisted : listing.unlisted) {
         if (scope == FolderScope::Model && checkpoint.format != "folder")
             unlisted.kind = Unread::Kind::BesideModel;
@@ -44,7 +46,7 @@ Checkpoint readFileOrIndex(const fs::path& path, FolderScope scope, const std::s
     Checkpoint checkpoint;
     try {
         if (const auto index = parseShardIndex(*file))
-            checkpoint = readShards({.stop = stop}, path, *index, findBeside, scope);
+            checkpoint = readShards(folderInput(stop), path, *index, findBeside, scope);
         else
             checkpoint = readAnyFormat(outermostInput(file, stem, stop));
     } catch (const NotATensorFile& error) {
@@ -60,6 +62,7 @@ Checkpoint readFileOrIndex(const fs::path& path, FolderScope scope, const std::s
 
 CheckpointPtr openCheckpoint(const std::string& path, const std::stop_token& stop, FolderScope scope)
 try {
+    const StopScope stopScope(stop);
     std::error_code ignored;
     const std::string found = fs::exists(path, ignored) ? path : withHomeExpanded(path);
     auto checkpoint = std::make_shared<Checkpoint>(

@@ -1,6 +1,7 @@
 #include "io/open/set_members.h"
 
 #include "io/base/file_names.h"
+#include "io/open/extensions.h"
 #include "model/core/glob.h"
 
 #include <filesystem>

@@ -37,18 +37,10 @@ void Surveyor::run(const Checkpoint& checkpoint, const TensorList& measured, con
 
 void Surveyor::add(Survey found)
 {
+    if (m_listener)
+        m_listener(found);
     const std::scoped_lock lock(m_mutex);
     m_found.append(std::move(found));
-}
-
-Survey Surveyor::takeNews()
-{
-    const std::scoped_lock lock(m_mutex);
-    const auto newIn = []<class T>(const std::vector<T>& items, std::size_t& taken) {
-        return std::vector<T>(items.begin() + static_cast<std::ptrdiff_t>(std::exchange(taken, items.size())),
-                              items.end());
-    };
-    return {newIn(m_found.digests, m_taken[0]), newIn(m_found.findings, m_taken[1]), newIn(m_found.errors, m_taken[2])};
 }
 
 Survey Surveyor::all()

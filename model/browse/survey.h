@@ -16,22 +16,25 @@ struct Survey {
     void append(Survey more);
 };
 
-/// Measures tensors, finds their NaN and Inf, and verifies checksums. Another thread may collect results meanwhile.
+/// Measures tensors, finds their NaN and Inf, and verifies checksums.
 class Surveyor {
 public:
+    /// Hears of each result as it is found, from any thread.
+    using Listener = std::function<void(const Survey&)>;
+
+    explicit Surveyor(Listener listener = {}) : m_listener(std::move(listener)) {}
+
     /// Checksums are verified for `verified`, which may be more than the `measured` that are still to do.
     void run(const Checkpoint& checkpoint, const TensorList& measured, const TensorList& verified, bool withSparklines,
              Reducer& reducer, Progress& progress, const std::stop_token& stop);
     void add(Survey found);
-    /// What has been found since the last call.
-    Survey takeNews();
     /// All that has been found.
     Survey all();
 
 private:
+    Listener m_listener;
     std::mutex m_mutex;
     Survey m_found;
-    std::array<std::size_t, 3> m_taken{};
 };
 
 } // namespace tl

@@ -16,8 +16,12 @@ TensorFilter::TensorFilter(std::string_view query)
         const std::string word = asciiLower(query.substr(begin, end - begin).substr(negated ? 1 : 0));
         if (word.starts_with(dtypePrefix))
             m_terms.push_back({DType, canonicalDtypeName(word.substr(dtypePrefix.size())), negated});
-        else if (word == "is:nan" || word == "is:inf" || word == "is:damaged")
-            m_terms.push_back({word == "is:nan" ? Nan : word == "is:inf" ? Inf : Damaged, {}, negated});
+        else if (word == "is:nan")
+            m_terms.push_back({Nan, {}, negated});
+        else if (word == "is:inf")
+            m_terms.push_back({Inf, {}, negated});
+        else if (word == "is:damaged")
+            m_terms.push_back({Damaged, {}, negated});
         else if (word.find_first_of("*?") != std::string::npos)
             m_terms.push_back({Pattern, "*" + word + "*", negated});
         else if (!word.empty())
@@ -31,33 +35,47 @@ bool TensorFilter::needsSummaries() const
         m_terms, [](const Term& term) { return term.kind == Term::Kind::Nan || term.kind == Term::Kind::Inf; });
 }
 
-bool TensorFilter::matches(const Tensor& tensor, const Summary* summary) const
+bool TensorFilter::matches(const Entry& entry) const
 {
     if (m_terms.empty())
         return true;
     // Most names are in lower case already, and there may be very many.
     unsigned char capitals = 0;
-    for (const char c : tensor.name)
+    for (const char c : entry.name)
         capitals |= static_cast<unsigned char>(c - 'A') < 26 ? 1 : 0;
-    const std::string lowered = capitals != 0 ? asciiLower(tensor.name) : std::string();
-    const std::string& name = capitals != 0 ? lowered : tensor.name;
+    const std::string lowered = capitals != 0 ? asciiLower(entry.name) : std::string();
+    const std::string_view name = capitals != 0 ? lowered : entry.name;
+    const auto holdsForATensor = [&](auto test) {
+        return std::ranges::any_of(entry.tensors,
+                                   [&](const Tensor* tensor) { return tensor != nullptr && test(*tensor); });
+    };
     const auto holds = [&](const Term& term) {
         switch (term.kind) {
         case Term::Kind::Text:
-            return name.find(term.text) != std::string::npos;
+            return name.find(term.text) != std::string_view::npos ||
+                   (!entry.status.empty() && asciiLower(entry.status).find(term.text) != std::string::npos);
         case Term::Kind::Pattern:
             return matchesGlob(term.text, name);
         case Term::Kind::DType:
-            return asciiLower(info(tensor.dtype).name).starts_with(term.text);
+            return holdsForATensor(
+                [&](const Tensor& tensor) { return asciiLower(info(tensor.dtype).name).starts_with(term.text); });
         case Term::Kind::Nan:
-            return summary != nullptr && summary->nan != 0;
+            return entry.hasNan;
         case Term::Kind::Inf:
-            return summary != nullptr && summary->inf() != 0;
+            return entry.hasInf;
         default:
-            return tensor.damaged;
+            return holdsForATensor([](const Tensor& tensor) { return tensor.damaged; });
         }
     };
     return std::ranges::all_of(m_terms, [&](const Term& term) { return holds(term) != term.negated; });
+}
+
+bool TensorFilter::matches(const Tensor& tensor, const Summary* summary) const
+{
+    return matches({.name = tensor.name,
+                    .tensors = {&tensor},
+                    .hasNan = summary != nullptr && summary->nan != 0,
+                    .hasInf = summary != nullptr && summary->inf() != 0});
 }
 
 } // namespace tl

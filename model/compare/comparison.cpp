@@ -48,6 +48,13 @@ std::vector<std::string> Comparison::inputFiles() const
     return files;
 }
 
+TensorList Comparison::unpaired() const
+{
+    TensorList tensors = onlyA;
+    tensors.insert(tensors.end(), onlyB.begin(), onlyB.end());
+    return tensors;
+}
+
 std::size_t Comparison::countOf(PairStatus status) const
 {
     return static_cast<std::size_t>(std::ranges::count(pairs, status, &TensorPair::status));
@@ -79,7 +86,7 @@ AlignedPair alignedSides(const Comparison& comparison, const TensorPair& pair)
 AlignedPair judgedSides(const Comparison& comparison, const TensorPair& pair)
 {
     const PairMetrics& metrics = pair.metrics.value();
-    return withoutFills(alignedSides(comparison, pair), metrics.differsMostInFills() ? Fills() : metrics.fills);
+    return withoutFills(alignedSides(comparison, pair), metrics.ignoredFills());
 }
 
 std::shared_ptr<const Cause> explain(const Comparison& comparison, const TensorPair& pair, Reducer& reducer,

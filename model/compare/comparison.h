@@ -97,6 +97,8 @@ struct Comparison {
     std::optional<std::size_t> lastGood;
 
     std::size_t countOf(PairStatus status) const;
+    /// Of A, and then of B.
+    TensorList unpaired() const;
     bool masks(const TensorPair& pair) const { return mask && mask->fits(*pair.a); }
     /// Every file that it reads, none of which an output may replace.
     std::vector<std::string> inputFiles() const;

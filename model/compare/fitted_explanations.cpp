@@ -34,11 +34,13 @@ Tensor unrounded(const Tensor& rounded, const Tensor& exact, DType dtype)
 {
     return combined(rounded, exact, [dtype](double coarse, double fine) {
         const double expected = roundTo(dtype, fine);
+        if (expected == coarse)
+            return fine;
         // Noise upstream tips some values over to the next one.
         const double boundary = std::midpoint(expected, coarse);
         const bool areNeighbours = roundTo(dtype, coarse) == coarse &&
                                    (roundTo(dtype, boundary) == coarse || roundTo(dtype, boundary) == expected);
-        return expected == coarse ? fine : areNeighbours ? boundary : coarse;
+        return areNeighbours ? boundary : coarse;
     });
 }
 

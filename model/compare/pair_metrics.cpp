@@ -7,6 +7,8 @@
 #include "model/tensor/rearrange.h"
 #include "model/tensor/tiling.h"
 
+#include <cassert>
+
 namespace tl {
 namespace {
 
@@ -65,6 +67,7 @@ PairTotals sumPair(const AlignedPair& pair, Reducer& reducer, const std::stop_to
 
 PairMetrics measurePair(const AlignedPair& pair, Reducer& reducer, const std::stop_token& stop)
 {
+    assert(pair.a.shape == pair.b.shape && "the pair is aligned");
     PairTotals totals = sumPair(pair, reducer, stop);
     if (pair.isMasked)
         totals.rows.dropEmptyRows();

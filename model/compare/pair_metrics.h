@@ -71,6 +71,8 @@ struct PairMetrics {
 
     bool identical() const { return maxAbs == 0 && nonFiniteDifferences == 0; }
     bool differsMostInFills() const { return fills.error != 0 && fills.error >= relL2; }
+    /// The fill values that the judgement leaves out: none, if they are what differs most.
+    Fills ignoredFills() const { return differsMostInFills() ? Fills() : fills; }
 };
 
 /// The metrics as every table shows them.

@@ -17,11 +17,18 @@ IndexSums sumsAt(double a, double b)
     return {a * a, a * b, b - a, (b - a) * (b - a), 1};
 }
 
+double absoluteErrorAt(double a, double b)
+{
+    if (isSameValue(a, b))
+        return 0;
+    return std::isnan(b - a) ? HUGE_VAL : std::abs(b - a);
+}
+
 class WorstElements {
 public:
     void offer(std::uint64_t position, double a, double b)
     {
-        const double error = isSameValue(a, b) ? 0 : std::isnan(b - a) ? HUGE_VAL : std::abs(b - a);
+        const double error = absoluteErrorAt(a, b);
         if (error <= m_errorToBeat)
             return;
         m_found.push_back({error, position, a, b});
@@ -89,9 +96,9 @@ std::vector<double> AxisErrors::relativeErrors() const
     std::ranges::nth_element(errors, middle);
     const double typical = *middle;
     std::ranges::transform(entries, errors.begin(), [typical](const IndexSums& entry) {
-        return entry.nonFiniteDifferences != 0 ? HUGE_VAL
-               : entry.squaredError == 0       ? 0
-                                               : std::sqrt(entry.squaredError / std::max(entry.aa, typical));
+        if (entry.nonFiniteDifferences != 0)
+            return HUGE_VAL;
+        return entry.squaredError == 0 ? 0 : std::sqrt(entry.squaredError / std::max(entry.aa, typical));
     });
     return errors;
 }

@@ -18,6 +18,12 @@ bool isExplainedByLastNote(const TensorPair& pair)
            pair.metrics->cast == CastOutcome::Ruinous;
 }
 
+/// An engine in another process may have left the note out.
+std::string lastNoteOf(const TensorPair& pair)
+{
+    return pair.notes.empty() ? "the values differ" : pair.notes.back();
+}
+
 std::string describeDivergence(const Comparison& comparison, std::size_t position)
 {
     const TensorPair& pair = comparison.pairs[position];
@@ -27,7 +33,7 @@ std::string describeDivergence(const Comparison& comparison, std::size_t positio
     if (comparison.lastGood)
         sentence += ", after " + comparison.pairs[*comparison.lastGood].name();
     if (isExplainedByLastNote(pair))
-        return sentence + ": " + pair.notes.back() + ".";
+        return sentence + ": " + lastNoteOf(pair) + ".";
     if (isInteger(pair.a->dtype) || isInteger(pair.b->dtype))
         return sentence + ": integer values differ.";
     if (comparison.rule == Rule::Exact)
@@ -64,7 +70,7 @@ std::string largestChange(const Comparison& comparison)
     if (pair.status != PairStatus::Changed)
         return {};
     if (isExplainedByLastNote(pair))
-        return fmt::format(" In {}, {}.", pair.name(), pair.notes.back());
+        return fmt::format(" In {}, {}.", pair.name(), lastNoteOf(pair));
     return fmt::format(" The largest relative change is {}, in {}.", displayNumber(pair.plottedError(), 2),
                        pair.name());
 }

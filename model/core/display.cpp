@@ -11,13 +11,20 @@ namespace {
 
 using Units = std::array<std::string_view, 6>;
 
+int decimalsForThreeDigits(double value)
+{
+    if (value < 9.995)
+        return 2;
+    return value < 99.95 ? 1 : 0;
+}
+
 std::string withUnit(std::uint64_t value, double step, const Units& units)
 {
     double scaled = static_cast<double>(value) / step;
     std::size_t unit = 0;
     for (; scaled >= 999.5 && unit + 1 < units.size(); ++unit)
         scaled /= step;
-    return fmt::format("{:.{}f} {}", scaled, scaled < 9.995 ? 2 : scaled < 99.95 ? 1 : 0, units[unit]);
+    return fmt::format("{:.{}f} {}", scaled, decimalsForThreeDigits(scaled), units[unit]);
 }
 
 } // namespace

@@ -12,7 +12,7 @@ namespace tl {
 /// file and the tensor on the way up.
 class Error : public std::runtime_error {
 public:
-    explicit Error(std::string cause, std::string file = {}, std::string tensor = {})
+    explicit Error(std::string cause = {}, std::string file = {}, std::string tensor = {})
         : std::runtime_error(messageOf(cause, file, tensor)),
           m_cause(std::move(cause)),
           m_file(std::move(file)),
@@ -56,6 +56,18 @@ class Cancelled : public std::exception {
 public:
     const char* what() const noexcept override { return "cancelled"; }
 };
+
+/// The exception that is being handled, whatever its type, as a user should hear of it.
+inline Error currentError()
+try {
+    throw;
+} catch (const Error& error) {
+    return error;
+} catch (const std::bad_alloc&) {
+    return Error("there is not enough memory");
+} catch (const std::exception& error) {
+    return Error(error.what());
+}
 
 inline void throwIfStopped(const std::stop_token& stop)
 {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cassert>
 
 namespace tl {
 namespace {
@@ -18,12 +20,21 @@ bool isContinuation(char byte)
     return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
 }
 
+int continuationsOf(char32_t codePoint)
+{
+    if (codePoint < 0x80)
+        return 0;
+    if (codePoint < 0x800)
+        return 1;
+    return codePoint < 0x10000 ? 2 : 3;
+}
+
 Character firstCharacter(std::string_view text)
 {
     const auto lead = static_cast<unsigned char>(text.front());
     if (lead < 0x80)
         return {lead, 1};
-    const std::size_t bytes = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+    const auto bytes = static_cast<std::size_t>(std::countl_one(lead));
     if (lead < 0xC2 || lead > 0xF4 || text.size() < bytes)
         return {};
     char32_t codePoint = lead & (0x7FU >> bytes);
@@ -137,7 +148,8 @@ std::size_t displayWidth(std::string_view text)
     while (!text.empty()) {
         const Character next = firstCharacter(text);
         const bool combines = next.codePoint >= 0x300 && next.codePoint <= 0x36F;
-        width += combines ? 0 : isWide(next.codePoint) ? 2 : 1;
+        if (!combines)
+            width += isWide(next.codePoint) ? 2 : 1;
         text.remove_prefix(std::max<std::size_t>(next.bytes, 1));
     }
     return width;
@@ -145,7 +157,7 @@ std::size_t displayWidth(std::string_view text)
 
 void appendUtf8(std::string& text, char32_t codePoint)
 {
-    const int continuations = codePoint < 0x80 ? 0 : codePoint < 0x800 ? 1 : codePoint < 0x10000 ? 2 : 3;
+    const int continuations = continuationsOf(codePoint);
     constexpr std::array<char32_t, 4> leads{0, 0xC0, 0xE0, 0xF0};
     text += static_cast<char>(leads[continuations] | codePoint >> (6 * continuations));
     for (int i = continuations - 1; i >= 0; --i)
@@ -154,6 +166,7 @@ void appendUtf8(std::string& text, char32_t codePoint)
 
 char32_t takeCharacter(std::string_view& text)
 {
+    assert(!text.empty() && "there is a character to take");
     const Character next = firstCharacter(text);
     const char32_t taken = next.bytes != 0 ? next.codePoint : static_cast<unsigned char>(text.front());
     text.remove_prefix(std::max<std::size_t>(next.bytes, 1));

@@ -15,8 +15,14 @@ std::string shellWord(const std::string& text)
     // Control characters could act as keys when pasted, so they are spelled out.
     const bool isPlain = printable(text) == text;
     std::string word;
-    for (const char c : text)
-        word += c == '\'' ? isPlain ? "'\\''" : "\\'" : c == '\\' && !isPlain ? "\\\\" : std::string(1, c);
+    for (const char c : text) {
+        if (c == '\'')
+            word += isPlain ? "'\\''" : "\\'";
+        else if (c == '\\' && !isPlain)
+            word += "\\\\";
+        else
+            word += c;
+    }
     return isPlain ? "'" + word + "'" : "$'" + printable(word) + "'";
 }
 
@@ -68,8 +74,10 @@ std::string ExportRequest::commandLine(const std::string& source) const
 {
     std::string line = "tensorloupe-cli export " + shellWord(source.starts_with('-') ? "./" + source : source);
     const auto add = [&](const std::string& flag, const std::vector<std::string>& values) {
-        for (const std::string& value : values)
-            line += value.empty() ? "" : " " + flag + (value.starts_with('-') ? "=" : " ") + shellWord(value);
+        for (const std::string& value : values) {
+            if (!value.empty())
+                line += " " + flag + (value.starts_with('-') ? "=" : " ") + shellWord(value);
+        }
     };
     add("--output", {output});
     line += readsAllFiles ? " --all-files" : "";

@@ -6,6 +6,7 @@
 #include "model/runtime/scheduler.h"
 #include "model/runtime/scratch.h"
 #include "model/tensor/decode.h"
+#include <cassert>
 #include <utility>
 #include <vector>
 
@@ -180,6 +181,8 @@ TileSums sumTileOnCpu(const ElementStream& a, const ElementStream& b, std::uint6
 PairTotals sumDifferencesOnCpu(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength,
                                const std::stop_token& stop)
 {
+    assert(a.size() == b.size() && "the elements are paired by position");
+    assert(rowLength != 0 && a.size() % rowLength == 0 && "the streams hold whole rows");
     // A band is as many whole rows as fit a chunk, or one row of several chunks.
     const std::uint64_t bandLength = std::max<std::uint64_t>(pairChunkElements / rowLength, 1) * rowLength;
     const std::uint64_t chunksPerBand = divideRoundingUp(bandLength, pairChunkElements);

@@ -7,6 +7,7 @@
 #include "model/runtime/scheduler.h"
 
 #include <array>
+#include <cassert>
 #include <mutex>
 
 namespace tl {
@@ -82,6 +83,7 @@ std::string CpuReducer::name() const
 
 Census CpuReducer::census(const ElementStream& elements, const std::stop_token& stop)
 {
+    assert(isNarrow(elements.dtype()) && "there is a counter for each bit pattern");
     const bool twoBytes = elementBytes(elements.dtype()) == 2;
     if (twoBytes && elements.size() <= sortedCensusLimit)
         return censusBySorting(elements);

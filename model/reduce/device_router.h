@@ -2,6 +2,7 @@
 
 #include "model/reduce/cpu_reducer.h"
 
+#include <array>
 #include <atomic>
 #include <functional>
 #include <memory>
@@ -10,6 +11,8 @@
 namespace tl {
 
 enum class DeviceChoice : std::uint8_t { Auto, Cpu, Cuda };
+
+inline constexpr std::array<std::string_view, 3> deviceChoiceNames{"auto", "cpu", "cuda"};
 
 /// Sends each reduction to the GPU or the CPU. Under `Auto`, large tensors go to the GPU, and after its first
 /// failure everything is done, or redone, on the CPU. Under `Cuda`, all go to the GPU and a failure is final.

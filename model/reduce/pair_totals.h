@@ -3,6 +3,7 @@
 #include "model/reduce/host_device.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <climits>
 #include <cmath>
 #include <cstdint>
@@ -10,6 +11,10 @@
 #include <unordered_map>
 
 namespace tl {
+
+// The cosine multiplies two sums of squares. 64-bit integers need no wider type, since `ExactValue` splits them.
+static_assert(LDBL_MAX_EXP >= 8 * DBL_MAX_EXP && LDBL_MIN_EXP <= 8 * DBL_MIN_EXP,
+              "the sums of a pair need a long double that holds the fourth power of any double");
 
 /// 0 over 0 is 0, and anything else over 0 is infinite.
 inline long double errorRatio(long double error, long double scale)

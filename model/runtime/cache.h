@@ -6,7 +6,16 @@
 
 namespace tl {
 
-enum class CacheKind : std::uint8_t { Reader, Distribution, Quantiles, SparseIndex };
+enum class CacheKind : std::uint8_t {
+    Reader,
+    Distribution,
+    Quantiles,
+    SparseIndex,
+    Summary,
+    CastLoss,
+    Checksum,
+    Subject
+};
 
 struct CacheKey {
     CacheKind kind;

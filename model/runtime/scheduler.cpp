@@ -14,11 +14,13 @@
 #endif
 
 #include <atomic>
+#include <utility>
 
 namespace tl {
 namespace {
 
 std::atomic<unsigned> requestedThreads = 0;
+thread_local const std::stop_token* innermostStop = nullptr;
 
 /// Hands out indices in order, which keeps file access close to sequential. It keeps exceptions to itself:
 /// oneTBB would answer one by silently cutting short the loops nested in other tasks.
@@ -37,6 +39,7 @@ public:
             return false;
         try {
             throwIfStopped(m_stop);
+            const StopScope scope(m_stop);
             m_body(index);
         } catch (...) {
             if (!m_failed.exchange(true))
@@ -133,6 +136,18 @@ unsigned threadCount()
 void runWithPriority(Priority priority, const std::function<void()>& work)
 {
     runInArena(priority, work);
+}
+
+StopScope::StopScope(const std::stop_token& stop) : m_stop(stop), m_outer(std::exchange(innermostStop, &m_stop)) {}
+
+StopScope::~StopScope()
+{
+    innermostStop = m_outer;
+}
+
+std::stop_token currentStop()
+{
+    return innermostStop != nullptr ? *innermostStop : std::stop_token();
 }
 
 void parallelFor(std::uint64_t count, const std::stop_token& stop, const std::function<void(std::uint64_t)>& body)

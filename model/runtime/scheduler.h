@@ -19,6 +19,22 @@ unsigned threadCount();
 /// Runs `work` on this thread. Its parallel loops get the other cores ahead of those of a lower priority.
 void runWithPriority(Priority priority, const std::function<void()>& work);
 
+/// While it lives, `currentStop` gives its token on this thread. `parallelFor` opens one around each call of its body.
+class StopScope {
+public:
+    explicit StopScope(const std::stop_token& stop);
+    StopScope(const StopScope&) = delete;
+    StopScope& operator=(const StopScope&) = delete;
+    ~StopScope();
+
+private:
+    std::stop_token m_stop;
+    const std::stop_token* m_outer;
+};
+
+/// For a byte source that may take long over one read, since a read is given no token.
+std::stop_token currentStop();
+
 /// Calls `body` once per index, on all cores, starting the indices in ascending order. May be nested. Rethrows
 /// the first exception, or throws `Cancelled`, once the running calls have ended.
 void parallelFor(std::uint64_t count, const std::stop_token& stop, const std::function<void(std::uint64_t)>& body);

@@ -62,23 +62,15 @@ std::vector<CastLoss> Inspector::castLoss(std::span<const DType> targets) const
         [&](const Population& population) { return measureCastLoss(population, *distribution(), targets, m_stop); });
 }
 
-std::vector<Histogram> histogramsOverSharedBins(const TensorList& tensors, Reducer& reducer,
-                                                const std::stop_token& stop)
+ValueRange Inspector::bulk() const
 {
     constexpr double deviations = 5;
-    ValueRange shared{HUGE_VAL, -HUGE_VAL};
-    for (const Tensor* tensor : tensors) {
-        if (const auto finite = Inspector(*tensor, reducer, stop).distribution()->summary.finite) {
-            shared.low = std::min(shared.low, std::max(rangeOf(*finite).low, finite->mean - deviations * finite->std));
-            shared.high =
-                std::max(shared.high, std::min(rangeOf(*finite).high, finite->mean + deviations * finite->std));
-        }
-    }
-    const Bins bins = equalBins(shared.low <= shared.high ? shared : ValueRange{}, 96);
-    std::vector<Histogram> histograms;
-    for (const Tensor* tensor : tensors)
-        histograms.push_back(Inspector(*tensor, reducer, stop).histogram(bins));
-    return histograms;
+    const std::optional<FiniteStats> finite = distribution()->summary.finite;
+    if (!finite)
+        return ValueRange::none();
+    const double reach = deviations * finite->std;
+    return {std::max(rangeOf(*finite).low, finite->mean - reach),
+            std::min(rangeOf(*finite).high, finite->mean + reach)};
 }
 
 } // namespace tl

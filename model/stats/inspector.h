@@ -8,8 +8,6 @@
 
 namespace tl {
 
-inline constexpr std::array<double, 7> shownQuantiles{0.001, 0.01, 0.25, 0.5, 0.75, 0.99, 0.999};
-
 /// Answers questions about a tensor that someone is looking at, and caches what makes the next answer quick.
 /// Errors name the tensor.
 class Inspector {
@@ -19,6 +17,8 @@ public:
     std::shared_ptr<const Distribution> distribution() const;
     /// At `shownQuantiles`; empty if no value is finite.
     std::vector<double> quantiles() const;
+    /// The finite values within a few deviations of the mean, to compare the shapes of histograms by.
+    ValueRange bulk() const;
     Histogram histogram(const Bins& bins) const;
     std::vector<CastLoss> castLoss(std::span<const DType> targets) const;
 
@@ -30,9 +30,5 @@ private:
     Reducer& m_reducer;
     std::stop_token m_stop;
 };
-
-/// Over bins that hold the bulk of each, to compare their shapes.
-std::vector<Histogram> histogramsOverSharedBins(const TensorList& tensors, Reducer& reducer,
-                                                const std::stop_token& stop);
 
 } // namespace tl

@@ -45,13 +45,9 @@ Summary summarize(const Moments& moments, NumberKind kind)
     return summary;
 }
 
-ValueRange ValueRange::nonEmpty() const
+ValueRange Summary::finiteRange() const
 {
-    if (low < high)
-        return *this;
-    // Half a unit is lost on a value this large.
-    const double padding = std::abs(low) < 0x1p52 ? 0.5 : std::abs(low) * 0x1p-32;
-    return {std::max(low - padding, -DBL_MAX), std::min(low + padding, DBL_MAX)};
+    return finite ? rangeOf(*finite) : ValueRange::none();
 }
 
 Bins wholeNumberBins(ValueRange range, std::uint32_t maxCount)

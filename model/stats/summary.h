@@ -1,7 +1,9 @@
 #pragma once
 
+#include "model/core/value_range.h"
 #include "model/reduce/reducer.h"
 
+#include <array>
 #include <optional>
 #include <variant>
 
@@ -34,24 +36,18 @@ struct Summary {
 
     std::uint64_t inf() const { return posInf + negInf; }
     std::uint64_t finiteCount() const { return count - nan - inf(); }
+    /// `ValueRange::none()` where no value is finite.
+    ValueRange finiteRange() const;
 };
 
 /// `kind` says how to read the keys of the extremes.
 Summary summarize(const Moments& moments, NumberKind kind);
 
+inline constexpr std::array<double, 7> shownQuantiles{0.001, 0.01, 0.25, 0.5, 0.75, 0.99, 0.999};
+
 struct Histogram {
     std::vector<double> edges;
     BinCounts counts;
-};
-
-struct ValueRange {
-    double low = 0;
-    double high = 0;
-
-    bool operator==(const ValueRange&) const = default;
-    double magnitude() const { return std::max(-low, high); }
-    /// The same range, or half a unit to each side if it is a single value.
-    ValueRange nonEmpty() const;
 };
 
 inline ValueRange rangeOf(const FiniteStats& stats)

@@ -45,6 +45,18 @@ private:
     std::string m_file;
 };
 
+class UnreadableSource final : public ByteSource {
+public:
+    explicit UnreadableSource(std::string file) : m_file(std::move(file)) {}
+
+    std::uint64_t size() const override { return 0; }
+    const std::string& file() const override { return m_file; }
+    std::shared_ptr<const ByteReader> open() const override { throw Error("only its engine can read it", m_file); }
+
+private:
+    std::string m_file;
+};
+
 class SliceReader final : public ByteReader {
 public:
     SliceReader(std::shared_ptr<const ByteReader> whole, std::uint64_t offset)
@@ -106,6 +118,11 @@ std::string ByteSource::readText(std::uint64_t offset, std::uint64_t count) cons
 SourcePtr memorySource(std::string bytes, std::string file)
 {
     return std::make_shared<MemorySource>(std::move(bytes), std::move(file));
+}
+
+SourcePtr unreadableSource(std::string file)
+{
+    return std::make_shared<UnreadableSource>(std::move(file));
 }
 
 SourcePtr sliceOf(SourcePtr whole, std::uint64_t offset, std::uint64_t size)

@@ -56,6 +56,8 @@ private:
 };
 
 SourcePtr memorySource(std::string bytes, std::string file);
+/// Names a file whose bytes only another process can read. Opening it throws.
+SourcePtr unreadableSource(std::string file);
 /// Throws unless the range lies within `whole`.
 SourcePtr sliceOf(SourcePtr whole, std::uint64_t offset, std::uint64_t size);
 

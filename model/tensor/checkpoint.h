@@ -64,6 +64,8 @@ struct Checkpoint {
     std::map<std::string, std::string> droppedTies;
     /// For each tensor that is the very same data as an earlier one, the index of the first.
     std::map<std::size_t, std::size_t> ties;
+    /// Holds views of its tensors. A source's own cache cannot, since a view keeps its source alive.
+    std::shared_ptr<const CacheScope> cache = std::make_shared<CacheScope>();
 
     /// Adds a tensor, within the limits.
     void add(Tensor tensor);

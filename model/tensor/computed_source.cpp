@@ -102,6 +102,8 @@ private:
 
 Tensor computedTensor(DType dtype, Shape shape, std::vector<SourcePtr> inputs, FillerFactory factory)
 {
+    assert(!inputs.empty() && "messages name the first input's file");
+    assert(!isPacked(dtype) && "fillers write whole bytes");
     Tensor tensor{.dtype = dtype, .shape = std::move(shape)};
     tensor.validateLayout();
     tensor.attach(std::make_shared<ComputedSource>(tensor, std::move(inputs), std::move(factory)), 0);
@@ -111,6 +113,9 @@ Tensor computedTensor(DType dtype, Shape shape, std::vector<SourcePtr> inputs, F
 Tensor elementwiseTensor(DType dtype, Derivation derivation)
 {
     assert(!derivation.inputs.empty() && "the shape is that of the first input");
+    assert(std::ranges::all_of(derivation.inputs,
+                               [&](const Tensor& input) { return input.shape == derivation.inputs.front().shape; }) &&
+           "the inputs are read at the same positions");
     Tensor tensor{.dtype = dtype, .shape = derivation.inputs.front().shape};
     tensor.validateLayout();
     tensor.attach(

@@ -89,7 +89,8 @@ public:
         const std::uint32_t subnormal = std::bit_cast<std::uint32_t>(std::abs(value) + m_subnormalBase) -
                                         std::bit_cast<std::uint32_t>(m_subnormalBase);
         const std::uint32_t pattern = magnitude < m_rebias + (1U << 23) ? subnormal : std::min(normal, m_overflow);
-        return magnitude > 0x7F800000 ? m_nan | (sign & m_nanSign) : pattern == 0 ? sign & m_zeroSign : pattern | sign;
+        const std::uint32_t signedPattern = pattern == 0 ? sign & m_zeroSign : pattern | sign;
+        return magnitude > 0x7F800000 ? m_nan | (sign & m_nanSign) : signedPattern;
     }
 
 private:
@@ -103,7 +104,12 @@ private:
         const bool hasOneNan = format.specials == Specials::NanAtNegativeZero;
         m_overflow =
             normalPattern(std::bit_cast<std::uint32_t>(static_cast<float>(format.largest))) + (saturates ? 0 : 1);
-        m_nan = dtype == DType::BF16 ? 0x7FC0 : dtype == DType::F16 ? 0x7E00 : hasOneNan ? m_signBit : m_signBit - 1;
+        if (dtype == DType::BF16)
+            m_nan = 0x7FC0;
+        else if (dtype == DType::F16)
+            m_nan = 0x7E00;
+        else
+            m_nan = hasOneNan ? m_signBit : m_signBit - 1;
         m_nanSign = dtype == DType::BF16 ? 0 : m_signBit;
         m_zeroSign = hasOneNan ? 0 : m_signBit;
     }

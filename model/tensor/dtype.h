@@ -108,10 +108,16 @@ constexpr bool isComplex(DType dtype)
 /// The type of the real and imaginary parts; a real type is its own.
 constexpr DType componentType(DType dtype)
 {
-    return dtype == DType::C32    ? DType::F16
-           : dtype == DType::C64  ? DType::F32
-           : dtype == DType::C128 ? DType::F64
-                                  : dtype;
+    switch (dtype) {
+    case DType::C32:
+        return DType::F16;
+    case DType::C64:
+        return DType::F32;
+    case DType::C128:
+        return DType::F64;
+    default:
+        return dtype;
+    }
 }
 
 } // namespace tl

@@ -1,5 +1,7 @@
 #include "model/tensor/read_ahead.h"
 
+#include "model/runtime/scheduler.h"
+
 #include <algorithm>
 
 namespace tl {
@@ -32,7 +34,7 @@ void ReadAhead::loadStretchHolding(std::uint64_t offset)
     // A read that fails must not leave half a stretch to be served.
     m_loaded = {};
     std::byte* bytes = m_memory.take(part.byteCount());
-    copyInTiles(part, {}, [bytes](std::uint64_t place, std::span<const std::byte> run) {
+    copyInTiles(part, currentStop(), [bytes](std::uint64_t place, std::span<const std::byte> run) {
         std::ranges::copy(run, bytes + place);
     });
     m_loaded = {bytes, part.byteCount()};

@@ -4,6 +4,7 @@
 #include "model/tensor/computed_source.h"
 #include "model/tensor/tensor_reader.h"
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 #include <cstring>
 
@@ -43,6 +44,7 @@ Tensor stridedView(const Tensor& tensor)
 
 Tensor permutedTensor(const Tensor& tensor, std::span<const std::size_t> order)
 {
+    assert(order.size() == tensor.shape.size() && "the order names every axis");
     Tensor view = stridedView(tensor);
     const Shape strides = view.strides;
     for (std::size_t axis = 0; axis < order.size(); ++axis) {
@@ -54,6 +56,7 @@ Tensor permutedTensor(const Tensor& tensor, std::span<const std::size_t> order)
 
 Tensor reshapedTensor(const Tensor& tensor, const Shape& shape)
 {
+    assert(Tensor{.shape = shape}.elementCount() == tensor.elementCount() && "the values stay the same");
     if (shape == tensor.shape)
         return tensor;
     requireValues(tensor);
@@ -79,6 +82,7 @@ Shape withoutUnitAxes(Shape shape)
 
 Tensor reversedTensor(const Tensor& tensor, std::size_t axis)
 {
+    assert(axis < tensor.shape.size() && "the tensor has that axis");
     const Tensor view = stridedView(tensor);
     const std::uint64_t size = view.shape[axis];
     const std::uint64_t block = rowMajorStrides(view.shape)[axis];

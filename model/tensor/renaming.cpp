@@ -34,9 +34,12 @@ std::string withDollars(std::string_view text)
             result += "${" + std::string(rest.substr(2, close - 2)) + "}";
             i += close + 1;
         } else {
-            result += rest[0] >= '0' && rest[0] <= '9' ? std::string("${") + rest[0] + "}"
-                      : rest[0] == '$'                 ? "$$"
-                                                       : std::string(1, rest[0]);
+            if (rest[0] >= '0' && rest[0] <= '9')
+                result += std::string("${") + rest[0] + "}";
+            else if (rest[0] == '$')
+                result += "$$";
+            else
+                result += rest[0];
             ++i;
         }
     }

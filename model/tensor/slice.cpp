@@ -4,6 +4,7 @@
 #include "model/core/display.h"
 #include "model/tensor/rearrange.h"
 #include <algorithm>
+#include <cassert>
 #include <charconv>
 #include <fmt/core.h>
 #include <optional>
@@ -52,8 +53,10 @@ AxisSlice parseAxis(std::string_view text, std::uint64_t length, std::size_t axi
     const std::int64_t lowest = step > 0 ? 0 : -1;
     const std::int64_t highest = size + lowest;
     const auto bound = [&](std::string_view part, std::int64_t otherwise) {
-        const std::int64_t given = part.empty() ? 0 : wholeNumber(part);
-        return part.empty() ? otherwise : std::clamp(given < 0 ? given + size : given, lowest, highest);
+        if (part.empty())
+            return otherwise;
+        const std::int64_t given = wholeNumber(part);
+        return std::clamp(given < 0 ? given + size : given, lowest, highest);
     };
     const std::int64_t start = bound(parts[0], step > 0 ? lowest : highest);
     const std::int64_t stop = bound(parts[1], step > 0 ? highest : lowest);
@@ -121,6 +124,7 @@ std::string sliceText(const Slice& slice, const Shape& shape)
 
 Tensor slicedTensor(const Tensor& tensor, const Slice& slice)
 {
+    assert(slice.size() == tensor.shape.size() && "a slice has a part for every axis");
     if (slice == wholeSlice(tensor.shape))
         return tensor;
     Tensor view = stridedView(tensor);

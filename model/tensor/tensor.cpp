@@ -120,6 +120,11 @@ std::uint64_t ravelIndex(const Shape& index, const Shape& shape)
     return std::inner_product(index.begin(), index.end(), rowMajorStrides(shape).begin(), std::uint64_t{0});
 }
 
+bool isIndexOf(const Shape& index, const Shape& shape)
+{
+    return std::ranges::equal(index, shape, std::less<>());
+}
+
 Tensor withoutBroadcast(Tensor tensor)
 {
     for (std::size_t axis = 0; axis < tensor.strides.size(); ++axis) {

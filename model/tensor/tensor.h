@@ -75,6 +75,8 @@ Shape columnMajorStrides(const Shape& shape);
 Shape unravelIndex(std::uint64_t position, const Shape& shape);
 
 std::uint64_t ravelIndex(const Shape& index, const Shape& shape);
+/// Whether a tensor of this shape has an element at `index`.
+bool isIndexOf(const Shape& index, const Shape& shape);
 
 /// The same tensor with each axis that merely repeats its elements cut to size 1.
 Tensor withoutBroadcast(Tensor tensor);

@@ -169,6 +169,24 @@ Shape Arrangement::indexAt(const ViewPosition& position) const
     return index;
 }
 
+bool Arrangement::fits(const Shape& shape) const
+{
+    if (shape != m_shape || m_slice.size() != shape.size() || m_roles.size() != shape.size())
+        return false;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        const auto& [start, count, step, keepsAxis] = m_slice[axis];
+        const AxisRole role = m_roles[axis];
+        if (keepsAxis != (role != AxisRole::Fixed) || (keepsAxis && axisOf(role) != axis))
+            return false;
+        if (start >= shape[axis] || count == 0 || count > mostShown(role) || step == 0 || step == INT64_MIN)
+            return false;
+        const std::uint64_t room = step > 0 ? shape[axis] - 1 - start : start;
+        if (count - 1 > room / static_cast<std::uint64_t>(std::abs(step)))
+            return false;
+    }
+    return true;
+}
+
 Tensor Arrangement::view(const Tensor& tensor) const
 {
     Tensor view = stridedView(slicedTensor(tensor, m_slice));

@@ -43,8 +43,17 @@ public:
     ViewPosition reveal(const Shape& index);
     Shape indexAt(const ViewPosition& position) const;
 
+    /// Whether it shows some of a tensor of this shape, and nothing beyond it. One from another process may not.
+    bool fits(const Shape& shape) const;
     /// The shown part of a tensor of this shape, with four axes.
     Tensor view(const Tensor& tensor) const;
+
+    /// For the wire.
+    template <class Archive>
+    void serialize(Archive& archive)
+    {
+        archive(m_shape, m_slice, m_roles);
+    }
 
 private:
     explicit Arrangement(const Shape& shape);

@@ -6,6 +6,7 @@
 #include "model/tensor/decode.h"
 #include "model/tensor/rearrange.h"
 #include "model/tensor/tensor_reader.h"
+#include <cfloat>
 #include <cmath>
 #include <cstring>
 #include <fmt/format.h>
@@ -44,9 +45,11 @@ std::string bitsText(DType dtype, const std::byte* element)
     return fmt::format("0x{:0{}X}", bits, info(dtype).bits / 4);
 }
 
+static_assert(LDBL_MANT_DIG >= 64, "a candidate's rank must hold every 64-bit integer");
+
 struct Candidate {
     std::uint64_t position = 0;
-    /// The highest wins. A `long double` holds every 64-bit integer.
+    /// The highest wins.
     long double rank = -HUGE_VALL;
 };
 
@@ -64,7 +67,9 @@ Candidate bestOf(const T* values, std::size_t count, Landmark landmark)
             best = i;
         }
     }
-    return best ? Candidate{*best, (landmark == Landmark::Minimum ? -1.0L : 1.0L) * values[*best]} : Candidate{};
+    if (!best)
+        return {};
+    return {*best, (landmark == Landmark::Minimum ? -1.0L : 1.0L) * values[*best]};
 }
 
 Candidate bestInRun(const TensorReader& reader, std::uint64_t first, std::size_t count, Landmark landmark)
@@ -100,7 +105,9 @@ Candidate bestInRange(const TensorReader& reader, std::uint64_t begin, std::uint
 
 std::string Element::fullText() const
 {
-    return imaginary.empty() ? text : text + (imaginary.starts_with('-') ? "" : "+") + imaginary + "j";
+    if (imaginary.empty())
+        return text;
+    return text + (imaginary.starts_with('-') ? "" : "+") + imaginary + "j";
 }
 
 std::vector<Element> readElements(const Tensor& tensor, std::uint64_t first, std::size_t count, Digits digits)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/stats/summary.h"
+#include "model/core/value_range.h"
 #include "model/values/arrangement.h"
 #include "model/values/pooling.h"
 #include <memory>

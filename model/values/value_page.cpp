@@ -8,7 +8,6 @@ namespace tl {
 ValuePage readValuePage(const std::vector<Tensor>& tensors, const Arrangement& arrangement, const ViewPosition& around,
                         const std::stop_token& stop)
 {
-    constexpr std::uint64_t mostCells = 1 << 18;
     constexpr std::uint64_t longestSide = 1 << 13;
     const auto spanAround = [](std::uint64_t position, std::uint64_t size, std::uint64_t most) {
         const std::uint64_t count = std::min(size, most);
@@ -17,7 +16,7 @@ ValuePage readValuePage(const std::vector<Tensor>& tensors, const Arrangement& a
     ValuePage page;
     page.columns = spanAround(around[3], arrangement.extent(AxisRole::Columns), longestSide);
     page.rows = spanAround(around[2], arrangement.extent(AxisRole::Rows),
-                           std::min(longestSide, mostCells / page.columns.count));
+                           std::min(longestSide, mostPageCells / page.columns.count));
     page.texts.resize(page.rows.count * page.columns.count);
     for (const Tensor& tensor : tensors) {
         throwIfStopped(stop);

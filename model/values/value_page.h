@@ -7,6 +7,8 @@
 
 namespace tl {
 
+inline constexpr std::uint64_t mostPageCells = 1 << 18;
+
 /// As much of a matrix as a table holds at once, as exact text.
 struct ValuePage {
     /// Positions in the arranged view.

@@ -1,8 +1,8 @@
 # Bash completion for tensorloupe and tensorloupe-cli. Flags and their choices come from --help.
 _tensorloupe() {
-    local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} command=() words= word
+    local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} command=() words='' word
     if [[ $1 == *-cli ]]; then
-        words="ls stats show check diff export"
+        words="ls stats show check diff export serve"
         for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
             [[ $words && " $words " == *" $word "* ]] && command=("$word") words=
         done

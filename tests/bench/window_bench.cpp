@@ -1,4 +1,5 @@
 // Times the real window, offscreen, on the large workloads: `window_bench FOLDER`. run.py prints its lines.
+#include "app/gui/kit/settings.h"
 #include "app/gui/page/page.h"
 #include "app/gui/shell/screenshot.h"
 #include "tests/support/driver.h"
@@ -8,6 +9,7 @@
 
 #include <QApplication>
 #include <QElapsedTimer>
+#include <QLabel>
 #include <QLineEdit>
 #include <QSettings>
 #include <QTemporaryDir>
@@ -127,6 +129,61 @@ void timeStalls(Driver& user, const QString& data)
     user.trigger("Close tab");
 }
 
+/// Points at a new place, as often as the read-out follows, while `isBusy`.
+double slowestReadOut(Driver& user, const std::function<bool()>& isBusy)
+{
+    auto& canvas = user.find<PictureCanvas>("Heatmap");
+    const auto& readOut = user.find<QLabel>("Read-out");
+    double slowest = 0;
+    for (int step = 0; step < 3 || isBusy(); ++step) {
+        const QPointF place = canvas.rect().center() + QPointF(0, step % 2 * 40 - 20);
+        QMouseEvent move(QEvent::MouseMove, place, canvas.mapToGlobal(place), Qt::NoButton, {}, {});
+        const QString before = readOut.text();
+        const double wait =
+            millisecondsFor([&] { QApplication::sendEvent(&canvas, &move); },
+                            [&] { return readOut.text() != before && readOut.text().contains("bits"); });
+        slowest = std::max(slowest, wait);
+    }
+    return slowest;
+}
+
+void timeSlowLink(Driver& user, const QString& data, const QString& countFile)
+{
+    const auto kilobytesMoved = [&] {
+        double bytes = 0;
+        std::ifstream(countFile.toStdString()) >> bytes;
+        return bytes / 1000;
+    };
+    settings::setLaunchCommand(
+        "far", QString(R"(python3 "%1" "%2" "%3" serve --device=cpu)")
+                   .arg(TL_SOURCE_DIR "/tests/bench/slow_link.py", countFile, TL_PROGRAM_DIR "/tensorloupe-cli"));
+    report("slow link: tree of llm-bf16, with the launch",
+           millisecondsFor([&] { user.window.openPaths({"far:" + data + "/llm-bf16.safetensors"}); },
+                           [&] { return hasOpened(user); }),
+           "ms");
+    waitUntilIdle();
+    report("slow link: moved by the tree and the whole scan", kilobytesMoved(), "kB");
+
+    user.select("model.layers.20.mlp.up_proj.weight");
+
+    const auto showsPicture = [&] { return user.find<QLabel>("Read-out").text().startsWith("Each cell"); };
+    report("slow link: a heatmap",
+           millisecondsFor([&] { user.window.currentPage()->showView("values"); }, showsPicture), "ms");
+    waitUntilIdle();
+    auto& canvas = user.find<PictureCanvas>("Heatmap");
+    report("slow link: a hovered value", slowestReadOut(user, [] { return false; }), "ms");
+    QWheelEvent zoom(canvas.rect().center(), {}, {}, {0, 360}, {}, {}, Qt::NoScrollPhase, false);
+    QElapsedTimer sinceZoom;
+    sinceZoom.start();
+    report("slow link: stall while hovering and zooming", longestStall([&] {
+               QApplication::sendEvent(&canvas, &zoom);
+               report("slow link: a hovered value while a picture comes",
+                      slowestReadOut(user, [&] { return sinceZoom.elapsed() < 2000; }), "ms");
+           }),
+           "ms");
+    user.trigger("Close tab");
+}
+
 void watchMemory(Driver& user, const QString& data)
 {
     double early = 0;
@@ -162,6 +219,7 @@ try {
     timeOpening(user, data);
     timeStalls(user, data);
     watchMemory(user, data);
+    timeSlowLink(user, data, settings.filePath("count"));
     Job::waitForThreads();
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

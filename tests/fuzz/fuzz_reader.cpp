@@ -54,7 +54,8 @@ void readEverything(const Checkpoint& checkpoint)
 void copyStructureOf(const Checkpoint& checkpoint)
 {
     io::TorchPickler copy;
-    io::copyStructure(planExport(checkpoint, allTensors(checkpoint), {.keepStructure = true}), copy);
+    io::copyStructure(planExport(checkpoint, allTensors(checkpoint), {.keepStructure = true}), io::folderInput({}),
+                      copy);
 }
 
 } // namespace

@@ -17,7 +17,7 @@ private slots:
         Job job;
         std::vector<int> results;
         for (int i = 0; i < 20; ++i) {
-            job.start([i](const std::stop_token&, Progress&) { return std::vector{i}; },
+            job.start([i](const Call&) { return std::vector{i}; },
                       [&](const std::vector<int>& result) { results.push_back(result[0]); }, {});
         }
         drain();
@@ -28,7 +28,7 @@ private slots:
     {
         Job job;
         std::string failure;
-        job.start([](const std::stop_token&, Progress&) -> int { throw Error("unreadable"); }, [](int) {},
+        job.start([](const Call&) -> int { throw Error("unreadable"); }, [](int) {},
                   [&, caller = std::this_thread::get_id()](const Error& error) {
                       failure = caller == std::this_thread::get_id() ? error.what() : "elsewhere";
                   });
@@ -43,9 +43,9 @@ private slots:
             const auto arrivals = std::make_unique<int>(0);
             Job job(trial % 2 == 0 ? Priority::Foreground : Priority::Background);
             job.start(
-                [steps = random() % 200](const std::stop_token& stop, Progress& progress) {
-                    progress.expect(steps);
-                    parallelFor(steps, stop, [&](std::uint64_t) { progress.advance(1); });
+                [steps = random() % 200](const Call& call) {
+                    call.progress.expect(steps);
+                    parallelFor(steps, call.stop, [&](std::uint64_t) { call.progress.advance(1); });
                     return 1;
                 },
                 [counter = arrivals.get()](int one) { *counter += one; }, {});

@@ -33,7 +33,14 @@ QString bareText(QString text)
 
 } // namespace
 
-Driver::Driver(const Names& paths)
+EngineOptions usualEngine()
+{
+    return {.device = DeviceChoice::Cpu,
+            .programFolder = TL_PROGRAM_DIR,
+            .prefersOwnProcess = qEnvironmentVariableIsSet("TL_SERVED_ENGINE")};
+}
+
+Driver::Driver(const Names& paths, const EngineOptions& options) : window(options)
 {
     QStringList list;
     for (const std::string& path : paths)

@@ -9,10 +9,13 @@ class QAction;
 
 namespace tl::test {
 
+/// On the CPU. With TL_SERVED_ENGINE set, it is `tensorloupe-cli serve` in a process of its own.
+EngineOptions usualEngine();
+
 /// Uses the real window as a person would, finding its parts by what a screen reader calls them.
 class Driver {
 public:
-    explicit Driver(const Names& paths = {});
+    explicit Driver(const Names& paths = {}, const EngineOptions& options = usualEngine());
 
     /// The visible widget with this accessible name. Throws if there is none.
     template <class Widget = QWidget>
@@ -39,7 +42,7 @@ public:
     /// The text of a column in each row that is not folded away.
     Names rows(const QString& view, int column = 0);
 
-    MainWindow window{DeviceChoice::Cpu};
+    MainWindow window;
 
 private:
     QWidget& findWidget(const QString& name);

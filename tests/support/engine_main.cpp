@@ -2,8 +2,14 @@
 
 #include <QCoreApplication>
 
+#include <ctime>
+
 int main(int argc, char** argv)
 {
+    // Without TZ, each mktime of libzip frees and copies the zone's name, under a lock in glibc that ThreadSanitizer
+    // cannot see.
+    qputenv("TZ", "UTC");
+    ::tzset();
     const QCoreApplication application(argc, argv);
     return tl::test::runSuites(QCoreApplication::arguments());
 }

@@ -4,6 +4,8 @@
 
 #include <QTemporaryDir>
 
+#include <map>
+
 /// Files on disk, and their bytes put together without the product's writers.
 namespace tl::test {
 
@@ -18,6 +20,8 @@ public:
     std::string write(const std::string& name, const std::string& bytes) const;
     /// As safetensors.
     std::string save(const std::string& name, const std::vector<Tensor>& tensors, bool recordOrder = false) const;
+    /// A safetensors file of U8 zeros, with these names and sizes, that takes no room on the disk.
+    std::string writeHollow(const std::string& name, const std::map<std::string, std::uint64_t>& sizes) const;
     Names entries() const;
 
 private:

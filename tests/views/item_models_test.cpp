@@ -4,12 +4,15 @@
 #include "model/reduce/cpu_reducer.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
+#include "views/compare/pair_browser.h"
 #include "views/models/metadata_model.h"
 #include "views/models/pair_table_model.h"
 #include "views/models/problem_model.h"
 #include "views/models/tensor_tree_model.h"
 
 #include <QAbstractItemModelTester>
+#include <QLineEdit>
+#include <QTreeView>
 
 namespace tl::test {
 
@@ -76,6 +79,43 @@ private slots:
         for (int row = 0; row < model.rowCount(); ++row)
             statuses.append(model.index(row, PairTableModel::Status).data().toString());
         QCOMPARE(statuses, (QStringList{"identical", "only in A", "only in B"}));
+    }
+
+    void pairsAreFilteredAsTensorsAreAndSorted()
+    {
+        const CheckpointPtr a = makeCheckpoint({makeTensor("h.10.Out", {1}, {1}), makeTensor("h.2.out", {1}, {1}),
+                                                makeTensor("h.3.gate", {1}, {1}), makeTensor("lone", {1}, {1})});
+        const CheckpointPtr b = makeCheckpoint({makeTensor("h.10.Out", {1}, {1}, DType::BF16),
+                                                makeTensor("h.2.out", {1}, {3}), makeTensor("h.3.gate", {1}, {NAN})});
+        Comparison comparison = pairTensors(a, b, {});
+        Progress progress;
+        CpuReducer cpu;
+        evaluate(comparison, cpu, progress, {});
+        PairTableModel model(std::make_shared<Comparison>(comparison));
+        const PairBrowser browser(&model);
+        auto* table = browser.findChild<QTreeView*>();
+        const auto listed = [&](const char* query) {
+            browser.findChild<QLineEdit*>()->setText(query);
+            QStringList names;
+            for (int row = 0; row < table->model()->rowCount(); ++row)
+                names.append(table->model()->index(row, PairTableModel::Name).data().toString());
+            return names.join(' ');
+        };
+        QCOMPARE(listed("OUT"), "h.10.Out h.2.out");
+        QCOMPARE(listed("h.?.* -gate"), "h.2.out");
+        QCOMPARE(listed("only in A"), "lone");
+        QCOMPARE(listed("out -identical"), "h.2.out");
+        QCOMPARE(listed("dtype:bf16"), "h.10.Out");
+        QCOMPARE(listed("is:nan"), "h.3.gate");
+
+        table->sortByColumn(PairTableModel::Name, Qt::AscendingOrder);
+        QCOMPARE(listed(""), "h.2.out h.3.gate h.10.Out lone");
+        table->sortByColumn(PairTableModel::RelL2, Qt::DescendingOrder);
+        QCOMPARE(listed("-gate"), "h.2.out h.10.Out lone");
+        table->sortByColumn(PairTableModel::Position, Qt::DescendingOrder);
+        QCOMPARE(listed("-gate"), "lone h.2.out h.10.Out");
+        table->sortByColumn(PairTableModel::Position, Qt::AscendingOrder);
+        QCOMPARE(listed("-gate"), "h.10.Out h.2.out lone");
     }
 };
 

@@ -160,12 +160,7 @@ private slots:
 
     void aVeryLargeScanAsksFirst()
     {
-        constexpr std::uint64_t size = std::uint64_t{1} << 40;
-        const nlohmann::json header{{"a", {{"dtype", "U8"}, {"shape", {8}}, {"data_offsets", {0, 8}}}},
-                                    {"b", {{"dtype", "U8"}, {"shape", {size}}, {"data_offsets", {8, 8 + size}}}}};
-        const std::string path = m_folder.write("hollow", safetensorsBytes(header.dump()));
-        std::filesystem::resize_file(path, std::filesystem::file_size(path) + 8 + size);
-        Driver user({path});
+        Driver user({m_folder.writeHollow("hollow", {{"a", 8}, {"b", 1ULL << 40}})});
         VERIFY_CONTAINS(user.labels(), "Scan all 1.00 TiB?");
         QCOMPARE(user.figure("Statistics", "Zeros"), "100%");
     }

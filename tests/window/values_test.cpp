@@ -171,6 +171,8 @@ private slots:
         m_folder.write("watched.safetensors", "half");
         user.trigger("Reload");
         VERIFY_CONTAINS(user.labels(), "Cannot reload");
+        user.showTab("Problems");
+        QVERIFY(!user.labels().contains("No problems"));
         user.trigger("Back");
         QCOMPARE(user.find<QLabel>("Selection").text(), "a");
     }

@@ -19,28 +19,34 @@ ComparisonMap::ComparisonMap(QWidget* parent) : QStackedWidget(parent), m_errors
     connect(m_changes, &GridMap::tensorChosen, this, &ComparisonMap::pairChosen);
 }
 
+LayerGrid ComparisonMap::gridOf(const Comparison& paired)
+{
+    std::vector<std::string_view> names;
+    if (paired.rule == Rule::Weights)
+        std::ranges::transform(paired.pairs, std::back_inserter(names), &TensorPair::name);
+    return LayerGrid(names);
+}
+
 void ComparisonMap::setComparison(const ComparisonPtr& comparison)
 {
     m_comparison = comparison;
     m_places.clear();
     const std::vector<TensorPair>& pairs = comparison->pairs;
-    std::vector<std::string_view> names;
-    for (std::size_t i = 0; i < pairs.size() && comparison->rule == Rule::Weights; ++i)
-        names.push_back(pairs[i].name());
-    const LayerGrid grid(names);
-    setCurrentIndex(grid.isWorthShowing() ? 1 : 0);
+
+    setCurrentIndex(m_grid.isWorthShowing() ? 1 : 0);
     updateGeometry();
-    if (!grid.isWorthShowing())
+    if (!m_grid.isWorthShowing())
         return m_errors->setComparison(comparison);
 
     std::map<GridMap::Place, GridCell> cells;
-    for (const auto& [place, members] : grid.cells) {
+    for (const auto& [place, members] : m_grid.cells) {
         const TensorPair& pair = pairs[std::ranges::max(
             members, {}, [&](std::size_t i) { return std::pair(pairs[i].status, pairs[i].plottedError()); })];
         for (const std::size_t member : members)
             m_places[member] = place;
         GridCell& cell = cells[place] = {.name = pair.name(), .text = shown(nameOf(pair.status))};
-        if (pair.status == PairStatus::Identical || pair.status == PairStatus::Cast) {
+        const bool seemsFrozen = pair.status == PairStatus::Pending && pair.plottedError() == 0;
+        if (seemsFrozen || pair.status == PairStatus::Identical || pair.status == PairStatus::Cast) {
             cell.tone = pair.status == PairStatus::Cast ? Tone::Good : Tone::Muted;
         } else if (pair.plottedError() < HUGE_VAL) {
             cell.value = pair.plottedError();
@@ -50,7 +56,7 @@ void ComparisonMap::setComparison(const ComparisonPtr& comparison)
             cell.text = shown(pair.notesText());
         }
     }
-    m_changes->setCells(grid, std::move(cells),
+    m_changes->setCells(m_grid, std::move(cells),
                         {{Tone::Muted, tr("frozen")}, {Tone::Good, tr("only cast")}, {Tone::Bad, tr("shape or NaN")}});
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/browse/layer_grid.h"
 #include "model/compare/comparison.h"
 #include <QStackedWidget>
 
@@ -15,6 +16,11 @@ class ComparisonMap final : public QStackedWidget {
 public:
     explicit ComparisonMap(QWidget* parent = nullptr);
 
+    /// It walks every pair, so call it off the GUI thread.
+    static LayerGrid gridOf(const Comparison& paired);
+    /// For new pairs, before `setComparison`.
+    void setGrid(LayerGrid grid) { m_grid = std::move(grid); }
+    /// Takes any state of the comparison that the grid is of.
     void setComparison(const ComparisonPtr& comparison);
     void setCurrentPair(std::size_t position);
     QSize sizeHint() const override;
@@ -24,6 +30,7 @@ signals:
 
 private:
     ComparisonPtr m_comparison;
+    LayerGrid m_grid{{}};
     /// The module and layer of each pair that is on the map.
     std::map<std::size_t, std::pair<std::size_t, std::size_t>> m_places;
     ErrorPlot* m_errors;

@@ -1,8 +1,6 @@
 #include "views/compare/pair_browser.h"
 
-#include "model/core/text.h"
 #include "views/kit/controls.h"
-#include "views/kit/roles.h"
 #include "views/models/pair_table_model.h"
 
 #include <QHeaderView>
@@ -16,46 +14,49 @@ namespace {
 
 class PairProxy final : public QSortFilterProxyModel {
 public:
-    using QSortFilterProxyModel::QSortFilterProxyModel;
-
-    void setWords(const QString& text)
+    PairProxy(PairTableModel* pairs, QObject* parent) : QSortFilterProxyModel(parent), m_pairs(pairs)
     {
-        m_words = text.split(' ', Qt::SkipEmptyParts);
+        QSortFilterProxyModel::setSourceModel(pairs);
+    }
+
+    void setQuery(const QString& text)
+    {
+        m_filter = TensorFilter(text.toStdString());
         invalidate();
+    }
+
+    /// The model is in the order of execution already, and column -1 spares sorting it again at each update.
+    void sort(int column, Qt::SortOrder order) override
+    {
+        const bool isModelOrder = column == PairTableModel::Position && order == Qt::AscendingOrder;
+        QSortFilterProxyModel::sort(isModelOrder ? -1 : column, order);
     }
 
 protected:
     bool filterAcceptsRow(int row, const QModelIndex& /*parent*/) const override
     {
-        const auto mentions = [&](int column, const QString& word) {
-            return sourceModel()->index(row, column).data().toString().contains(word, Qt::CaseInsensitive);
-        };
-        return std::ranges::all_of(m_words, [&](const QString& word) {
-            return mentions(PairTableModel::Name, word) || mentions(PairTableModel::Status, word);
-        });
+        return m_filter.isEmpty() || m_pairs->rowMatches(row, m_filter);
     }
 
     bool lessThan(const QModelIndex& a, const QModelIndex& b) const override
     {
-        if (a.column() == PairTableModel::Position)
-            return a.row() < b.row();
-        if (a.column() == PairTableModel::Name)
-            return naturalLess(a.data().toString().toStdString(), b.data().toString().toStdString());
-        return a.data(SortRole).toDouble() < b.data(SortRole).toDouble();
+        return m_pairs->isRowBefore(a.row(), b.row(), a.column());
     }
 
 private:
-    QStringList m_words;
+    const PairTableModel* m_pairs;
+    TensorFilter m_filter;
 };
 
 } // namespace
 
 PairBrowser::PairBrowser(PairTableModel* model, QWidget* parent)
     : QWidget(parent),
-      m_proxy(new PairProxy(this)),
+      m_proxy(new PairProxy(model, this)),
       m_filter(makeSearchBox(tr("Filter pairs"), tr("Filter by name or status")))
 {
-    m_proxy->setSourceModel(model);
+    m_filter->setToolTip(tr("Every word must match: part of a name or status, a pattern with * or ?,\n"
+                            "dtype:bf16, is:nan, is:inf or is:damaged. A leading - excludes."));
     m_table = makeItemView(tr("Pairs"), m_proxy);
     m_table->setRootIsDecorated(false);
     m_table->setTextElideMode(Qt::ElideLeft);
@@ -71,7 +72,7 @@ PairBrowser::PairBrowser(PairTableModel* model, QWidget* parent)
 
     layOutPane(this, {m_filter}, m_table);
 
-    connect(m_filter, &QLineEdit::textChanged, static_cast<PairProxy*>(m_proxy), &PairProxy::setWords);
+    connect(m_filter, &QLineEdit::textChanged, static_cast<PairProxy*>(m_proxy), &PairProxy::setQuery);
     connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &PairBrowser::currentChanged);
 }
 

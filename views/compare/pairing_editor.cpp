@@ -73,6 +73,7 @@ PairingEditor::PairingEditor(QWidget* parent)
       m_handPairs(new QTreeWidget),
       m_warnings(makeLabel({}, Tone::Warning)),
       m_summary(makeLabel()),
+      m_fetch(makeButton(tr("Fetch"))),
       m_apply(makeButton(tr("Compare"), {}, "primary"))
 {
     setWindowTitle(tr("Pairing and rules"));
@@ -82,7 +83,7 @@ PairingEditor::PairingEditor(QWidget* parent)
     QPushButton* save = makeButton(tr("Save..."), tr("Write a rule file, which diff --rules reads too"));
     QPushButton* cancel = makeButton(tr("Cancel"));
     auto* buttons = new QHBoxLayout;
-    for (QWidget* part : QList<QWidget*>{m_summary, load, save, cancel, m_apply})
+    for (QWidget* part : QList<QWidget*>{m_summary, m_fetch, load, save, cancel, m_apply})
         buttons->addWidget(part, part == m_summary ? 1 : 0);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(18, 16, 18, 14);
@@ -94,6 +95,13 @@ PairingEditor::PairingEditor(QWidget* parent)
     m_apply->setDefault(true);
     resize(860, 720);
 
+    m_fetch->hide();
+    connect(this, &PairingEditor::edited, m_fetch, &QWidget::hide);
+    connect(m_fetch, &QPushButton::clicked, this, [this] {
+        m_fetch->hide();
+        m_summary->setText(tr("Fetching…"));
+        m_onFetch();
+    });
     connect(load, &QPushButton::clicked, this, &PairingEditor::loadWanted);
     connect(save, &QPushButton::clicked, this, &PairingEditor::saveWanted);
     connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
@@ -280,6 +288,13 @@ void PairingEditor::showSuggestions(const ValueMatching& matching)
     for (const ValueMatch& match : matching.matches)
         addHandPair(match.a->name, match.b->name, shown(displayNumber(match.distance, 2)));
     emit edited();
+}
+
+void PairingEditor::offerFetch(const QString& text, std::function<void()> fetch)
+{
+    m_summary->setText(text);
+    m_onFetch = std::move(fetch);
+    m_fetch->show();
 }
 
 void PairingEditor::showError(const QString& text)

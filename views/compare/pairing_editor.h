@@ -31,6 +31,8 @@ public:
     void showPreview(const Comparison& paired, const std::vector<std::size_t>& renamedCounts);
     void showSuggestions(const ValueMatching& matching);
     void showError(const QString& text);
+    /// With a button that calls `fetch`.
+    void offerFetch(const QString& text, std::function<void()> fetch);
 
 signals:
     void edited();
@@ -63,6 +65,8 @@ private:
     QTreeWidget* m_handPairs;
     QLabel* m_warnings;
     QLabel* m_summary;
+    QPushButton* m_fetch;
+    std::function<void()> m_onFetch;
     QPushButton* m_apply;
 };
 

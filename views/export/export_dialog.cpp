@@ -18,23 +18,12 @@
 #include <QTreeView>
 
 namespace tl {
-namespace {
-
-QLayout* inOneLine(const QList<QWidget*>& widgets)
-{
-    auto* line = new QHBoxLayout;
-    for (QWidget* widget : widgets)
-        line->addWidget(widget, widget == widgets.front() ? 1 : 0);
-    return line;
-}
-
-} // namespace
 
 class ExportDialog::PreviewModel final : public QAbstractTableModel {
 public:
     using QAbstractTableModel::QAbstractTableModel;
 
-    void reset(std::shared_ptr<const ExportPlan> plan)
+    void reset(PreparedExportPtr plan)
     {
         beginResetModel();
         m_plan = std::move(plan);
@@ -43,7 +32,7 @@ public:
 
     int rowCount(const QModelIndex& parent) const override
     {
-        return m_plan && !parent.isValid() ? static_cast<int>(m_plan->tensors.size()) : 0;
+        return m_plan && !parent.isValid() ? static_cast<int>(m_plan->rows.size()) : 0;
     }
     int columnCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : 5; }
 
@@ -53,10 +42,10 @@ public:
             return toneData(index.column() == 4 ? Tone::Muted : Tone::Plain);
         if (role != Qt::DisplayRole)
             return {};
-        const auto& [tensor, original, tiedTo, isChanged] = m_plan->tensors[index.row()];
-        return shown(std::array<std::string, 5>{tensor.name, std::string(info(tensor.dtype).name),
-                                                displayList(tensor.shape), displayBytes(tensor.byteCount()),
-                                                original.name == tensor.name ? "" : original.name}[index.column()]);
+        const auto& [name, dtype, shape, bytes, originalName] = m_plan->rows[index.row()];
+        return shown(
+            std::array{name, std::string(info(dtype).name), displayList(shape), displayBytes(bytes), originalName}.at(
+                index.column()));
     }
 
     QVariant headerData(int section, Qt::Orientation /*orientation*/, int role) const override
@@ -67,7 +56,7 @@ public:
     }
 
 private:
-    std::shared_ptr<const ExportPlan> m_plan;
+    PreparedExportPtr m_plan;
 };
 
 ExportDialog::ExportDialog(const QStringList& scopes, const QString& output, QWidget* parent)
@@ -176,19 +165,17 @@ ExportRequest ExportDialog::request() const
             .force = m_force->isChecked()};
 }
 
-void ExportDialog::setOutput(const QString& path)
+void ExportDialog::setOutput(const QString& path, bool replaces)
 {
     m_output->setText(path);
-    m_force->setChecked(QFile::exists(path)); // The file dialog has asked.
+    m_force->setChecked(replaces);
 }
 
-void ExportDialog::showPreview(std::shared_ptr<const ExportPlan> plan, std::size_t fileCount,
-                               const std::string& commandLine)
+void ExportDialog::showPreview(PreparedExportPtr plan, const std::string& commandLine)
 {
     setTone(m_summary, Tone::Plain);
-    m_summary->setText(shown(plan->totals().describe() + ", in " + counted(fileCount, "file")));
+    m_summary->setText(shown(plan->totals.describe() + ", in " + counted(plan->files.size(), "file")));
     m_warnings = plan->warnings;
-    std::ranges::move(describeUnread(plan->unread), std::back_inserter(m_warnings));
     m_preview->reset(std::move(plan));
     m_commandLine = QString::fromStdString(commandLine);
     m_command->setText(m_commandLine);

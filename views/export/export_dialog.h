@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/export/export_plan.h"
+#include "model/engine/answers.h"
 #include "model/export/export_request.h"
 #include <QDialog>
 
@@ -23,9 +23,9 @@ public:
 
     int scope() const;
     ExportRequest request() const;
-    void setOutput(const QString& path);
+    void setOutput(const QString& path, bool replaces);
 
-    void showPreview(std::shared_ptr<const ExportPlan> plan, std::size_t fileCount, const std::string& commandLine);
+    void showPreview(PreparedExportPtr plan, const std::string& commandLine);
     /// Those that take a read of the values, and come later.
     void addWarnings(const std::vector<std::string>& warnings);
     void showError(const QString& text);

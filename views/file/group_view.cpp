@@ -31,6 +31,15 @@ QList<Figure> bytesByDtype(const TensorList& tensors)
     return figures;
 }
 
+LayerGrid gridOfTensors(const TensorList& tensors)
+{
+    std::vector<std::string_view> names;
+    names.reserve(tensors.size());
+    for (const Tensor* tensor : tensors)
+        names.push_back(tensor->name);
+    return LayerGrid(names);
+}
+
 enum class Statistic : std::uint8_t { Std, MaxAbs, Zeros, NonFinite };
 
 std::optional<double> valueOf(Statistic statistic, const Summary& summary)
@@ -125,23 +134,31 @@ void GroupView::showGroup(const TensorTreeModel& model, const QModelIndex& group
     m_group = group;
     if (TensorList tensors = model.tensorsAt({group}); tensors != m_tensors) {
         m_tensors = std::move(tensors);
-        std::vector<std::string_view> names;
-        names.reserve(m_tensors.size());
-        for (const Tensor* tensor : m_tensors)
-            names.push_back(tensor->name);
-        m_grid = LayerGrid(names);
-        m_dtypeSizes = bytesByDtype(m_tensors);
-        m_stack->setCurrentIndex(m_grid.isWorthShowing() ? 1 : 0);
-        showCells();
-        // The largest module tends to be the one of interest.
-        const auto largest = std::ranges::max_element(
-            m_grid.cells, {}, [&](const auto& cell) { return m_tensors[cell.second.front()]->byteCount(); });
-        if (largest != m_grid.cells.end())
-            m_map->setCurrent(largest->first);
+        m_grid = LayerGrid({});
+        m_dtypeSizes.clear();
         chooseRidges();
+        emit layoutNeeded();
     }
     showMembers();
     refresh();
+}
+
+GroupView::Layout::Layout(const TensorList& tensors) : grid(gridOfTensors(tensors)), dtypeSizes(bytesByDtype(tensors))
+{
+}
+
+void GroupView::showLayout(Layout made)
+{
+    m_grid = std::move(made.grid);
+    m_dtypeSizes = std::move(made.dtypeSizes);
+    m_stack->setCurrentIndex(m_grid.isWorthShowing() ? 1 : 0);
+    refresh();
+    // The largest module tends to be the one of interest.
+    const auto largest = std::ranges::max_element(
+        m_grid.cells, {}, [&](const auto& cell) { return m_tensors[cell.second.front()]->byteCount(); });
+    if (largest != m_grid.cells.end())
+        m_map->setCurrent(largest->first);
+    chooseRidges();
 }
 
 void GroupView::clear()

@@ -27,6 +27,16 @@ public:
 
     /// The invalid index stands for all that the model shows.
     void showGroup(const TensorTreeModel& model, const QModelIndex& group);
+    /// What takes a walk over all the tensors, and so is made off the GUI thread.
+    struct Layout {
+        explicit Layout(const TensorList& tensors);
+
+        LayerGrid grid;
+        QList<Figure> dtypeSizes;
+    };
+    /// Those that `layoutNeeded` is about.
+    const TensorList& tensors() const { return m_tensors; }
+    void showLayout(Layout made);
     /// Lets go of the model and its tensors.
     void clear();
     /// Takes in what the scan has found since.
@@ -38,6 +48,7 @@ public:
 
 signals:
     void tensorChosen(const std::string& name);
+    void layoutNeeded();
     void ridgesNeeded();
 
 private:

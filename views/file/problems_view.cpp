@@ -43,6 +43,8 @@ void ProblemsView::setSearch(Search search, bool hasChecksums)
         m_message->setMessage(tr("Nothing wrong so far"), tr("The scan is still looking."));
     else if (search == Search::Cancelled)
         m_message->setMessage(tr("Nothing wrong so far"), tr("Not every tensor has been scanned."));
+    else if (search == Search::OutOfDate)
+        m_message->setMessage(tr("Out of date"), tr("The file as it is now has not been scanned."));
     else
         m_message->setMessage(tr("No problems"),
                               hasChecksums ? tr("No NaN, no infinity, and every checksum is right.")

@@ -15,7 +15,7 @@ class ProblemsView final : public QWidget {
     Q_OBJECT
 
 public:
-    enum class Search : std::uint8_t { Running, Cancelled, Complete };
+    enum class Search : std::uint8_t { Running, Cancelled, OutOfDate, Complete };
 
     explicit ProblemsView(ProblemModel* model, QWidget* parent = nullptr);
 

@@ -157,6 +157,14 @@ void fitColumns(QTreeView* view, const QStringList& samples)
     }
 }
 
+QLayout* inOneLine(const QList<QWidget*>& widgets)
+{
+    auto* line = new QHBoxLayout;
+    for (QWidget* widget : widgets)
+        line->addWidget(widget, widget == widgets.front() ? 1 : 0);
+    return line;
+}
+
 QVBoxLayout* layOutPane(QWidget* pane, const QList<QWidget*>& controls, QWidget* content)
 {
     useSurface(pane);

@@ -5,6 +5,7 @@
 class QAbstractItemModel;
 class QComboBox;
 class QLabel;
+class QLayout;
 class QLineEdit;
 class QPlainTextEdit;
 class QPushButton;
@@ -36,6 +37,8 @@ QTreeView* makeItemView(const QString& name, QAbstractItemModel* model);
 /// Makes each column as wide as its sample text, and gives the rest of the room to the one with an empty sample.
 void fitColumns(QTreeView* view, const QStringList& samples);
 
+/// The first widget stretches.
+QLayout* inOneLine(const QList<QWidget*>& widgets);
 /// Lays a pane out as a row of controls, of which the first stretches, over its content.
 QVBoxLayout* layOutPane(QWidget* pane, const QList<QWidget*>& controls, QWidget* content);
 

@@ -1,8 +1,10 @@
 #include "views/kit/figures.h"
 
 #include "model/core/display.h"
-#include "model/stats/inspector.h"
+#include "model/stats/summary.h"
 #include "views/kit/plain_text.h"
+
+#include <cassert>
 
 namespace tl {
 namespace {
@@ -48,6 +50,7 @@ QList<Figure> summaryFigures(const std::optional<Summary>& summary)
 
 QList<Figure> quantileFigures(std::span<const double> values)
 {
+    assert((values.empty() || values.size() == shownQuantiles.size()) && "there is a value for each label");
     QList<Figure> figures;
     for (std::size_t i = 0; i < shownQuantiles.size(); ++i) {
         const QString label =
@@ -60,6 +63,7 @@ QList<Figure> quantileFigures(std::span<const double> values)
 
 QList<Figure> castFigures(std::span<const CastLoss> losses, std::uint64_t count)
 {
+    assert((losses.empty() || losses.size() == shownCasts.size()) && "there is a loss for each label");
     QList<Figure> figures;
     for (std::size_t i = 0; i < shownCasts.size(); ++i) {
         const QString dtype = shown(info(shownCasts[i]).name).remove("F8_");
@@ -79,13 +83,12 @@ QList<Figure> differenceFigures(const std::optional<PairMetrics>& metrics)
 {
     const PairMetrics known = metrics.value_or(PairMetrics{});
     const QString place = known.maxAbsIndex ? shown(displayList(*known.maxAbsIndex)) : QString();
-    QList<Figure> figures{numberFigure(QObject::tr("Rel L2"), known.relL2, 4),
-                          numberFigure(QObject::tr("Worst row"), known.worstRow, 3),
-                          numberFigure(QObject::tr("Cosine"), known.cosine, 6),
-                          numberFigure(QObject::tr("RMSE"), known.rmse, 4),
-                          numberFigure(QObject::tr("Mean abs"), known.meanAbs, 4),
-                          numberFigure(QObject::tr("Max abs"), known.maxAbs, 4),
-                          {QObject::tr("Max at"), place, place}};
+    QList<Figure> figures;
+    for (const MetricColumn& column : metricColumns) {
+        figures.append(numberFigure(shown(column.title), known.*column.field, column.digits));
+        if (column.field == &PairMetrics::maxAbs)
+            figures.append({QObject::tr("Max at"), place, place});
+    }
     if (!metrics)
         blank(figures);
     return figures;

@@ -39,7 +39,9 @@ const ColorTable& tableOf(ColorMap map)
         interpolated({0xBFDCFF, 0x6FA8F0, 0x3B70B4, 0x26405F, 0x14161A, 0x5A3520, 0xA85A24, 0xEA9040, 0xFFD2A0});
     if (map == ColorMap::Diverging)
         return theme().surface.lightness() > 128 ? fromWhite : fromBlack;
-    return map == ColorMap::Grey ? grey : map == ColorMap::Inferno ? inferno : viridis;
+    if (map == ColorMap::Grey)
+        return grey;
+    return map == ColorMap::Inferno ? inferno : viridis;
 }
 
 int levelOf(double share)
@@ -52,11 +54,21 @@ double shareBetween(double value, double low, double high)
     return (value / 2 - low / 2) / (high / 2 - low / 2); // Halved, so that the widest ranges stay finite.
 }
 
+/// Pictures usually run up to 1 or to 255.
+double likelyWhiteLevel(double brightest)
+{
+    if (brightest <= 1)
+        return 1;
+    return brightest > 32 ? 255 : brightest;
+}
+
 std::optional<QRgb> flagColor(const Pool& cell)
 {
     if (!cell.hasNonFinite())
         return std::nullopt;
-    return cell.hasNan ? nanColor : cell.hasPosInf ? positiveInfColor : negativeInfColor;
+    if (cell.hasNan)
+        return nanColor;
+    return cell.hasPosInf ? positiveInfColor : negativeInfColor;
 }
 
 QRgb mixedColor(const PictureTile& tile, std::size_t cell, const Look& look)
@@ -70,8 +82,10 @@ QRgb mixedColor(const PictureTile& tile, std::size_t cell, const Look& look)
         const double value = shownValue(pool, look.pooling, look.centre);
         if (look.mode == ChannelMode::Normal)
             levels[channel] = levelOf(value / 2 + 0.5);
+        else if (channel < 3)
+            levels[channel] = levelOf(look.shareOf(value));
         else
-            levels[channel] = levelOf(channel < 3 ? look.shareOf(value) : look.range.high == 255 ? value / 255 : value);
+            levels[channel] = levelOf(look.range.high == 255 ? value / 255 : value);
     }
     return qRgba(levels[0], levels[1], levels[2], levels[3]);
 }
@@ -84,7 +98,9 @@ double Look::shareOf(double value) const
     if (mode == ChannelMode::Single && map == ColorMap::Diverging && range.low < 0 && range.high > 0)
         return 0.5 + gain * value / (value < 0 ? -range.low : range.high) / 2;
     const double share = gain * shareBetween(value, range.low, range.high);
-    return !isLinear ? share : share <= 0.0031308 ? 12.92 * share : 1.055 * std::pow(share, 1 / 2.4) - 0.055;
+    if (!isLinear)
+        return share;
+    return share <= 0.0031308 ? 12.92 * share : 1.055 * std::pow(share, 1 / 2.4) - 0.055;
 }
 
 QRgb Look::colorOf(double value) const
@@ -105,7 +121,7 @@ Look Look::fittedTo(const PictureSpread& spread, std::optional<ValueRange> chose
     else if (isColor ? spread.isSigned : look.map == ColorMap::Diverging)
         automatic = {-spread.robust.magnitude(), spread.robust.magnitude()};
     else if (isColor && spread.extent.low >= 0 && spread.robust.high > 0.1 && spread.robust.high <= 255)
-        automatic = {0, spread.robust.high <= 1 ? 1 : spread.robust.high > 32 ? 255 : spread.robust.high};
+        automatic = {0, likelyWhiteLevel(spread.robust.high)};
     // A difference that is zero everywhere should take the calm end of the map, and not its middle.
     if (automatic == ValueRange{} && look.map != ColorMap::Diverging)
         automatic = {0, 1};

@@ -3,12 +3,16 @@
 #include "views/kit/controls.h"
 
 #include <QLabel>
+#include <QPushButton>
 #include <QVBoxLayout>
 
 namespace tl {
 
 MessageView::MessageView(QWidget* parent)
-    : QWidget(parent), m_title(makeHeading(1.2)), m_detail(makeLabel({}, Tone::Muted))
+    : QWidget(parent),
+      m_title(makeHeading(1.2)),
+      m_detail(makeLabel({}, Tone::Muted)),
+      m_button(makeButton(tr("Go on"), {}, "primary"))
 {
     useSurface(this);
     m_detail->setTextInteractionFlags(Qt::TextSelectableByMouse);
@@ -19,7 +23,14 @@ MessageView::MessageView(QWidget* parent)
         label->setAlignment(Qt::AlignCenter);
         layout->addWidget(label);
     }
+    layout->addWidget(m_button, 0, Qt::AlignHCenter);
     layout->addStretch(3);
+    m_button->hide();
+    // The action is taken out first, since it may offer another.
+    connect(m_button, &QPushButton::clicked, this, [this] {
+        m_button->hide();
+        std::exchange(m_action, {})();
+    });
 }
 
 void MessageView::setMessage(const QString& title, const QString& detail, Tone tone)
@@ -27,6 +38,19 @@ void MessageView::setMessage(const QString& title, const QString& detail, Tone t
     m_title->setText(title);
     m_detail->setText(detail);
     setTone(m_title, tone);
+    m_button->hide();
+}
+
+void MessageView::setDetail(const QString& detail)
+{
+    m_detail->setText(detail);
+}
+
+void MessageView::offer(const QString& label, std::function<void()> action)
+{
+    m_action = std::move(action);
+    m_button->setText(label);
+    m_button->show();
 }
 
 } // namespace tl

@@ -16,7 +16,6 @@ enum Role {
     SparklineRole,
     /// A share from 0 to 1, drawn as a bar behind the text.
     BarRole,
-    SortRole,
 };
 
 inline QVariant toneData(Tone tone)

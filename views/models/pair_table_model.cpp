@@ -1,6 +1,7 @@
 #include "views/models/pair_table_model.h"
 
 #include "model/core/display.h"
+#include "model/core/text.h"
 #include "views/kit/plain_text.h"
 #include "views/kit/roles.h"
 
@@ -12,32 +13,68 @@ namespace {
 
 using Column = PairTableModel::Column;
 
+static_assert(Column::ColumnCount - Column::RelL2 == metricColumns.size());
+
+const MetricColumn& metricColumnAt(int column)
+{
+    return metricColumns.at(column - Column::RelL2);
+}
+
 std::optional<double> metricOf(const TensorPair& pair, int column)
 {
-    return pair.metrics && column >= Column::RelL2
-               ? std::optional(*pair.metrics.*metricColumns.at(column - Column::RelL2).field)
-               : std::nullopt;
+    if (!pair.metrics || column < Column::RelL2)
+        return std::nullopt;
+    return *pair.metrics.*metricColumnAt(column).field;
+}
+
+std::string_view statusTextOf(const TensorPair& pair)
+{
+    if (pair.b == nullptr)
+        return "only in A";
+    if (pair.a == nullptr)
+        return "only in B";
+    return pair.status == PairStatus::Pending ? "" : nameOf(pair.status);
 }
 
 QString textOf(const TensorPair& pair, int row, int column)
 {
-    const bool isPaired = pair.a != nullptr && pair.b != nullptr;
     if (column == Column::Position)
-        return isPaired ? QString::number(row + 1) : QString();
+        return pair.a != nullptr && pair.b != nullptr ? QString::number(row + 1) : QString();
     if (column == Column::Name)
         return shown(pair.name());
-    if (column == Column::Status && !isPaired)
-        return pair.a != nullptr ? PairTableModel::tr("only in A") : PairTableModel::tr("only in B");
     if (column == Column::Status)
-        return pair.status == PairStatus::Pending ? QString() : shown(nameOf(pair.status));
+        return shown(statusTextOf(pair));
     const auto metric = metricOf(pair, column);
-    return metric ? shown(displayNumber(*metric, metricColumns.at(column - Column::RelL2).digits)) : QString();
+    return metric ? shown(displayNumber(*metric, metricColumnAt(column).digits)) : QString();
 }
 
 /// Relative errors from 1e-6 to 1 span the cell.
 double barOf(double error)
 {
     return std::clamp(1 + std::log10(error) / 6, 0.0, 1.0);
+}
+
+QVariant cellDataOf(const TensorPair& pair, int row, int column, int role)
+{
+    switch (role) {
+    case Qt::DisplayRole:
+        return textOf(pair, row, column);
+    case Qt::ToolTipRole:
+        return plainToolTip(shown(column == Column::Name ? pair.name() : pair.remarks()));
+    case Qt::TextAlignmentRole:
+        return alignmentData(column != Column::Name && column != Column::Status);
+    case ToneRole:
+        if (column == Column::Status)
+            return toneData(toneOf(pair.status));
+        return toneData(column == Column::Position || pair.status == PairStatus::Downstream ? Tone::Muted
+                                                                                            : Tone::Plain);
+    case BadgeRole:
+        return column == Column::Status;
+    case BarRole:
+        return column == Column::RelL2 && pair.metrics ? barOf(pair.metrics->relL2) : 0.0;
+    default:
+        return {};
+    }
 }
 
 } // namespace
@@ -91,24 +128,57 @@ void PairTableModel::addMeasured(std::vector<std::pair<std::size_t, TensorPair>>
     emit dataChanged(index(static_cast<int>(first), RelL2), index(static_cast<int>(last), Cosine));
 }
 
-TensorPair PairTableModel::pairAt(int row) const
+template <class Use>
+auto PairTableModel::withPairAt(int row, Use use) const
 {
     const auto position = static_cast<std::size_t>(row);
     if (position < m_comparison->pairs.size())
-        return m_comparison->pairs[position];
+        return use(m_comparison->pairs[position]);
     const std::size_t unpaired = position - m_comparison->pairs.size();
     const TensorList& onlyA = m_comparison->onlyA;
-    return unpaired < onlyA.size() ? TensorPair{.a = onlyA[unpaired]}
-                                   : TensorPair{.b = m_comparison->onlyB[unpaired - onlyA.size()]};
+    if (unpaired < onlyA.size())
+        return use(TensorPair{.a = onlyA[unpaired]});
+    return use(TensorPair{.b = m_comparison->onlyB[unpaired - onlyA.size()]});
+}
+
+TensorPair PairTableModel::pairAt(int row) const
+{
+    return withPairAt(row, [](const TensorPair& pair) { return pair; });
 }
 
 std::optional<int> PairTableModel::rowOf(std::string_view name) const
 {
     for (int row = 0; row < rowCount(); ++row) {
-        if (const TensorPair pair = pairAt(row); pair.name() == name)
+        if (withPairAt(row, [&](const TensorPair& pair) { return pair.name() == name; }))
             return row;
     }
     return std::nullopt;
+}
+
+bool PairTableModel::rowMatches(int row, const TensorFilter& filter) const
+{
+    return withPairAt(row, [&](const TensorPair& pair) {
+        // A comparison counts the differences in NaN and in Inf together.
+        const bool differsInNonFinite = pair.metrics && pair.metrics->nonFiniteDifferences != 0;
+        return filter.matches({.name = pair.name(),
+                               .status = statusTextOf(pair),
+                               .tensors = {pair.a, pair.b},
+                               .hasNan = differsInNonFinite,
+                               .hasInf = differsInNonFinite});
+    });
+}
+
+bool PairTableModel::isRowBefore(int row, int otherRow, int column) const
+{
+    if (column == Position)
+        return row < otherRow;
+    const auto nameOfPair = [](const TensorPair& pair) { return std::string_view(pair.name()); };
+    if (column == Name)
+        return naturalLess(withPairAt(row, nameOfPair), withPairAt(otherRow, nameOfPair));
+    const auto numberOfPair = [column](const TensorPair& pair) {
+        return column == Status ? static_cast<double>(pair.status) : metricOf(pair, column).value_or(-HUGE_VAL);
+    };
+    return withPairAt(row, numberOfPair) < withPairAt(otherRow, numberOfPair);
 }
 
 int PairTableModel::rowCount(const QModelIndex& parent) const
@@ -127,28 +197,8 @@ QVariant PairTableModel::data(const QModelIndex& index, int role) const
 {
     if (!index.isValid())
         return {};
-    const TensorPair pair = pairAt(index.row());
-    const int column = index.column();
-    switch (role) {
-    case Qt::DisplayRole:
-        return textOf(pair, index.row(), column);
-    case Qt::ToolTipRole:
-        return plainToolTip(shown(column == Name ? pair.name() : pair.remarks()));
-    case Qt::TextAlignmentRole:
-        return alignmentData(column != Name && column != Status);
-    case ToneRole:
-        if (column == Status)
-            return toneData(toneOf(pair.status));
-        return toneData(column == Position || pair.status == PairStatus::Downstream ? Tone::Muted : Tone::Plain);
-    case BadgeRole:
-        return column == Status;
-    case BarRole:
-        return column == RelL2 && pair.metrics ? barOf(pair.metrics->relL2) : 0.0;
-    case SortRole:
-        return column == Status ? static_cast<int>(pair.status) : metricOf(pair, column).value_or(-HUGE_VAL);
-    default:
-        return {};
-    }
+    return withPairAt(index.row(),
+                      [&](const TensorPair& pair) { return cellDataOf(pair, index.row(), index.column(), role); });
 }
 
 QVariant PairTableModel::headerData(int section, Qt::Orientation orientation, int role) const
@@ -157,10 +207,10 @@ QVariant PairTableModel::headerData(int section, Qt::Orientation orientation, in
         return {};
     if (role == Qt::TextAlignmentRole)
         return alignmentData(section != Name && section != Status);
+    if (role == Qt::DisplayRole && section >= RelL2 && section < ColumnCount)
+        return shown(metricColumnAt(section).title);
     if (role == Qt::DisplayRole)
-        return QStringList{"#",           tr("Name"),     tr("Status"), tr("Rel L2"), tr("Worst row"),
-                           tr("Max abs"), tr("Mean abs"), tr("RMSE"),   tr("Cosine")}
-            .value(section);
+        return QStringList{"#", tr("Name"), tr("Status")}.value(section);
     if (role != Qt::ToolTipRole)
         return {};
     return QStringList{tr("Execution order"),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/browse/tensor_filter.h"
 #include "model/compare/comparison.h"
 #include "views/kit/theme.h"
 
@@ -14,6 +15,7 @@ class PairTableModel final : public QAbstractTableModel {
     Q_OBJECT
 
 public:
+    /// The columns from `RelL2` on are `metricColumns`.
     enum Column { Position, Name, Status, RelL2, WorstRow, MaxAbs, MeanAbs, Rmse, Cosine, ColumnCount };
 
     explicit PairTableModel(ComparisonPtr comparison, QObject* parent = nullptr);
@@ -27,6 +29,9 @@ public:
     /// An unpaired tensor comes as a pair with one side null.
     TensorPair pairAt(int row) const;
     std::optional<int> rowOf(std::string_view name) const;
+    bool rowMatches(int row, const TensorFilter& filter) const;
+    /// The ascending order of the rows by a column.
+    bool isRowBefore(int row, int otherRow, int column) const;
 
     int rowCount(const QModelIndex& parent = {}) const override;
     int columnCount(const QModelIndex& parent = {}) const override;
@@ -34,6 +39,10 @@ public:
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
 private:
+    /// `pairAt` without a copy. The pair of an unpaired tensor lasts only as long as the call of `use`.
+    template <class Use>
+    auto withPairAt(int row, Use use) const;
+
     ComparisonPtr m_comparison;
     /// The same as `m_comparison` while this model fills it in.  Jobs use only its files until there is a verdict.
     std::shared_ptr<Comparison> m_filling;

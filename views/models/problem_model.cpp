@@ -109,7 +109,9 @@ std::string ProblemModel::textAt(int row, int column) const
         const Error& error = m_errors[row];
         const std::string where =
             error.tensor().empty() ? error.file().substr(error.file().rfind('/') + 1) : error.tensor();
-        return column == Name ? where + ": " + error.cause() : column == Problem ? "unreadable" : "";
+        if (column == Name)
+            return where + ": " + error.cause();
+        return column == Problem ? "unreadable" : "";
     }
     switch (column) {
     case Name:

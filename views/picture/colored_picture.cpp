@@ -39,8 +39,10 @@ QRect blocksInView(const PooledMatrix& plane, const Region& tile, const Region& 
 
 QString cellText(const Pool& cell, int digits)
 {
+    if (cell.hasNan)
+        return "NaN";
     if (cell.hasNonFinite())
-        return cell.hasNan ? "NaN" : cell.hasPosInf ? "Inf" : "-Inf";
+        return cell.hasPosInf ? "Inf" : "-Inf";
     const bool isShortInteger = std::abs(cell.min) < 1e6 && cell.min == std::trunc(cell.min);
     return shown(displayNumber(cell.min, isShortInteger ? 6 : digits));
 }

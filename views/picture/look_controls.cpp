@@ -82,7 +82,10 @@ void LookControls::setChannels(std::uint64_t channels, std::string_view name)
         offer(tr("Normal map"), ChannelMode::Normal);
     if (channels > 3)
         offer(tr("RGBA"), ChannelMode::Rgba);
-    m_mode->setCurrentIndex(isNormal && channels > 2 ? 1 : channels > 3 ? 2 : 0);
+    if (isNormal && channels > 2)
+        m_mode->setCurrentIndex(1);
+    else
+        m_mode->setCurrentIndex(channels > 3 ? 2 : 0);
     for (int channel = 0; channel < static_cast<int>(channels); ++channel)
         offer(channels == 1 ? tr("One channel") : tr("Channel %1").arg(channel), ChannelMode::Single, channel);
 }

@@ -148,16 +148,22 @@ void PictureView::setPresentation(Presentation presentation)
         emit contentNeeded();
 }
 
+PictureView::Form PictureView::formFor(const Arrangement& arranged) const
+{
+    if (m_showsImages)
+        return Form::Canvas;
+    const bool isOneValue = !arranged.axisOf(AxisRole::Rows) && !arranged.axisOf(AxisRole::Columns);
+    if (m_form->currentIndex() == 1 || isOneValue)
+        return Form::Table;
+    return arranged.axisOf(AxisRole::Rows) ? Form::Canvas : Form::Line;
+}
+
 void PictureView::rearrange()
 {
     if (!m_hasValues)
         return;
     const Arrangement& arranged = arrangement();
-    const bool isOneValue = !arranged.axisOf(AxisRole::Rows) && !arranged.axisOf(AxisRole::Columns);
-    const Form chosen = m_showsImages                               ? Form::Canvas
-                        : m_form->currentIndex() == 1 || isOneValue ? Form::Table
-                        : arranged.axisOf(AxisRole::Rows)           ? Form::Canvas
-                                                                    : Form::Line;
+    const Form chosen = formFor(arranged);
     m_stack->setCurrentIndex(static_cast<int>(chosen));
     m_axes->show();
     m_readout->show();
@@ -175,7 +181,8 @@ void PictureView::rearrange()
 
 void PictureView::goTo(const Shape& index)
 {
-    if (form() == Form::Message)
+    // The index may come from an engine on another machine.
+    if (form() == Form::Message || !isIndexOf(index, arrangement().shape()))
         return;
     Arrangement revealing = arrangement();
     const ViewPosition position = revealing.reveal(index);

@@ -66,6 +66,7 @@ protected:
 private:
     void addCommands();
     void connectParts();
+    Form formFor(const Arrangement& arranged) const;
     void rearrange();
     void setPick(std::optional<ViewPosition> position, bool bringsIntoView);
     void pointAt(std::optional<ViewPosition> hovered);

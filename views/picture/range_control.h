@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/stats/summary.h"
 #include "views/kit/look.h"
 #include <QWidget>
 

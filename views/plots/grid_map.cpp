@@ -119,8 +119,10 @@ QColor GridMap::colorOf(const GridCell& cell) const
 {
     if (cell.tone == Tone::Bad)
         return nanColor;
+    if (cell.tone == Tone::Good)
+        return theme().tint(theme().muted, 0.6F);
     if (cell.tone != Tone::Plain || !cell.value)
-        return theme().tint(theme().muted, cell.tone == Tone::Good ? 0.6F : cell.tone == Tone::Muted ? 0.25F : 0.08F);
+        return theme().tint(theme().muted, cell.tone == Tone::Muted ? 0.25F : 0.08F);
     return colorOnMap(ColorMap::Viridis, m_isLog ? std::log(*cell.value / m_lowest) / std::log(m_highest / m_lowest)
                                                  : *cell.value / m_highest);
 }

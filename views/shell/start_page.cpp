@@ -11,7 +11,7 @@
 namespace tl {
 namespace {
 
-constexpr int columnWidth = 480;
+constexpr int columnWidth = 580;
 
 QLabel* centered(QLabel* label)
 {

@@ -1,6 +1,7 @@
 #include "app/gui/compare/compare_dialog.h"
 
 #include "app/gui/kit/file_dialogs.h"
+#include "app/gui/machines/remote_controller.h"
 #include "views/kit/controls.h"
 #include <QComboBox>
 #include <QGridLayout>
@@ -10,7 +11,7 @@
 
 namespace tl {
 
-CompareDialog::CompareDialog(const QStringList& openPaths, QWidget* parent) : QDialog(parent)
+CompareDialog::CompareDialog(const QStringList& openPaths, Machines& machines, QWidget* parent) : QDialog(parent)
 {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(tr("Compare"));
@@ -28,30 +29,33 @@ CompareDialog::CompareDialog(const QStringList& openPaths, QWidget* parent) : QD
         path->setFocusPolicy(Qt::StrongFocus);
         path->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
         path->setCurrentText(openPaths.value(side));
-        path->lineEdit()->setPlaceholderText(tr("An open tab, a file or a folder"));
+        path->lineEdit()->setPlaceholderText(tr("An open tab, a file, a folder or host:/path"));
         path->lineEdit()->setAccessibleName(tr("Typed path of %1").arg(letter));
         m_groups[side] = makeField(tr("Group of %1").arg(letter), tr("Group (optional)"), 20);
         QPushButton* browse = makeButton(tr("Browse..."));
-        connect(browse, &QPushButton::clicked, this, [this, path] {
-            dialogs::chooseFile(this, path->accessibleName(),
-                                [path](const QString& file) { path->setCurrentText(file); });
-        });
+        QPushButton* remote = makeButton(tr("Remote..."));
+        const auto fillIn = [path](const QString& file) { path->setCurrentText(file); };
+        connect(browse, &QPushButton::clicked, this,
+                [this, path, fillIn] { dialogs::chooseFile(this, path->accessibleName(), fillIn); });
+        connect(remote, &QPushButton::clicked, this,
+                [this, &machines, fillIn] { dialogs::chooseRemotePath(this, machines, {}, fillIn); });
         connect(path, &QComboBox::currentTextChanged, this, checkPaths);
         grid->addWidget(new QLabel(side == 0 ? tr("A, the reference") : letter), side, 0);
         grid->addWidget(path, side, 1);
         grid->addWidget(browse, side, 2);
-        grid->addWidget(m_groups[side], side, 3);
+        grid->addWidget(remote, side, 3);
+        grid->addWidget(m_groups[side], side, 4);
     }
     auto* buttons = new QHBoxLayout;
     buttons->addWidget(
         makeLabel(tr("For weights against their EMA, give one file twice and a group for each side."), Tone::Muted), 1);
     buttons->addWidget(cancel);
     buttons->addWidget(compare);
-    grid->addLayout(buttons, 2, 0, 1, 4);
+    grid->addLayout(buttons, 2, 0, 1, 5);
     grid->setColumnStretch(1, 1);
     compare->setDefault(true);
     checkPaths();
-    resize(800, 0);
+    resize(900, 0);
 
     connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
     connect(compare, &QPushButton::clicked, this, [this] {

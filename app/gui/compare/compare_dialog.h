@@ -8,13 +8,15 @@ class QLineEdit;
 
 namespace tl {
 
+class Machines;
+
 /// Asks what to compare: two open tabs or any two paths, whole or a group of each.
 class CompareDialog final : public QDialog {
     Q_OBJECT
 
 public:
     /// `openPaths` are offered, the first as the reference.
-    CompareDialog(const QStringList& openPaths, QWidget* parent);
+    CompareDialog(const QStringList& openPaths, Machines& machines, QWidget* parent);
 
 signals:
     void chosen(const QString& pathA, const QString& pathB, const tl::CompareOptions& options);

@@ -3,14 +3,11 @@
 #include "app/gui/compare/pair_details.h"
 #include "app/gui/compare/pairing_controller.h"
 #include "app/gui/kit/file_dialogs.h"
+#include "app/gui/machines/remote_controller.h"
 #include "io/base/python_line.h"
 #include "io/documents/comparison_report.h"
-#include "io/export/writer.h"
-#include "io/open/open.h"
-#include "model/compare/pairing.h"
 #include "model/compare/verdict_text.h"
 #include "model/core/display.h"
-#include "model/export/comparison_exports.h"
 #include "views/compare/comparison_map.h"
 #include "views/compare/pair_browser.h"
 #include "views/kit/commands.h"
@@ -25,7 +22,6 @@
 #include <QPushButton>
 #include <QScopedValueRollback>
 #include <QSplitter>
-#include <mutex>
 
 namespace tl {
 namespace {
@@ -49,50 +45,80 @@ int mostTellingRow(const Comparison& comparison)
 
 } // namespace
 
-struct ComparisonPage::Measured {
-    std::mutex mutex;
-    std::vector<std::pair<std::size_t, TensorPair>> pairs;
-};
-
-ComparisonPage::ComparisonPage(const QString& pathA, const QString& pathB, CompareOptions options,
-                               std::shared_ptr<Reducer> reducer)
-    : Page({}, {pathA, pathB}),
-      m_pathA(pathA),
-      m_pathB(pathB),
+ComparisonPage::ComparisonPage(Place a, Place b, CompareOptions options, const MachinePtr& here)
+    : Page({std::move(a), std::move(b)}),
       m_options(std::move(options)),
-      m_reducer(std::move(reducer))
+      m_workingMachine(spansMachines() ? here : places().front().machine)
 {
     setAccessibleName(tr("Comparison"));
     showTitle();
 }
 
+QString ComparisonPage::device() const
+{
+    return spansMachines() && isConnected() ? tr("This machine's CPU") : Page::device();
+}
+
 DetailsPane* ComparisonPage::makeDetails(QSplitter* splitter)
 {
-    return m_details = new PairDetails(m_reducer, splitter);
+    return m_details = new PairDetails(splitter);
 }
 
 void ComparisonPage::showTitle()
 {
+    const Place& a = places().front();
+    const Place& b = places().back();
     // Checkpoints of two runs tend to have the same name in different folders.
-    const QString up = displayName(m_pathA) == displayName(m_pathB) && m_pathA != m_pathB ? "/.." : "";
-    const auto nameOfSide = [&](const QString& path, const std::string& root) {
-        return root.empty() ? displayName(path + up) : shown(root);
+    const QString up = a.name() == b.name() && a != b ? "/.." : "";
+    const auto nameOfSide = [&](const Place& side, const std::string& root) {
+        return root.empty() ? Place{side.machine, side.path + up}.name() : shown(root);
     };
-    setWindowTitle(tr("%1 vs %2").arg(nameOfSide(m_pathA, m_options.rootA), nameOfSide(m_pathB, m_options.rootB)));
+    setWindowTitle(tr("%1 vs %2").arg(nameOfSide(a, m_options.rootA), nameOfSide(b, m_options.rootB)));
 }
 
 void ComparisonPage::reload()
 {
+    m_mirrors.clear();
+    catchUp();
+}
+
+void ComparisonPage::withdrawAllClear()
+{
+    m_isOutOfDate = true;
+    m_measureJob.cancel();
+    m_verdict->setMessage(
+        Tone::Warning, tr("Out of date: there is no verdict"),
+        tr("The table is from an earlier comparison, and the files or the rules may have changed since."));
+}
+
+void ComparisonPage::catchUp()
+{
     showTitle();
+    const auto open =
+        comparisonOpener(places().front(), places().back(), {readsAllFiles(), m_options, m_allowedBytes, m_mirrors});
     m_openJob.start(
-        [a = QFile::encodeName(m_pathA).toStdString(), b = QFile::encodeName(m_pathB).toStdString(),
-         options = m_options, scope = folderScope()](const std::stop_token& stop, Progress&) {
-            const CheckpointPtr reference = io::openCheckpoint(a, stop, scope);
-            return std::make_shared<const Comparison>(
-                pairTensors(reference, a == b ? reference : io::openCheckpoint(b, stop, scope), options, stop));
+        [open](const Call& call) {
+            const OpenedComparison opened = open(call);
+            return std::pair(opened, opened.paired ? ComparisonMap::gridOf(*opened.paired) : LayerGrid({}));
         },
-        [this](const ComparisonPtr& paired) { showPairs(paired); }, [this](const Error& error) { failToOpen(error); });
+        [this](std::pair<OpenedComparison, LayerGrid> result) {
+            if (result.first.paired)
+                showPairs(result.first, std::move(result.second));
+            else
+                askToMove(result.first.bytesToMove);
+        },
+        [this](const Error& error) { failToOpen(error); });
     watchOpening(m_openJob);
+}
+
+void ComparisonPage::askToMove(std::uint64_t bytes)
+{
+    offerInstead(Tone::Plain, tr("Fetch %1 to compare?").arg(shown(displayBytes(bytes))),
+                 tr("The two files are on different machines, so the values come here to be compared."),
+                 tr("Fetch and compare"), [this, bytes] {
+                     m_allowedBytes = bytes;
+                     catchUp();
+                 });
 }
 
 QWidget* ComparisonPage::makeBrowser()
@@ -130,70 +156,77 @@ QWidget* ComparisonPage::makeBrowser()
     return pane;
 }
 
-void ComparisonPage::showPairs(const ComparisonPtr& paired)
+void ComparisonPage::showPairs(const OpenedComparison& opened, LayerGrid grid)
 {
+    // Once the user has agreed, small dumps that are being watched come again by themselves.
+    constexpr std::uint64_t mostBytesUnasked = 64 << 20;
+    m_allowedBytes = m_allowedBytes == 0 ? 0 : mostBytesUnasked;
+    m_mirrors = opened.mirrors;
+    m_bytesToMove = opened.bytesToMove;
+    m_isOutOfDate = false;
+    m_engine = opened.engine;
+    m_comparison = opened.paired;
     const QScopedValueRollback byItself(m_selectsByItself, true);
     if (m_model == nullptr) {
-        m_model = new PairTableModel(paired, this);
+        m_model = new PairTableModel(m_comparison, this);
         m_verdict = new Notice(this);
         m_verdict->setAccessibleName(tr("Verdict"));
         static_cast<QBoxLayout*>(layout())->insertWidget(0, m_verdict);
         showBrowser(makeBrowser(), 45);
     }
-    m_model->reset(paired);
-    m_map->setComparison(paired);
+    m_model->reset(m_comparison);
+    m_map->setGrid(std::move(grid));
+    m_map->setComparison(m_comparison);
     if (!select(currentName()))
         m_browser->select(0);
-    announce({paired->a, paired->b});
-    startMeasuring(paired);
+    announce(opened.sides);
+    startMeasuring();
 }
 
-void ComparisonPage::startMeasuring(const ComparisonPtr& paired)
+void ComparisonPage::startMeasuring()
 {
-    m_verdict->setMessage(Tone::Plain, tr("Comparing %1…").arg(shown(counted(paired->pairs.size(), "pair"))),
+    m_verdict->setMessage(Tone::Plain, tr("Comparing %1…").arg(shown(counted(m_comparison->pairs.size(), "pair"))),
                           tr("The table fills in as it goes."));
-    m_measured = std::make_shared<Measured>();
-    m_measureJob.start(
-        [paired, measured = m_measured, reducer = m_reducer](const std::stop_token& stop, Progress& progress) {
-            auto comparison = std::make_shared<Comparison>(*paired);
-            evaluate(*comparison, *reducer, progress, stop, [&](std::size_t position, const TensorPair& pair) {
-                const std::scoped_lock lock(measured->mutex);
-                measured->pairs.emplace_back(position, pair);
-            });
-            return ComparisonPtr(comparison);
-        },
-        [this](const ComparisonPtr& judged) { showVerdict(judged); },
+    m_measureJob.ask(
+        m_engine, requests::Measure{m_comparison}, [this](const ComparisonPtr& judged) { showVerdict(judged); },
         [this](const Error& error) {
-            m_verdict->setMessage(Tone::Bad, tr("The comparison failed"), shown(error.what()));
+            if (isLoss(error))
+                m_verdict->setMessage(Tone::Warning, tr("There is no verdict"), tr("The comparison was cut off."));
+            else
+                m_verdict->setMessage(Tone::Bad, tr("The comparison failed"), shown(error.what()));
         });
-    watch(m_measureJob, tr("Comparing"), [this, paired] {
+    const QString fetching = tr("Fetching %1 and comparing").arg(shown(displayBytes(m_bytesToMove)));
+    watch(m_measureJob, m_bytesToMove == 0 ? tr("Comparing") : fetching, [this] {
+        showMeasuredPairs();
         m_verdict->setMessage(Tone::Plain, tr("There is no verdict yet"));
         notices().post(Tone::Plain, tr("The comparison was cancelled"), {}, tr("Start again"),
-                       [this, paired] { startMeasuring(paired); });
+                       [this] { startMeasuring(); });
     });
 }
 
 void ComparisonPage::poll()
 {
-    if (!m_measured)
-        return;
-    std::unique_lock lock(m_measured->mutex);
-    auto pairs = std::exchange(m_measured->pairs, {});
-    lock.unlock();
+    if (m_measureJob.isRunning())
+        showMeasuredPairs();
+}
+
+void ComparisonPage::showMeasuredPairs()
+{
+    auto pairs = m_measureJob.collectNews().pairs;
     if (pairs.empty())
         return;
     m_model->addMeasured(std::move(pairs));
     showCurrentPair();
     // Drawing very many again and again would hold up the window.
     constexpr std::size_t mostPairsDrawnEarly = 5000;
-    if (comparison()->pairs.size() <= mostPairsDrawnEarly)
-        m_map->setComparison(comparison());
+    if (m_comparison->pairs.size() <= mostPairsDrawnEarly)
+        m_map->setComparison(m_model->comparison());
 }
 
 void ComparisonPage::showVerdict(const ComparisonPtr& judged)
 {
     const QScopedValueRollback byItself(m_selectsByItself, true);
-    m_measured.reset();
+    m_comparison = judged;
     m_model->update(judged);
     m_map->setComparison(judged);
     m_verdict->setMessage(toneOfVerdict(*judged), shown(verdictSentence(*judged)), shown(verdictBasis(*judged)));
@@ -219,7 +252,7 @@ void ComparisonPage::showCurrentPair()
 {
     if (const std::optional<int> row = m_browser->currentRow()) {
         const TensorPair pair = m_model->pairAt(*row);
-        m_details->showPair(comparison(), pair);
+        m_details->showPair(m_engine, m_comparison, *row, pair);
         m_map->setCurrentPair(*row);
         noteSelection(pair.name());
     }
@@ -227,29 +260,29 @@ void ComparisonPage::showCurrentPair()
 
 void ComparisonPage::swapSides()
 {
-    std::swap(m_pathA, m_pathB);
+    swapPlaces();
     m_options.swapSides();
-    reload();
+    catchUp();
 }
 
 void ComparisonPage::editRules()
 {
-    connect(new PairingController(comparison(), this), &PairingController::chosen, this,
+    connect(new PairingController(m_engine, m_comparison, this), &PairingController::chosen, this,
             [this](const CompareOptions& options) {
                 m_options = options;
                 m_chosenName.reset();
-                reload();
+                catchUp();
             });
 }
 
 void ComparisonPage::saveReport(const QString& path)
 {
-    if (!comparison()->verdict) {
-        notices().post(Tone::Warning, tr("No report was saved"), tr("Wait for the verdict, and try again."));
+    if (!hasVerdict()) {
+        notices().post(Tone::Warning, tr("No report was saved"), tr("Try again once there is a verdict."));
         return;
     }
     m_reportJob.start(
-        [judged = comparison(), file = QFile::encodeName(path).toStdString()](const std::stop_token&, Progress&) {
+        [judged = m_comparison, file = QFile::encodeName(path).toStdString()](const Call&) {
             io::saveBeside(*judged, file,
                            file.ends_with(".csv") ? io::comparisonCsv(*judged) : io::comparisonHtml(*judged));
             return file;
@@ -260,34 +293,34 @@ void ComparisonPage::saveReport(const QString& path)
 
 bool ComparisonPage::canExport() const
 {
-    return comparison() && comparison()->verdict && !isExporting();
+    return hasVerdict() && !isExporting();
 }
 
 void ComparisonPage::chooseExport()
 {
     auto* menu = new QMenu(this);
     menu->setAttribute(Qt::WA_DeleteOnClose);
-    const auto offer = [&](const QString& text, const QString& name, const QString& advice,
-                           const std::function<ExportPlan()>& plan) {
-        return menu->addAction(text, this, [=, this] {
-            dialogs::chooseSaveTarget(this, text, name,
-                                      {"safetensors (*.safetensors)", "PyTorch (*.pt)", "NumPy archive (*.npz)"},
-                                      [=, this](const QString& path) {
-                                          startExport(
-                                              [plan, file = QFile::encodeName(path).toStdString()] {
-                                                  return io::prepareExport(plan(), {file, io::Overwrite::Replace});
-                                              },
-                                              m_reducer, advice); // The dialog has asked.
-                                      });
-        });
+    const auto offer = [&](const QString& text, std::optional<std::size_t> position) {
+        return menu->addAction(text, this, [=, this] { chooseExportTarget(text, position); });
     };
-    offer(tr("Export this pair and the three before it..."), "reproduction",
-          tr("Compare its groups a and b to see the same again."),
-          [judged = comparison(), position = currentPair().value_or(0)] { return planReproduction(*judged, position); })
-        ->setEnabled(currentPair().has_value());
-    offer(tr("Export the differences..."), "differences", {},
-          [judged = comparison()] { return planDifferences(*judged); });
+    offer(tr("Export this pair and the three before it..."), currentPair())->setEnabled(currentPair().has_value());
+    offer(tr("Export the differences..."), std::nullopt);
     menu->popup(m_browser->mapToGlobal(QPoint(m_browser->width() / 2, 40)));
+}
+
+void ComparisonPage::chooseExportTarget(const QString& title, std::optional<std::size_t> position)
+{
+    const QString advice = position ? tr("Compare its groups a and b to see the same again.") : QString();
+    // The dialog has asked before it names a file that is there.
+    const auto write = [this, engine = m_engine, judged = m_comparison, position, advice](const QString& path,
+                                                                                          bool /*replaces*/) {
+        const requests::PlanComparisonExport request{judged, position, QFile::encodeName(path).toStdString()};
+        startExport(
+            *m_workingMachine, engine, [engine, request](const Call& call) { return engine->ask(request, call); },
+            advice);
+    };
+    dialogs::chooseSaveTargetOn(this, {m_workingMachine, position ? "reproduction" : "differences"}, title,
+                                dialogs::exportFilters(dialogs::TensorCount::Many), write);
 }
 
 bool ComparisonPage::select(const std::string& name)
@@ -304,24 +337,19 @@ void ComparisonPage::focusFilter()
         m_browser->focusFilter();
 }
 
-ComparisonPtr ComparisonPage::comparison() const
-{
-    return m_model != nullptr ? m_model->comparison() : nullptr;
-}
-
 std::optional<std::size_t> ComparisonPage::currentPair() const
 {
     const std::optional<int> row = m_browser != nullptr ? m_browser->currentRow() : std::nullopt;
-    return row && std::cmp_less(*row, comparison()->pairs.size()) ? std::optional<std::size_t>(*row) : std::nullopt;
+    return row && std::cmp_less(*row, m_comparison->pairs.size()) ? std::optional<std::size_t>(*row) : std::nullopt;
 }
 
 QString ComparisonPage::pythonLine() const
 {
     if (!currentPair())
         return {};
-    const TensorPair& pair = comparison()->pairs[*currentPair()];
-    return QString::fromStdString(io::pythonLine(*comparison()->a, *pair.a, "a") + '\n' +
-                                  io::pythonLine(*comparison()->b, *pair.b, "b"))
+    const TensorPair& pair = m_comparison->pairs[*currentPair()];
+    return QString::fromStdString(io::pythonLine(*m_comparison->a, *pair.a, "a") + '\n' +
+                                  io::pythonLine(*m_comparison->b, *pair.b, "b"))
         .trimmed();
 }
 
@@ -330,8 +358,8 @@ QString ComparisonPage::summary() const
     if (m_model == nullptr)
         return {};
     return tr("%1  ·  A: %2  ·  B: %3")
-        .arg(shown(counted(comparison()->pairs.size(), "pair")), shown(comparison()->a->path),
-             shown(comparison()->b->path));
+        .arg(shown(counted(m_comparison->pairs.size(), "pair")), m_workingMachine->spell(shown(m_comparison->a->path)),
+             m_workingMachine->spell(shown(m_comparison->b->path)));
 }
 
 } // namespace tl

@@ -1,24 +1,26 @@
 #pragma once
 
+#include "app/gui/compare/comparison_opener.h"
 #include "app/gui/page/page.h"
-#include "model/compare/comparison.h"
 
 namespace tl {
 
 class ComparisonMap;
+struct LayerGrid;
 class Notice;
 class PairBrowser;
 class PairDetails;
 class PairTableModel;
-class Reducer;
 
 /// The tab that holds B against the reference A: the verdict, the map and table of pairs, and the selected pair.
 class ComparisonPage final : public Page {
     Q_OBJECT
 
 public:
-    ComparisonPage(const QString& pathA, const QString& pathB, CompareOptions options,
-                   std::shared_ptr<Reducer> reducer);
+    /// `here` is this machine, which does the work if the sides are on different ones.
+    ComparisonPage(Place a, Place b, CompareOptions options, const MachinePtr& here);
+
+    QString device() const override;
 
     bool select(const std::string& name) override;
     void focusFilter() override;
@@ -31,18 +33,20 @@ protected:
     DetailsPane* makeDetails(QSplitter* splitter) override;
     QString summary() const override;
     void poll() override;
+    void catchUp() override;
+    void withdrawAllClear() override;
 
 private:
-    struct Measured;
-
-    /// Null until the files are open.
-    ComparisonPtr comparison() const;
+    bool hasVerdict() const { return m_comparison && m_comparison->verdict && !m_isOutOfDate; }
+    bool spansMachines() const { return places().front().machine != places().back().machine; }
     /// Unset while a tensor without a partner, or nothing, is selected.
     std::optional<std::size_t> currentPair() const;
     QWidget* makeBrowser();
     void showTitle();
-    void showPairs(const ComparisonPtr& paired);
-    void startMeasuring(const ComparisonPtr& paired);
+    void askToMove(std::uint64_t bytes);
+    void showPairs(const OpenedComparison& opened, LayerGrid grid);
+    void startMeasuring();
+    void showMeasuredPairs();
 
     void showVerdict(const ComparisonPtr& judged);
     void postWarnings(const Comparison& judged);
@@ -50,18 +54,25 @@ private:
     void swapSides();
     void editRules();
     void saveReport(const QString& path);
+    void chooseExportTarget(const QString& title, std::optional<std::size_t> position);
 
-    QString m_pathA;
-    QString m_pathB;
     CompareOptions m_options;
-    std::shared_ptr<Reducer> m_reducer;
+    MachinePtr m_workingMachine;
+    /// How much may move between machines without a question.
+    std::uint64_t m_allowedBytes = 0;
+    /// What has been fetched of the remote sides, so that swapping or a new port does not fetch it again.
+    std::vector<MirroredFile> m_mirrors;
+    std::uint64_t m_bytesToMove = 0;
+    bool m_isOutOfDate = false;
+    EnginePtr m_engine;
+    /// The engine's handle, paired and later judged; the model fills in a copy. Null until the files are open.
+    ComparisonPtr m_comparison;
     PairTableModel* m_model = nullptr;
     PairBrowser* m_browser = nullptr;
     ComparisonMap* m_map = nullptr;
     Notice* m_verdict = nullptr;
     PairDetails* m_details = nullptr;
-    /// Pairs that the workers have finished since the last poll.
-    std::shared_ptr<Measured> m_measured;
+
     /// What the user has selected. Until there is something, the selection follows the first divergence.
     std::optional<std::string> m_chosenName;
     bool m_selectsByItself = false;

@@ -3,7 +3,6 @@
 #include "app/gui/loaders/distribution_loader.h"
 #include "app/gui/loaders/errors_loader.h"
 #include "app/gui/loaders/picture_loader.h"
-#include "model/compare/paired_values.h"
 #include "model/compare/verdict_text.h"
 #include "views/compare/errors_view.h"
 #include "views/file/distribution_view.h"
@@ -22,9 +21,8 @@
 
 namespace tl {
 
-PairDetails::PairDetails(std::shared_ptr<Reducer> reducer, QWidget* parent)
-    : DetailsPane(reducer, parent),
-      m_reducer(std::move(reducer)),
+PairDetails::PairDetails(QWidget* parent)
+    : DetailsPane(parent),
       m_difference(new FigureGrid(tr("Difference"), FigureGrid::Heading::Hidden)),
       m_sides{distribution->addFigures(tr("A, the reference")), distribution->addFigures(tr("B"))},
       m_causeText(makeLabel()),
@@ -34,7 +32,7 @@ PairDetails::PairDetails(std::shared_ptr<Reducer> reducer, QWidget* parent)
       m_kind(makeChoice(tr("Kind of difference (D)"), {tr("B − A"), tr("|B − A|"), tr("|B − A| / |A|")}))
 {
     auto* errors = new ErrorsView;
-    m_errors = new ErrorsLoader(errors, m_reducer);
+    m_errors = new ErrorsLoader(errors);
     insertView(3, errors, "errors", tr("Errors"));
     showView("values");
     header->setSubject(tr("Nothing is selected"), tr("Choose a pair in the table."));
@@ -86,15 +84,18 @@ QWidget* PairDetails::makeControls()
     return controls;
 }
 
-void PairDetails::showPair(const ComparisonPtr& comparison, const TensorPair& pair)
+void PairDetails::showPair(EnginePtr engine, const ComparisonPtr& comparison, std::size_t position,
+                           const TensorPair& pair)
 {
     const bool isSame = m_comparison && m_pair.a == pair.a && m_pair.b == pair.b && m_pair.name() == pair.name() &&
                         m_pair.metrics.has_value() == pair.metrics.has_value() &&
                         m_comparison->mask == comparison->mask;
-    if (isSame && m_pair.status == pair.status)
+    if (isSame && m_pair.status == pair.status && m_comparison == comparison)
         return;
     const bool wasUndone = m_undo->isChecked();
+    m_engine = std::move(engine);
     m_comparison = comparison;
+    m_position = position;
     m_pair = pair;
     header->setSubject(shown(pair.name()), describePair(pair));
     m_difference->setFigures(differenceFigures(pair.metrics));
@@ -108,13 +109,16 @@ void PairDetails::findCause()
 {
     m_causeJob.cancel();
     showCause(m_pair.cause);
-    if (!m_pair.needsExplaining() || m_pair.status == PairStatus::Diverges)
+    if (!m_comparison->verdict || !m_pair.needsExplaining() || m_pair.status == PairStatus::Diverges)
         return;
     m_causeText->setText(tr("Looking for a cause…"));
-    m_causeJob.start([comparison = m_comparison, pair = m_pair, reducer = m_reducer](
-                         const std::stop_token& stop, Progress&) { return explain(*comparison, pair, *reducer, stop); },
-                     [this](std::shared_ptr<const Cause> cause) { showCause(std::move(cause)); },
-                     [this](const Error& error) { m_causeText->setText(shownSentence(error.cause())); });
+    m_causeJob.ask(
+        m_engine, requests::Explain{m_comparison, m_position},
+        [this](std::shared_ptr<const Cause> cause) { showCause(std::move(cause)); },
+        [this](const Error& error) {
+            m_causeText->setText(isLoss(error) ? tr("Not connected, so no cause was sought.")
+                                               : shownSentence(error.cause()));
+        });
 }
 
 void PairDetails::showCause(std::shared_ptr<const Cause> cause)
@@ -122,41 +126,52 @@ void PairDetails::showCause(std::shared_ptr<const Cause> cause)
     m_pair.cause = std::move(cause);
     m_undo->setVisible(m_pair.cause != nullptr);
     setTone(m_causeText, m_pair.cause ? Tone::Plain : Tone::Muted);
-    m_causeText->setText(m_pair.cause ? shown(causeSentence(*m_pair.cause))
-                         : m_pair.needsExplaining()
-                             ? tr("No transpose, scale, shift or other simple change explains it.")
-                             : QString(" "));
+    if (m_pair.cause)
+        m_causeText->setText(shown(causeSentence(*m_pair.cause)));
+    else if (m_comparison->verdict && m_pair.needsExplaining())
+        m_causeText->setText(tr("No transpose, scale, shift or other simple change explains it."));
+    else
+        m_causeText->setText(" "); // It keeps its height.
+}
+
+std::optional<PairView> PairDetails::pairView() const
+{
+    if (m_undo->isChecked())
+        return PairView{.comparison = m_comparison, .position = m_position, .undone = m_pair.cause};
+    if (m_pair.metrics)
+        return PairView{.comparison = m_comparison, .position = m_position, .permutation = m_pair.permutation};
+    return std::nullopt;
 }
 
 void PairDetails::loadViews()
 {
     if (!m_comparison)
         return;
-    std::optional<AlignedPair> sides;
-    if (m_undo->isChecked())
-        sides = m_pair.cause->undone;
-    else if (m_pair.metrics)
-        sides = alignedSides(*m_comparison, m_pair);
-    const bool isJudged = m_pair.metrics && !m_undo->isChecked();
-    m_errors->load(isJudged ? judgedSides(*m_comparison, m_pair) : sides);
+    const std::optional<PairView> view = pairView();
+    std::optional<PairView> judgedView = view;
+    if (judgedView && !judgedView->undone)
+        judgedView->fills = m_pair.metrics.value().ignoredFills();
+    m_errors->load(m_engine, judgedView);
 
-    std::vector<Tensor> tensors;
-    for (const Tensor* tensor : {m_pair.a, m_pair.b}) {
-        if (tensor != nullptr)
-            tensors.push_back(*tensor);
-    }
-    for (FigureGrid* side : m_sides)
-        side->setFigures(summaryFigures(std::nullopt));
-    distributionLoader->load(m_undo->isChecked() ? std::vector{sides->a, sides->b} : tensors);
-
+    Subjects stored;
+    if (m_pair.a != nullptr)
+        stored.push_back(Subject::of(m_comparison->a, *m_pair.a));
+    if (m_pair.b != nullptr)
+        stored.push_back(Subject::of(m_comparison->b, *m_pair.b));
+    Subjects layers{stored.front()};
     QStringList titles{"A"};
-    if (sides) {
-        tensors = {sides->a, sides->b, differenceTensor(*sides, static_cast<DifferenceKind>(m_kind->currentIndex()))};
+    if (view) {
+        const auto kind = static_cast<DifferenceKind>(m_kind->currentIndex());
+        layers = {Subject{PairLayer{*view, PairLayer::Part::A}}, Subject{PairLayer{*view, PairLayer::Part::B}},
+                  Subject{PairLayer{*view, PairLayer::Part::Difference, kind}}};
         titles = {"A", "B", m_kind->currentText()};
     }
-    tensors.resize(titles.size());
-    valuesLoader->load(tensors, titles);
-    imageLoader->load(tensors, titles);
+
+    for (FigureGrid* side : m_sides)
+        side->setFigures(summaryFigures(std::nullopt));
+    distributionLoader->load(m_engine, m_undo->isChecked() ? Subjects{layers[0], layers[1]} : stored);
+    valuesLoader->load(m_engine, layers, titles);
+    imageLoader->load(m_engine, layers, titles);
 }
 
 } // namespace tl

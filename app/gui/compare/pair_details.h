@@ -18,19 +18,23 @@ class PairDetails final : public DetailsPane {
     Q_OBJECT
 
 public:
-    PairDetails(std::shared_ptr<Reducer> reducer, QWidget* parent);
+    explicit PairDetails(QWidget* parent);
 
-    /// `pair` is of `comparison`, and may have a side missing.
-    void showPair(const ComparisonPtr& comparison, const TensorPair& pair);
+    /// `comparison` is a handle of `engine`. `pair` is what is known by now of the one at `position`, or else a tensor
+    /// without a partner.
+    void showPair(EnginePtr engine, const ComparisonPtr& comparison, std::size_t position, const TensorPair& pair);
 
 private:
     QWidget* makeControls();
     void findCause();
     void showCause(std::shared_ptr<const Cause> cause);
+    /// Nothing unless the sides can be set against each other.
+    std::optional<PairView> pairView() const;
     void loadViews();
 
-    std::shared_ptr<Reducer> m_reducer;
+    EnginePtr m_engine;
     ComparisonPtr m_comparison;
+    std::size_t m_position = 0;
     TensorPair m_pair;
     FigureGrid* m_difference;
     std::array<FigureGrid*, 2> m_sides;

@@ -1,18 +1,35 @@
 #include "app/gui/compare/pairing_controller.h"
 
+#include "app/engine/mirror.h"
 #include "app/gui/kit/file_dialogs.h"
 #include "io/documents/document_file.h"
 #include "io/documents/rule_file.h"
 #include "model/compare/idle_options.h"
-#include "model/compare/pairing.h"
+#include "model/core/display.h"
 #include "views/compare/pairing_editor.h"
 #include "views/kit/plain_text.h"
 #include <QFile>
 
 namespace tl {
+namespace {
 
-PairingController::PairingController(ComparisonPtr comparison, QWidget* parent)
-    : m_editor(new PairingEditor(parent)), m_comparison(std::move(comparison))
+/// Pairs by names alone if the values of what is then left would have to be fetched.
+ComparisonPtr pairWithoutFetching(Engine& engine, const requests::Pair& request, const Call& call)
+{
+    if (request.options.matchValues &&
+        bytesToFetch(allTensors(*request.a)) + bytesToFetch(allTensors(*request.b)) != 0) {
+        requests::Pair byNames = request;
+        byNames.options.matchValues = false;
+        if (ComparisonPtr paired = engine.ask(byNames, call); bytesToFetch(paired->unpaired()) != 0)
+            return paired;
+    }
+    return engine.ask(request, call);
+}
+
+} // namespace
+
+PairingController::PairingController(EnginePtr engine, ComparisonPtr comparison, QWidget* parent)
+    : m_editor(new PairingEditor(parent)), m_engine(std::move(engine)), m_comparison(std::move(comparison))
 {
     setParent(m_editor);
     m_editor->setAttribute(Qt::WA_DeleteOnClose);
@@ -48,29 +65,43 @@ void PairingController::preview()
     const auto options = typedOptions();
     if (!options)
         return;
+    const requests::Pair request{m_comparison->a, m_comparison->b, *options};
     m_previewJob.start(
-        [a = m_comparison->a, b = m_comparison->b, typed = *options](const std::stop_token& stop, Progress&) {
-            const auto paired = std::make_shared<const Comparison>(pairTensors(a, b, typed, stop));
+        [engine = m_engine, request, mayFetch = m_mayFetch](const Call& call) {
+            const ComparisonPtr paired =
+                mayFetch ? engine->ask(request, call) : pairWithoutFetching(*engine, request, call);
             return std::pair(paired, countRenamed(*paired));
         },
-        [this](const auto& result) {
+        [this, wantsValues = options->matchValues](const auto& result) {
             m_comparison = result.first;
             m_editor->showPreview(*m_comparison, result.second);
+            if (wantsValues && !m_comparison->options.matchValues)
+                askToFetch(&PairingController::preview);
         },
         failure());
 }
 
+void PairingController::askToFetch(void (PairingController::*then)())
+{
+    const QString amount = shown(displayBytes(bytesToFetch(m_comparison->unpaired())));
+    m_editor->offerFetch(tr("Pairing by value fetches up to %1.").arg(amount), [this, then] {
+        m_mayFetch = true;
+        (this->*then)();
+    });
+}
+
 void PairingController::suggest()
 {
-    m_previewJob.start([paired = m_comparison](const std::stop_token& stop,
-                                               Progress&) { return matchByValues(paired->onlyA, paired->onlyB, stop); },
-                       [this](const ValueMatching& matching) { m_editor->showSuggestions(matching); }, failure());
+    if (!m_mayFetch && bytesToFetch(m_comparison->unpaired()) != 0)
+        return askToFetch(&PairingController::suggest);
+    m_previewJob.ask(
+        m_engine, requests::SuggestPairs{m_comparison},
+        [this](const ValueMatching& matching) { m_editor->showSuggestions(matching); }, failure());
 }
 
 void PairingController::load(const QString& path)
 {
-    m_fileJob.start([file = QFile::encodeName(path).toStdString()](const std::stop_token&,
-                                                                   Progress&) { return io::readRuleFile(file); },
+    m_fileJob.start([file = QFile::encodeName(path).toStdString()](const Call&) { return io::readRuleFile(file); },
                     [this](const CompareOptions& options) { m_editor->setOptions(options); }, failure());
 }
 
@@ -83,8 +114,7 @@ void PairingController::save(const QString& path)
     std::vector<std::string> inputs = m_comparison->inputFiles();
     std::erase(inputs, m_comparison->options.ruleFile);
     m_fileJob.start(
-        [inputs, file = QFile::encodeName(path).toStdString(),
-         text = io::ruleFileText(*options)](const std::stop_token&, Progress&) {
+        [inputs, file = QFile::encodeName(path).toStdString(), text = io::ruleFileText(*options)](const Call&) {
             io::saveDocument(file, text, inputs);
             return true;
         },
@@ -94,7 +124,10 @@ void PairingController::save(const QString& path)
 Job::Failed PairingController::failure()
 {
     return [this](const Error& error) {
-        m_editor->showError(error.file().empty() ? shownSentence(error.cause()) : shown(error.what()));
+        if (isLoss(error))
+            m_editor->showError(tr("Not connected. Close this, and reconnect."));
+        else
+            m_editor->showError(error.file().empty() ? shownSentence(error.cause()) : shown(error.what()));
     };
 }
 

@@ -1,24 +1,16 @@
 #include "app/gui/file/embedded_content.h"
 
 #include "model/tensor/rearrange.h"
-#include "model/tensor/tensor_reader.h"
 #include <QBuffer>
 #include <QImageReader>
 #include <QJsonDocument>
+#include <cassert>
 
 namespace tl {
 namespace {
 
-QByteArray firstBytes(const Tensor& tensor, std::uint64_t most)
+std::optional<EmbeddedContent> decodeImage(const Tensor& tensor, QByteArray bytes, const char* format)
 {
-    QByteArray bytes(static_cast<qsizetype>(std::min(most, tensor.elementCount())), Qt::Uninitialized);
-    TensorReader(tensor).read(0, bytes.size(), bytes.data());
-    return bytes;
-}
-
-std::optional<EmbeddedContent> decodeImage(const Tensor& tensor, const char* format)
-{
-    QByteArray bytes = firstBytes(tensor, tensor.elementCount());
     QBuffer buffer(&bytes);
     QImageReader reader(&buffer, format);
     reader.setAutoDetectImageFormat(false); // No other decoder ever sees the file's bytes.
@@ -33,33 +25,42 @@ std::optional<EmbeddedContent> decodeImage(const Tensor& tensor, const char* for
         .dtype = DType::U8,
         .shape = {static_cast<std::uint64_t>(image.height()), static_cast<std::uint64_t>(image.width()), channels},
         .strides = {static_cast<std::uint64_t>(image.bytesPerLine()), channels, 1}};
-    pixels.attach(memorySource(std::string(reinterpret_cast<const char*>(image.constBits()), image.sizeInBytes()),
-                               tensor.source->file()),
-                  0);
-    return EmbeddedContent{
-        QObject::tr("a %1 image of %2 × %3").arg(format).arg(image.width()).arg(image.height()), pixels, {}};
+    pixels.attach(
+        memorySource(std::string(reinterpret_cast<const char*>(image.constBits()), image.sizeInBytes()), tensor.name),
+        0);
+    const auto holder = std::make_shared<Checkpoint>();
+    holder->tensors.push_back(std::move(pixels));
+    return EmbeddedContent{QObject::tr("a %1 image of %2 × %3").arg(format).arg(image.width()).arg(image.height()),
+                           Subject::of(holder, holder->tensors.front()),
+                           {}};
 }
 
 } // namespace
 
 bool mayEmbedContent(const Tensor& tensor)
 {
-    constexpr std::uint64_t mostBytes = 64 << 20;
+
     return tensor.dtype == DType::U8 && tensor.unavailable.empty() && withoutUnitAxes(tensor.shape).size() == 1 &&
-           tensor.elementCount() <= mostBytes;
+           tensor.elementCount() <= requests::ReadBytes::mostBytes;
 }
 
-std::optional<EmbeddedContent> decodeEmbeddedContent(const Tensor& tensor)
+std::optional<EmbeddedContent> decodeEmbeddedContent(Engine& engine, const StoredTensor& stored, const Call& call)
 {
+    const Tensor& tensor = stored.file->tensors[stored.index];
+    assert(mayEmbedContent(tensor));
+    const auto firstBytes = [&](std::uint64_t most) {
+        return QByteArray::fromStdString(
+            engine.ask(requests::ReadBytes{stored, 0, std::min(most, tensor.elementCount())}, call));
+    };
     constexpr std::uint64_t longestText = 2 << 20;
-    const QByteArray head = firstBytes(tensor, 64);
+    const QByteArray head = firstBytes(64);
     if (head.startsWith("\xFF\xD8\xFF"))
-        return decodeImage(tensor, "JPEG");
+        return decodeImage(tensor, firstBytes(tensor.elementCount()), "JPEG");
     if (head.startsWith("\x89PNG"))
-        return decodeImage(tensor, "PNG");
+        return decodeImage(tensor, firstBytes(tensor.elementCount()), "PNG");
     if (!head.trimmed().startsWith('{') && !head.trimmed().startsWith('['))
         return std::nullopt;
-    QByteArray text = firstBytes(tensor, longestText);
+    QByteArray text = firstBytes(longestText);
     while (text.endsWith('\0')) // Padding, to stack texts of several lengths.
         text.chop(1);
     if (QJsonDocument::fromJson(text).isNull())

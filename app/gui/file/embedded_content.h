@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/tensor/tensor.h"
+#include "model/engine/engine.h"
 #include <QString>
 #include <optional>
 
@@ -10,14 +10,14 @@ namespace tl {
 struct EmbeddedContent {
     /// "a JPEG image of 640 × 480"
     QString description;
-    /// U8 [height, width, channels], for an image.
-    std::optional<Tensor> pixels;
+    /// For an image: U8 [height, width, channels], which lies in this process and so needs a `LocalEngine`.
+    std::optional<Subject> pixels;
     QString json;
 };
 
 bool mayEmbedContent(const Tensor& tensor);
 
 /// Nothing unless the bytes are a JPEG, a PNG or JSON text.
-std::optional<EmbeddedContent> decodeEmbeddedContent(const Tensor& tensor);
+std::optional<EmbeddedContent> decodeEmbeddedContent(Engine& engine, const StoredTensor& stored, const Call& call);
 
 } // namespace tl

@@ -1,7 +1,6 @@
 #include "app/gui/file/export_controller.h"
 
-#include "app/gui/kit/file_dialogs.h"
-#include "io/export/writer.h"
+#include "app/gui/machines/remote_controller.h"
 #include "views/export/export_dialog.h"
 #include "views/kit/plain_text.h"
 #include <QDir>
@@ -9,9 +8,13 @@
 
 namespace tl {
 
-ExportController::ExportController(DocumentPtr document, const TensorList& selected, const TensorList& shown,
-                                   bool hasAllFiles, std::shared_ptr<Reducer> reducer, QWidget* parent)
-    : m_document(std::move(document)), m_reducer(std::move(reducer)), m_hasAllFiles(hasAllFiles)
+ExportController::ExportController(MachinePtr machine, EnginePtr engine, DocumentPtr document,
+                                   const TensorList& selected, const TensorList& shown, bool hasAllFiles,
+                                   QWidget* parent)
+    : m_machine(std::move(machine)),
+      m_engine(std::move(engine)),
+      m_document(std::move(document)),
+      m_hasAllFiles(hasAllFiles)
 {
     QStringList titles;
     for (const auto& [title, tensors] : {std::pair(tr("The selection: %1"), selected),
@@ -26,45 +29,65 @@ ExportController::ExportController(DocumentPtr document, const TensorList& selec
     m_dialog =
         new ExportDialog(titles, source.dir().filePath(source.completeBaseName() + "-export.safetensors"), parent);
     m_dialog->setAttribute(Qt::WA_DeleteOnClose);
+    if (m_machine->isRemote())
+        m_dialog->setWindowTitle(tr("Export on %1").arg(m_machine->host()));
     setParent(m_dialog);
     connect(m_dialog, &ExportDialog::edited, this, &ExportController::plan);
-    connect(m_dialog, &QDialog::accepted, this, [this] { emit chosen(m_writer); });
-    connect(m_dialog, &ExportDialog::browseWanted, this, [this] {
-        dialogs::chooseSaveTarget(m_dialog, tr("Export to"), QFile::decodeName(m_dialog->request().output.c_str()),
-                                  {"safetensors (*.safetensors)", "PyTorch (*.pt)", "NumPy archive (*.npz)",
-                                   "NumPy array (*.npy)", "CSV (*.csv)", "PNG (*.png)"},
-                                  [this](const QString& path) { m_dialog->setOutput(path); });
-    });
+    connect(m_dialog, &QDialog::accepted, this, [this] { emit chosen(m_prepared); });
+    connect(m_dialog, &ExportDialog::browseWanted, this, &ExportController::browse);
     m_dialog->open();
     plan();
 }
 
+void ExportController::browse()
+{
+    const QString typed = QFile::decodeName(m_dialog->request().output.c_str());
+    const Place output{m_machine, m_machine->isRemote() ? HostAndPath::parse(typed).path : typed};
+    dialogs::chooseSaveTargetOn(m_dialog, output, tr("Export to"), dialogs::exportFilters(dialogs::TensorCount::Any),
+                                std::bind_front(&ExportDialog::setOutput, m_dialog));
+}
+
 void ExportController::plan()
 {
-    const auto fail = [this](const Error& error) {
-        m_dialog->showError(shown(error.what()).replace("pass --force to replace it", tr("tick Replace")));
-    };
     m_checkJob.cancel();
     ExportRequest typed = m_dialog->request();
     typed.readsAllFiles = m_hasAllFiles;
+    if (m_machine->isRemote()) {
+        const auto [host, path] = HostAndPath::parse(QFile::decodeName(typed.output.c_str()));
+        if (!host.isEmpty() && host != m_machine->host()) {
+            m_planJob.cancel();
+            return m_dialog->showError(
+                tr("The export is written on %1, and cannot go to %2.").arg(m_machine->host(), host));
+        }
+        typed.output = QFile::encodeName(path).toStdString();
+    }
+    const auto prepare = [engine = m_engine, document = m_document, tensors = m_scopes[m_dialog->scope()],
+                          typed](const Call& call) {
+        const CheckpointPtr& source = document->checkpoint;
+        ExportRequest request = typed;
+        request.selection.include = patternsCovering(*source, document->names, tensors);
+        return std::pair(engine->ask(requests::PlanExport{source, indicesOf(tensors, *source), request}, call),
+                         request.commandLine(source->path));
+    };
     m_planJob.start(
-        [document = m_document, tensors = m_scopes[m_dialog->scope()], typed](const std::stop_token&, Progress&) {
-            const Checkpoint& source = *document->checkpoint;
-            ExportRequest request = typed;
-            request.selection.include = patternsCovering(source, document->names, tensors);
-            const std::shared_ptr<io::Writer> writer = io::prepareExport(source, tensors, request);
-            return std::pair(writer, request.commandLine(source.path));
-        },
-        [this, fail](const auto& result) {
-            m_writer = result.first;
-            m_dialog->showPreview({m_writer, &m_writer->plan()}, m_writer->files().size(), result.second);
-            m_checkJob.start(
-                [writer = m_writer, reducer = m_reducer](const std::stop_token& stop, Progress&) {
-                    return valueWarnings(writer->plan(), *reducer, stop);
-                },
-                [this](const std::vector<std::string>& warnings) { m_dialog->addWarnings(warnings); }, fail);
-        },
-        fail);
+        prepare, [this](const auto& result) { showPlan(result.first, result.second); },
+        std::bind_front(&ExportController::showFailure, this));
+}
+
+void ExportController::showPlan(const PreparedExportPtr& prepared, const std::string& commandLine)
+{
+    m_prepared = prepared;
+    m_dialog->showPreview(prepared, commandLine);
+    m_checkJob.ask(m_engine, requests::CheckExport{prepared}, std::bind_front(&ExportDialog::addWarnings, m_dialog),
+                   std::bind_front(&ExportController::showFailure, this));
+}
+
+void ExportController::showFailure(const Error& error)
+{
+    if (isLoss(error))
+        m_dialog->showError(tr("Not connected. Close this, and reconnect."));
+    else
+        m_dialog->showError(shown(error.what()).replace("pass --force to replace it", tr("tick Replace")));
 }
 
 } // namespace tl

@@ -1,39 +1,40 @@
 #pragma once
 
 #include "app/gui/kit/job.h"
+#include "app/gui/machines/machine.h"
 #include "model/browse/document.h"
 #include <QObject>
-
-namespace tl::io {
-class Writer;
-}
 
 namespace tl {
 
 class ExportDialog;
-class Reducer;
 
 /// Opens an `ExportDialog`, and plans what it asks for in the background. It ends with the dialog.
 class ExportController final : public QObject {
     Q_OBJECT
 
 public:
-    /// `selected` and `shown` are tensors of the document, in its order.
-    ExportController(DocumentPtr document, const TensorList& selected, const TensorList& shown, bool hasAllFiles,
-                     std::shared_ptr<Reducer> reducer, QWidget* parent);
+    /// `selected` and `shown` are tensors of the document, in its order. `engine` is the one of `machine` that opened
+    /// it.
+    ExportController(MachinePtr machine, EnginePtr engine, DocumentPtr document, const TensorList& selected,
+                     const TensorList& shown, bool hasAllFiles, QWidget* parent);
 
 signals:
-    void chosen(const std::shared_ptr<tl::io::Writer>& writer);
+    void chosen(const tl::PreparedExportPtr& prepared);
 
 private:
+    void browse();
     void plan();
+    void showPlan(const PreparedExportPtr& prepared, const std::string& commandLine);
+    void showFailure(const Error& error);
 
+    MachinePtr m_machine;
+    EnginePtr m_engine;
     DocumentPtr m_document;
-    std::shared_ptr<Reducer> m_reducer;
     bool m_hasAllFiles;
     std::vector<TensorList> m_scopes;
     ExportDialog* m_dialog = nullptr;
-    std::shared_ptr<io::Writer> m_writer;
+    PreparedExportPtr m_prepared;
     Job m_planJob;
     Job m_checkJob{Priority::Background};
 };

@@ -1,9 +1,9 @@
 #include "app/gui/file/file_details.h"
 
+#include "app/engine/local_engine.h"
 #include "app/gui/file/embedded_content.h"
 #include "app/gui/loaders/distribution_loader.h"
 #include "app/gui/loaders/picture_loader.h"
-#include "model/stats/inspector.h"
 #include "views/file/distribution_view.h"
 #include "views/file/group_view.h"
 #include "views/file/metadata_view.h"
@@ -22,9 +22,8 @@
 
 namespace tl {
 
-FileDetails::FileDetails(ProblemModel* problems, std::shared_ptr<Reducer> reducer, QWidget* parent)
-    : DetailsPane(reducer, parent),
-      m_reducer(std::move(reducer)),
+FileDetails::FileDetails(ProblemModel* problems, QWidget* parent)
+    : DetailsPane(parent),
       m_statistics(distribution->addFigures(tr("Statistics"))),
       m_quantiles(distribution->addFigures(tr("Quantiles"))),
       m_casts(distribution->addFigures(tr("Lost in a cast"))),
@@ -46,6 +45,7 @@ FileDetails::FileDetails(ProblemModel* problems, std::shared_ptr<Reducer> reduce
                          problems->rowCount() == 0 ? tr("Problems") : tr("Problems (%1)").arg(problems->rowCount()));
     });
     connect(tabs, &QTabWidget::currentChanged, this, &FileDetails::showOverview);
+    connect(m_group, &GroupView::layoutNeeded, this, &FileDetails::loadLayout);
     connect(m_group, &GroupView::ridgesNeeded, this, &FileDetails::loadRidges);
     connect(m_group, &GroupView::tensorChosen, this, [this](const std::string& name) {
         showView(m_tensorView);
@@ -64,8 +64,10 @@ FileDetails::FileDetails(ProblemModel* problems, std::shared_ptr<Reducer> reduce
     });
 }
 
-void FileDetails::setModel(const TensorTreeModel* model)
+void FileDetails::setModel(EnginePtr engine, const TensorTreeModel* model)
 {
+    m_engine = std::move(engine);
+    m_layoutJob.cancel();
     m_model = model;
     m_row = QModelIndex();
     m_shownTensor = nullptr;
@@ -91,7 +93,7 @@ void FileDetails::showRow(const QModelIndex& index)
     if (row.tensor == nullptr) {
         m_shownTensor = nullptr;
         m_contentJob.cancel();
-        distributionLoader->load({});
+        distributionLoader->cancel();
 
         if (tensorViews.contains(currentView())) {
             m_tensorView = currentView();
@@ -116,32 +118,38 @@ void FileDetails::showTensor(const Tensor& tensor)
     m_quantiles->setFigures(quantileFigures({}));
     m_casts->setFigures(castFigures({}, 0));
     m_casts->setVisible(isFloat(tensor.dtype));
-    distributionLoader->load({tensor});
-    valuesLoader->load({tensor}, {tensor.name.c_str()});
+    const Subject subject = Subject::of(m_model->document()->checkpoint, tensor);
+    distributionLoader->load(m_engine, {subject});
+    valuesLoader->load(m_engine, {subject}, {tensor.name.c_str()});
     m_contentJob.cancel();
-    showImage(tensor);
+    showImage(m_engine, subject);
     if (!mayEmbedContent(tensor))
         return;
-    m_contentJob.start([tensor](const std::stop_token&, Progress&) { return decodeEmbeddedContent(tensor); },
+    m_contentJob.start([engine = m_engine, stored = std::get<StoredTensor>(subject.origin)](
+                           const Call& call) { return decodeEmbeddedContent(*engine, stored, call); },
                        [this](const std::optional<EmbeddedContent>& content) {
-                           if (!content)
-                               return;
-                           m_contentNote = tr("  ·  holds %1").arg(content->description);
-                           showHeader();
-                           if (content->pixels)
-                               return showImage(*content->pixels);
-                           m_text->setPlainText(content->json);
-                           imagePage->setCurrentWidget(m_text);
-                           tabs->setTabText(indexOfView("image"), tr("Text"));
+                           if (content)
+                               showContent(*content);
                        },
                        [](const Error&) {}); // The other views say why it cannot be read.
 }
 
-void FileDetails::showImage(const Tensor& tensor)
+void FileDetails::showContent(const EmbeddedContent& content)
+{
+    m_contentNote = tr("  ·  holds %1").arg(content.description);
+    showHeader();
+    if (content.pixels)
+        return showImage(std::make_shared<LocalEngine>(), *content.pixels);
+    m_text->setPlainText(content.json);
+    imagePage->setCurrentWidget(m_text);
+    tabs->setTabText(indexOfView("image"), tr("Text"));
+}
+
+void FileDetails::showImage(EnginePtr engine, const Subject& subject)
 {
     imagePage->setCurrentWidget(image);
     tabs->setTabText(indexOfView("image"), tr("Image"));
-    imageLoader->load({tensor}, {tensor.name.c_str()});
+    imageLoader->load(std::move(engine), {subject}, {subject.description().name.c_str()});
 }
 
 void FileDetails::showOverview()
@@ -183,13 +191,24 @@ void FileDetails::raiseSelection()
         showView(m_shownTensor != nullptr ? m_tensorView : "overview");
 }
 
+void FileDetails::loadLayout()
+{
+    m_layoutJob.start([keepsTensors = m_model->document(),
+                       tensors = m_group->tensors()](const Call&) { return GroupView::Layout(tensors); },
+                      [this](GroupView::Layout made) { m_group->showLayout(std::move(made)); },
+                      [](const Error&) {}); // The largest members go on showing.
+}
+
 void FileDetails::loadRidges()
 {
-    m_ridgeJob.start([keepsTensors = m_model->document(), tensors = m_group->ridgeTensors(),
-                      reducer = m_reducer](const std::stop_token& stop,
-                                           Progress&) { return histogramsOverSharedBins(tensors, *reducer, stop); },
-                     [this](const std::vector<Histogram>& histograms) { m_group->showRidges(histograms); },
-                     [this](const Error&) { m_group->showRidges({}); });
+    constexpr std::uint32_t bins = 96;
+    Subjects subjects;
+    for (const Tensor* tensor : m_group->ridgeTensors())
+        subjects.push_back(Subject::of(m_model->document()->checkpoint, *tensor));
+    m_ridgeJob.ask(
+        m_engine, requests::CountInBins{.subjects = subjects, .bins = bins},
+        [this](const std::vector<Histogram>& histograms) { m_group->showRidges(histograms); },
+        [this](const Error&) { m_group->showRidges({}); });
 }
 
 } // namespace tl

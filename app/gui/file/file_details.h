@@ -9,6 +9,7 @@ class QPlainTextEdit;
 
 namespace tl {
 
+struct EmbeddedContent;
 class FigureGrid;
 class GroupView;
 class ProblemModel;
@@ -20,10 +21,10 @@ class FileDetails final : public DetailsPane {
     Q_OBJECT
 
 public:
-    FileDetails(ProblemModel* problems, std::shared_ptr<Reducer> reducer, QWidget* parent);
+    FileDetails(ProblemModel* problems, QWidget* parent);
 
     /// Again after each reload. The views keep their slice, zoom and range.
-    void setModel(const TensorTreeModel* model);
+    void setModel(EnginePtr engine, const TensorTreeModel* model);
     void showRow(const QModelIndex& index);
     /// Takes in what the scan has found since.
     void refresh();
@@ -36,14 +37,16 @@ signals:
 
 private:
     void showTensor(const Tensor& tensor);
-    void showImage(const Tensor& tensor);
+    void showImage(EnginePtr engine, const Subject& subject);
+    void showContent(const EmbeddedContent& content);
     void showOverview();
     /// With a tensor selected, the overview is of the whole file.
     QModelIndex shownGroup() const;
     void showHeader();
+    void loadLayout();
     void loadRidges();
 
-    std::shared_ptr<Reducer> m_reducer;
+    EnginePtr m_engine;
     const TensorTreeModel* m_model = nullptr;
     QPersistentModelIndex m_row;
     const Tensor* m_shownTensor = nullptr;
@@ -58,6 +61,7 @@ private:
 
     QPlainTextEdit* m_text;
     ProblemsView* m_problems;
+    Job m_layoutJob;
     Job m_ridgeJob{Priority::Background};
     Job m_contentJob;
 };

@@ -1,13 +1,10 @@
 #include "app/gui/file/file_page.h"
 
-#include "app/gui/file/beside_model.h"
 #include "app/gui/file/export_controller.h"
 #include "app/gui/file/file_details.h"
 #include "app/gui/kit/settings.h"
 #include "io/base/json/unfold.h"
 #include "io/base/python_line.h"
-#include "io/documents/survey_cache.h"
-#include "io/open/open.h"
 #include "model/core/display.h"
 #include "model/tensor/plain_numbers.h"
 #include "views/file/tensor_browser.h"
@@ -17,7 +14,6 @@
 #include "views/models/tensor_tree_model.h"
 
 #include <QApplication>
-#include <QFile>
 #include <QSplitter>
 
 namespace tl {
@@ -30,60 +26,66 @@ constexpr std::uint64_t largestUnaskedScan = std::uint64_t{64} << 30;
 } // namespace
 
 struct FilePage::Opened {
+    /// The digests of what it remembers have moved into the model.
+    ServedFile file;
     std::shared_ptr<TensorTreeModel> model;
     /// The size of all the tensors, whatever the filter shows.
     std::uint64_t bytes = 0;
-    /// What an earlier scan found, if the cache has one. Its digests are in the model.
-    std::optional<std::vector<Finding>> remembered;
+
     std::string plainNans;
 };
 
-FilePage::FilePage(const QString& path, std::shared_ptr<Reducer> reducer)
-    : Page(displayName(path), {path}), m_path(path), m_reducer(std::move(reducer))
+FilePage::FilePage(const Place& file) : Page({file})
 {
+    setWindowTitle(file.name());
 }
 
 void FilePage::reload()
 {
+    const auto open = [openFile = place().opener({.readsAllFiles = readsAllFiles(), .recallsSurvey = true})](
+                          const Call& call) {
+        Opened opened{openFile(call)};
+        const CheckpointPtr& checkpoint = opened.file.checkpoint;
+        // The model is slow to lay out for very many names, and so is made here too.
+        const auto document = std::make_shared<const Document>(checkpoint, io::unfoldJsonStrings(checkpoint->metadata));
+        opened.model = {new TensorTreeModel(document), std::mem_fn(&QObject::deleteLater)};
+        opened.bytes = opened.model->rowAt({}).rollup.totals.bytes;
+        if (opened.file.remembered)
+            opened.model->addDigests(std::move(opened.file.remembered->digests));
+        opened.plainNans = describePlainNans(checkpoint->metadata);
+        opened.model->moveToThread(qApp->thread());
+        return opened;
+    };
     m_openJob.start(
-        [file = QFile::encodeName(m_path).toStdString(), scope = folderScope()](const std::stop_token& stop,
-                                                                                Progress&) {
-            const CheckpointPtr checkpoint = io::openCheckpoint(file, stop, scope);
-            // The model is slow to lay out for very many names, and so is made here too.
-            auto* model = new TensorTreeModel(
-                std::make_shared<const Document>(checkpoint, io::unfoldJsonStrings(checkpoint->metadata)));
-            Opened opened{{model, std::mem_fn(&QObject::deleteLater)}, model->rowAt({}).rollup.totals.bytes};
-            if (std::optional<Survey> earlier = io::SurveyCache().recall(*checkpoint)) {
-                model->addDigests(std::move(earlier->digests));
-                opened.remembered = std::move(earlier->findings);
-            }
-            opened.plainNans = describePlainNans(checkpoint->metadata);
-            model->moveToThread(qApp->thread());
-            return opened;
-        },
-        [this](const Opened& opened) { showDocument(opened); }, [this](const Error& error) { failToOpen(error); });
+        open, [this](const Opened& opened) { showDocument(opened); },
+        [this](const Error& error) { failToOpen(error); });
     watchOpening(m_openJob);
 }
 
 void FilePage::showDocument(const Opened& opened)
 {
     m_scanJob.cancel();
-    m_scan.reset();
+    m_isScanning = false;
+    m_engine = opened.file.engine;
+    m_hasChecksums = opened.file.hasChecksums;
 
     const auto state = m_browser != nullptr ? std::optional(m_browser->state()) : std::nullopt;
     m_model = opened.model;
     m_document = m_model->document();
     m_browser = new TensorBrowser(m_model.get());
-    m_details->setModel(m_model.get());
+    m_details->setModel(m_engine, m_model.get());
     listWhatOpeningFound();
     showBrowser(m_browser, 53);
-    announce({m_document->checkpoint});
+    announce({opened.file});
     if (!opened.plainNans.empty())
         notices().post(Tone::Warning, shownSentence(opened.plainNans),
                        tr("They are not tensors. The Metadata tab shows them."));
     if (const auto hidden = settings::hiddenColumns())
         m_browser->setHiddenColumns(*hidden);
-    state ? m_browser->restore(*state) : m_browser->selectFirstTensor();
+    if (state)
+        m_browser->restore(*state);
+    else
+        m_browser->selectFirstTensor();
     showCurrentRow();
 
     connect(m_browser, &TensorBrowser::columnsChosen, this,
@@ -114,8 +116,8 @@ void FilePage::offerScan(const Opened& opened)
 {
     m_details->problemsView().setSearch(ProblemsView::Search::Cancelled, false);
     QString purpose = tr("That fills in the statistics and finds NaN. Any tensor that you select is measured anyway.");
-    if (opened.remembered) {
-        m_problems->add({}, *opened.remembered);
+    if (opened.file.remembered) {
+        m_problems->add({}, opened.file.remembered->findings);
         purpose = tr("The statistics shown are from an earlier scan. Only a new one can tell that they still hold.");
     }
     notices().post(Tone::Plain, tr("Scan all %1?").arg(shown(displayBytes(opened.bytes))), purpose, tr("Scan"), [this] {
@@ -127,7 +129,7 @@ void FilePage::offerScan(const Opened& opened)
 DetailsPane* FilePage::makeDetails(QSplitter* splitter)
 {
     m_problems = new ProblemModel(this);
-    m_details = new FileDetails(m_problems, m_reducer, splitter);
+    m_details = new FileDetails(m_problems, splitter);
     connect(m_details, &FileDetails::tensorChosen, this, &FilePage::select);
     connect(&m_details->problemsView(), &ProblemsView::tensorChosen, this, [this](const std::string& name) {
         m_problemTensor = name;
@@ -142,7 +144,7 @@ void FilePage::goToProblem(const Shape& index)
     if (m_document->checkpoint->find(m_problemTensor) != nullptr)
         return m_details->goTo(index);
     m_awaitedElement = index;
-    setFolderScope(io::FolderScope::AllFiles);
+    setReadsAllFiles(true);
 }
 
 void FilePage::showCurrentRow()
@@ -153,25 +155,22 @@ void FilePage::showCurrentRow()
 
 void FilePage::startScan()
 {
-    m_scan = std::make_shared<Surveyor>();
+    m_isScanning = true;
     m_details->problemsView().setSearch(ProblemsView::Search::Running, false);
-    m_scanJob.start(
-        [surveyor = m_scan, checkpoint = m_document->checkpoint, left = m_model->unscannedTensors(),
-         reducer = m_reducer](const std::stop_token& stop, Progress& progress) {
-            if (left.size() == checkpoint->tensors.size())
-                io::SurveyCache().survey(*checkpoint, *surveyor, *reducer, progress, stop);
-            else
-                surveyor->run(*checkpoint, left, allTensors(*checkpoint), true, *reducer, progress, stop);
-            return ProblemsView::Search::Complete;
-        },
-        [this](ProblemsView::Search outcome) {
-            endScan(outcome);
+    const CheckpointPtr& file = m_document->checkpoint;
+    m_scanJob.ask(
+        m_engine, requests::Scan{file, indicesOf(m_model->unscannedTensors(), *file)},
+        [this](std::monostate) {
+            endScan(ProblemsView::Search::Complete);
             if (!std::ranges::all_of(m_document->checkpoint->unread, &Unread::withholdsAllClear))
                 startScanBesideModel();
         },
         [this](const Error& error) {
             endScan(ProblemsView::Search::Cancelled);
-            notices().post(Tone::Bad, tr("The scan failed"), shown(error.what()));
+            if (isLoss(error))
+                notices().post(Tone::Warning, tr("The scan was cut off"), tr("Not every tensor has been looked at."));
+            else
+                notices().post(Tone::Bad, tr("The scan failed"), shown(error.what()));
         });
     watch(m_scanJob, tr("Scanning"), [this] {
         endScan(ProblemsView::Search::Cancelled);
@@ -183,18 +182,22 @@ void FilePage::startScan()
 void FilePage::endScan(ProblemsView::Search outcome)
 {
     poll();
-    m_scan.reset();
+    m_isScanning = false;
     m_model->applyScanResults();
-    m_details->problemsView().setSearch(outcome, !m_document->checkpoint->checksums.empty());
+    m_details->problemsView().setSearch(outcome, m_hasChecksums);
     showCurrentRow();
+}
+
+void FilePage::withdrawAllClear()
+{
+    m_scanJob.cancel();
+    endScan(ProblemsView::Search::OutOfDate);
 }
 
 void FilePage::startScanBesideModel()
 {
-    m_scanJob.start(
-        [model = m_document->checkpoint, reducer = m_reducer](const std::stop_token& stop, Progress& progress) {
-            return scanBesideModel(*model, largestUnaskedScan, *reducer, progress, stop);
-        },
+    m_scanJob.ask(
+        m_engine, requests::ScanBesideModel{m_document->checkpoint, largestUnaskedScan},
         [this](const std::optional<BesideModelScan>& scanned) {
             if (scanned)
                 showScanBesideModel(*scanned);
@@ -228,9 +231,9 @@ void FilePage::showScanBesideModel(BesideModelScan scanned)
 
 void FilePage::poll()
 {
-    if (!m_scan)
+    if (!m_isScanning)
         return;
-    Survey news = m_scan->takeNews();
+    Survey news = m_scanJob.collectNews().survey;
     if (std::ranges::count(news.findings, Finding::Kind::Checksum, &Finding::kind) != 0)
         notices().post(Tone::Bad, tr("%1 is corrupt").arg(windowTitle()),
                        tr("Some of its data fails its checksum. Problems lists where."));
@@ -246,11 +249,11 @@ bool FilePage::canExport() const
 
 void FilePage::chooseExport()
 {
-    auto* controller =
-        new ExportController(m_document, m_browser->selectedTensors(), m_model->tensorsAt({QModelIndex()}),
-                             folderScope() == io::FolderScope::AllFiles, m_reducer, this);
-    connect(controller, &ExportController::chosen, this,
-            [this](const std::shared_ptr<io::Writer>& writer) { startExport([writer] { return writer; }, m_reducer); });
+    auto* controller = new ExportController(place().machine, m_engine, m_document, m_browser->selectedTensors(),
+                                            m_model->tensorsAt({QModelIndex()}), readsAllFiles(), this);
+    connect(controller, &ExportController::chosen, this, [this, engine = m_engine](const PreparedExportPtr& prepared) {
+        startExport(*place().machine, engine, [prepared](const Call&) { return prepared; });
+    });
 }
 
 bool FilePage::select(const std::string& name)

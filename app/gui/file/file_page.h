@@ -6,11 +6,9 @@
 
 namespace tl {
 
-struct BesideModelScan;
 class FileDetails;
 class ProblemModel;
-class Reducer;
-class Surveyor;
+
 class TensorBrowser;
 class TensorTreeModel;
 
@@ -19,9 +17,9 @@ class FilePage final : public Page {
     Q_OBJECT
 
 public:
-    FilePage(const QString& path, std::shared_ptr<Reducer> reducer);
+    explicit FilePage(const Place& file);
 
-    const QString& path() const { return m_path; }
+    const Place& place() const { return places().front(); }
     void chooseExport() override;
     bool canExport() const override;
     bool select(const std::string& name) override;
@@ -33,6 +31,7 @@ protected:
     DetailsPane* makeDetails(QSplitter* splitter) override;
     QString summary() const override;
     void poll() override;
+    void withdrawAllClear() override;
 
 private:
     struct Opened;
@@ -48,14 +47,15 @@ private:
     void showScanBesideModel(BesideModelScan scanned);
     void goToProblem(const Shape& index);
 
-    QString m_path;
-    std::shared_ptr<Reducer> m_reducer;
+    EnginePtr m_engine;
+    bool m_hasChecksums = false;
     DocumentPtr m_document;
     std::shared_ptr<TensorTreeModel> m_model;
     ProblemModel* m_problems = nullptr;
     TensorBrowser* m_browser = nullptr;
     FileDetails* m_details = nullptr;
-    std::shared_ptr<Surveyor> m_scan;
+    /// Whether the news of `m_scanJob` is about the document that is shown.
+    bool m_isScanning = false;
     /// The tensor of the problem that was last chosen, which may lie beside the model.
     std::string m_problemTensor;
     /// Where to go once the other files of the folder are open.

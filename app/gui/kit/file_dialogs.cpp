@@ -1,22 +1,32 @@
 #include "app/gui/kit/file_dialogs.h"
 
 #include "app/gui/kit/settings.h"
+#include "io/export/format_list.h"
+#include "io/open/extensions.h"
+#include "views/kit/plain_text.h"
 
 #include <QFileDialog>
+#include <QRegularExpression>
 
 namespace tl::dialogs {
 namespace {
 
+QString tensorFileFilter()
+{
+    QStringList patterns;
+    for (const std::string& extension : io::readableExtensions())
+        patterns.append("*" + shown(extension));
+    return QObject::tr("Tensor files (%1)").arg(patterns.join(' '));
+}
+
 QFileDialog* makeDialog(QWidget* parent, const QString& title, QFileDialog::FileMode mode, const PathChosen& chosen)
 {
-    auto* dialog = new QFileDialog(parent, title, QFileInfo(settings::recentPaths().value(0)).path());
+    const QString lastLocalPath = settings::recentPaths().filter(QRegularExpression("^/")).value(0);
+    auto* dialog = new QFileDialog(parent, title, QFileInfo(lastLocalPath).path());
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(mode);
-    if (mode != QFileDialog::Directory) {
-        dialog->setNameFilters({QObject::tr("Tensor files (*.safetensors *.pt *.pth *.ckpt *.bin *.pkl *.tar *.npy "
-                                            "*.npz *.joblib *.nemo *.zip *.gz *.tgz *.xz *.bz2 *.lz4 *.zst *.json)"),
-                                QObject::tr("All files (*)")});
-    }
+    if (mode != QFileDialog::Directory)
+        dialog->setNameFilters({tensorFileFilter(), QObject::tr("All files (*)")});
     QObject::connect(dialog, &QDialog::accepted, parent, [dialog, chosen] {
         for (const QString& path : dialog->selectedFiles())
             chosen(path);
@@ -48,15 +58,28 @@ void chooseSaveTarget(QWidget* parent, const QString& title, const QString& name
                       const PathChosen& chosen)
 {
     QFileDialog* dialog = makeDialog(parent, title, QFileDialog::AnyFile, chosen);
-    const auto useSuffixOf = [dialog](const QString& filter) {
-        dialog->setDefaultSuffix(filter.section("*.", 1).chopped(1));
-    };
+    const auto useSuffixOf = [dialog](const QString& filter) { dialog->setDefaultSuffix(suffixOf(filter)); };
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setNameFilters(filters);
     dialog->selectFile(name);
     useSuffixOf(filters.front());
     QObject::connect(dialog, &QFileDialog::filterSelected, dialog, useSuffixOf);
     dialog->open();
+}
+
+QString suffixOf(const QString& filter)
+{
+    return filter.section("*.", 1).chopped(1);
+}
+
+QStringList exportFilters(TensorCount count)
+{
+    QStringList filters;
+    for (const io::ExportFormat& format : io::exportFormats()) {
+        if (format.holdsManyTensors || count == TensorCount::Any)
+            filters.append(QString("%1 (*%2)").arg(shown(format.title), shown(format.extension)));
+    }
+    return filters;
 }
 
 } // namespace tl::dialogs

@@ -21,4 +21,11 @@ void chooseFolder(QWidget* parent, const PathChosen& chosen);
 /// file is replaced.
 void chooseSaveTarget(QWidget* parent, const QString& title, const QString& name, const QStringList& filters,
                       const PathChosen& chosen);
+/// `png`, for `PNG image (*.png)`.
+QString suffixOf(const QString& filter);
+
+enum class TensorCount : std::uint8_t { Any, Many };
+/// For the formats that can be exported to.
+QStringList exportFilters(TensorCount count);
+
 } // namespace tl::dialogs

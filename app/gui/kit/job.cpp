@@ -61,23 +61,31 @@ Dispatcher& dispatcher()
     return instance;
 }
 
+/// An `Error` keeps its own type, by which a handler tells a lost engine from a bad file.
+void passFailure(const std::exception_ptr& failure, const Job::Failed& failed)
+try {
+    std::rethrow_exception(failure);
+} catch (const Error& error) {
+    failed(error);
+} catch (const std::exception&) {
+    failed(currentError());
+}
+
 } // namespace
 
-void Job::launch(std::function<Handler(const std::stop_token&, Progress&)> work, Failed failed)
+void Job::launch(std::function<Handler(const Call&)> work, Failed failed)
 {
     cancel();
     m_state = std::make_shared<State>();
-    dispatcher().start([job = this, priority = m_priority, state = m_state, work = std::move(work),
+    m_mailbox = std::make_shared<Mailbox>();
+    dispatcher().start([job = this, priority = m_priority, state = m_state, mailbox = m_mailbox, work = std::move(work),
                         failed = std::move(failed)]() -> Dispatcher::Outcome {
         Handler handler;
         try {
-            runWithPriority(priority, [&] { handler = work(state->stop.get_token(), state->progress); });
-        } catch (const Error& error) {
-            handler = std::bind_front(failed, error);
-        } catch (const std::bad_alloc&) {
-            handler = std::bind_front(failed, Error("there is not enough memory"));
-        } catch (const std::exception& error) {
-            handler = std::bind_front(failed, Error(error.what()));
+            const Call call{state->stop.get_token(), state->progress, priority, mailbox.get()};
+            runWithPriority(priority, [&] { handler = work(call); });
+        } catch (const std::exception&) {
+            handler = std::bind_front(passFailure, std::current_exception(), failed);
         }
         return [job, state, handler = std::move(handler)] {
             // Checked on the thread that cancels and destroys jobs: only then is `job` known to exist.

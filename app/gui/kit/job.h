@@ -1,9 +1,8 @@
 #pragma once
 
-#include "model/core/error.h"
-#include "model/runtime/progress.h"
-#include "model/runtime/scheduler.h"
+#include "model/engine/engine.h"
 
+#include <cassert>
 #include <memory>
 
 namespace tl {
@@ -19,19 +18,33 @@ public:
     Job& operator=(const Job&) = delete;
     ~Job() { cancel(); }
 
-    /// `work(stop, progress)` runs on another thread and must hold its own share of all that it uses. Then
-    /// `done(its result)` or `failed` runs on the GUI thread.
+    /// `work(call)` runs on another thread and must hold its own share of all that it uses. Then `done(its result)` or
+    /// `failed` runs on the GUI thread.
     template <class Work, class Done>
     void start(Work work, Done done, Failed failed)
     {
-        launch([work = std::move(work), done = std::move(done)](const std::stop_token& stop, Progress& progress)
-                   -> Handler { return [done, result = work(stop, progress)]() mutable { done(std::move(result)); }; },
-               std::move(failed));
+        const auto run = [work = std::move(work), done = std::move(done)](const Call& call) -> Handler {
+            return [done, result = work(call)]() mutable { done(std::move(result)); };
+        };
+        launch(run, std::move(failed));
     }
 
+    /// The work is one request.
+    template <class Request, class Done>
+    void ask(EnginePtr engine, Request request, Done done, Failed failed)
+    {
+        assert(engine != nullptr);
+        start([engine = std::move(engine),
+               request = std::move(request)](const Call& call) { return engine->ask(request, call); },
+              std::move(done), std::move(failed));
+    }
+
+    /// What the work that was started last has found since the last call, even if it has ended.
+    News collectNews() { return m_mailbox->collect(); }
     void cancel();
     bool isRunning() const { return m_state != nullptr; }
     double progress() const;
+    std::string remark() const { return m_state ? m_state->progress.remark() : std::string(); }
 
     /// Whether any job still has work or a result under way.
     static bool anyPending();
@@ -45,10 +58,11 @@ private:
         Progress progress;
     };
 
-    void launch(std::function<Handler(const std::stop_token&, Progress&)> work, Failed failed);
+    void launch(std::function<Handler(const Call&)> work, Failed failed);
 
     Priority m_priority;
     std::shared_ptr<State> m_state;
+    std::shared_ptr<Mailbox> m_mailbox = std::make_shared<Mailbox>();
 };
 
 } // namespace tl

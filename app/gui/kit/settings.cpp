@@ -1,7 +1,7 @@
 #include "app/gui/kit/settings.h"
 
-#include <QDir>
 #include <QSettings>
+#include <QUrl>
 
 namespace tl::settings {
 namespace {
@@ -17,6 +17,11 @@ QSettings store()
     return QSettings(QSettings::IniFormat, QSettings::UserScope, "tensorloupe", "tensorloupe");
 }
 
+QString launchKey(const QString& host)
+{
+    return "launchCommands/" + QUrl::toPercentEncoding(host);
+}
+
 } // namespace
 
 QStringList recentPaths()
@@ -26,7 +31,7 @@ QStringList recentPaths()
 
 void addRecentPath(const QString& path)
 {
-    QStringList paths = QStringList(QDir(path).absolutePath()) + recentPaths();
+    QStringList paths = QStringList(path) + recentPaths();
     paths.removeDuplicates();
     store().setValue(recentKey, paths.mid(0, mostRecentPaths));
 }
@@ -34,6 +39,20 @@ void addRecentPath(const QString& path)
 void clearRecentPaths()
 {
     store().remove(recentKey);
+}
+
+QString launchCommand(const QString& host)
+{
+    // A comma in a file that was edited by hand makes a list.
+    return store().value(launchKey(host)).toStringList().join(',');
+}
+
+void setLaunchCommand(const QString& host, const QString& command)
+{
+    if (command.isEmpty())
+        store().remove(launchKey(host));
+    else
+        store().setValue(launchKey(host), command);
 }
 
 QStringList themeNames()

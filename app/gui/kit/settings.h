@@ -8,10 +8,14 @@
 /// What is kept between runs. A missing or damaged value reads as its default.
 namespace tl::settings {
 
-/// Absolute paths, newest first.
+/// Absolute paths, each with its host if it has one, newest first.
 QStringList recentPaths();
 void addRecentPath(const QString& path);
 void clearRecentPaths();
+
+/// What starts the engine of a host in place of ssh. Empty if nothing does.
+QString launchCommand(const QString& host);
+void setLaunchCommand(const QString& host, const QString& command);
 
 /// In the order of `ThemeChoice`.
 QStringList themeNames();

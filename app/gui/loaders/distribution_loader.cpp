@@ -1,63 +1,32 @@
 #include "app/gui/loaders/distribution_loader.h"
 
-#include "model/stats/inspector.h"
+#include "app/gui/loaders/failure_message.h"
 #include "views/file/distribution_view.h"
 #include "views/kit/figures.h"
-#include "views/kit/plain_text.h"
-#include "views/kit/theme.h"
 #include "views/plots/histogram_plot.h"
 
 #include <QTimer>
 
 namespace tl {
-namespace {
 
-void widen(std::optional<ValueRange>& range, ValueRange other)
-{
-    range = range ? ValueRange{std::min(range->low, other.low), std::max(range->high, other.high)} : other;
-}
-
-} // namespace
-
-DistributionLoader::DistributionLoader(DistributionView* view, std::shared_ptr<Reducer> reducer)
-    : QObject(view), m_view(view), m_reducer(std::move(reducer))
+DistributionLoader::DistributionLoader(DistributionView* view) : QObject(view), m_view(view)
 {
     connect(&view->plot(), &HistogramPlot::visibleRangeChanged, this, &DistributionLoader::loadHistograms);
 }
 
-template <class Measure, class Done>
-void DistributionLoader::measureEach(Job& job, const Measure& measure, Done done)
+void DistributionLoader::load(EnginePtr engine, Subjects subjects)
 {
-    const auto work = [tensors = m_tensors, reducer = m_reducer, measure](const std::stop_token& stop, Progress&) {
-        std::vector<std::invoke_result_t<Measure, const Inspector&>> results;
-        results.reserve(tensors.size());
-        for (const Tensor& tensor : tensors)
-            results.push_back(measure(Inspector(tensor, *reducer, stop)));
-        return results;
-    };
-    job.start(work, done, [this](const Error& error) {
-        const bool byDesign = std::ranges::any_of(
-            m_tensors, [](const Tensor& tensor) { return !tensor.unavailable.empty() && !tensor.damaged; });
-        m_view->showMessage(byDesign ? tr("No values to show") : tr("The values cannot be read"),
-                            shownSentence(error.cause()), byDesign ? Tone::Muted : Tone::Bad);
-    });
-}
-
-void DistributionLoader::load(std::vector<Tensor> tensors)
-{
-    const bool isSameName = !tensors.empty() && !m_tensors.empty() && tensors.front().name == m_tensors.front().name;
+    assert((subjects.size() == 1 || subjects.size() == 2) && "the plot overlays two at most");
+    const bool isSameName =
+        !m_subjects.empty() && subjects.front().description().name == m_subjects.front().description().name;
     m_keptZoom = isSameName && m_view->plot().isZoomed() ? std::optional(m_view->plot().visibleRange()) : std::nullopt;
-    m_tensors = std::move(tensors);
-    m_finiteCount = 0;
-    for (Job* job : {&m_summaryJob, &m_histogramJob, &m_quantileJob, &m_castJob})
-        job->cancel();
-    if (m_tensors.empty())
-        return;
+    cancel();
+    m_engine = std::move(engine);
+    m_subjects = std::move(subjects);
     m_view->setBulk(std::nullopt);
     m_view->plot().setHistograms({});
-    measureEach(
-        m_summaryJob, [](const Inspector& inspector) { return inspector.distribution()->summary; },
-        [this](const std::vector<Summary>& summaries) { onSummaries(summaries); });
+    m_summaryJob.ask(m_engine, requests::Summarize{m_subjects}, std::bind_front(&DistributionLoader::onSummaries, this),
+                     std::bind_front(&DistributionLoader::showWhyNotMeasured, this));
     // Most tensors are done before this, and stepping through them should not flicker.
     QTimer::singleShot(std::chrono::milliseconds(120), this, [this] {
         if (m_summaryJob.isRunning())
@@ -65,45 +34,52 @@ void DistributionLoader::load(std::vector<Tensor> tensors)
     });
 }
 
+void DistributionLoader::cancel()
+{
+    for (Job* job : {&m_summaryJob, &m_histogramJob, &m_quantileJob, &m_castJob})
+        job->cancel();
+    m_subjects.clear();
+    m_finiteCount = 0;
+}
+
 void DistributionLoader::onSummaries(const std::vector<Summary>& summaries)
 {
     emit summariesReady(summaries);
-    std::optional<ValueRange> extent;
+    ValueRange extent = ValueRange::none();
     for (const Summary& summary : summaries) {
         m_finiteCount += summary.finiteCount();
-        if (summary.finite)
-            widen(extent, rangeOf(*summary.finite));
+        extent = extent.unitedWith(summary.finiteRange());
     }
-    if (!extent) {
-        m_view->showMessage(tr("Nothing to plot"),
-                            summaries.front().count == 0 ? tr("The tensor is empty.") : tr("No value is finite."),
-                            Tone::Muted);
-        return;
+    if (extent.isNone()) {
+        const bool isEmpty = summaries.front().count == 0;
+        return m_view->showMessage(tr("Nothing to plot"),
+                                   isEmpty ? tr("The tensor is empty.") : tr("No value is finite."), Tone::Muted);
     }
+
     if (holdsIntegers())
-        extent = {extent->low - 0.5, extent->high + 0.5};
-    m_view->plot().reset(*extent, isComplex(m_tensors.front().dtype) ? tr("Magnitude") : tr("Value"));
+        extent = {extent.low - 0.5, extent.high + 0.5};
+    m_view->plot().reset(extent, isComplex(m_subjects.front().description().dtype) ? tr("Magnitude") : tr("Value"));
     if (m_keptZoom)
         m_view->plot().zoomTo(*m_keptZoom);
     loadHistograms();
-    measureEach(
-        m_quantileJob, [](const Inspector& inspector) { return inspector.quantiles(); },
-        [this](const std::vector<std::vector<double>>& quantiles) { onQuantiles(quantiles); });
+    m_quantileJob.ask(m_engine, requests::FindQuantiles{m_subjects},
+                      std::bind_front(&DistributionLoader::onQuantiles, this), failureToRefine());
 }
 
 void DistributionLoader::onQuantiles(const std::vector<std::vector<double>>& quantiles)
 {
-    std::optional<ValueRange> bulk;
+    ValueRange bulk = ValueRange::none();
     for (const std::vector<double>& values : quantiles) {
         if (!values.empty())
-            widen(bulk, {values.front(), values.back()});
+            bulk = bulk.unitedWith({values.front(), values.back()});
     }
-    m_view->setBulk(bulk);
+    m_view->setBulk(bulk.isNone() ? std::nullopt : std::optional(bulk));
     emit quantilesReady(quantiles.front());
-    if (m_tensors.size() == 1 && isFloat(m_tensors.front().dtype))
-        measureEach(
-            m_castJob, [](const Inspector& inspector) { return inspector.castLoss(shownCasts); },
-            [this](const auto& losses) { emit castLossReady(losses.front()); });
+
+    if (m_subjects.size() != 1 || !isFloat(m_subjects.front().description().dtype))
+        return;
+    const requests::MeasureCastLoss request{m_subjects.front(), {shownCasts.begin(), shownCasts.end()}};
+    m_castJob.ask(m_engine, request, std::bind_front(&DistributionLoader::castLossReady, this), failureToRefine());
 }
 
 void DistributionLoader::loadHistograms()
@@ -112,17 +88,35 @@ void DistributionLoader::loadHistograms()
         return;
     // Few values in many bins would look like a comb.
     const auto binCount =
-        static_cast<std::uint32_t>(std::clamp(std::sqrt(m_finiteCount / m_tensors.size()), 25.0, 128.0));
+        static_cast<std::uint32_t>(std::clamp(std::sqrt(m_finiteCount / m_subjects.size()), 25.0, 128.0));
     const ValueRange range = m_view->plot().visibleRange();
     const Bins bins = holdsIntegers() ? wholeNumberBins(range, std::max(binCount, 64U)) : equalBins(range, binCount);
-    measureEach(
-        m_histogramJob, [bins](const Inspector& inspector) { return inspector.histogram(bins); },
-        [this](std::vector<Histogram> histograms) { m_view->showHistograms(std::move(histograms), m_finiteCount); });
+    m_histogramJob.ask(
+        m_engine, requests::CountInBins{m_subjects, ValueRange{bins.low(), bins.high()}, bins.count()},
+        [this](std::vector<Histogram> histograms) { m_view->showHistograms(std::move(histograms), m_finiteCount); },
+        failureToRefine());
 }
 
 bool DistributionLoader::holdsIntegers() const
 {
-    return std::ranges::all_of(m_tensors, isInteger, &Tensor::dtype);
+    return std::ranges::all_of(m_subjects,
+                               [](const Subject& subject) { return isInteger(subject.description().dtype); });
+}
+
+void DistributionLoader::showWhyNotMeasured(const Error& error)
+{
+    const auto hasNoValuesByDesign = [](const Tensor& tensor) {
+        return !tensor.unavailable.empty() && !tensor.damaged;
+    };
+    if (!isLoss(error) && std::ranges::any_of(m_subjects, hasNoValuesByDesign, &Subject::description))
+        m_view->showMessage(tr("No values to show"), shownSentence(error.cause()), Tone::Muted);
+    else
+        showFailure(*m_view, error);
+}
+
+Job::Failed DistributionLoader::failureToRefine()
+{
+    return [this](const Error& error) { showFailureUnlessLoss(*m_view, error); };
 }
 
 } // namespace tl

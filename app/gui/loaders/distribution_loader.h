@@ -1,9 +1,6 @@
 #pragma once
 
 #include "app/gui/kit/job.h"
-#include "model/stats/cast_loss.h"
-#include "model/stats/summary.h"
-#include "model/tensor/tensor.h"
 
 #include <QObject>
 
@@ -17,10 +14,12 @@ class DistributionLoader final : public QObject {
     Q_OBJECT
 
 public:
-    DistributionLoader(DistributionView* view, std::shared_ptr<Reducer> reducer);
+    explicit DistributionLoader(DistributionView* view);
 
-    /// One tensor, or two to overlay. Drops whatever was under way. The zoom stays if the name does.
-    void load(std::vector<Tensor> tensors);
+    /// One tensor, or two to overlay. The zoom stays if the name does.
+    void load(EnginePtr engine, Subjects subjects);
+    /// Drops whatever was under way.
+    void cancel();
 
 signals:
     /// One per tensor.
@@ -31,16 +30,16 @@ signals:
     void castLossReady(const std::vector<tl::CastLoss>& losses);
 
 private:
-    template <class Measure, class Done>
-    void measureEach(Job& job, const Measure& measure, Done done);
     void onSummaries(const std::vector<Summary>& summaries);
     void onQuantiles(const std::vector<std::vector<double>>& quantiles);
     void loadHistograms();
     bool holdsIntegers() const;
+    void showWhyNotMeasured(const Error& error);
+    Job::Failed failureToRefine();
 
     DistributionView* m_view;
-    std::shared_ptr<Reducer> m_reducer;
-    std::vector<Tensor> m_tensors;
+    EnginePtr m_engine;
+    Subjects m_subjects;
     std::uint64_t m_finiteCount = 0;
     std::optional<ValueRange> m_keptZoom;
     Job m_summaryJob;

@@ -1,23 +1,21 @@
 #pragma once
 
 #include "app/gui/kit/job.h"
-#include "model/compare/pair_metrics.h"
 #include <QObject>
 
 namespace tl {
 
 class ErrorsView;
-class Reducer;
 
 /// Keeps an `ErrorsView` supplied while it shows.
 class ErrorsLoader final : public QObject {
     Q_OBJECT
 
 public:
-    ErrorsLoader(ErrorsView* view, std::shared_ptr<Reducer> reducer);
+    explicit ErrorsLoader(ErrorsView* view);
 
     /// With nothing, the view says that there is nothing to set against each other.
-    void load(std::optional<AlignedPair> pair);
+    void load(EnginePtr engine, const std::optional<PairView>& pair);
 
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
@@ -27,9 +25,8 @@ private:
     void binAgain();
 
     ErrorsView* m_view;
-    std::shared_ptr<Reducer> m_reducer;
-    std::optional<AlignedPair> m_pair;
-    Tensor m_difference;
+    EnginePtr m_engine;
+    Subject m_difference;
     bool m_isStale = false;
     Job m_job;
 };

@@ -1,8 +1,6 @@
 #pragma once
 
 #include "app/gui/kit/job.h"
-#include "model/values/elements.h"
-#include "model/values/picture.h"
 #include <QObject>
 #include <QStringList>
 #include <QTimer>
@@ -10,7 +8,6 @@
 namespace tl {
 
 class PictureView;
-class Reducer;
 
 /// Keeps a `PictureView` supplied while it shows: an overview of the slice, the part in view at screen resolution,
 /// the histogram of the range control, and the value under the pointer.
@@ -18,10 +15,10 @@ class PictureLoader final : public QObject {
     Q_OBJECT
 
 public:
-    PictureLoader(PictureView* view, std::shared_ptr<Reducer> reducer);
+    explicit PictureLoader(PictureView* view);
 
     /// One tensor, or A, B and their difference in one shape.
-    void load(std::vector<Tensor> tensors, const QStringList& titles);
+    void load(EnginePtr engine, Subjects subjects, const QStringList& titles);
     void find(Landmark landmark);
 
 protected:
@@ -33,14 +30,20 @@ private:
     void loadOverviews();
     void loadDetails();
     void loadHistogram();
-    void loadElements(const std::optional<Shape>& index);
+    void pointAt(const std::optional<Shape>& index);
+    void loadElements();
+    /// The index itself, or for a colour that of each channel.
+    std::vector<Shape> indicesToReadOut(const Shape& index) const;
     Job::Failed failure();
+    Job::Failed failureToRefine();
 
     PictureView* m_view;
-    std::shared_ptr<Reducer> m_reducer;
-    std::vector<Tensor> m_tensors;
+    EnginePtr m_engine;
+    Subjects m_subjects;
     /// Their real values as they are arranged. Empty while the content is out of date.
-    std::vector<Tensor> m_arranged;
+    Subjects m_arranged;
+    /// Where the pointer has gone since the read-out was last asked for.
+    std::optional<Shape> m_pointedIndex;
     std::optional<PictureRequest> m_overviewRequest;
     std::optional<PictureRequest> m_detailRequest;
     /// Lets the layout settle first, so that the overview is pooled for the right size.

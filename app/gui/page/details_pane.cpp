@@ -14,7 +14,7 @@
 
 namespace tl {
 
-DetailsPane::DetailsPane(const std::shared_ptr<Reducer>& reducer, QWidget* parent)
+DetailsPane::DetailsPane(QWidget* parent)
     : QWidget(parent),
       header(new SubjectHeader),
       tabs(new QTabWidget),
@@ -22,9 +22,9 @@ DetailsPane::DetailsPane(const std::shared_ptr<Reducer>& reducer, QWidget* paren
       values(new PictureView(false)),
       imagePage(new QStackedWidget),
       image(new PictureView(true)),
-      distributionLoader(new DistributionLoader(distribution, reducer)),
-      valuesLoader(new PictureLoader(values, reducer)),
-      imageLoader(new PictureLoader(image, reducer))
+      distributionLoader(new DistributionLoader(distribution)),
+      valuesLoader(new PictureLoader(values)),
+      imageLoader(new PictureLoader(image))
 {
     useSurface(this);
     setAccessibleName(tr("Views"));

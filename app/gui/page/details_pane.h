@@ -13,7 +13,7 @@ class DistributionLoader;
 class DistributionView;
 class PictureLoader;
 class PictureView;
-class Reducer;
+
 class SubjectHeader;
 
 /// The right half of a tab: a header over views of what is selected. Files and comparisons each add their own views
@@ -28,7 +28,7 @@ public:
     void goTo(const Shape& index);
 
 protected:
-    DetailsPane(const std::shared_ptr<Reducer>& reducer, QWidget* parent);
+    explicit DetailsPane(QWidget* parent);
 
     void insertView(int position, QWidget* view, const QString& name, const QString& title);
     /// Replaces a view's widget, and keeps its place.

@@ -1,10 +1,12 @@
 #include "app/gui/page/page.h"
 
+#include "app/engine/remote_engine.h"
+#include "app/engine/ssh_host.h"
 #include "app/gui/kit/file_dialogs.h"
 #include "app/gui/kit/settings.h"
 #include "app/gui/page/details_pane.h"
+#include "app/gui/page/reports.h"
 #include "io/documents/document_file.h"
-#include "io/export/writer.h"
 #include "model/core/display.h"
 #include "views/kit/message_view.h"
 #include "views/kit/notice.h"
@@ -19,14 +21,14 @@
 
 namespace tl {
 
-Page::Page(const QString& title, const QStringList& paths)
+Page::Page(std::vector<Place> opened)
     : m_notices(new NoticeStack),
       m_message(new MessageView),
       m_stack(new QStackedWidget),
       m_splitter(new QSplitter),
-      m_paths(paths)
+      m_places(std::move(opened))
 {
-    setWindowTitle(title);
+    assert(!m_places.empty() && m_places.size() <= m_monitors.size());
     m_stack->addWidget(m_message);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
@@ -40,11 +42,16 @@ Page::Page(const QString& title, const QStringList& paths)
         m_details = makeDetails(m_splitter);
         reload();
     });
-    connect(&m_fileWatcher, &FileWatcher::changed, this, &Page::reload);
+    for (const EngineMonitor& monitor : m_monitors) {
+        connect(&monitor, &EngineMonitor::filesChanged, this, &Page::catchUp);
+        connect(&monitor, &EngineMonitor::engineLost, this, &Page::postLoss);
+    }
     m_pollTimer.setInterval(std::chrono::milliseconds(100));
     connect(&m_pollTimer, &QTimer::timeout, this, [this] {
         poll();
-        if (currentJob() == nullptr)
+        if (const Watched* current = currentJob())
+            m_message->setDetail(shown(current->job->remark()));
+        else
             m_pollTimer.stop();
         emit statusChanged();
     });
@@ -54,6 +61,16 @@ Status Page::status() const
 {
     const Watched* current = currentJob();
     return current != nullptr ? Status{summary(), current->activity, current->job->progress()} : Status{summary()};
+}
+
+QString Page::device() const
+{
+    return isConnected() ? m_places.front().machine->device() : tr("Not connected");
+}
+
+bool Page::isConnected() const
+{
+    return std::ranges::none_of(m_monitors, &EngineMonitor::hasLostEngine);
 }
 
 void Page::cancel()
@@ -75,24 +92,75 @@ void Page::watch(Job& job, const QString& activity, std::function<void()> onCanc
 
 void Page::watchOpening(Job& job)
 {
-    m_message->setMessage(tr("Opening…"));
-    watch(job, tr("Opening"),
-          [this] { m_message->setMessage(tr("Cancelled"), tr("Press F5 to try again, or close this tab.")); });
+    QStringList hosts;
+    for (const Place& place : m_places)
+        hosts.append(place.machine->host());
+    hosts.removeDuplicates();
+    hosts.removeAll(QString());
+    m_message->setMessage(hosts.isEmpty() ? tr("Opening…") : tr("Opening on %1…").arg(hosts.join(tr(" and "))));
+    m_failure.reset();
+    watch(job, tr("Opening"), [this] {
+        offerInstead(Tone::Plain, tr("Cancelled"), hasContent() ? tr("This is what was read before.") : QString(),
+                     tr("Try again"), [this] { reload(); });
+    });
 }
 
 void Page::failToOpen(const Error& error)
 {
-    if (hasContent()) {
-        m_notices->clear();
-        m_notices->post(Tone::Warning, tr("Cannot reload; this is what was read before"), shown(error.what()),
-                        tr("Try again"), [this] { reload(); });
-        return emit statusChanged();
+    const auto reloadAgain = [this] { reload(); };
+    if (!hasContent()) {
+        m_failure = error;
+        // A file that is yet to be written opens once it is.
+        for (std::size_t i = 0; i < m_places.size(); ++i) {
+            const auto& [machine, path] = m_places[i];
+            if (const EnginePtr engine = machine->engine(); engine && engine->isAlive())
+                m_monitors[i].watch(machine, engine, {QFile::encodeName(path).toStdString()});
+        }
     }
-    m_failure = error;
-    const QString where =
-        shown(error.file()) + (error.tensor().empty() ? QString() : tr(", tensor '%1'").arg(shown(error.tensor())));
-    m_message->setMessage(tr("Cannot open %1").arg(displayName(shown(error.file()))),
-                          shownSentence(error.cause()) + "\n\n" + where, Tone::Bad);
+
+    if (const auto* missing = dynamic_cast<const ProgramMissing*>(&error)) {
+        const QString host = HostAndPath::parse(QString::fromStdString(missing->file())).host;
+        offerInstead(Tone::Plain, tr("%1 needs Tensorloupe's command line").arg(host), shownSentence(error.cause()),
+                     tr("Copy it there"), [this, host, program = missing->program] {
+                         for (const Place& place : m_places) {
+                             if (place.machine->host() == host)
+                                 place.machine->allowCopying(program);
+                         }
+                         reload();
+                     });
+    } else if (hasContent()) {
+        offerInstead(Tone::Warning, tr("Cannot reload; this is what was read before"), shown(error.what()),
+                     tr("Try again"), reloadAgain);
+    } else {
+        const QString where =
+            shown(error.file()) + (error.tensor().empty() ? QString() : tr(", tensor '%1'").arg(shown(error.tensor())));
+        offerInstead(Tone::Bad, tr("Cannot open %1").arg(displayName(shown(error.file()))),
+                     shownSentence(error.cause()).remove("Cannot open: ") + "\n\n" + where, tr("Try again"),
+                     reloadAgain);
+    }
+}
+
+void Page::offerInstead(Tone tone, const QString& text, const QString& detail, const QString& actionLabel,
+                        const std::function<void()>& action)
+{
+    m_notices->clear();
+    if (hasContent()) {
+        withdrawAllClear();
+        m_notices->post(tone, text, detail, actionLabel, action);
+    } else {
+        if (!m_failure)
+            m_failure = Error("it did not open, since the window is asking: " + text.toStdString());
+        m_message->setMessage(text, detail, tone);
+        m_message->offer(actionLabel, action);
+    }
+    emit statusChanged();
+}
+
+void Page::postLoss(const QString& host, const QString& reason)
+{
+    const QString text = host.isEmpty() ? tr("The engine has stopped") : tr("The connection to %1 was lost").arg(host);
+    m_notices->post(Tone::Bad, text, reason + tr(" What has been read so far stays in view."), tr("Reconnect"),
+                    [this] { reload(); });
     emit statusChanged();
 }
 
@@ -123,31 +191,32 @@ void Page::showBrowser(QWidget* browser, int percent)
         setFocus();
 }
 
-void Page::startExport(std::function<std::shared_ptr<io::Writer>()> prepare, std::shared_ptr<Reducer> reducer,
+void Page::startExport(const Machine& machine, EnginePtr engine, std::function<PreparedExportPtr(const Call&)> prepare,
                        const QString& advice)
 {
-    m_exportJob.start(
-        [prepare = std::move(prepare), reducer = std::move(reducer)](const std::stop_token& stop, Progress& progress) {
-            std::shared_ptr<io::Writer> writer = prepare();
-            std::vector<std::string> warnings = writer->writeAndCheck(*reducer, progress, stop);
-            std::ranges::move(describeUnread(writer->plan().unread), std::back_inserter(warnings));
-            return std::pair(writer, warnings);
-        },
-        [this, advice](const auto& result) {
-            const auto& [writer, warnings] = result;
-            const std::size_t others = writer->files().size() - 1;
-            QStringList lines{shown(writer->plan().totals().describe()) + ". " + advice};
-            for (const std::string& warning : warnings)
-                lines.append(shownSentence(warning));
-            m_notices->post(lines.size() == 1 ? Tone::Good : Tone::Warning,
-                            tr("Exported to %1")
-                                .arg(shown(writer->files().front().path +
-                                           (others == 0 ? "" : " and " + counted(others, "more file")))),
-                            firstFew(lines, mostWarningLines));
-            emit statusChanged();
-        },
-        [this](const Error& error) { m_notices->post(Tone::Bad, tr("Nothing was exported"), shown(error.what())); });
-    watch(m_exportJob, tr("Exporting"), [this] { m_notices->post(Tone::Plain, tr("The export was cancelled")); });
+    const bool isServed = dynamic_cast<const RemoteEngine*>(engine.get()) != nullptr;
+    const auto write = [engine = std::move(engine), prepare = std::move(prepare)](const Call& call) {
+        const PreparedExportPtr prepared = prepare(call);
+        return std::pair(prepared, engine->ask(requests::RunExport{prepared}, call));
+    };
+    const auto report = [this, prefix = machine.spell({}), advice](const auto& result) {
+        postExportReport(*m_notices, prefix, *result.first, result.second, advice);
+        emit statusChanged();
+    };
+    m_exportJob.start(write, report, [this](const Error& error) {
+        if (isLoss(error))
+            m_notices->post(Tone::Bad, tr("The export was cut off"),
+                            tr("Its output is either whole or not there. Reconnect, and export again."));
+        else
+            m_notices->post(Tone::Bad, tr("Nothing was exported"), shown(error.what()));
+    });
+    watch(m_exportJob, tr("Exporting"), [this, isServed] {
+        if (isServed)
+            m_notices->post(Tone::Warning, tr("The export was told to stop"),
+                            tr("It may have finished first. Its output is either whole or not there."));
+        else
+            m_notices->post(Tone::Plain, tr("The export was cancelled"));
+    });
 }
 
 void Page::noteSelection(const std::string& name)
@@ -163,8 +232,8 @@ bool Page::showView(const QString& name)
 
 void Page::setWatchesFiles(bool watches)
 {
-    m_watchesFiles = watches;
-    m_fileWatcher.watch(watches ? m_paths : QStringList());
+    for (EngineMonitor& monitor : m_monitors)
+        monitor.setReportsChanges(watches);
 }
 
 void Page::choosePlotTarget()
@@ -187,36 +256,45 @@ void Page::choosePlotTarget()
                               });
 }
 
-void Page::announce(const std::vector<CheckpointPtr>& checkpoints)
+void Page::announce(const std::vector<ServedFile>& files)
 {
+    assert(files.size() == m_places.size());
     m_notices->clear();
-    m_paths.resize(std::ssize(checkpoints));
-    for (const CheckpointPtr& checkpoint : checkpoints) {
-        if (&checkpoint == &checkpoints.front() || checkpoint != checkpoints.front())
-            postReports(*checkpoint);
-        for (const std::string& file : checkpoint->files)
-            m_paths.append(QFile::decodeName(file.c_str()));
+    std::array<std::vector<std::string>, 2> watchedPaths;
+    std::array<std::uint64_t, 2> stamps{};
+    for (std::size_t i = 0; i < files.size(); ++i) {
+        const Checkpoint& checkpoint = *files[i].checkpoint;
+        // Two files of one engine share a monitor, so that a loss is reported once.
+        const std::size_t monitor = files[i].engine == files.front().engine ? 0 : i;
+        std::ranges::copy(files[i].watchedPaths, std::back_inserter(watchedPaths[monitor]));
+        stamps[monitor] += files[i].stamp;
+        if (i == 0 || m_places[i] != m_places.front())
+            postFileReports(*m_notices, checkpoint);
+        emit opened(m_places[i].machine->spell(QDir(QFile::decodeName(checkpoint.path.c_str())).absolutePath()));
     }
-    postFolderScope(checkpoints);
-    setWatchesFiles(m_watchesFiles);
+    for (std::size_t i = 0; i < files.size(); ++i) {
+        const EnginePtr engine = watchedPaths[i].empty() ? nullptr : files[i].engine;
+        m_monitors[i].watch(m_places[i].machine, engine, watchedPaths[i], stamps[i]);
+    }
+    postFolderScope(files);
 }
 
-void Page::setFolderScope(io::FolderScope scope)
+void Page::setReadsAllFiles(bool readsAll)
 {
-    m_folderScope = scope;
+    m_readsAllFiles = readsAll;
     reload();
 }
 
-void Page::postFolderScope(const std::vector<CheckpointPtr>& checkpoints)
+void Page::postFolderScope(const std::vector<ServedFile>& files)
 {
-    if (m_folderScope == io::FolderScope::AllFiles) {
+    if (m_readsAllFiles) {
         m_notices->post(Tone::Plain, tr("The files beside the model are shown too, each under its own name"), {},
-                        tr("Show the model alone"), [this] { setFolderScope(io::FolderScope::Model); });
+                        tr("Show the model alone"), [this] { setReadsAllFiles(false); });
         return;
     }
     std::set<std::string> names;
-    for (const CheckpointPtr& checkpoint : checkpoints) {
-        for (const Unread& entry : checkpoint->unread) {
+    for (const ServedFile& file : files) {
+        for (const Unread& entry : file.checkpoint->unread) {
             if (!entry.withholdsAllClear())
                 names.insert(entry.name);
         }
@@ -227,7 +305,7 @@ void Page::postFolderScope(const std::vector<CheckpointPtr>& checkpoints)
     m_filesBesideNotice =
         m_notices->post(Tone::Plain, tr("Only the model is shown"),
                         tr("Left out: %1").arg(shown(displayNames(std::vector(names.begin(), names.end()), mostNamed))),
-                        tr("Open all files"), [this] { setFolderScope(io::FolderScope::AllFiles); });
+                        tr("Open all files"), [this] { setReadsAllFiles(true); });
 }
 
 void Page::reportOnFilesBeside(Tone tone, const QString& text, const QString& detail)
@@ -235,44 +313,13 @@ void Page::reportOnFilesBeside(Tone tone, const QString& text, const QString& de
     if (m_filesBesideNotice && !m_filesBesideNotice->isHidden())
         m_filesBesideNotice->setMessage(tone, text, detail);
     else
-        m_notices->post(tone, text, detail, tr("Open all files"),
-                        [this] { setFolderScope(io::FolderScope::AllFiles); });
-}
-
-void Page::postReports(const Checkpoint& checkpoint)
-{
-    const QString path = QFile::decodeName(checkpoint.path.c_str());
-    QStringList damage;
-    for (const Error& error : checkpoint.damage)
-        damage.append(error.file() == checkpoint.path ? shownSentence(error.cause()) : shown(error.what()));
-    if (const auto lost = std::ranges::count(checkpoint.tensors, true, &Tensor::damaged); lost != 0)
-        damage.prepend(tr("%1 cannot be read; the others are shown.")
-                           .arg(shown(counted(static_cast<std::uint64_t>(lost), "tensor"))));
-    if (!damage.isEmpty())
-        m_notices->post(Tone::Bad, tr("%1 is damaged").arg(displayName(path)), firstFew(damage));
-
-    QStringList lines;
-    for (const Unread& entry : checkpoint.unread) {
-        if (entry.withholdsAllClear())
-            lines.append(tr("Not read: %1").arg(shown(entry.text())));
-    }
-    const QString title = lines.isEmpty() ? tr("%1 opened with warnings") : tr("Not all of %1 could be read");
-    for (const std::string& warning : checkpoint.warnings)
-        lines.append(checkpoint.files.size() > 1 ? shown(warning) : shownSentence(warning));
-    if (!lines.isEmpty())
-        m_notices->post(Tone::Warning, title.arg(displayName(path)), firstFew(lines));
-    emit opened(path);
+        m_notices->post(tone, text, detail, tr("Open all files"), [this] { setReadsAllFiles(true); });
 }
 
 const Page::Watched* Page::currentJob() const
 {
     const auto found = std::ranges::find_if(m_watched, [](const Watched& watched) { return watched.job->isRunning(); });
     return found == m_watched.end() ? nullptr : &*found;
-}
-
-QString displayName(const QString& path)
-{
-    return shown(QDir(QDir(path).absolutePath()).dirName().toStdString());
 }
 
 } // namespace tl

@@ -2,8 +2,8 @@
 
 #include "app/gui/kit/history.h"
 #include "app/gui/kit/job.h"
-#include "app/gui/page/file_watcher.h"
-#include "io/open/open.h"
+#include "app/gui/machines/engine_monitor.h"
+#include "app/gui/machines/place.h"
 #include "views/kit/theme.h"
 #include "views/shell/status_bar.h"
 
@@ -16,12 +16,9 @@ class QStackedWidget;
 
 namespace tl {
 
-namespace io {
-class Writer;
-}
 class DetailsPane;
 class MessageView;
-class Reducer;
+
 class Notice;
 class NoticeStack;
 
@@ -31,6 +28,8 @@ class Page : public QWidget {
 
 public:
     Status status() const;
+    /// Where the work is done, for the status bar.
+    virtual QString device() const;
     /// Stops the job that the status names.
     void cancel();
     /// Why the page did not open.
@@ -61,22 +60,38 @@ public:
 
 signals:
     void statusChanged();
+    /// Absolute, and with its host if it has one.
     void opened(const QString& path);
 
 protected:
-    Page(const QString& title, const QStringList& paths);
+    /// One place, or the two sides of a comparison.
+    explicit Page(std::vector<Place> opened);
+
+    const std::vector<Place>& places() const { return m_places; }
+    bool isConnected() const;
+    void swapPlaces() { std::swap(m_places.front(), m_places.back()); }
 
     virtual QString summary() const = 0;
     /// Called several times a second while a watched job runs.
     virtual void poll() {}
+    /// As `reload`, but it may keep what it has of a file that has not changed.
+    virtual void catchUp() { reload(); }
+    /// The content stays although the files were to be read again, so it must no longer vouch for them.
+    virtual void withdrawAllClear() = 0;
 
     /// Shows a job that has just started in the status bar. The newest comes first.
     void watch(Job& job, const QString& activity, std::function<void()> onCancelled);
     /// Watches the job that opens the page.
     void watchOpening(Job& job);
     void failToOpen(const Error& error);
-    /// `prepare` runs off the GUI thread. `advice` is shown once the files are there.
-    void startExport(std::function<std::shared_ptr<io::Writer>()> prepare, std::shared_ptr<Reducer> reducer,
+    /// Says what stands between the user and the content, with a button to go on: in place of the content, or above it
+    /// if there is some.
+    void offerInstead(Tone tone, const QString& text, const QString& detail, const QString& actionLabel,
+                      const std::function<void()>& action);
+
+    /// `prepare` runs off the GUI thread. The files land on `machine`, whose engine it is. `advice` is shown once they
+    /// are there.
+    void startExport(const Machine& machine, EnginePtr engine, std::function<PreparedExportPtr(const Call&)> prepare,
                      const QString& advice = {});
     bool isExporting() const { return m_exportJob.isRunning(); }
     /// Makes the pane on the right, as a child of `splitter`. It is called once, before the first `reload`.
@@ -85,13 +100,14 @@ protected:
     void showBrowser(QWidget* browser, int percent);
     void noteSelection(const std::string& name);
     /// Posts the warnings, the damage and the unread parts of what has just been read, watches its files, and tells the
-    /// window.
-    void announce(const std::vector<CheckpointPtr>& checkpoints);
+    /// window. There is a file for each place.
+    void announce(const std::vector<ServedFile>& files);
     NoticeStack& notices() const { return *m_notices; }
 
-    io::FolderScope folderScope() const { return m_folderScope; }
-    /// Reloads the page with that much of its folders.
-    void setFolderScope(io::FolderScope scope);
+    /// Whether the files beside a folder's model are opened too.
+    bool readsAllFiles() const { return m_readsAllFiles; }
+    /// Reloads the page.
+    void setReadsAllFiles(bool readsAll);
     /// Replaces the text of the notice that offers to open the files beside a model, or posts a new one if it has gone.
     void reportOnFilesBeside(Tone tone, const QString& text, const QString& detail);
 
@@ -104,8 +120,8 @@ private:
 
     const Watched* currentJob() const;
     bool hasContent() const;
-    void postReports(const Checkpoint& checkpoint);
-    void postFolderScope(const std::vector<CheckpointPtr>& checkpoints);
+    void postFolderScope(const std::vector<ServedFile>& files);
+    void postLoss(const QString& host, const QString& reason);
 
     NoticeStack* m_notices;
     MessageView* m_message;
@@ -113,19 +129,15 @@ private:
     QSplitter* m_splitter;
     DetailsPane* m_details = nullptr;
     History m_history;
-    /// Those that were opened, then the files within them.
-    QStringList m_paths;
-    bool m_watchesFiles = false;
-    FileWatcher m_fileWatcher;
+    std::vector<Place> m_places;
+    /// One for each place.
+    std::array<EngineMonitor, 2> m_monitors;
     QList<Watched> m_watched;
     QTimer m_pollTimer;
     Job m_exportJob;
     std::optional<Error> m_failure;
-    io::FolderScope m_folderScope = io::FolderScope::Model;
+    bool m_readsAllFiles = false;
     QPointer<Notice> m_filesBesideNotice;
 };
-
-/// The last part of a path, for a tab or a message.
-QString displayName(const QString& path);
 
 } // namespace tl

@@ -5,8 +5,8 @@
 #include "app/gui/file/file_page.h"
 #include "app/gui/kit/file_dialogs.h"
 #include "app/gui/kit/settings.h"
+#include "app/gui/machines/remote_controller.h"
 #include "app/gui/shell/menus.h"
-#include "model/tensor/selection.h"
 #include "views/kit/commands.h"
 #include "views/kit/notice.h"
 #include "views/kit/plain_text.h"
@@ -35,10 +35,10 @@ QStringList localPaths(const QMimeData& data)
 
 } // namespace
 
-MainWindow::MainWindow(DeviceChoice device)
-    : m_device(device),
+MainWindow::MainWindow(const EngineOptions& options)
+    : m_machines(options),
       m_menus(new Menus(menuBar())),
-      m_startPage(new StartPage({m_menus->open, m_menus->openFolder, m_menus->compare})),
+      m_startPage(new StartPage({m_menus->open, m_menus->openFolder, m_menus->openRemote, m_menus->compare})),
       m_tabs(new QTabWidget),
       m_stack(new QStackedWidget),
       m_statusBar(new StatusBar)
@@ -57,16 +57,16 @@ MainWindow::MainWindow(DeviceChoice device)
     layout->addWidget(notices);
     layout->addWidget(m_stack, 1);
 
-    connect(&m_device, &Device::changed, this, [this] { m_statusBar->setDevice(m_device.name()); });
-    connect(&m_device, &Device::warned, this,
-            [notices](const QString& text) { notices->post(Tone::Warning, tr("The GPU cannot be used"), text); });
+    connect(&m_machines, &Machines::deviceChanged, this, &MainWindow::showCurrentPage);
+    connect(&m_machines, &Machines::noticed, this,
+            [notices](Tone tone, const QString& text, const QString& detail) { notices->post(tone, text, detail); });
     connect(m_tabs, &QTabWidget::currentChanged, this, &MainWindow::showCurrentPage);
     connect(m_tabs, &QTabWidget::tabCloseRequested, this, &MainWindow::closePage);
     connect(m_startPage, &StartPage::recentChosen, this, &MainWindow::openPath);
     connect(m_statusBar, &StatusBar::cancelRequested, this, [this] { currentPage()->cancel(); });
     connectActions();
     connectPageActions();
-    m_statusBar->setDevice(m_device.name());
+    m_machines.at({})->startDevice();
     showRecentPaths();
     showCurrentPage();
 }
@@ -81,6 +81,7 @@ void MainWindow::connectActions()
     const auto open = std::bind_front(&MainWindow::openPath, this);
     connect(m_menus->open, &QAction::triggered, this, [this, open] { dialogs::chooseFiles(this, open); });
     connect(m_menus->openFolder, &QAction::triggered, this, [this, open] { dialogs::chooseFolder(this, open); });
+    connect(m_menus->openRemote, &QAction::triggered, this, [this] { chooseRemote({}); });
     connect(m_menus->compare, &QAction::triggered, this, &MainWindow::chooseComparison);
 
     connect(m_menus->closeTab, &QAction::triggered, this, [this] { closePage(m_tabs->currentIndex()); });
@@ -116,7 +117,8 @@ void MainWindow::connectPageActions()
 void MainWindow::openPaths(const QStringList& paths, const CompareOptions& options)
 {
     if (paths.size() == 2)
-        return addPage(new ComparisonPage(paths[0], paths[1], options, m_device.reducer()));
+        return addPage(
+            new ComparisonPage(m_machines.placeOf(paths[0]), m_machines.placeOf(paths[1]), options, m_machines.at({})));
     for (const QString& path : paths)
         openPath(path);
 }
@@ -152,7 +154,18 @@ void MainWindow::mouseReleaseEvent(QMouseEvent* event)
 
 void MainWindow::openPath(const QString& path)
 {
-    addPage(new FilePage(path, m_device.reducer()));
+    const Place place = m_machines.placeOf(path);
+    if (place.machine->isRemote() && place.path.isEmpty())
+        chooseRemote(place.machine->host());
+    else
+        addPage(new FilePage(place));
+}
+
+void MainWindow::chooseRemote(const QString& host)
+{
+    const QWidget* dialog =
+        dialogs::chooseRemotePath(this, m_machines, host, std::bind_front(&MainWindow::openPath, this));
+    connect(dialog, &QObject::destroyed, &m_machines, &Machines::dropUnused);
 }
 
 void MainWindow::addPage(Page* page)
@@ -175,6 +188,7 @@ void MainWindow::closePage(int index)
     QWidget* page = m_tabs->widget(index);
     m_tabs->removeTab(index);
     delete page;
+    m_machines.dropUnused();
 }
 
 void MainWindow::chooseComparison()
@@ -182,9 +196,10 @@ void MainWindow::chooseComparison()
     QStringList paths;
     for (int tab = 0; tab < m_tabs->count(); ++tab) {
         if (const auto* page = qobject_cast<FilePage*>(m_tabs->widget(tab)))
-            paths.insert(page == currentPage() ? 0 : paths.size(), page->path());
+            paths.insert(page == currentPage() ? 0 : paths.size(), page->place().text());
     }
-    auto* dialog = new CompareDialog(paths, this);
+    auto* dialog = new CompareDialog(paths, m_machines, this);
+    connect(dialog, &QObject::destroyed, &m_machines, &Machines::dropUnused);
     connect(dialog, &CompareDialog::chosen, this,
             [this](const QString& a, const QString& b, const CompareOptions& options) { openPaths({a, b}, options); });
     dialog->open();
@@ -203,6 +218,7 @@ void MainWindow::showCurrentPage()
 
     m_stack->setCurrentIndex(page != nullptr ? 1 : 0);
     m_statusBar->setStatus(page != nullptr ? page->status() : Status());
+    m_statusBar->setDevice(page != nullptr ? page->device() : m_machines.at({})->device());
     for (QAction* action : {m_menus->closeTab, m_menus->filter, m_menus->reload, m_menus->savePlot})
         action->setEnabled(page != nullptr);
     m_menus->copyName->setEnabled(page != nullptr && !page->currentName().empty());

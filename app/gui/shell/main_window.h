@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/kit/device.h"
+#include "app/gui/machines/machines.h"
 #include "model/compare/options.h"
 
 #include <QMainWindow>
@@ -20,10 +20,10 @@ class MainWindow final : public QMainWindow {
     Q_OBJECT
 
 public:
-    explicit MainWindow(DeviceChoice device = DeviceChoice::Auto);
+    explicit MainWindow(const EngineOptions& options);
     ~MainWindow() override;
 
-    /// Two paths are compared. Any other number open in a tab each.
+    /// Two paths are compared. Any other number open in a tab each. Each may be `host:path`.
     void openPaths(const QStringList& paths, const CompareOptions& options = {});
     Page* currentPage() const;
     /// Whether what is opened goes on the list of recent files.
@@ -39,6 +39,7 @@ private:
     void connectActions();
     void connectPageActions();
     void openPath(const QString& path);
+    void chooseRemote(const QString& host);
     void addPage(Page* page);
     void closePage(int index);
     void chooseComparison();
@@ -46,7 +47,7 @@ private:
     void showRecentPaths();
     void showCurrentPage();
 
-    Device m_device;
+    Machines m_machines;
     Menus* m_menus;
     StartPage* m_startPage;
     QTabWidget* m_tabs;

@@ -41,6 +41,8 @@ Menus::Menus(QMenuBar* bar) : QObject(bar)
     open = add(file, tr("&Open file..."), QKeySequence::Open, tr("Open checkpoints or dumps, each in a tab"));
     openFolder =
         add(file, tr("Open &folder..."), tr("Ctrl+Shift+O"), tr("Open a sharded model or a folder of tensor files"));
+    openRemote = add(file, tr("Open remo&te..."), tr("Ctrl+Shift+R"),
+                     tr("Open a file or a folder on another machine, through ssh"));
     m_recent = file->addMenu(tr("Open &recent"));
     file->addSeparator();
     compare = add(file, tr("Co&mpare..."), tr("Ctrl+D"), tr("Hold a second file against a reference"));

@@ -19,6 +19,7 @@ public:
 
     QAction* open = nullptr;
     QAction* openFolder = nullptr;
+    QAction* openRemote = nullptr;
     QAction* compare = nullptr;
     QAction* exportSelection = nullptr;
     QAction* closeTab = nullptr;

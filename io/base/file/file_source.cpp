@@ -1,6 +1,7 @@
 #include "io/base/file/file_source.h"
 
 #include "io/base/file/descriptor.h"
+#include "io/base/file/file_identity.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -10,16 +11,6 @@
 namespace tl::io {
 namespace {
 
-struct Identity {
-    std::uint64_t device;
-    std::uint64_t inode;
-    std::uint64_t size;
-    std::int64_t modifiedSeconds;
-    std::int64_t modifiedNanoseconds;
-
-    bool operator==(const Identity&) const = default;
-};
-
 struct stat statusOf(const Descriptor& file)
 {
     struct stat status{};
@@ -28,12 +19,6 @@ struct stat statusOf(const Descriptor& file)
     if (!S_ISREG(status.st_mode))
         throw Error("not a regular file");
     return status;
-}
-
-Identity identityOf(const struct stat& status)
-{
-    return {status.st_dev, status.st_ino, static_cast<std::uint64_t>(status.st_size), status.st_mtim.tv_sec,
-            status.st_mtim.tv_nsec};
 }
 
 Descriptor openForReading(const std::string& path)
@@ -47,7 +32,7 @@ Descriptor openForReading(const std::string& path)
 
 class FileReader final : public ByteReader {
 public:
-    FileReader(const std::string& path, Identity identity) : m_file(openForReading(path)), m_identity(identity) {}
+    FileReader(const std::string& path, FileIdentity identity) : m_file(openForReading(path)), m_identity(identity) {}
 
     void read(std::uint64_t offset, std::span<std::byte> out) const override
     {
@@ -63,7 +48,7 @@ public:
 
     void requireUnchanged() const override
     {
-        if (identityOf(statusOf(m_file)) != m_identity)
+        if (FileIdentity::of(statusOf(m_file)) != m_identity)
             throw Error(changed);
     }
 
@@ -72,14 +57,14 @@ public:
         auto from = static_cast<off_t>(offset);
         auto to = static_cast<off_t>(fileOffset);
         return ::copy_file_range(m_file.get(), &from, file, &to, count, 0) == static_cast<ssize_t>(count) &&
-               identityOf(statusOf(m_file)) == m_identity;
+               FileIdentity::of(statusOf(m_file)) == m_identity;
     }
 
 private:
     static constexpr const char* changed = "the file has changed since it was opened; open it again";
 
     Descriptor m_file;
-    Identity m_identity;
+    FileIdentity m_identity;
 };
 
 class FileSource final : public ByteSource {
@@ -87,16 +72,14 @@ public:
     explicit FileSource(const std::string& path) : m_path(path)
     {
         const struct stat status = statusOf(openForReading(path));
-        m_identity = identityOf(status);
+        m_identity = FileIdentity::of(status);
         m_changed = status.st_ctim;
     }
 
     /// Unlike the time of modification, that of the last change cannot be set back.
     std::string stamp() const override
     {
-        return fmt::format("{:x}.{:x}.{:x}.{:x}.{:x}.{:x}.{:x}", m_identity.device, m_identity.inode, m_identity.size,
-                           m_identity.modifiedSeconds, m_identity.modifiedNanoseconds, m_changed.tv_sec,
-                           m_changed.tv_nsec);
+        return fmt::format("{}.{:x}.{:x}", m_identity.text(), m_changed.tv_sec, m_changed.tv_nsec);
     }
 
     std::uint64_t size() const override { return m_identity.size; }
@@ -111,7 +94,7 @@ public:
 
 private:
     std::string m_path;
-    Identity m_identity{};
+    FileIdentity m_identity;
     timespec m_changed{};
 };
 

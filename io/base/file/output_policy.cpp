@@ -3,11 +3,8 @@
 #include "model/core/error.h"
 #include "model/core/glob.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <filesystem>
-#include <optional>
 
 namespace tl::io {
 namespace {
@@ -20,14 +17,6 @@ bool liesInHubCache(const std::string& path)
     std::error_code ignored;
     const std::string real = fs::weakly_canonical(path, ignored).string();
     return matchesGlob("*/*s--*/blobs/*", real) || matchesGlob("*/*s--*/snapshots/*/*", real);
-}
-
-std::optional<std::pair<std::uint64_t, std::uint64_t>> deviceAndInode(const std::string& path)
-{
-    struct stat status{};
-    if (::stat(path.c_str(), &status) != 0)
-        return std::nullopt;
-    return std::pair(status.st_dev, status.st_ino);
 }
 
 } // namespace
@@ -75,15 +64,15 @@ std::string destinationOf(const std::string& path, Overwrite overwrite)
 InputFiles::InputFiles(const std::vector<std::string>& paths)
 {
     for (const std::string& path : paths) {
-        if (const auto identity = deviceAndInode(path))
-            m_identities.push_back(*identity);
+        if (const auto identity = FileIdentity::at(path))
+            m_places.push_back(identity->place);
     }
-    std::ranges::sort(m_identities);
+    std::ranges::sort(m_places);
 }
 
 void InputFiles::requireNotAmong(const std::string& path) const
 {
-    if (const auto identity = deviceAndInode(path); identity && std::ranges::binary_search(m_identities, *identity))
+    if (const auto identity = FileIdentity::at(path); identity && std::ranges::binary_search(m_places, identity->place))
         throw Error("is being read from, and an input is never overwritten; choose another name", path);
 }
 

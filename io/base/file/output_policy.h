@@ -1,5 +1,7 @@
 #pragma once
 
+#include "io/base/file/file_identity.h"
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -27,8 +29,8 @@ public:
     void requireNotAmong(const std::string& path) const;
 
 private:
-    /// Device and inode, sorted.
-    std::vector<std::pair<std::uint64_t, std::uint64_t>> m_identities;
+    /// Sorted.
+    std::vector<FileIdentity::Place> m_places;
 };
 
 } // namespace tl::io

@@ -9,9 +9,9 @@
 namespace tl::io {
 namespace {
 
-using Json = nlohmann::json;
+using JsonValue = nlohmann::json;
 
-class SaxAdapter final : public Json::json_sax_t {
+class SaxAdapter final : public JsonValue::json_sax_t {
 public:
     explicit SaxAdapter(JsonEvents& events) : m_events(events) {}
 
@@ -48,7 +48,7 @@ public:
         return true;
     }
 
-    bool parse_error(std::size_t position, const std::string& /*token*/, const Json::exception& error) override
+    bool parse_error(std::size_t position, const std::string& /*token*/, const JsonValue::exception& error) override
     {
         std::string_view reason = error.what();
         reason = reason.substr(0, reason.find("; last read"));
@@ -88,7 +88,7 @@ private:
 void parseJson(std::string_view text, JsonEvents& events)
 {
     SaxAdapter adapter(events);
-    Json::sax_parse(text.data(), text.data() + text.size(), &adapter);
+    JsonValue::sax_parse(text.data(), text.data() + text.size(), &adapter);
 }
 
 void JsonTreeBuilder::scalar(JsonScalar value)

@@ -2,14 +2,40 @@
 
 #include "io/containers/compression/spill.h"
 #include "model/core/display.h"
+#include "model/runtime/scheduler.h"
 
 #include <atomic>
+#include <condition_variable>
 #include <mutex>
 
 namespace tl::io {
 namespace {
 
 constexpr std::uint64_t stepBytes = 256 << 10;
+
+/// A mutex whose `lock` throws `Cancelled` rather than wait on after `currentStop` is set.
+class StoppableMutex {
+public:
+    void lock()
+    {
+        std::unique_lock guard(m_mutex);
+        if (!m_released.wait(guard, currentStop(), [this] { return !m_isHeld; }))
+            throw Cancelled();
+        m_isHeld = true;
+    }
+
+    void unlock()
+    {
+        const std::scoped_lock guard(m_mutex);
+        m_isHeld = false;
+        m_released.notify_all();
+    }
+
+private:
+    std::mutex m_mutex;
+    std::condition_variable_any m_released;
+    bool m_isHeld = false;
+};
 
 class InflatingReader final : public ByteReader {
 public:
@@ -31,11 +57,13 @@ private:
     void inflateUpTo(std::uint64_t end) const
     {
         const std::scoped_lock lock(m_mutex);
+        const std::stop_token stop = currentStop();
         // Reading a header should not inflate much more than the header.
         std::vector<std::byte> buffer(std::min(stepBytes, 2 * end));
         while (m_ready < end) {
             if (m_failure)
                 std::rethrow_exception(m_failure);
+            throwIfStopped(stop); // Between two steps, so the next reader carries on from here.
             try {
                 const std::size_t count =
                     m_decoder->read(std::span(buffer).first(std::min(buffer.size(), m_size - m_ready)));
@@ -52,7 +80,7 @@ private:
             m_decoder.reset();
     }
 
-    mutable std::mutex m_mutex;
+    mutable StoppableMutex m_mutex;
     mutable std::unique_ptr<Decoder> m_decoder;
     std::uint64_t m_size;
     mutable Spill m_spill;

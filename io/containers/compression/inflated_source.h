@@ -6,7 +6,7 @@
 namespace tl::io {
 
 /// The first `size` decompressed bytes. They are decompressed in sequence, only as far as they are read, and
-/// kept in the cache for random access.
+/// kept in the cache for random access. A read that has to decompress heeds `currentStop`.
 SourcePtr inflatedSource(Codec codec, SourcePtr compressed, std::uint64_t size);
 
 /// At most `count` bytes from the start.

@@ -55,9 +55,12 @@ std::optional<std::uint64_t> findDescriptor(const ByteSource& file, ZipPlacement
                 continue;
             placement.crc = static_cast<std::uint32_t>(field(record, 4, 4));
             placement.storedSize = length;
-            placement.size = isLong                                     ? field(record, 16, 8)
-                             : placement.method == ZipPlacement::stored ? length
-                                                                        : field(record, 12, 4);
+            if (isLong)
+                placement.size = field(record, 16, 8);
+            else if (placement.method == ZipPlacement::stored)
+                placement.size = length;
+            else
+                placement.size = field(record, 12, 4);
             return start + at + (isLong ? longRecord : shortRecord);
         }
     }

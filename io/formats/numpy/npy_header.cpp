@@ -29,7 +29,11 @@ public:
 
     std::string string()
     {
-        const char quote = accept("'") ? '\'' : accept("\"") ? '"' : '\0';
+        char quote = '\0';
+        if (accept("'"))
+            quote = '\'';
+        else if (accept("\""))
+            quote = '"';
         const std::size_t end = m_rest.find(quote);
         if (quote == '\0' || end == std::string_view::npos)
             throw unexpected("a string");

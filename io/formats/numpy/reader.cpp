@@ -11,8 +11,6 @@
 namespace tl::io {
 namespace {
 
-constexpr std::string_view extension = ".npy";
-
 /// `prefix` goes before the names inside an array of objects, which is how NumPy saves a dict. Returns the offset
 /// after the array.
 std::uint64_t addArray(const Input& input, const std::string& prefix, Checkpoint& checkpoint)
@@ -53,9 +51,14 @@ std::uint64_t addArray(const Input& input, const std::string& prefix, Checkpoint
 
 } // namespace
 
+bool looksLikeNpy(std::string_view head)
+{
+    return head.starts_with(npySignature);
+}
+
 bool isArrayEntry(const ArchiveEntry& entry)
 {
-    return entry.name.ends_with(extension) && !entry.name.starts_with("__MACOSX/");
+    return entry.name.ends_with(npyExtension.text) && !entry.name.starts_with("__MACOSX/");
 }
 
 std::uint64_t readNpy(const Input& input, Checkpoint& checkpoint)
@@ -72,7 +75,7 @@ void readNpz(const Input& input, const Archive& archive, Checkpoint& checkpoint)
         throwIfStopped(input.stop);
         if (!isArrayEntry(entry))
             continue;
-        Tensor lost{.name = entry.name.substr(0, entry.name.size() - extension.size())};
+        Tensor lost{.name = entry.name.substr(0, entry.name.size() - npyExtension.text.size())};
         try {
             if (!entry.bytes)
                 throw Error(entry.fault);

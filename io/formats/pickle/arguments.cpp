@@ -58,7 +58,9 @@ std::string describeKind(const Value& value)
         return "a container";
     if (value.as<Persistent>() != nullptr)
         return "a reference to outside data";
-    return value.isNone() ? "None" : value.as<BigInt>() != nullptr ? "an integer that is too large" : "a number";
+    if (value.isNone())
+        return "None";
+    return value.as<BigInt>() != nullptr ? "an integer that is too large" : "a number";
 }
 
 SourcePtr ByteStrings::sourceOf(Value value)

@@ -38,6 +38,23 @@ bool isNegative(std::string_view bytes)
     return !bytes.empty() && (bytes.back() & 0x80) != 0;
 }
 
+/// Removes what follows a backslash, and returns the byte that it stands for.
+char takeEscaped(std::string_view& text)
+{
+    switch (const char code = takeChar(text)) {
+    case 'x':
+        return static_cast<char>(takeHex(text, 2));
+    case 'n':
+        return '\n';
+    case 'r':
+        return '\r';
+    case 't':
+        return '\t';
+    default:
+        return code;
+    }
+}
+
 } // namespace
 
 std::optional<std::int64_t> parseDecimal(std::string_view digits)
@@ -99,16 +116,8 @@ std::string parseQuoted(std::string_view text)
     text = text.substr(1, text.size() - 2);
     std::string result;
     while (!text.empty()) {
-        char next = takeChar(text);
-        if (next == '\\' && !text.empty()) {
-            const char code = takeChar(text);
-            next = code == 'x'   ? static_cast<char>(takeHex(text, 2))
-                   : code == 'n' ? '\n'
-                   : code == 'r' ? '\r'
-                   : code == 't' ? '\t'
-                                 : code;
-        }
-        result += next;
+        const char next = takeChar(text);
+        result += next == '\\' && !text.empty() ? takeEscaped(text) : next;
     }
     return result;
 }

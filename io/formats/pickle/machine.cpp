@@ -145,7 +145,10 @@ Value Machine::makeGlobal(std::string_view module, std::string_view name)
 {
     if (module.size() + name.size() > longestNameOrNumber)
         limits::refuse("bytes in the name of a class", longestNameOrNumber);
-    module = module == "__builtin__" ? "builtins" : module == "copy_reg" ? "copyreg" : module;
+    if (module == "__builtin__")
+        module = "builtins";
+    else if (module == "copy_reg")
+        module = "copyreg";
     charge(module.size() + name.size());
     return make(Global{fmt::format("{}.{}", module, name), module.size()});
 }

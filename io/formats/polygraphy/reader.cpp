@@ -2,8 +2,7 @@
 
 #include "io/base/impostors.h"
 #include "io/base/json/json_events.h"
-#include "io/open/detect.h"
-#include "io/open/member_files.h"
+#include "io/base/member_merging.h"
 #include "model/core/glob.h"
 #include "model/core/limits.h"
 #include "model/tensor/naming.h"
@@ -38,7 +37,7 @@ std::string decodeBase64(std::string_view text)
 
 void addEncodedArray(const std::string& text, const std::string& name, const Input& input, Checkpoint& checkpoint)
 try {
-    Checkpoint array = readAnyFormat(input.inner(memorySource(decodeBase64(text), input.bytes->file())));
+    Checkpoint array = input.nested.read(input.inner(memorySource(decodeBase64(text), input.bytes->file())));
     for (Tensor& tensor : array.tensors) {
         tensor.isBuried = true;
         if (array.tensors.size() == 1)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/base/input.h"
+#include "io/base/format.h"
 
 namespace tl::io {
 
@@ -8,5 +8,8 @@ bool looksLikePolygraphy(std::string_view head);
 
 /// What `polygraphy run` saves of its inputs or outputs: JSON in which each array is a file in base64.
 std::uint64_t readPolygraphy(const Input& input, Checkpoint& checkpoint);
+
+inline constexpr std::array polygraphyExtensions{Extension{".json", Extension::Promise::Nothing}};
+inline constexpr Format polygraphyFormat{looksLikePolygraphy, readPolygraphy, polygraphyExtensions};
 
 } // namespace tl::io

@@ -72,10 +72,12 @@ Range describe(HeaderEntry& entry, Tensor& tensor)
 {
     if (!entry.fault.empty())
         throw Error(entry.fault);
-    if (!entry.dtype || !entry.shape || !entry.offsets)
-        throw Error(fmt::format("its header entry has no valid {}", !entry.dtype   ? "dtype"
-                                                                    : !entry.shape ? "shape"
-                                                                                   : "data_offsets"));
+    if (!entry.dtype)
+        throw Error("its header entry has no valid dtype");
+    if (!entry.shape)
+        throw Error("its header entry has no valid shape");
+    if (!entry.offsets)
+        throw Error("its header entry has no valid data_offsets");
     const Shape& offsets = *entry.offsets;
     if (offsets.size() != 2 || offsets[0] > offsets[1])
         throw Error::mismatch("data_offsets", "[begin, end] in bytes", displayList(offsets));

@@ -1,14 +1,15 @@
 #include "io/formats/torch/embedded_bytes.h"
 
 #include "io/base/impostors.h"
+#include "io/base/member_merging.h"
 #include "io/formats/ndarray/array.h"
 #include "io/formats/torch/torch_types.h"
-#include "io/open/detect.h"
-#include "io/open/member_files.h"
 #include "model/core/display.h"
 #include "model/core/text.h"
 #include "model/tensor/dtype_spelling.h"
 #include "model/tensor/naming.h"
+
+#include <algorithm>
 
 namespace tl::io {
 namespace {
@@ -62,8 +63,8 @@ void addEmbeddedBytes(const Input& outer, const SourcePtr& bytes, const std::str
     const std::string size = counted(bytes->size(), "byte");
     std::optional<Checkpoint> embedded;
     try {
-        if (isKnownFormat(headOf(*bytes)))
-            embedded = readAnyFormat(outer.inner(bytes));
+        if (outer.nested.knows(headOf(*bytes)))
+            embedded = outer.nested.read(outer.inner(bytes));
     } catch (const NotATensorFile&) {
         embedded.reset();
     } catch (const Error& error) {

@@ -5,6 +5,7 @@
 #include "io/formats/torch/leaf_values.h"
 #include "model/core/limits.h"
 
+#include <algorithm>
 #include <unordered_set>
 
 namespace tl::io {

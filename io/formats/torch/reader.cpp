@@ -7,6 +7,7 @@
 #include "model/core/arithmetic.h"
 #include "model/core/display.h"
 
+#include <algorithm>
 #include <unordered_map>
 
 namespace tl::io {

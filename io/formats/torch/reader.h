@@ -1,6 +1,8 @@
 #pragma once
 
 #include "io/base/archive.h"
+#include "io/base/format.h"
+#include "io/formats/torch/legacy_stream.h"
 #include "io/formats/torch/object_walker.h"
 
 namespace tl::io {
@@ -19,5 +21,13 @@ std::uint64_t readPlainPickle(const Input& input, Checkpoint& checkpoint);
 
 /// Gives `use` the pickle of a file from `torch.save` or `pickle.dump`. False if the file is neither.
 bool withMainPickle(const Input& input, const std::function<void(const pickle::Pickle&, const StorageFinder&)>& use);
+
+/// The newer form has the same extensions and the signature of any zip, whose reader hands it to `readTorchFolder`.
+inline constexpr std::array torchExtensions{Extension{".pt"}, Extension{".pth"}, Extension{".ckpt"}, Extension{".bin"}};
+inline constexpr Format legacyTorchFormat{looksLikeLegacyTorch, readLegacyTorch, torchExtensions};
+
+inline constexpr std::array pickleExtensions{Extension{".pkl"}, Extension{.text = ".pickle", .isRare = true},
+                                             Extension{".joblib"}};
+inline constexpr Format pickleFormat{pickle::looksLikePickle, readPlainPickle, pickleExtensions};
 
 } // namespace tl::io

@@ -190,10 +190,10 @@ private:
 
 } // namespace
 
-std::vector<std::string> copyStructure(const ExportPlan& plan, TorchPickler& out)
+std::vector<std::string> copyStructure(const ExportPlan& plan, const Input& disk, TorchPickler& out)
 try {
     const std::string bareName = plan.tensors.front().uncast.name;
-    const Input input = outermostInput(plan.structure, bareName, {});
+    const Input input = disk.inner(plan.structure, bareName);
     std::vector<std::string> warnings;
     const bool isPickle = withMainPickle(input, [&](const pickle::Pickle& content, const StorageFinder& storages) {
         TensorFates fates = decideTensorFates(plan, content, storages, input, out, warnings);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/base/input.h"
 #include "io/formats/torch/torch_pickler.h"
 #include "model/export/export_plan.h"
 
@@ -7,6 +8,7 @@ namespace tl::io {
 
 /// Writes the objects of `plan.structure` again. A tensor that the plan changes is replaced, one that it leaves out
 /// goes from its dict or becomes `None`, and all else is copied as it is. Returns warnings.
-std::vector<std::string> copyStructure(const ExportPlan& plan, TorchPickler& out);
+/// `disk` is the input around that file, as `folderInput` makes it.
+std::vector<std::string> copyStructure(const ExportPlan& plan, const Input& disk, TorchPickler& out);
 
 } // namespace tl::io

@@ -1,0 +1,78 @@
+#include "app/engine/connector.h"
+
+#include "app/engine/launch.h"
+#include "app/engine/local_engine.h"
+
+#include <filesystem>
+
+namespace tl {
+namespace {
+
+bool hasNvidiaDriver()
+{
+    // The last is how the driver shows under WSL.
+    return std::ranges::any_of(std::array{"/dev/nvidiactl", "/proc/driver/nvidia", "/usr/lib/wsl/lib/libcuda.so.1"},
+                               [](const char* path) {
+                                   std::error_code ignored;
+                                   return std::filesystem::exists(path, ignored);
+                               });
+}
+
+} // namespace
+
+EnginePtr Connector::connect(const Connect& start, const Call& call)
+{
+    std::unique_lock lock(m_mutex);
+    m_changed.wait(lock, call.stop, [this] { return !m_isStarting; });
+    throwIfStopped(call.stop);
+    if (m_engine && m_engine->isAlive())
+        return m_engine;
+
+    m_isStarting = true;
+    lock.unlock();
+    EnginePtr started;
+    std::exception_ptr failure;
+    try {
+        started = start(call);
+    } catch (...) {
+        failure = std::current_exception();
+    }
+    lock.lock();
+    m_isStarting = false;
+    m_changed.notify_all();
+    if (failure)
+        std::rethrow_exception(failure);
+    return m_engine = started;
+}
+
+EnginePtr Connector::current()
+{
+    const std::scoped_lock lock(m_mutex);
+    return m_engine;
+}
+
+std::string EngineOptions::deviceFlag() const
+{
+    return "--device=" + std::string(deviceChoiceNames.at(static_cast<std::size_t>(device)));
+}
+
+EnginePtr startEngineHere(const EngineOptions& options, const Call& call)
+{
+    const bool mayUseGpu =
+        options.device == DeviceChoice::Cuda || (options.device == DeviceChoice::Auto && hasNvidiaDriver());
+    if (!mayUseGpu && !options.prefersOwnProcess)
+        return std::make_shared<LocalEngine>();
+    Command command{{options.programFolder + "/tensorloupe-cli", "serve", options.deviceFlag()}};
+    if (options.threads != 0)
+        command.words.push_back("--threads=" + std::to_string(options.threads));
+    try {
+        return launchEngine(command, "this machine", call);
+    } catch (const Error& error) {
+        if (!mayUseGpu)
+            throw;
+        const auto refuse = [cause = error.cause()](Reducer&) -> std::unique_ptr<Reducer> { throw DeviceError(cause); };
+        return std::make_shared<LocalEngine>(options.device, refuse);
+    }
+}
+
+} // namespace tl

@@ -1,0 +1,116 @@
+#include "app/engine/handlers.h"
+#include "app/engine/subject_values.h"
+#include "io/base/file/output_policy.h"
+#include "io/documents/survey_cache.h"
+#include "io/open/open.h"
+#include "model/core/text.h"
+
+#include <filesystem>
+#include <unordered_set>
+
+namespace tl {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string absolutePathOf(const std::string& path)
+{
+    std::error_code ignored;
+    return (fs::current_path(ignored) / io::withHomeExpanded(path)).string();
+}
+
+bool isListedBefore(const FolderEntry& a, const FolderEntry& b)
+{
+    return a.isFolder != b.isFolder ? a.isFolder : naturalLess(a.name, b.name);
+}
+
+} // namespace
+
+std::uint64_t stampOf(const std::vector<std::string>& paths)
+{
+    std::uint64_t sum = 0;
+    for (const std::string& path : paths)
+        sum += std::hash<std::string>()(path + '\n' + io::stampOfPath(io::withHomeExpanded(path)));
+    return sum;
+}
+
+OpenedFile handle(const requests::Open& request, const Work& work)
+{
+    const std::string path = request.makesPathAbsolute ? absolutePathOf(request.path) : request.path;
+    const auto scope = request.readsAllFiles ? io::FolderScope::AllFiles : io::FolderScope::Model;
+    // Taken first, so that a file which is replaced meanwhile counts as changed.
+    const std::uint64_t ownStamp = stampOf({path});
+    OpenedFile opened{io::openCheckpoint(path, work.stop, scope)};
+
+    // A folder may have any number of files, and each costs the file system a call twice a second.
+    constexpr std::size_t mostWatchedFiles = 512;
+    opened.watchedPaths = opened.checkpoint->files;
+    opened.watchedPaths.resize(std::min(opened.watchedPaths.size(), mostWatchedFiles));
+    opened.stamp = ownStamp + stampOf(opened.watchedPaths);
+    opened.watchedPaths.insert(opened.watchedPaths.begin(), path);
+
+    opened.hasChecksums = !opened.checkpoint->checksums.empty();
+    if (request.recallsSurvey)
+        opened.remembered = io::SurveyCache().recall(*opened.checkpoint);
+    return opened;
+}
+
+FolderContents handle(const requests::ListFolder& request, const Work& work)
+try {
+    fs::path folder = fs::path(absolutePathOf(request.path)).lexically_normal();
+    if (fs::is_regular_file(folder) || !folder.has_filename())
+        folder = folder.parent_path();
+    FolderContents contents{folder.string()};
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+        throwIfStopped(work.stop);
+        // A broken link is listed too, and says what is wrong with it when it is opened.
+        std::error_code failure;
+        const bool isFolder = entry.is_directory(failure);
+        const io::FileIdentity file = io::FileIdentity::at(entry.path()).value_or(io::FileIdentity{});
+        contents.entries.push_back({entry.path().filename().string(), isFolder, file.size,
+                                    std::clamp<std::int64_t>(file.modifiedSeconds, 0, UINT32_MAX)});
+    }
+    std::ranges::sort(contents.entries, isListedBefore);
+    return contents;
+} catch (const fs::filesystem_error& error) {
+    throw Error("cannot list it: " + error.code().message(), request.path);
+}
+
+std::monostate handle(const requests::Scan& request, const Work& work)
+{
+    const Checkpoint& file = *request.file;
+    const TensorList measured = tensorsAt(file, request.tensors);
+    Surveyor surveyor([&](const Survey& found) { work.post({found}); });
+    if (measured.size() == file.tensors.size())
+        io::SurveyCache().survey(file, surveyor, work.reducer, work.progress, work.stop);
+    else
+        surveyor.run(file, measured, allTensors(file), true, work.reducer, work.progress, work.stop);
+    return {};
+}
+
+std::optional<BesideModelScan> handle(const requests::ScanBesideModel& request, const Work& work)
+{
+    const Checkpoint& model = *request.model;
+    const CheckpointPtr whole = io::openCheckpoint(model.path, work.stop, io::FolderScope::AllFiles);
+    std::unordered_set<std::string_view> known;
+    for (const Tensor& tensor : model.tensors)
+        known.insert(tensor.name);
+    TensorList others = allTensors(*whole);
+    std::erase_if(others, [&](const Tensor* tensor) { return known.contains(tensor->name); });
+    if (totalsOf(others).bytes > request.mostBytes)
+        return std::nullopt;
+
+    Surveyor surveyor;
+    surveyor.run(*whole, others, others, false, work.reducer, work.progress, work.stop);
+    BesideModelScan scanned{surveyor.all(), whole->unread};
+    scanned.survey.digests.clear();
+    std::unordered_set<std::string_view> reported;
+    for (const Error& damage : model.damage)
+        reported.insert(damage.what());
+    std::ranges::copy_if(whole->damage, std::back_inserter(scanned.survey.errors),
+                         [&](const Error& damage) { return !reported.contains(damage.what()); });
+    sortFindings(scanned.survey.findings);
+    return scanned;
+}
+
+} // namespace tl

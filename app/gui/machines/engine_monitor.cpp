@@ -1,0 +1,69 @@
+#include "app/gui/machines/engine_monitor.h"
+
+#include "views/kit/plain_text.h"
+
+namespace tl {
+
+EngineMonitor::EngineMonitor()
+{
+    m_timer.setSingleShot(true);
+    m_timer.setInterval(std::chrono::milliseconds(500));
+    connect(&m_timer, &QTimer::timeout, this, &EngineMonitor::askForStatus);
+}
+
+void EngineMonitor::watch(MachinePtr machine, EnginePtr engine, std::vector<std::string> paths,
+                          std::optional<std::uint64_t> stamp)
+{
+    // Keeping the stamp catches a change that came during a reload that has failed.
+    if (!stamp && engine == m_engine && paths == m_paths)
+        return;
+    m_machine = std::move(machine);
+    m_engine = std::move(engine);
+    m_paths = std::move(paths);
+    startOver();
+    if (m_reportsChanges)
+        m_stamp = stamp;
+}
+
+void EngineMonitor::setReportsChanges(bool reports)
+{
+    if (std::exchange(m_reportsChanges, reports) != reports && !hasLostEngine())
+        startOver();
+}
+
+void EngineMonitor::startOver()
+{
+    m_stamp.reset();
+    m_hasUnreportedChange = false;
+    m_timer.stop();
+    m_job.cancel();
+    if (m_engine)
+        askForStatus();
+}
+
+void EngineMonitor::askForStatus()
+{
+    m_job.ask(
+        m_engine, requests::ReadStatus{m_reportsChanges ? m_paths : std::vector<std::string>()},
+        [this](const EngineStatus& status) {
+            m_timer.start();
+            m_machine->noteStatus(m_engine, status);
+            compareStamp(status.stamp);
+        },
+        [this](const Error& error) {
+            if (isLoss(error))
+                emit engineLost(m_machine->host(), shownSentence(error.cause()));
+            else
+                m_timer.start();
+        });
+}
+
+void EngineMonitor::compareStamp(std::uint64_t stamp)
+{
+    if (std::exchange(m_stamp, stamp).value_or(stamp) != stamp)
+        m_hasUnreportedChange = true;
+    else if (std::exchange(m_hasUnreportedChange, false))
+        emit filesChanged();
+}
+
+} // namespace tl

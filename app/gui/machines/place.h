@@ -1,0 +1,38 @@
+#pragma once
+
+#include "app/gui/machines/machine.h"
+
+namespace tl {
+
+/// A path as a user spells it.
+struct HostAndPath {
+    /// As scp reads `host:path`, except that a local path that exists wins.
+    static HostAndPath parse(const QString& text);
+
+    /// Empty for this machine.
+    QString host;
+    QString path;
+};
+
+/// An open file, and the engine whose handle it is.
+struct ServedFile : OpenedFile {
+    EnginePtr engine;
+};
+
+/// A file or a folder on some machine.
+struct Place {
+    bool operator==(const Place&) const = default;
+    QString text() const { return machine->spell(path); }
+    /// For a tab: the last part of the path, after the host.
+    QString name() const;
+    /// For a job to call. Its errors name the host too. Without `connectToEngine`, the machine's engine opens it.
+    std::function<ServedFile(const Call&)> opener(requests::Open request, Connect connectToEngine = {}) const;
+
+    MachinePtr machine;
+    QString path;
+};
+
+/// The last part of a path, for a tab or a message.
+QString displayName(const QString& path);
+
+} // namespace tl

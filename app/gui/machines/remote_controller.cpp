@@ -1,0 +1,122 @@
+#include "app/gui/machines/remote_controller.h"
+
+#include "app/engine/ssh_host.h"
+#include "app/gui/kit/settings.h"
+#include "views/kit/plain_text.h"
+#include "views/shell/remote_dialog.h"
+
+#include <QFileInfo>
+#include <QTimer>
+
+namespace tl::dialogs {
+namespace {
+
+/// Lists in the background the folders that a `RemoteDialog` asks for. It ends with the dialog.
+class RemoteController final : public QObject {
+public:
+    using FindMachine = std::function<MachinePtr(const QString& host)>;
+
+    RemoteController(RemoteDialog* dialog, FindMachine findMachine)
+        : QObject(dialog), m_dialog(dialog), m_findMachine(std::move(findMachine))
+    {
+        dialog->setAttribute(Qt::WA_DeleteOnClose);
+        connect(dialog, &RemoteDialog::hostChanged, this, &RemoteController::showHost);
+        connect(dialog, &RemoteDialog::folderWanted, this, &RemoteController::list);
+        connect(dialog, &RemoteDialog::copyWanted, this, [this] {
+            machine()->allowCopying(m_offeredProgram);
+            list(m_wantedFolder);
+            m_dialog->showStatus(RemoteDialog::tr("Copying to %1…").arg(m_dialog->host()), Tone::Muted);
+        });
+        connect(dialog, &QDialog::accepted, this, &RemoteController::machine);
+        auto* remarkTimer = new QTimer(this);
+        connect(remarkTimer, &QTimer::timeout, this, [this] {
+            if (const std::string remark = m_job.remark(); !remark.empty())
+                m_dialog->showStatus(shown(remark), Tone::Muted);
+        });
+        remarkTimer->start(std::chrono::milliseconds(200));
+        showHost();
+        dialog->open();
+    }
+
+    void list(const QString& folder)
+    {
+        m_wantedFolder = folder;
+        const MachinePtr host = machine();
+        const QString activity =
+            host->engine() ? RemoteDialog::tr("Asking %1…") : RemoteDialog::tr("Connecting to %1…");
+        m_dialog->showStatus(activity.arg(host->host()), Tone::Muted);
+        m_job.start([connectToEngine = host->connection(), path = QFile::encodeName(folder).toStdString()](
+                        const Call& call) { return connectToEngine(call)->ask(requests::ListFolder{path}, call); },
+                    [this](FolderContents contents) { m_dialog->showFolder(std::move(contents)); },
+                    [this](const Error& error) { showFailure(error); });
+    }
+
+private:
+    /// The host as it is typed, with the launch command that is typed.
+    MachinePtr machine()
+    {
+        settings::setLaunchCommand(m_dialog->host(), m_dialog->launchCommand());
+        return m_findMachine(m_dialog->host());
+    }
+
+    void showHost()
+    {
+        m_job.cancel();
+        m_dialog->suggestLaunchCommand(settings::launchCommand(m_dialog->host()));
+        if (const QString name = m_dialog->host(); !name.isEmpty() && !isValidHostName(name.toStdString()))
+            m_dialog->refuseHost();
+    }
+
+    void showFailure(const Error& error)
+    {
+        if (const auto* missing = dynamic_cast<const ProgramMissing*>(&error)) {
+            m_offeredProgram = missing->program;
+            m_dialog->offerCopy(shownSentence(error.cause()));
+        } else {
+            m_dialog->showStatus(error.file().empty() ? shownSentence(error.cause()) : shown(error.what()), Tone::Bad);
+        }
+    }
+
+    RemoteDialog* m_dialog;
+    FindMachine m_findMachine;
+    QString m_wantedFolder;
+    std::string m_offeredProgram;
+    Job m_job;
+};
+
+} // namespace
+
+QWidget* chooseRemotePath(QWidget* parent, Machines& machines, const QString& host, const PathChosen& chosen)
+{
+    QStringList hosts{host};
+    for (const QString& path : settings::recentPaths())
+        hosts.append(HostAndPath::parse(path).host);
+    hosts.removeDuplicates();
+    hosts.removeAll(QString());
+
+    auto* dialog = new RemoteDialog(hosts, parent);
+    auto* controller = new RemoteController(dialog, std::bind_front(&Machines::at, &machines));
+    QObject::connect(dialog, &QDialog::accepted, parent,
+                     [dialog, &machines, chosen] { chosen(machines.at(dialog->host())->spell(dialog->path())); });
+    if (!host.isEmpty())
+        controller->list({});
+    return dialog;
+}
+
+void chooseSaveTargetOn(QWidget* parent, const Place& suggested, const QString& title, const QStringList& filters,
+                        const TargetChosen& chosen)
+{
+    if (!suggested.machine->isRemote()) {
+        return chooseSaveTarget(parent, title, suggested.path, filters,
+                                [chosen](const QString& path) { chosen(path, QFile::exists(path)); });
+    }
+    const QFileInfo file(suggested.path);
+    auto* dialog = new RemoteDialog({suggested.machine->host()}, parent);
+    dialog->askForNewFile(title, file.fileName(), suffixOf(filters.front()));
+    auto* controller = new RemoteController(dialog, [machine = suggested.machine](const QString&) { return machine; });
+    QObject::connect(dialog, &QDialog::accepted, parent,
+                     [dialog, chosen] { chosen(dialog->path(), dialog->replacesFile()); });
+    controller->list(file.path());
+}
+
+} // namespace tl::dialogs
