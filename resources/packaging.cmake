@@ -8,6 +8,7 @@ install(TARGETS tensorloupe-cli)
 install(FILES ${desktop}/completion.bash DESTINATION ${completions} RENAME tensorloupe-cli)
 install(FILES README.md DESTINATION ${documents})
 install(FILES LICENSE DESTINATION ${documents} RENAME copyright)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/licences DESTINATION ${documents} OPTIONAL) # From .ci/package.
 install(DIRECTORY docs DESTINATION ${documents} PATTERN *.py EXCLUDE)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "")
 if(TL_GUI)
@@ -19,7 +20,7 @@ if(TL_GUI)
     install(DIRECTORY resources/samples DESTINATION ${CMAKE_INSTALL_DATADIR}/tensorloupe PATTERN __pycache__ EXCLUDE)
     # What is loaded at run time, and so escapes dpkg-shlibdeps.
     set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, libqt6svg6, fonts-dejavu-core, shared-mime-info")
-    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "qt6-wayland, qt6-gtk-platformtheme, desktop-file-utils")
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "qt6-wayland, qt6-gtk-platformtheme, desktop-file-utils, openssh-client")
 endif()
 
 set(CPACK_GENERATOR DEB)
