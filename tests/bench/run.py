@@ -9,25 +9,26 @@ import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent.parent
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
 CLI = ROOT / "build/bin/tensorloupe-cli"
-# Our command, its files, and the ratio that is aimed for.
+# Our command and its files.
 CASES = [
-    ("stats", ["llm-bf16.safetensors"], 4),
-    ("stats", ["llm-pt.pt"], 4),
-    ("stats", ["llm-f16.safetensors"], 2),
-    ("stats", ["llm-f32.safetensors"], 2),
-    ("stats", ["zeros-bf16.safetensors"], 2),
-    ("stats", ["transposed-pt.pt"], 2),
-    ("stats", ["huge-tensor.safetensors"], 2),
-    ("stats", ["many-10k.safetensors"], None),
-    ("stats", ["many.safetensors"], 8),
-    ("diff", ["llm-bf16.safetensors", "llm-bf16-tuned.safetensors"], 1.5),
-    ("ls", ["many-10k.safetensors"], None),
-    ("ls", ["many.safetensors"], 2),
-    ("ls", ["many-pt.pt"], 8),
-    ("ls", ["sharded-1tb"], 1),
-    ("export", ["llm-bf16.safetensors"], 1 / 1.2),
+    ("stats", ["llm-bf16.safetensors"]),
+    ("stats", ["llm-pt.pt"]),
+    ("stats", ["llm-f16.safetensors"]),
+    ("stats", ["llm-f32.safetensors"]),
+    ("stats", ["zeros-bf16.safetensors"]),
+    ("stats", ["transposed-pt.pt"]),
+    ("stats", ["huge-tensor.safetensors"]),
+    ("stats", ["many-10k.safetensors"]),
+    ("stats", ["many.safetensors"]),
+    ("diff", ["llm-bf16.safetensors", "llm-bf16-tuned.safetensors"]),
+    ("ls", ["many-10k.safetensors"]),
+    ("ls", ["many.safetensors"]),
+    ("ls", ["many-pt.pt"]),
+    ("ls", ["sharded-1tb"]),
+    ("export", ["llm-bf16.safetensors"]),
 ]
 # A title, a shape of 256 MiB or so in F32, and the order in which the other side has its axes.
 PERMUTATIONS = [
@@ -37,7 +38,6 @@ PERMUTATIONS = [
     ("a matrix against its transpose", (8000, 8400), (1, 0)),
     ("six axes reversed", (16, 16, 16, 24, 24, 28), (5, 4, 3, 2, 1, 0)),
 ]
-MOST_PERMUTED_RATIO = 3
 
 
 def timed(command):
@@ -96,40 +96,39 @@ def permuted_commands(folder):
 
 
 def print_permuted(data, rounds):
-    print("\n| Work | Permuted, s | In order, s | Ratio | At most | Peak, MiB |\n|---|--:|--:|--:|--:|--:|")
+    print("\n| Work | Permuted, s | In order, s | Ratio | Peak, MiB |\n|---|--:|--:|--:|--:|")
     data.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=data) as folder:
         for title, permuted, plain in permuted_commands(Path(folder)):
             os.sync()
             turns = [[timed([CLI, *words, "--device", "cpu"]) for words in (permuted, plain)] for _ in range(rounds)]
             ours, memory, base = map(statistics.median, zip(*((*x, y[0]) for x, y in turns), strict=True))
-            cells = f"{ours:.2f} | {base:.2f} | {ours / base:.1f} | {MOST_PERMUTED_RATIO} | {memory:.0f}"
+            cells = f"{ours:.2f} | {base:.2f} | {ours / base:.1f} | {memory:.0f}"
             print(f"| {title} | {cells} |", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT / "build-bench", help="where the 11 GB of workloads go")
-    parser.add_argument("--peer", type=Path, default=ROOT.parent / "shared/bench", help="the folder of the scripts")
+    parser.add_argument("--peer", type=Path, default=HERE, help="a folder with other versions of the two scripts")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("only", nargs="*", help="run the rows that mention one of these words, 'permuted' or 'window'")
     arguments = parser.parse_args()
     if arguments.only == ["permuted"]:
         return print_permuted(arguments.data, arguments.rounds)
-    if not (arguments.peer / "torch_baseline.py").exists():
-        sys.exit(f"{arguments.peer} lacks make_large.py and torch_baseline.py; name their folder with --peer")
+    if not all((arguments.peer / script).exists() for script in ("make_large.py", "torch_baseline.py")):
+        sys.exit(f"{arguments.peer} must hold make_large.py and torch_baseline.py")
     subprocess.run([sys.executable, arguments.peer / "make_large.py", arguments.data], check=True, stdout=sys.stderr)
 
-    print("| Work | Ours, s | Peer, s | Ratio | Target | Peak, MiB |\n|---|--:|--:|--:|--:|--:|")
-    for verb, names, target in CASES:
+    print("| Work | Ours, s | Peer, s | Ratio | Peak, MiB |\n|---|--:|--:|--:|--:|")
+    for verb, names in CASES:
         title = f"`{verb}` {' and '.join(name.split('.')[0] for name in names)}"
         if arguments.only and not any(word in title for word in arguments.only):
             continue
         paths = [arguments.data / name for name in names]
         rounds = [one_round(verb, paths, arguments.peer, arguments.data) for _ in range(arguments.rounds)]
         ours, memory, theirs = map(statistics.median, zip(*rounds, strict=True))
-        aim = f"{target:.2g}" if target else ""
-        print(f"| {title} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} | {aim} | {memory:.0f} |", flush=True)
+        print(f"| {title} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} | {memory:.0f} |", flush=True)
 
     if not arguments.only or "permuted" in arguments.only:
         print_permuted(arguments.data, arguments.rounds)
