@@ -42,10 +42,7 @@ OpenedFile handle(const requests::Open& request, const Work& work)
     const std::uint64_t ownStamp = stampOf({path});
     OpenedFile opened{io::openCheckpoint(path, work.stop, scope)};
 
-    // A folder may have any number of files, and each costs the file system a call twice a second.
-    constexpr std::size_t mostWatchedFiles = 512;
     opened.watchedPaths = opened.checkpoint->files;
-    opened.watchedPaths.resize(std::min(opened.watchedPaths.size(), mostWatchedFiles));
     opened.stamp = ownStamp + stampOf(opened.watchedPaths);
     opened.watchedPaths.insert(opened.watchedPaths.begin(), path);
 

@@ -193,6 +193,21 @@ private slots:
         QVERIFY(!user.window.currentPage()->canExport());
     }
 
+    void aVerdictIsWithdrawnWhileAReloadWaits()
+    {
+        Driver user({"box:a.safetensors", "box:a.safetensors"});
+        const auto verdict = [&] { return user.find<Notice>("Verdict").text(); };
+        VERIFY_CONTAINS(verdict(), "Identical");
+        {
+            ::kill(processOf("box"), SIGSTOP);
+            const auto resume = qScopeGuard([this] { ::kill(processOf("box"), SIGCONT); });
+            user.window.currentPage()->reload();
+            QTRY_VERIFY(verdict().contains("Out of date"));
+        }
+        waitUntilIdle();
+        VERIFY_CONTAINS(verdict(), "Identical");
+    }
+
     void pairingByValueSaysHowMuchItFetches()
     {
         const std::string port = m_folder.save("renamed", {makeTensor("x", {20, 20}, m_values)});

@@ -35,9 +35,8 @@ TensorList tensorsToRead(const Comparison& paired, bool matchesValues)
 
 MirroredFile mirrorOf(const ServedFile& file, const std::string& hostPrefix, const std::vector<MirroredFile>& earlier)
 {
-    const bool isAllStamped = file.watchedPaths.size() > file.checkpoint->files.size();
     const auto unchanged = std::ranges::find_if(earlier, [&](const MirroredFile& kept) {
-        return isAllStamped && kept.original.engine == file.engine && kept.original.stamp == file.stamp;
+        return kept.original.engine == file.engine && kept.original.stamp == file.stamp;
     });
     if (unchanged != earlier.end())
         return *unchanged;

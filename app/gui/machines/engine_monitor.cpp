@@ -7,7 +7,6 @@ namespace tl {
 EngineMonitor::EngineMonitor()
 {
     m_timer.setSingleShot(true);
-    m_timer.setInterval(std::chrono::milliseconds(500));
     connect(&m_timer, &QTimer::timeout, this, &EngineMonitor::askForStatus);
 }
 
@@ -43,8 +42,11 @@ void EngineMonitor::startOver()
 
 void EngineMonitor::askForStatus()
 {
+    const requests::ReadStatus request{m_reportsChanges ? m_paths : std::vector<std::string>()};
+    // Each path costs the file system a call, so a folder of very many files is asked about less often.
+    m_timer.setInterval(std::chrono::milliseconds(std::max<std::size_t>(500, request.watchedPaths.size())));
     m_job.ask(
-        m_engine, requests::ReadStatus{m_reportsChanges ? m_paths : std::vector<std::string>()},
+        m_engine, request,
         [this](const EngineStatus& status) {
             m_timer.start();
             m_machine->noteStatus(m_engine, status);

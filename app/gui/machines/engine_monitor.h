@@ -6,8 +6,8 @@
 
 namespace tl {
 
-/// Asks an engine twice a second whether some files have changed, and so also finds out when the engine is lost. The
-/// system's notifications would miss what other machines write to a shared file system.
+/// Asks an engine up to twice a second whether some files have changed, and so also finds out when the engine is lost.
+/// The system's notifications would miss what other machines write to a shared file system.
 class EngineMonitor final : public QObject {
     Q_OBJECT
 

@@ -99,6 +99,11 @@ void Page::watchOpening(Job& job)
     hosts.removeAll(QString());
     m_message->setMessage(hosts.isEmpty() ? tr("Opening…") : tr("Opening on %1…").arg(hosts.join(tr(" and "))));
     m_failure.reset();
+    // Most reloads are over by then, and would only make the earlier answer flicker.
+    QTimer::singleShot(std::chrono::milliseconds(200), this, [this, &job] {
+        if (job.isRunning() && hasContent())
+            withdrawAllClear();
+    });
     watch(job, tr("Opening"), [this] {
         offerInstead(Tone::Plain, tr("Cancelled"), hasContent() ? tr("This is what was read before.") : QString(),
                      tr("Try again"), [this] { reload(); });

@@ -76,7 +76,7 @@ protected:
     virtual void poll() {}
     /// As `reload`, but it may keep what it has of a file that has not changed.
     virtual void catchUp() { reload(); }
-    /// The content stays although the files were to be read again, so it must no longer vouch for them.
+    /// The content stays although the files are to be read again, so it must no longer vouch for them.
     virtual void withdrawAllClear() = 0;
 
     /// Shows a job that has just started in the status bar. The newest comes first.
