@@ -19,7 +19,7 @@ struct LayerGrid {
 
     std::vector<std::string> layers;
     std::vector<std::string> modules;
-    /// Positions in `names`, by module and layer.
+    /// Ascending positions in `names`, by module and layer.
     std::map<std::pair<std::size_t, std::size_t>, std::vector<std::size_t>> cells;
 };
 

@@ -93,6 +93,9 @@ WORKLOADS: dict[str, Callable[[Path], None]] = {
     "huge-tensor.safetensors": lambda path: save_file(weights({"w": (32768, 16384)}, torch.bfloat16), path),
     "many-10k.safetensors": lambda path: save_file(weights(expert_shapes(10_000, (16, 16)), torch.bfloat16), path),
     "many.safetensors": lambda path: save_file(weights(expert_shapes(100_000, (16, 16)), torch.bfloat16), path),
+    "many-tuned.safetensors": lambda path: save_file(
+        fine_tuned(weights(expert_shapes(100_000, (16, 16)), torch.bfloat16)), path
+    ),
     "many-pt.pt": lambda path: torch.save(weights(expert_shapes(100_000, (16, 16)), torch.bfloat16), path),
     "sharded-1tb": lambda path: write_hollow_shards(path, shards=160, tensors_per_shard=600, shape=(2048, 2560)),
 }

@@ -134,6 +134,8 @@ def main():
         print_permuted(arguments.data, arguments.rounds)
 
     if not arguments.only or "window" in arguments.only:
+        # The window has workloads that another peer's script does not write.
+        subprocess.run([sys.executable, HERE / "make_large.py", arguments.data], check=True, stdout=sys.stderr)
         for name in ("llm-bf16", "llm-bf16-tuned", "llm-f32"):
             timed([CLI, "check", arguments.data / f"{name}.safetensors"])
         command = [ROOT / "build/tests/window_bench", arguments.data]

@@ -4,6 +4,7 @@
 #include "app/gui/shell/screenshot.h"
 #include "tests/support/driver.h"
 #include "views/kit/theme.h"
+#include "views/models/pair_table_model.h"
 #include "views/picture/picture_canvas.h"
 #include "views/plots/histogram_plot.h"
 
@@ -113,17 +114,44 @@ void timeStalls(Driver& user, const QString& data)
            }),
            "ms");
     user.trigger("Close tab");
-    report("stall: scanning 100,000 tensors",
-           longestStall([&] { user.window.openPaths({data + "/many.safetensors"}); }), "ms");
-    report("stall: filtering them", longestStall([&] {
-               for (const char key : std::string_view("experts.17 up")) {
-                   QTest::keyClick(&user.find<QLineEdit>("Filter tensors"), key);
+}
+
+double stallWhileTyping(Driver& user, const QString& field)
+{
+    return longestStall([&] {
+        for (const char key : std::string_view("experts.17 up")) {
+            QTest::keyClick(&user.find<QLineEdit>(field), key);
+            waitUntilIdle();
+        }
+    });
+}
+
+void timeManyPairs(Driver& user, const QString& data)
+{
+    report("stall: comparing 100,000 pairs",
+           longestStall([&] { user.window.openPaths({data + "/many.safetensors", data + "/many-tuned.safetensors"}); }),
+           "ms");
+    report("stall: filtering the pairs", stallWhileTyping(user, "Filter pairs"), "ms");
+    user.type("Filter pairs", "");
+    report("stall: sorting the pairs", longestStall([&] {
+               for (const int column : {PairTableModel::RelL2, PairTableModel::Name}) {
+                   user.find<QTreeView>("Pairs").sortByColumn(column, Qt::DescendingOrder);
                    waitUntilIdle();
                }
            }),
            "ms");
+    user.trigger("Close tab");
+}
+
+void timeManyTensors(Driver& user, const QString& data)
+{
+    report("stall: scanning 100,000 tensors",
+           longestStall([&] { user.window.openPaths({data + "/many.safetensors"}); }), "ms");
+    report("stall: filtering them", stallWhileTyping(user, "Filter tensors"), "ms");
     report("memory with them", residentMebibytes(), "MiB");
     user.type("Filter tensors", "");
+    report("stall: their overview", longestStall([&] { user.showTab("Overview"); }), "ms");
+    user.showTab("Distribution");
     user.find<QTreeView>("Tensors").expandAll();
     report("stall: reloading them, all expanded", longestStall([&] { user.trigger("Reload"); }), "ms");
     user.trigger("Close tab");
@@ -218,6 +246,8 @@ try {
     user.trigger("Close tab");
     timeOpening(user, data);
     timeStalls(user, data);
+    timeManyTensors(user, data);
+    timeManyPairs(user, data);
     watchMemory(user, data);
     timeSlowLink(user, data, settings.filePath("count"));
     Job::waitForThreads();

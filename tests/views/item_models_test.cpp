@@ -68,13 +68,14 @@ private slots:
             return makeCheckpoint({makeTensor(own, {1}, {1}), makeTensor("x", {1}, {1})});
         };
         Comparison comparison = pairTensors(side("a"), side("b"), {});
-        PairTableModel model(std::make_shared<Comparison>(comparison));
+        PairTableModel model;
+        model.reset(PairTableModel::Content(comparison));
         const QAbstractItemModelTester tester(&model);
         Progress progress;
         CpuReducer cpu;
         evaluate(comparison, cpu, progress, {},
                  [&](std::size_t position, const TensorPair& pair) { model.addMeasured({{position, pair}}); });
-        model.update(std::make_shared<Comparison>(comparison));
+        model.setJudged(std::make_shared<Comparison>(comparison));
         QStringList statuses;
         for (int row = 0; row < model.rowCount(); ++row)
             statuses.append(model.index(row, PairTableModel::Status).data().toString());
@@ -91,7 +92,8 @@ private slots:
         Progress progress;
         CpuReducer cpu;
         evaluate(comparison, cpu, progress, {});
-        PairTableModel model(std::make_shared<Comparison>(comparison));
+        PairTableModel model;
+        model.reset(PairTableModel::Content(comparison));
         const PairBrowser browser(&model);
         auto* table = browser.findChild<QTreeView*>();
         const auto listed = [&](const char* query) {
@@ -116,6 +118,38 @@ private slots:
         QCOMPARE(listed("-gate"), "lone h.2.out h.10.Out");
         table->sortByColumn(PairTableModel::Position, Qt::AscendingOrder);
         QCOMPARE(listed("-gate"), "h.10.Out h.2.out lone");
+    }
+
+    void theSelectionStaysOnItsPairWhileRowsMove()
+    {
+        const auto dump = [](double first, double second) {
+            return makeCheckpoint({makeTensor("a", {1}, {first}), makeTensor("b", {1}, {second})});
+        };
+        Comparison comparison = pairTensors(dump(1, 1), dump(1, 5), {});
+        PairTableModel model;
+        model.reset(PairTableModel::Content(comparison));
+        const QAbstractItemModelTester tester(&model);
+        PairBrowser browser(&model);
+        auto* table = browser.findChild<QTreeView*>();
+        auto* filter = browser.findChild<QLineEdit*>();
+        table->sortByColumn(PairTableModel::RelL2, Qt::DescendingOrder);
+        browser.select(1);
+        QCOMPARE(table->currentIndex().row(), 1);
+
+        Progress progress;
+        CpuReducer cpu;
+        evaluate(comparison, cpu, progress, {});
+        model.addMeasured({{0, comparison.pairs[0]}, {1, comparison.pairs[1]}});
+        QCOMPARE(table->currentIndex().row(), 0);
+        QCOMPARE(browser.currentPosition(), 1);
+
+        filter->setText("identical");
+        QCOMPARE(model.rowCount(), 1);
+        QCOMPARE(browser.currentPosition(), std::nullopt);
+        browser.select(1);
+        QCOMPARE(filter->text(), "");
+        QCOMPARE(browser.currentPosition(), 1);
+        QVERIFY(table->isColumnHidden(PairTableModel::Rmse));
     }
 };
 

@@ -30,7 +30,6 @@ LayerGrid ComparisonMap::gridOf(const Comparison& paired)
 void ComparisonMap::setComparison(const ComparisonPtr& comparison)
 {
     m_comparison = comparison;
-    m_places.clear();
     const std::vector<TensorPair>& pairs = comparison->pairs;
 
     setCurrentIndex(m_grid.isWorthShowing() ? 1 : 0);
@@ -42,8 +41,6 @@ void ComparisonMap::setComparison(const ComparisonPtr& comparison)
     for (const auto& [place, members] : m_grid.cells) {
         const TensorPair& pair = pairs[std::ranges::max(
             members, {}, [&](std::size_t i) { return std::pair(pairs[i].status, pairs[i].plottedError()); })];
-        for (const std::size_t member : members)
-            m_places[member] = place;
         GridCell& cell = cells[place] = {.name = pair.name(), .text = shown(nameOf(pair.status))};
         const bool seemsFrozen = pair.status == PairStatus::Pending && pair.plottedError() == 0;
         if (seemsFrozen || pair.status == PairStatus::Identical || pair.status == PairStatus::Cast) {
@@ -63,8 +60,10 @@ void ComparisonMap::setComparison(const ComparisonPtr& comparison)
 void ComparisonMap::setCurrentPair(std::size_t position)
 {
     m_errors->setCurrentPair(position);
-    if (const auto place = m_places.find(position); place != m_places.end())
-        m_changes->setCurrent(place->second);
+    const auto cell = std::ranges::find_if(
+        m_grid.cells, [&](const auto& each) { return std::ranges::binary_search(each.second, position); });
+    if (cell != m_grid.cells.end())
+        m_changes->setCurrent(cell->first);
 }
 
 QSize ComparisonMap::sizeHint() const

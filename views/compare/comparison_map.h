@@ -31,8 +31,6 @@ signals:
 private:
     ComparisonPtr m_comparison;
     LayerGrid m_grid{{}};
-    /// The module and layer of each pair that is on the map.
-    std::map<std::size_t, std::pair<std::size_t, std::size_t>> m_places;
     ErrorPlot* m_errors;
     GridMap* m_changes;
 };

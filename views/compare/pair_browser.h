@@ -5,22 +5,21 @@
 #include <optional>
 
 class QLineEdit;
-class QSortFilterProxyModel;
 class QTreeView;
 
 namespace tl {
 
 class PairTableModel;
 
-/// The sortable table of a comparison's pairs, with its filter. Rows are the model's, however they are sorted.
+/// The sortable table of a comparison's pairs, with its filter. Positions are the model's, however it is sorted.
 class PairBrowser final : public QWidget {
     Q_OBJECT
 
 public:
     explicit PairBrowser(PairTableModel* model, QWidget* parent = nullptr);
 
-    std::optional<int> currentRow() const;
-    void select(int row);
+    std::optional<int> currentPosition() const;
+    void select(int position);
     void focusFilter();
     /// Puts a control beside the filter.
     void addControl(QWidget* control);
@@ -29,7 +28,7 @@ signals:
     void currentChanged();
 
 private:
-    QSortFilterProxyModel* m_proxy;
+    const PairTableModel* m_model;
     QLineEdit* m_filter;
     QTreeView* m_table = nullptr;
 };

@@ -5,8 +5,8 @@
 #include "views/kit/plain_text.h"
 #include "views/kit/roles.h"
 
+#include <cassert>
 #include <cmath>
-#include <ranges>
 
 namespace tl {
 namespace {
@@ -36,10 +36,43 @@ std::string_view statusTextOf(const TensorPair& pair)
     return pair.status == PairStatus::Pending ? "" : nameOf(pair.status);
 }
 
-QString textOf(const TensorPair& pair, int row, int column)
+int positionCount(const Comparison& comparison)
+{
+    return static_cast<int>(comparison.pairs.size() + comparison.onlyA.size() + comparison.onlyB.size());
+}
+
+/// `pairAt` without a copy. The pair of an unpaired tensor lasts only as long as the call of `use`.
+template <class Use>
+auto withPairAt(const Comparison& comparison, std::size_t position, Use use)
+{
+    if (position < comparison.pairs.size())
+        return use(comparison.pairs[position]);
+    const std::size_t unpaired = position - comparison.pairs.size();
+    if (unpaired < comparison.onlyA.size())
+        return use(TensorPair{.a = comparison.onlyA[unpaired]});
+    return use(TensorPair{.b = comparison.onlyB[unpaired - comparison.onlyA.size()]});
+}
+
+std::string_view nameAt(const Comparison& comparison, int position)
+{
+    return withPairAt(comparison, position, [](const TensorPair& pair) { return std::string_view(pair.name()); });
+}
+
+TensorFilter::Entry filterEntryOf(const TensorPair& pair)
+{
+    // A comparison counts the differences in NaN and in Inf together.
+    const bool differsInNonFinite = pair.metrics && pair.metrics->nonFiniteDifferences != 0;
+    return {.name = pair.name(),
+            .status = statusTextOf(pair),
+            .tensors = {pair.a, pair.b},
+            .hasNan = differsInNonFinite,
+            .hasInf = differsInNonFinite};
+}
+
+QString textOf(const TensorPair& pair, int position, int column)
 {
     if (column == Column::Position)
-        return pair.a != nullptr && pair.b != nullptr ? QString::number(row + 1) : QString();
+        return pair.a != nullptr && pair.b != nullptr ? QString::number(position + 1) : QString();
     if (column == Column::Name)
         return shown(pair.name());
     if (column == Column::Status)
@@ -54,11 +87,11 @@ double barOf(double error)
     return std::clamp(1 + std::log10(error) / 6, 0.0, 1.0);
 }
 
-QVariant cellDataOf(const TensorPair& pair, int row, int column, int role)
+QVariant cellDataOf(const TensorPair& pair, int position, int column, int role)
 {
     switch (role) {
     case Qt::DisplayRole:
-        return textOf(pair, row, column);
+        return textOf(pair, position, column);
     case Qt::ToolTipRole:
         return plainToolTip(shown(column == Column::Name ? pair.name() : pair.remarks()));
     case Qt::TextAlignmentRole:
@@ -97,95 +130,125 @@ Tone toneOf(PairStatus status)
     }
 }
 
-PairTableModel::PairTableModel(ComparisonPtr comparison, QObject* parent)
-    : QAbstractTableModel(parent), m_comparison(std::move(comparison))
+PairTableModel::Content::Content(const Comparison& paired) : comparison(std::make_shared<Comparison>(paired))
 {
+    std::vector<std::pair<std::string_view, int>> names;
+    for (int position = 0; position < positionCount(paired); ++position)
+        names.emplace_back(nameAt(paired, position), position);
+    std::ranges::stable_sort(names, [](const auto& a, const auto& b) { return naturalLess(a.first, b.first); });
+    nameRanks.resize(names.size());
+    for (std::size_t rank = 0; rank < names.size(); ++rank)
+        nameRanks[names[rank].second] = static_cast<int>(rank);
 }
 
-void PairTableModel::update(ComparisonPtr comparison)
-{
-    emit layoutAboutToBeChanged();
-    m_comparison = std::move(comparison);
-    m_filling.reset();
-    emit layoutChanged();
-}
-
-void PairTableModel::reset(ComparisonPtr comparison)
+void PairTableModel::reset(Content content)
 {
     beginResetModel();
-    m_comparison = std::move(comparison);
-    m_filling.reset();
+    m_comparison = m_filling = std::move(content.comparison);
+    m_nameRanks = std::move(content.nameRanks);
+    placeRows();
     endResetModel();
 }
 
 void PairTableModel::addMeasured(std::vector<std::pair<std::size_t, TensorPair>> pairs)
 {
-    if (m_filling != m_comparison)
-        m_comparison = m_filling = std::make_shared<Comparison>(*m_comparison);
-    const auto [first, last] = std::ranges::minmax(pairs | std::views::keys);
+    assert(m_filling != nullptr);
     for (auto& [position, pair] : pairs)
         m_filling->pairs[position] = std::move(pair);
-    emit dataChanged(index(static_cast<int>(first), RelL2), index(static_cast<int>(last), Cosine));
+    // Even if no row moves, this is quicker than `dataChanged`, for which a view measures every row in the range.
+    placeRowsAgain();
 }
 
-template <class Use>
-auto PairTableModel::withPairAt(int row, Use use) const
+void PairTableModel::setJudged(ComparisonPtr judged)
 {
-    const auto position = static_cast<std::size_t>(row);
-    if (position < m_comparison->pairs.size())
-        return use(m_comparison->pairs[position]);
-    const std::size_t unpaired = position - m_comparison->pairs.size();
-    const TensorList& onlyA = m_comparison->onlyA;
-    if (unpaired < onlyA.size())
-        return use(TensorPair{.a = onlyA[unpaired]});
-    return use(TensorPair{.b = m_comparison->onlyB[unpaired - onlyA.size()]});
+    assert(positionCount(*judged) == positionCount(*m_comparison));
+    m_comparison = std::move(judged);
+    m_filling.reset();
+    placeRowsAgain();
 }
 
-TensorPair PairTableModel::pairAt(int row) const
+void PairTableModel::setFilter(TensorFilter filter)
 {
-    return withPairAt(row, [](const TensorPair& pair) { return pair; });
+    m_filter = std::move(filter);
+    placeRowsAgain();
 }
 
-std::optional<int> PairTableModel::rowOf(std::string_view name) const
+void PairTableModel::sort(int column, Qt::SortOrder order)
 {
-    for (int row = 0; row < rowCount(); ++row) {
-        if (withPairAt(row, [&](const TensorPair& pair) { return pair.name() == name; }))
-            return row;
+    const std::pair wanted(std::max<int>(column, Position), order);
+    if (wanted == std::pair(m_sortColumn, m_sortOrder))
+        return;
+    std::tie(m_sortColumn, m_sortOrder) = wanted;
+    placeRowsAgain();
+}
+
+double PairTableModel::sortKeyOf(const TensorPair& pair, int position) const
+{
+    if (m_sortColumn == Position)
+        return position;
+    if (m_sortColumn == Name)
+        return m_nameRanks[position];
+    if (m_sortColumn == Status)
+        return static_cast<double>(pair.status);
+    const double metric = metricOf(pair, m_sortColumn).value_or(-HUGE_VAL);
+    return std::isnan(metric) ? HUGE_VAL : metric;
+}
+
+void PairTableModel::placeRows()
+{
+    // Equal rows stay in the order of execution either way.
+    const double sign = m_sortOrder == Qt::AscendingOrder ? 1 : -1;
+    std::vector<std::pair<double, int>> keyed;
+    m_rows.assign(m_nameRanks.size(), -1);
+    for (int position = 0; std::cmp_less(position, m_rows.size()); ++position) {
+        withPairAt(*m_comparison, position, [&](const TensorPair& pair) {
+            if (m_filter.isEmpty() || m_filter.matches(filterEntryOf(pair)))
+                keyed.emplace_back(sign * sortKeyOf(pair, position), position);
+        });
+    }
+    std::ranges::sort(keyed);
+    m_shown.clear();
+    for (const auto& [key, position] : keyed) {
+        m_rows[position] = static_cast<int>(m_shown.size());
+        m_shown.push_back(position);
+    }
+}
+
+void PairTableModel::placeRowsAgain()
+{
+    emit layoutAboutToBeChanged({}, VerticalSortHint);
+    const std::vector<int> shownBefore = m_shown;
+    placeRows();
+    const QModelIndexList before = persistentIndexList();
+    QModelIndexList after;
+    for (const QModelIndex& index : before)
+        after.append(indexOf(shownBefore[index.row()], index.column()));
+    changePersistentIndexList(before, after);
+    emit layoutChanged({}, VerticalSortHint);
+}
+
+TensorPair PairTableModel::pairAt(int position) const
+{
+    return withPairAt(*m_comparison, position, [](const TensorPair& pair) { return pair; });
+}
+
+std::optional<int> PairTableModel::positionOf(std::string_view name) const
+{
+    for (int position = 0; std::cmp_less(position, m_rows.size()); ++position) {
+        if (nameAt(*m_comparison, position) == name)
+            return position;
     }
     return std::nullopt;
 }
 
-bool PairTableModel::rowMatches(int row, const TensorFilter& filter) const
+QModelIndex PairTableModel::indexOf(int position, int column) const
 {
-    return withPairAt(row, [&](const TensorPair& pair) {
-        // A comparison counts the differences in NaN and in Inf together.
-        const bool differsInNonFinite = pair.metrics && pair.metrics->nonFiniteDifferences != 0;
-        return filter.matches({.name = pair.name(),
-                               .status = statusTextOf(pair),
-                               .tensors = {pair.a, pair.b},
-                               .hasNan = differsInNonFinite,
-                               .hasInf = differsInNonFinite});
-    });
-}
-
-bool PairTableModel::isRowBefore(int row, int otherRow, int column) const
-{
-    if (column == Position)
-        return row < otherRow;
-    const auto nameOfPair = [](const TensorPair& pair) { return std::string_view(pair.name()); };
-    if (column == Name)
-        return naturalLess(withPairAt(row, nameOfPair), withPairAt(otherRow, nameOfPair));
-    const auto numberOfPair = [column](const TensorPair& pair) {
-        return column == Status ? static_cast<double>(pair.status) : metricOf(pair, column).value_or(-HUGE_VAL);
-    };
-    return withPairAt(row, numberOfPair) < withPairAt(otherRow, numberOfPair);
+    return std::cmp_less(position, m_rows.size()) ? index(m_rows[position], column) : QModelIndex();
 }
 
 int PairTableModel::rowCount(const QModelIndex& parent) const
 {
-    return parent.isValid()
-               ? 0
-               : static_cast<int>(m_comparison->pairs.size() + m_comparison->onlyA.size() + m_comparison->onlyB.size());
+    return parent.isValid() ? 0 : static_cast<int>(m_shown.size());
 }
 
 int PairTableModel::columnCount(const QModelIndex& parent) const
@@ -197,8 +260,9 @@ QVariant PairTableModel::data(const QModelIndex& index, int role) const
 {
     if (!index.isValid())
         return {};
-    return withPairAt(index.row(),
-                      [&](const TensorPair& pair) { return cellDataOf(pair, index.row(), index.column(), role); });
+    const int position = positionAt(index);
+    return withPairAt(*m_comparison, position,
+                      [&](const TensorPair& pair) { return cellDataOf(pair, position, index.column(), role); });
 }
 
 QVariant PairTableModel::headerData(int section, Qt::Orientation orientation, int role) const

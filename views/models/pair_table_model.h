@@ -10,7 +10,8 @@ namespace tl {
 
 Tone toneOf(PairStatus status);
 
-/// A comparison's pairs in order, then the tensors that only one side has.
+/// A comparison's pairs, and the tensors that only one side has. Each has a position, which counts the pairs in order
+/// and then the others, whatever its row. Like the tree, it filters and sorts by itself, since a proxy is too slow.
 class PairTableModel final : public QAbstractTableModel {
     Q_OBJECT
 
@@ -18,34 +19,55 @@ public:
     /// The columns from `RelL2` on are `metricColumns`.
     enum Column { Position, Name, Status, RelL2, WorstRow, MaxAbs, MeanAbs, Rmse, Cosine, ColumnCount };
 
-    explicit PairTableModel(ComparisonPtr comparison, QObject* parent = nullptr);
+    /// What is slow to make for very many pairs, and so is made off the GUI thread.
+    struct Content {
+        explicit Content(const Comparison& paired);
 
-    /// Takes a later state of the same comparison.
-    void update(ComparisonPtr comparison);
-    void reset(ComparisonPtr comparison);
+        /// A copy for the model to fill in.
+        std::shared_ptr<Comparison> comparison;
+        /// For each position, its place in the natural order of the names.
+        std::vector<int> nameRanks;
+    };
+
+    using QAbstractTableModel::QAbstractTableModel;
+
+    void reset(Content content);
     /// Takes pairs, by position, that have been measured but not judged.
     void addMeasured(std::vector<std::pair<std::size_t, TensorPair>> pairs);
+    /// Takes the last state of the same comparison.
+    void setJudged(ComparisonPtr judged);
+    void setFilter(TensorFilter filter);
+
     const ComparisonPtr& comparison() const { return m_comparison; }
     /// An unpaired tensor comes as a pair with one side null.
-    TensorPair pairAt(int row) const;
-    std::optional<int> rowOf(std::string_view name) const;
-    bool rowMatches(int row, const TensorFilter& filter) const;
-    /// The ascending order of the rows by a column.
-    bool isRowBefore(int row, int otherRow, int column) const;
+    TensorPair pairAt(int position) const;
+    std::optional<int> positionOf(std::string_view name) const;
+    int positionAt(const QModelIndex& index) const { return m_shown.at(index.row()); }
+    /// Invalid if the filter hides it, or if there is no such position.
+    QModelIndex indexOf(int position, int column = 0) const;
 
     int rowCount(const QModelIndex& parent = {}) const override;
     int columnCount(const QModelIndex& parent = {}) const override;
     QVariant data(const QModelIndex& index, int role) const override;
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+    void sort(int column, Qt::SortOrder order) override;
 
 private:
-    /// `pairAt` without a copy. The pair of an unpaired tensor lasts only as long as the call of `use`.
-    template <class Use>
-    auto withPairAt(int row, Use use) const;
+    double sortKeyOf(const TensorPair& pair, int position) const;
+    void placeRows();
+    /// Keeps the selection on its pair.
+    void placeRowsAgain();
 
     ComparisonPtr m_comparison;
-    /// The same as `m_comparison` while this model fills it in.  Jobs use only its files until there is a verdict.
+    /// The same as `m_comparison` until there is a verdict.
     std::shared_ptr<Comparison> m_filling;
+    std::vector<int> m_nameRanks;
+    /// The position in each row, and the row of each position, or -1.
+    std::vector<int> m_shown;
+    std::vector<int> m_rows;
+    TensorFilter m_filter;
+    int m_sortColumn = Position;
+    Qt::SortOrder m_sortOrder = Qt::AscendingOrder;
 };
 
 } // namespace tl

@@ -35,7 +35,7 @@ Tone toneOfVerdict(const Comparison& comparison)
     return comparison.verdict == Verdict::Drift || !isComplete ? Tone::Warning : Tone::Good;
 }
 
-int mostTellingRow(const Comparison& comparison)
+int mostTellingPosition(const Comparison& comparison)
 {
     const auto worst = std::ranges::max_element(comparison.pairs, {}, [](const TensorPair& pair) {
         return std::pair(pair.needsExplaining(), pair.plottedError());
@@ -45,10 +45,19 @@ int mostTellingRow(const Comparison& comparison)
 
 } // namespace
 
+/// What the views need of the pairs, which is slow to make for very many.
+struct ComparisonPage::Layout {
+    explicit Layout(const Comparison& paired) : grid(ComparisonMap::gridOf(paired)), table(paired) {}
+
+    LayerGrid grid;
+    PairTableModel::Content table;
+};
+
 ComparisonPage::ComparisonPage(Place a, Place b, CompareOptions options, const MachinePtr& here)
     : Page({std::move(a), std::move(b)}),
       m_options(std::move(options)),
-      m_workingMachine(spansMachines() ? here : places().front().machine)
+      m_workingMachine(spansMachines() ? here : places().front().machine),
+      m_model(new PairTableModel(this))
 {
     setAccessibleName(tr("Comparison"));
     showTitle();
@@ -99,11 +108,11 @@ void ComparisonPage::catchUp()
     m_openJob.start(
         [open](const Call& call) {
             const OpenedComparison opened = open(call);
-            return std::pair(opened, opened.paired ? ComparisonMap::gridOf(*opened.paired) : LayerGrid({}));
+            return std::pair(opened, opened.paired ? std::optional(Layout(*opened.paired)) : std::nullopt);
         },
-        [this](std::pair<OpenedComparison, LayerGrid> result) {
-            if (result.first.paired)
-                showPairs(result.first, std::move(result.second));
+        [this](std::pair<OpenedComparison, std::optional<Layout>> result) {
+            if (result.second)
+                showPairs(result.first, std::move(*result.second));
             else
                 askToMove(result.first.bytesToMove);
         },
@@ -156,7 +165,7 @@ QWidget* ComparisonPage::makeBrowser()
     return pane;
 }
 
-void ComparisonPage::showPairs(const OpenedComparison& opened, LayerGrid grid)
+void ComparisonPage::showPairs(const OpenedComparison& opened, Layout made)
 {
     // Once the user has agreed, small dumps that are being watched come again by themselves.
     constexpr std::uint64_t mostBytesUnasked = 64 << 20;
@@ -167,15 +176,14 @@ void ComparisonPage::showPairs(const OpenedComparison& opened, LayerGrid grid)
     m_engine = opened.engine;
     m_comparison = opened.paired;
     const QScopedValueRollback byItself(m_selectsByItself, true);
-    if (m_model == nullptr) {
-        m_model = new PairTableModel(m_comparison, this);
+    m_model->reset(std::move(made.table));
+    if (m_browser == nullptr) {
         m_verdict = new Notice(this);
         m_verdict->setAccessibleName(tr("Verdict"));
         static_cast<QBoxLayout*>(layout())->insertWidget(0, m_verdict);
         showBrowser(makeBrowser(), 45);
     }
-    m_model->reset(m_comparison);
-    m_map->setGrid(std::move(grid));
+    m_map->setGrid(std::move(made.grid));
     m_map->setComparison(m_comparison);
     if (!select(currentName()))
         m_browser->select(0);
@@ -227,12 +235,12 @@ void ComparisonPage::showVerdict(const ComparisonPtr& judged)
 {
     const QScopedValueRollback byItself(m_selectsByItself, true);
     m_comparison = judged;
-    m_model->update(judged);
+    m_model->setJudged(judged);
     m_map->setComparison(judged);
     m_verdict->setMessage(toneOfVerdict(*judged), shown(verdictSentence(*judged)), shown(verdictBasis(*judged)));
     postWarnings(*judged);
     if (!m_chosenName || !select(*m_chosenName))
-        m_browser->select(mostTellingRow(*judged));
+        m_browser->select(mostTellingPosition(*judged));
     showCurrentPair();
     emit statusChanged();
 }
@@ -250,10 +258,10 @@ void ComparisonPage::postWarnings(const Comparison& judged)
 
 void ComparisonPage::showCurrentPair()
 {
-    if (const std::optional<int> row = m_browser->currentRow()) {
-        const TensorPair pair = m_model->pairAt(*row);
-        m_details->showPair(m_engine, m_comparison, *row, pair);
-        m_map->setCurrentPair(*row);
+    if (const std::optional<int> position = m_browser->currentPosition()) {
+        const TensorPair pair = m_model->pairAt(*position);
+        m_details->showPair(m_engine, m_comparison, *position, pair);
+        m_map->setCurrentPair(*position);
         noteSelection(pair.name());
     }
 }
@@ -325,10 +333,10 @@ void ComparisonPage::chooseExportTarget(const QString& title, std::optional<std:
 
 bool ComparisonPage::select(const std::string& name)
 {
-    const auto row = m_model != nullptr ? m_model->rowOf(name) : std::nullopt;
-    if (row)
-        m_browser->select(*row);
-    return row.has_value();
+    const std::optional<int> position = m_model->positionOf(name);
+    if (position)
+        m_browser->select(*position);
+    return position.has_value();
 }
 
 void ComparisonPage::focusFilter()
@@ -339,8 +347,10 @@ void ComparisonPage::focusFilter()
 
 std::optional<std::size_t> ComparisonPage::currentPair() const
 {
-    const std::optional<int> row = m_browser != nullptr ? m_browser->currentRow() : std::nullopt;
-    return row && std::cmp_less(*row, m_comparison->pairs.size()) ? std::optional<std::size_t>(*row) : std::nullopt;
+    const std::optional<int> position = m_browser != nullptr ? m_browser->currentPosition() : std::nullopt;
+    if (position && std::cmp_less(*position, m_comparison->pairs.size()))
+        return *position;
+    return std::nullopt;
 }
 
 QString ComparisonPage::pythonLine() const
@@ -355,7 +365,7 @@ QString ComparisonPage::pythonLine() const
 
 QString ComparisonPage::summary() const
 {
-    if (m_model == nullptr)
+    if (!m_comparison)
         return {};
     return tr("%1  ·  A: %2  ·  B: %3")
         .arg(shown(counted(m_comparison->pairs.size(), "pair")), m_workingMachine->spell(shown(m_comparison->a->path)),

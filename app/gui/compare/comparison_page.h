@@ -6,7 +6,6 @@
 namespace tl {
 
 class ComparisonMap;
-struct LayerGrid;
 class Notice;
 class PairBrowser;
 class PairDetails;
@@ -37,6 +36,8 @@ protected:
     void withdrawAllClear() override;
 
 private:
+    struct Layout;
+
     bool hasVerdict() const { return m_comparison && m_comparison->verdict && !m_isOutOfDate; }
     bool spansMachines() const { return places().front().machine != places().back().machine; }
     /// Unset while a tensor without a partner, or nothing, is selected.
@@ -44,7 +45,7 @@ private:
     QWidget* makeBrowser();
     void showTitle();
     void askToMove(std::uint64_t bytes);
-    void showPairs(const OpenedComparison& opened, LayerGrid grid);
+    void showPairs(const OpenedComparison& opened, Layout made);
     void startMeasuring();
     void showMeasuredPairs();
 
@@ -67,7 +68,7 @@ private:
     EnginePtr m_engine;
     /// The engine's handle, paired and later judged; the model fills in a copy. Null until the files are open.
     ComparisonPtr m_comparison;
-    PairTableModel* m_model = nullptr;
+    PairTableModel* m_model;
     PairBrowser* m_browser = nullptr;
     ComparisonMap* m_map = nullptr;
     Notice* m_verdict = nullptr;
