@@ -61,6 +61,7 @@ void printDiffJson(const Comparison& comparison)
     json.field("order", std::string_view(comparison.orderIsRecorded ? "recorded" : "guessed"));
     json.field("first_divergence", nameAt(comparison.firstDivergence)).field("last_good", nameAt(comparison.lastGood));
     json.field("doubts", comparison.doubts).field("not_read", comparison.unread);
+    json.field("ignored", comparison.ignored);
     json.field("beside_model", comparison.besideModel).field("warnings", comparison.warnings);
     writeNames(json, "only_a", comparison.onlyA);
     writeNames(json, "only_b", comparison.onlyB);

@@ -200,10 +200,10 @@ void serialize(Archive& archive, Mask& mask)
 template <class Archive>
 void serialize(Archive& archive, Comparison& comparison)
 {
-    auto& [a, b, options, pairs, orderIsRecorded, onlyA, onlyB, mask, warnings, unread, besideModel, errors, rule,
-           precision, verdict, doubts, firstDivergence, lastGood] = comparison;
-    archive(options, pairs, orderIsRecorded, mask, warnings, unread, besideModel, errors, rule, precision, verdict,
-            doubts, firstDivergence, lastGood);
+    auto& [a, b, options, pairs, orderIsRecorded, onlyA, onlyB, ignored, mask, warnings, unread, besideModel, errors,
+           rule, precision, verdict, doubts, firstDivergence, lastGood] = comparison;
+    archive(options, pairs, orderIsRecorded, ignored, mask, warnings, unread, besideModel, errors, rule, precision,
+            verdict, doubts, firstDivergence, lastGood);
     point(archive, onlyA, 0);
     point(archive, onlyB, 1);
     if constexpr (Archive::is_loading::value) {

@@ -75,6 +75,8 @@ struct Comparison {
     bool orderIsRecorded = false;
     TensorList onlyA;
     TensorList onlyB;
+    /// How many pairs, and tensors without a partner, `options.selection` has left out.
+    std::size_t ignored = 0;
     /// What `options.mask` names. Absent also if that could not be read.
     std::optional<Mask> mask;
     /// Patterns, rules and options that have no effect, and whatever else was passed over or guessed.

@@ -149,14 +149,18 @@ public:
         const Selection& selection = m_options.selection;
         const Selection included{.include = selection.include};
         const Selection notExcluded{.exclude = selection.exclude};
-        std::erase_if(m_comparison.pairs, [&](const TensorPair& pair) {
+        m_comparison.ignored = std::erase_if(m_comparison.pairs, [&](const TensorPair& pair) {
             return !(included.matches(pair.nameA()) || included.matches(pair.nameB())) ||
                    !notExcluded.matches(pair.nameA()) || !notExcluded.matches(pair.nameB());
         });
         for (const auto& [side, rest] : {std::pair(&m_a, &m_comparison.onlyA), {&m_b, &m_comparison.onlyB}}) {
             for (const NamedTensor& entry : *side) {
-                if (entry.tensor != nullptr && entry.droppedName.empty() && selection.matches(entry.tensor->name))
+                if (entry.tensor == nullptr || !entry.droppedName.empty())
+                    continue;
+                if (selection.matches(entry.tensor->name))
                     rest->push_back(entry.tensor);
+                else
+                    ++m_comparison.ignored;
             }
         }
     }

@@ -174,6 +174,8 @@ std::string verdictBasis(const Comparison& comparison)
     else
         text += fmt::format(" Unpaired: {} in A, {} in B.", groupDigits(comparison.onlyA.size()),
                             groupDigits(comparison.onlyB.size()));
+    if (comparison.ignored != 0)
+        text += " Ignored as asked: " + counted(comparison.ignored, "name") + ".";
     if (!comparison.besideModel.empty())
         text += " Left out beside the model: " + displayNames(comparison.besideModel, 4) + ".";
     if (const std::optional<Mask>& mask = comparison.mask; mask && mask->hidden != 0)

@@ -1,5 +1,6 @@
 #include "io/documents/rule_file.h"
 #include "model/compare/pairing.h"
+#include "model/compare/verdict_text.h"
 #include "model/reduce/cpu_reducer.h"
 #include "model/tensor/computed_source.h"
 #include "model/tensor/rearrange.h"
@@ -66,6 +67,15 @@ private slots:
             pairTensors(named({"a", "b"}), named({"module.a", "module.b"}), {.selection = {.exclude = {"b"}}});
         QCOMPARE(comparison.pairs.size(), 1U);
         QVERIFY(comparison.onlyB.empty());
+    }
+
+    void theVerdictCountsWhatIsIgnored()
+    {
+        const CheckpointPtr a = named({"a", "b.1", "b.2"});
+        const CheckpointPtr b = named({"a", "b.1"});
+        VERIFY_CONTAINS(verdictBasis(pairTensors(a, b, {.selection = {.exclude = {"b.*"}}})),
+                        "Ignored as asked: 2 names");
+        QVERIFY(verdictBasis(pairTensors(a, b, {})).find("Ignored") == std::string::npos);
     }
 
     void takesTheBestPermutationAndNeverPermutesEqualShapes()

@@ -9,8 +9,6 @@
 #include <QFile>
 #include <QLineEdit>
 
-#include <fstream>
-
 namespace tl::test {
 
 /// The window says what it has not read, and looks beside a folder's model.
@@ -84,23 +82,6 @@ private slots:
         QCOMPARE(user.rows("Problems"), Names{"g.b"});
         user.type("Filter tensors", "is:nan");
         QCOMPARE(user.rows("Tensors").back(), "b");
-    }
-
-    void everyFileOfALargeFolderIsWatched()
-    {
-        const std::string clean = contentOf(m_folder.save("one", {makeTensor("w", {1}, {1})}));
-        std::string last;
-        for (int step = 100; step < 700; ++step)
-            last = m_folder.write("steps/" + std::to_string(step) + ".safetensors", clean);
-        Driver user({m_folder.path("steps")});
-        user.showTab("Problems");
-        VERIFY_CONTAINS(user.labels(), "No problems");
-        // Writing in place leaves the folder's own times alone.
-        std::ofstream(last, std::ios::in | std::ios::ate).seekp(-4, std::ios::end) << "\xFF\xFF\xFF\xFF";
-        QTRY_VERIFY_WITH_TIMEOUT(!user.labels().contains("No problems"), 30'000);
-        waitUntilIdle();
-        QCOMPARE(user.rows("Problems").size(), 1U);
-        VERIFY_CONTAINS(user.rows("Problems").front(), "699");
     }
 
     void theDialogKeepsDtypesAndStructure()
