@@ -24,13 +24,33 @@ bool isListedBefore(const FolderEntry& a, const FolderEntry& b)
     return a.isFolder != b.isFolder ? a.isFolder : naturalLess(a.name, b.name);
 }
 
+std::uint64_t hashOfStamp(const std::string& path, const std::string& stamp)
+{
+    return std::hash<std::string>()(path + '\n' + stamp);
+}
+
+/// Every file that may hold tensors, even if it was left out or did not open. Logs, which grow all the time, do not.
+std::vector<std::string> tensorFilesOf(const Checkpoint& checkpoint)
+{
+    std::vector<std::string> files = checkpoint.files;
+    if (std::error_code ignored; !fs::is_directory(checkpoint.path, ignored))
+        return files;
+    for (const Unread& entry : checkpoint.unread) {
+        if (entry.kind != Unread::Kind::Array && !entry.name.empty())
+            files.push_back(fs::path(checkpoint.path) / entry.name);
+    }
+    for (const Error& damage : checkpoint.damage)
+        files.push_back(damage.file());
+    return files;
+}
+
 } // namespace
 
 std::uint64_t stampOf(const std::vector<std::string>& paths)
 {
     std::uint64_t sum = 0;
     for (const std::string& path : paths)
-        sum += std::hash<std::string>()(path + '\n' + io::stampOfPath(io::withHomeExpanded(path)));
+        sum += hashOfStamp(path, io::stampOfPath(io::withHomeExpanded(path)));
     return sum;
 }
 
@@ -42,9 +62,13 @@ OpenedFile handle(const requests::Open& request, const Work& work)
     const std::uint64_t ownStamp = stampOf({path});
     OpenedFile opened{io::openCheckpoint(path, work.stop, scope)};
 
-    opened.watchedPaths = opened.checkpoint->files;
+    opened.watchedPaths = tensorFilesOf(*opened.checkpoint);
     opened.stamp = ownStamp + stampOf(opened.watchedPaths);
-    opened.watchedPaths.insert(opened.watchedPaths.begin(), path);
+    opened.watchedPaths.push_back(path);
+    for (const auto& [subfolder, stamp] : opened.checkpoint->subfolderStamps) {
+        opened.watchedPaths.push_back(subfolder);
+        opened.stamp += hashOfStamp(subfolder, stamp);
+    }
 
     opened.hasChecksums = !opened.checkpoint->checksums.empty();
     if (request.recallsSurvey)

@@ -1,5 +1,6 @@
 #include "io/open/folder.h"
 
+#include "io/base/file/file_identity.h"
 #include "io/base/file/file_source.h"
 #include "model/core/text.h"
 #include "model/runtime/scheduler.h"
@@ -43,6 +44,7 @@ public:
 
     std::vector<std::string> files;
     std::vector<Unread> unlisted;
+    std::map<std::string, std::string> subfolderStamps;
 
 private:
     void visit(const fs::directory_entry& entry, const std::string& name)
@@ -65,6 +67,7 @@ private:
                 return unlisted.push_back({Unread::Kind::Part, name, "it is a link to a folder above this one"});
             m_walkedTrees.push_back(target);
         }
+        subfolderStamps[entry.path()] = stampOfPath(entry.path());
         list(name + "/");
     }
 
@@ -92,7 +95,7 @@ FolderListing listFolder(const std::string& folder, const std::stop_token& stop)
     FolderWalk walk(folder, stop);
     walk.list({});
     std::ranges::sort(walk.files, naturalLess);
-    FolderListing listing{.unlisted = std::move(walk.unlisted)};
+    FolderListing listing{.unlisted = std::move(walk.unlisted), .subfolderStamps = std::move(walk.subfolderStamps)};
     listing.archive.entries.resize(walk.files.size());
     parallelFor(walk.files.size(), stop, [&](std::uint64_t i) {
         listing.archive.entries[i] = entryOfFile(walk.files[i], (fs::path(folder) / walk.files[i]).string());

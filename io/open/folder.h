@@ -13,6 +13,8 @@ struct FolderListing {
     Archive archive;
     /// The subfolders that could not be listed.
     std::vector<Unread> unlisted;
+    /// As in `Checkpoint`.
+    std::map<std::string, std::string> subfolderStamps;
 };
 
 /// The files in and below a folder, by their relative paths. A link to a folder is followed, unless what it leads to is

@@ -24,6 +24,7 @@ Checkpoint readFolder(const std::string& folder, FolderScope scope, const std::s
     Checkpoint checkpoint;
     checkpoint.path = folder;
     readFileSet(folderInput(stop), listing.archive, scope, checkpoint);
+    checkpoint.subfolderStamps = std::move(listing.subfolderStamps);
     for (Unread& unlisted : listing.unlisted) {
         if (scope == FolderScope::Model && checkpoint.format != "folder")
             unlisted.kind = Unread::Kind::BesideModel;

@@ -39,6 +39,8 @@ struct Checkpoint {
     std::string format;
     /// Every file that was opened, so that none is ever overwritten.
     std::vector<std::string> files;
+    /// For a folder, the paths of those below it, each with its stamp from just before it was listed.
+    std::map<std::string, std::string> subfolderStamps;
     /// By path, for a set of files.
     std::map<std::string, MemberFormat> memberFormats;
     std::vector<Tensor> tensors;

@@ -113,7 +113,7 @@ private slots:
         table->sortByColumn(PairTableModel::Name, Qt::AscendingOrder);
         QCOMPARE(listed(""), "h.2.out h.3.gate h.10.Out lone");
         table->sortByColumn(PairTableModel::RelL2, Qt::DescendingOrder);
-        QCOMPARE(listed("-gate"), "h.2.out h.10.Out lone");
+        QCOMPARE(listed(""), "h.3.gate h.2.out h.10.Out lone");
         table->sortByColumn(PairTableModel::Position, Qt::DescendingOrder);
         QCOMPARE(listed("-gate"), "lone h.2.out h.10.Out");
         table->sortByColumn(PairTableModel::Position, Qt::AscendingOrder);
@@ -145,10 +145,17 @@ private slots:
 
         filter->setText("identical");
         QCOMPARE(model.rowCount(), 1);
-        QCOMPARE(browser.currentPosition(), std::nullopt);
-        browser.select(1);
-        QCOMPARE(filter->text(), "");
+        QVERIFY(!table->currentIndex().isValid());
         QCOMPARE(browser.currentPosition(), 1);
+        filter->clear();
+        QCOMPARE(model.positionAt(table->currentIndex()), 1);
+
+        filter->setText("-identical");
+        browser.select(0);
+        QCOMPARE(model.rowCount(), 1);
+        browser.reveal(0);
+        QCOMPARE(filter->text(), "");
+        QCOMPARE(model.positionAt(table->currentIndex()), 0);
         QVERIFY(table->isColumnHidden(PairTableModel::Rmse));
     }
 };

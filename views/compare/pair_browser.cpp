@@ -14,7 +14,8 @@ PairBrowser::PairBrowser(PairTableModel* model, QWidget* parent)
     : QWidget(parent), m_model(model), m_filter(makeSearchBox(tr("Filter pairs"), tr("Filter by name or status")))
 {
     m_filter->setToolTip(tr("Every word must match: part of a name or status, a pattern with * or ?,\n"
-                            "dtype:bf16, is:nan, is:inf or is:damaged. A leading - excludes."));
+                            "dtype:bf16 or is:damaged. A leading - excludes.\n"
+                            "is:nan and is:inf both find the pairs that differ in a NaN or an infinity."));
     m_table = makeItemView(tr("Pairs"), model);
     m_table->setRootIsDecorated(false);
     m_table->setTextElideMode(Qt::ElideLeft);
@@ -32,20 +33,37 @@ PairBrowser::PairBrowser(PairTableModel* model, QWidget* parent)
 
     connect(m_filter, &QLineEdit::textChanged, model,
             [model](const QString& text) { model->setFilter(TensorFilter(text.toStdString())); });
-    connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &PairBrowser::currentChanged);
-}
-
-std::optional<int> PairBrowser::currentPosition() const
-{
-    const QModelIndex index = m_table->currentIndex();
-    return index.isValid() ? std::optional(m_model->positionAt(index)) : std::nullopt;
+    connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& index) {
+        if (index.isValid() && std::exchange(m_position, m_model->positionAt(index)) != m_model->positionAt(index))
+            emit currentChanged();
+    });
+    connect(model, &PairTableModel::modelReset, this, [this] { m_position.reset(); });
+    connect(model, &PairTableModel::layoutChanged, this, [this] {
+        if (m_position && !m_table->currentIndex().isValid())
+            showPosition();
+    });
 }
 
 void PairBrowser::select(int position)
 {
+    if (position >= m_model->positionCount())
+        return;
+    const bool isNew = std::exchange(m_position, position) != position;
+    showPosition();
+    if (isNew)
+        emit currentChanged();
+}
+
+void PairBrowser::reveal(int position)
+{
     if (!m_model->indexOf(position).isValid())
         m_filter->clear();
-    const QModelIndex index = m_model->indexOf(position);
+    select(position);
+}
+
+void PairBrowser::showPosition()
+{
+    const QModelIndex index = m_model->indexOf(m_position.value());
     m_table->setCurrentIndex(index);
     m_table->scrollTo(index, QAbstractItemView::PositionAtCenter);
 }

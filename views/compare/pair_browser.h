@@ -18,8 +18,11 @@ class PairBrowser final : public QWidget {
 public:
     explicit PairBrowser(PairTableModel* model, QWidget* parent = nullptr);
 
-    std::optional<int> currentPosition() const;
+    /// It stays while the filter hides its row.
+    std::optional<int> currentPosition() const { return m_position; }
     void select(int position);
+    /// Selects it, and clears the filter if that hides it.
+    void reveal(int position);
     void focusFilter();
     /// Puts a control beside the filter.
     void addControl(QWidget* control);
@@ -28,7 +31,10 @@ signals:
     void currentChanged();
 
 private:
+    void showPosition();
+
     const PairTableModel* m_model;
+    std::optional<int> m_position;
     QLineEdit* m_filter;
     QTreeView* m_table = nullptr;
 };

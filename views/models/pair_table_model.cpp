@@ -36,7 +36,7 @@ std::string_view statusTextOf(const TensorPair& pair)
     return pair.status == PairStatus::Pending ? "" : nameOf(pair.status);
 }
 
-int positionCount(const Comparison& comparison)
+int positionsIn(const Comparison& comparison)
 {
     return static_cast<int>(comparison.pairs.size() + comparison.onlyA.size() + comparison.onlyB.size());
 }
@@ -58,15 +58,19 @@ std::string_view nameAt(const Comparison& comparison, int position)
     return withPairAt(comparison, position, [](const TensorPair& pair) { return std::string_view(pair.name()); });
 }
 
+/// A comparison counts the differences in NaN and in Inf together.
+bool differsInNonFinite(const TensorPair& pair)
+{
+    return pair.metrics && pair.metrics->nonFiniteDifferences != 0;
+}
+
 TensorFilter::Entry filterEntryOf(const TensorPair& pair)
 {
-    // A comparison counts the differences in NaN and in Inf together.
-    const bool differsInNonFinite = pair.metrics && pair.metrics->nonFiniteDifferences != 0;
     return {.name = pair.name(),
             .status = statusTextOf(pair),
             .tensors = {pair.a, pair.b},
-            .hasNan = differsInNonFinite,
-            .hasInf = differsInNonFinite};
+            .hasNan = differsInNonFinite(pair),
+            .hasInf = differsInNonFinite(pair)};
 }
 
 QString textOf(const TensorPair& pair, int position, int column)
@@ -133,7 +137,7 @@ Tone toneOf(PairStatus status)
 PairTableModel::Content::Content(const Comparison& paired) : comparison(std::make_shared<Comparison>(paired))
 {
     std::vector<std::pair<std::string_view, int>> names;
-    for (int position = 0; position < positionCount(paired); ++position)
+    for (int position = 0; position < positionsIn(paired); ++position)
         names.emplace_back(nameAt(paired, position), position);
     std::ranges::stable_sort(names, [](const auto& a, const auto& b) { return naturalLess(a.first, b.first); });
     nameRanks.resize(names.size());
@@ -161,7 +165,7 @@ void PairTableModel::addMeasured(std::vector<std::pair<std::size_t, TensorPair>>
 
 void PairTableModel::setJudged(ComparisonPtr judged)
 {
-    assert(positionCount(*judged) == positionCount(*m_comparison));
+    assert(positionsIn(*judged) == positionCount());
     m_comparison = std::move(judged);
     m_filling.reset();
     placeRowsAgain();
@@ -191,7 +195,10 @@ double PairTableModel::sortKeyOf(const TensorPair& pair, int position) const
     if (m_sortColumn == Status)
         return static_cast<double>(pair.status);
     const double metric = metricOf(pair, m_sortColumn).value_or(-HUGE_VAL);
-    return std::isnan(metric) ? HUGE_VAL : metric;
+    // The metrics are of the finite values, and would put such a pair among the best.
+    if (std::isnan(metric) || differsInNonFinite(pair))
+        return m_sortColumn == Cosine ? -HUGE_VAL : HUGE_VAL;
+    return metric;
 }
 
 void PairTableModel::placeRows()
@@ -200,7 +207,7 @@ void PairTableModel::placeRows()
     const double sign = m_sortOrder == Qt::AscendingOrder ? 1 : -1;
     std::vector<std::pair<double, int>> keyed;
     m_rows.assign(m_nameRanks.size(), -1);
-    for (int position = 0; std::cmp_less(position, m_rows.size()); ++position) {
+    for (int position = 0; position < positionCount(); ++position) {
         withPairAt(*m_comparison, position, [&](const TensorPair& pair) {
             if (m_filter.isEmpty() || m_filter.matches(filterEntryOf(pair)))
                 keyed.emplace_back(sign * sortKeyOf(pair, position), position);
@@ -234,16 +241,11 @@ TensorPair PairTableModel::pairAt(int position) const
 
 std::optional<int> PairTableModel::positionOf(std::string_view name) const
 {
-    for (int position = 0; std::cmp_less(position, m_rows.size()); ++position) {
+    for (int position = 0; position < positionCount(); ++position) {
         if (nameAt(*m_comparison, position) == name)
             return position;
     }
     return std::nullopt;
-}
-
-QModelIndex PairTableModel::indexOf(int position, int column) const
-{
-    return std::cmp_less(position, m_rows.size()) ? index(m_rows[position], column) : QModelIndex();
 }
 
 int PairTableModel::rowCount(const QModelIndex& parent) const

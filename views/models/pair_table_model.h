@@ -39,12 +39,13 @@ public:
     void setFilter(TensorFilter filter);
 
     const ComparisonPtr& comparison() const { return m_comparison; }
+    int positionCount() const { return static_cast<int>(m_nameRanks.size()); }
     /// An unpaired tensor comes as a pair with one side null.
     TensorPair pairAt(int position) const;
     std::optional<int> positionOf(std::string_view name) const;
     int positionAt(const QModelIndex& index) const { return m_shown.at(index.row()); }
-    /// Invalid if the filter hides it, or if there is no such position.
-    QModelIndex indexOf(int position, int column = 0) const;
+    /// Invalid if the filter hides it.
+    QModelIndex indexOf(int position, int column = 0) const { return index(m_rows.at(position), column); }
 
     int rowCount(const QModelIndex& parent = {}) const override;
     int columnCount(const QModelIndex& parent = {}) const override;

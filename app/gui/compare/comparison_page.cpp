@@ -93,8 +93,6 @@ void ComparisonPage::reload()
 
 void ComparisonPage::withdrawAllClear()
 {
-    m_isOutOfDate = true;
-    m_measureJob.cancel();
     m_verdict->setMessage(
         Tone::Warning, tr("Out of date: there is no verdict"),
         tr("The table is from an earlier comparison, and the files or the rules may have changed since."));
@@ -172,7 +170,6 @@ void ComparisonPage::showPairs(const OpenedComparison& opened, Layout made)
     m_allowedBytes = m_allowedBytes == 0 ? 0 : mostBytesUnasked;
     m_mirrors = opened.mirrors;
     m_bytesToMove = opened.bytesToMove;
-    m_isOutOfDate = false;
     m_engine = opened.engine;
     m_comparison = opened.paired;
     const QScopedValueRollback byItself(m_selectsByItself, true);
@@ -185,8 +182,7 @@ void ComparisonPage::showPairs(const OpenedComparison& opened, Layout made)
     }
     m_map->setGrid(std::move(made.grid));
     m_map->setComparison(m_comparison);
-    if (!select(currentName()))
-        m_browser->select(0);
+    m_browser->select(m_model->positionOf(currentName()).value_or(0));
     announce(opened.sides);
     startMeasuring();
 }
@@ -237,10 +233,13 @@ void ComparisonPage::showVerdict(const ComparisonPtr& judged)
     m_comparison = judged;
     m_model->setJudged(judged);
     m_map->setComparison(judged);
-    m_verdict->setMessage(toneOfVerdict(*judged), shown(verdictSentence(*judged)), shown(verdictBasis(*judged)));
+    if (isOutOfDate())
+        withdrawAllClear();
+    else
+        m_verdict->setMessage(toneOfVerdict(*judged), shown(verdictSentence(*judged)), shown(verdictBasis(*judged)));
     postWarnings(*judged);
-    if (!m_chosenName || !select(*m_chosenName))
-        m_browser->select(mostTellingPosition(*judged));
+    const std::optional<int> chosen = m_chosenName ? m_model->positionOf(*m_chosenName) : std::nullopt;
+    m_browser->select(chosen.value_or(mostTellingPosition(*judged)));
     showCurrentPair();
     emit statusChanged();
 }
@@ -335,7 +334,7 @@ bool ComparisonPage::select(const std::string& name)
 {
     const std::optional<int> position = m_model->positionOf(name);
     if (position)
-        m_browser->select(*position);
+        m_browser->reveal(*position);
     return position.has_value();
 }
 

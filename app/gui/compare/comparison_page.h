@@ -38,7 +38,7 @@ protected:
 private:
     struct Layout;
 
-    bool hasVerdict() const { return m_comparison && m_comparison->verdict && !m_isOutOfDate; }
+    bool hasVerdict() const { return m_comparison && m_comparison->verdict && !isOutOfDate(); }
     bool spansMachines() const { return places().front().machine != places().back().machine; }
     /// Unset while a tensor without a partner, or nothing, is selected.
     std::optional<std::size_t> currentPair() const;
@@ -64,7 +64,6 @@ private:
     /// What has been fetched of the remote sides, so that swapping or a new port does not fetch it again.
     std::vector<MirroredFile> m_mirrors;
     std::uint64_t m_bytesToMove = 0;
-    bool m_isOutOfDate = false;
     EnginePtr m_engine;
     /// The engine's handle, paired and later judged; the model fills in a copy. Null until the files are open.
     ComparisonPtr m_comparison;

@@ -184,14 +184,13 @@ void FilePage::endScan(ProblemsView::Search outcome)
     poll();
     m_isScanning = false;
     m_model->applyScanResults();
-    m_details->problemsView().setSearch(outcome, m_hasChecksums);
+    m_details->problemsView().setSearch(isOutOfDate() ? ProblemsView::Search::OutOfDate : outcome, m_hasChecksums);
     showCurrentRow();
 }
 
 void FilePage::withdrawAllClear()
 {
-    m_scanJob.cancel();
-    endScan(ProblemsView::Search::OutOfDate);
+    m_details->problemsView().setSearch(ProblemsView::Search::OutOfDate, false);
 }
 
 void FilePage::startScanBesideModel()

@@ -19,9 +19,9 @@ void EngineMonitor::watch(MachinePtr machine, EnginePtr engine, std::vector<std:
     m_machine = std::move(machine);
     m_engine = std::move(engine);
     m_paths = std::move(paths);
+    m_stamp = stamp;
+    m_hasUnreportedChange = false;
     startOver();
-    if (m_reportsChanges)
-        m_stamp = stamp;
 }
 
 void EngineMonitor::setReportsChanges(bool reports)
@@ -32,8 +32,6 @@ void EngineMonitor::setReportsChanges(bool reports)
 
 void EngineMonitor::startOver()
 {
-    m_stamp.reset();
-    m_hasUnreportedChange = false;
     m_timer.stop();
     m_job.cancel();
     if (m_engine)
@@ -50,7 +48,8 @@ void EngineMonitor::askForStatus()
         [this](const EngineStatus& status) {
             m_timer.start();
             m_machine->noteStatus(m_engine, status);
-            compareStamp(status.stamp);
+            if (m_reportsChanges)
+                compareStamp(status.stamp);
         },
         [this](const Error& error) {
             if (isLoss(error))
@@ -62,9 +61,11 @@ void EngineMonitor::askForStatus()
 
 void EngineMonitor::compareStamp(std::uint64_t stamp)
 {
-    if (std::exchange(m_stamp, stamp).value_or(stamp) != stamp)
-        m_hasUnreportedChange = true;
-    else if (std::exchange(m_hasUnreportedChange, false))
+    const bool differs = std::exchange(m_stamp, stamp).value_or(stamp) != stamp;
+    const bool differedBefore = std::exchange(m_hasUnreportedChange, differs);
+    if (differs && !differedBefore)
+        emit filesChanging();
+    else if (!differs && differedBefore)
         emit filesChanged();
 }
 

@@ -17,11 +17,13 @@ public:
     /// `machine` hears what the engine says of its device. Changes count from `stamp`, or else from the first answer.
     void watch(MachinePtr machine, EnginePtr engine, std::vector<std::string> paths,
                std::optional<std::uint64_t> stamp = {});
-    /// Changes that come while this is off are never reported.
+    /// Changes that come while this is off are reported once it is on again.
     void setReportsChanges(bool reports);
     bool hasLostEngine() const { return m_engine && !m_engine->isAlive(); }
 
 signals:
+    /// At the first sign of it.
+    void filesChanging();
     /// Once the files have been left alone for a moment.
     void filesChanged();
     void engineLost(const QString& host, const QString& reason);

@@ -43,6 +43,7 @@ Page::Page(std::vector<Place> opened)
         reload();
     });
     for (const EngineMonitor& monitor : m_monitors) {
+        connect(&monitor, &EngineMonitor::filesChanging, this, &Page::markOutOfDate);
         connect(&monitor, &EngineMonitor::filesChanged, this, &Page::catchUp);
         connect(&monitor, &EngineMonitor::engineLost, this, &Page::postLoss);
     }
@@ -101,8 +102,8 @@ void Page::watchOpening(Job& job)
     m_failure.reset();
     // Most reloads are over by then, and would only make the earlier answer flicker.
     QTimer::singleShot(std::chrono::milliseconds(200), this, [this, &job] {
-        if (job.isRunning() && hasContent())
-            withdrawAllClear();
+        if (job.isRunning())
+            markOutOfDate();
     });
     watch(job, tr("Opening"), [this] {
         offerInstead(Tone::Plain, tr("Cancelled"), hasContent() ? tr("This is what was read before.") : QString(),
@@ -150,7 +151,7 @@ void Page::offerInstead(Tone tone, const QString& text, const QString& detail, c
 {
     m_notices->clear();
     if (hasContent()) {
-        withdrawAllClear();
+        markOutOfDate();
         m_notices->post(tone, text, detail, actionLabel, action);
     } else {
         if (!m_failure)
@@ -164,14 +165,24 @@ void Page::offerInstead(Tone tone, const QString& text, const QString& detail, c
 void Page::postLoss(const QString& host, const QString& reason)
 {
     const QString text = host.isEmpty() ? tr("The engine has stopped") : tr("The connection to %1 was lost").arg(host);
-    m_notices->post(Tone::Bad, text, reason + tr(" What has been read so far stays in view."), tr("Reconnect"),
-                    [this] { reload(); });
+    m_notices->post(Tone::Bad, text,
+                    reason + tr(" What has been read so far stays in view, but changes to the files go unseen."),
+                    tr("Reconnect"), [this] { reload(); });
     emit statusChanged();
 }
 
 bool Page::hasContent() const
 {
     return m_stack->currentWidget() == m_splitter;
+}
+
+void Page::markOutOfDate()
+{
+    if (!hasContent())
+        return;
+    m_isOutOfDate = true;
+    withdrawAllClear();
+    emit statusChanged();
 }
 
 void Page::showBrowser(QWidget* browser, int percent)
@@ -264,6 +275,7 @@ void Page::choosePlotTarget()
 void Page::announce(const std::vector<ServedFile>& files)
 {
     assert(files.size() == m_places.size());
+    m_isOutOfDate = false;
     m_notices->clear();
     std::array<std::vector<std::string>, 2> watchedPaths;
     std::array<std::uint64_t, 2> stamps{};

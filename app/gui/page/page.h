@@ -78,6 +78,8 @@ protected:
     virtual void catchUp() { reload(); }
     /// The content stays although the files are to be read again, so it must no longer vouch for them.
     virtual void withdrawAllClear() = 0;
+    /// From `withdrawAllClear` until the next `announce`. Work that ends meanwhile gives no all-clear either.
+    bool isOutOfDate() const { return m_isOutOfDate; }
 
     /// Shows a job that has just started in the status bar. The newest comes first.
     void watch(Job& job, const QString& activity, std::function<void()> onCancelled);
@@ -120,6 +122,7 @@ private:
 
     const Watched* currentJob() const;
     bool hasContent() const;
+    void markOutOfDate();
     void postFolderScope(const std::vector<ServedFile>& files);
     void postLoss(const QString& host, const QString& reason);
 
@@ -136,6 +139,7 @@ private:
     QTimer m_pollTimer;
     Job m_exportJob;
     std::optional<Error> m_failure;
+    bool m_isOutOfDate = false;
     bool m_readsAllFiles = false;
     QPointer<Notice> m_filesBesideNotice;
 };

@@ -1,0 +1,127 @@
+#include "app/gui/page/page.h"
+#include "tests/support/driver.h"
+#include "tests/support/files.h"
+#include "tests/support/suite.h"
+#include "views/kit/notice.h"
+
+#include <QTimer>
+#include <QTreeView>
+
+#include <fstream>
+
+namespace tl::test {
+
+/// An all-clear does not outlive the files that it is about.
+class WatchingTest : public QObject {
+    Q_OBJECT
+
+    TempFolder m_folder;
+    const std::string m_clean = contentOf(m_folder.save("clean", {makeTensor("w", {1}, {1})}));
+
+    /// Writing in place leaves the folder's own times alone.
+    static void plantNan(const std::string& path)
+    {
+        std::ofstream(path, std::ios::in | std::ios::ate).seekp(-4, std::ios::end) << "\xFF\xFF\xFF\xFF";
+    }
+
+    static void expectProblemAfter(const std::string& opened, const std::function<void()>& change, const char* name)
+    {
+        Driver user({opened});
+        user.showTab("Problems");
+        VERIFY_CONTAINS(user.labels(), "No problems");
+        change();
+        QTRY_VERIFY_WITH_TIMEOUT(user.labels().contains("Out of date"), 30'000);
+        QTRY_VERIFY_WITH_TIMEOUT(!user.labels().contains("Out of date"), 30'000);
+        waitUntilIdle();
+        QCOMPARE(user.rows("Problems").size(), 1U);
+        VERIFY_CONTAINS(user.rows("Problems").front(), name);
+    }
+
+    static QString verdict(Driver& user) { return user.find<Notice>("Verdict").text(); }
+
+private slots:
+    void everyFileOfALargeFolderIsWatched()
+    {
+        std::string last;
+        for (int step = 100; step < 700; ++step)
+            last = m_folder.write("steps/" + std::to_string(step) + ".safetensors", m_clean);
+        expectProblemAfter(m_folder.path("steps"), [&] { plantNan(last); }, "699");
+    }
+
+    void aNewFileInASubfolderIsFound()
+    {
+        m_folder.write("nested/step0/x.safetensors", m_clean);
+        m_folder.write("nested/step1/x.safetensors", m_clean);
+        const auto addFile = [this] { m_folder.save("nested/step1/late.safetensors", {makeTensor("w", {1}, {NAN})}); };
+        expectProblemAfter(m_folder.path("nested"), addFile, "late");
+    }
+
+    void theFilesBesideAModelAreWatched()
+    {
+        m_folder.write("run/model.safetensors", m_clean);
+        const std::string optimizer = m_folder.write("run/optimizer.safetensors", m_clean);
+        expectProblemAfter(m_folder.path("run"), [&] { plantNan(optimizer); }, "optimizer");
+    }
+
+    void aGrowingLogChangesNothing()
+    {
+        m_folder.write("logged/model.safetensors", m_clean);
+        const std::string log = m_folder.write("logged/logs/train.log", "step 1\n");
+        Driver user({m_folder.path("logged")});
+        user.showTab("Problems");
+        for (int step = 0; step < 15; ++step) {
+            std::ofstream(log, std::ios::app) << "one more step\n";
+            QTest::qWait(100);
+            VERIFY_CONTAINS(user.labels(), "No problems");
+        }
+    }
+
+    void aFolderThatKeepsChangingHasNoVerdict()
+    {
+        for (const char* file : {"a/1.safetensors", "a/2.safetensors", "b/1.safetensors", "b/2.safetensors"})
+            m_folder.write(file, m_clean);
+        Driver user({m_folder.path("a"), m_folder.path("b")});
+        VERIFY_CONTAINS(verdict(user), "Identical");
+        int step = 2;
+        QTimer writer;
+        connect(&writer, &QTimer::timeout, this,
+                [&] { m_folder.write("b/" + std::to_string(++step) + ".safetensors", m_clean); });
+        writer.start(50);
+        QTRY_VERIFY_WITH_TIMEOUT(verdict(user).contains("Out of date"), 30'000);
+        QVERIFY(!user.window.currentPage()->canExport());
+        writer.stop();
+        QTRY_VERIFY_WITH_TIMEOUT(verdict(user).contains(QString("Unpaired: 0 in A, %1 in B").arg(step - 2)), 30'000);
+    }
+
+    void switchingWatchingOnCatchesUp()
+    {
+        const std::string port = m_folder.write("port", m_clean);
+        Driver user({m_folder.path("clean"), port});
+        user.trigger("Reload when files change");
+        m_folder.save("port", {makeTensor("w", {1}, {2})});
+        QTest::qWait(1200);
+        VERIFY_CONTAINS(verdict(user), "Identical");
+        user.trigger("Reload when files change");
+        QTRY_VERIFY_WITH_TIMEOUT(verdict(user).contains("Rule:") && !verdict(user).contains("Identical"), 30'000);
+    }
+
+    void aReloadKeepsTheFilterAndThePair()
+    {
+        const auto weights = [&](const std::string& file, double value) {
+            return m_folder.save(file, {makeTensor("a", {1}, {value}), makeTensor("b", {1}, {1})});
+        };
+        Driver user({weights("before", 1), weights("after", 2)});
+        user.type("Filter pairs", "identical");
+        user.select("b");
+        user.trigger("Reload");
+        QCOMPARE(user.rows("Pairs", 1), Names{"b"});
+        QCOMPARE(user.find<QTreeView>("Pairs").currentIndex().row(), 0);
+        QCOMPARE(user.window.currentPage()->currentName(), "b");
+    }
+};
+
+TL_SUITE(WatchingTest)
+
+} // namespace tl::test
+
+#include "watching_test.moc"
