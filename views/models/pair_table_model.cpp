@@ -137,6 +137,7 @@ Tone toneOf(PairStatus status)
 PairTableModel::Content::Content(const Comparison& paired) : comparison(std::make_shared<Comparison>(paired))
 {
     std::vector<std::pair<std::string_view, int>> names;
+    names.reserve(positionsIn(paired));
     for (int position = 0; position < positionsIn(paired); ++position)
         names.emplace_back(nameAt(paired, position), position);
     std::ranges::stable_sort(names, [](const auto& a, const auto& b) { return naturalLess(a.first, b.first); });
