@@ -9,10 +9,11 @@
 namespace tl::cli {
 namespace {
 
-void printFindingsJson(const Context& context, const Checkpoint& checkpoint, const std::vector<Finding>& findings)
+void printFindingsJson(const Context& context, const Checkpoint& checkpoint, const std::vector<Finding>& findings,
+                       std::size_t ignored)
 {
     io::JsonWriter json = beginReport(context, checkpoint);
-    json.key("findings").beginArray();
+    json.field("ignored", ignored).key("findings").beginArray();
     for (const Finding& finding : findings) {
         json.beginObject().field("name", finding.name).field("kind", nameOf(finding.kind));
         json.field("count", finding.count).field("first_index", finding.firstIndex).endObject();
@@ -66,11 +67,13 @@ ExitCode runCheck(const Context& given, const std::string& path)
         context.messages.warn(checkpoint->path + ": " + nans);
 
     const bool isComplete = !context.messages.hasErrors() && context.selection.unreadOf(*checkpoint).empty();
+    const std::size_t ignored = checkpoint->tensors.size() - tensors.size();
     if (context.json) {
-        printFindingsJson(context, *checkpoint, survey.findings);
+        printFindingsJson(context, *checkpoint, survey.findings, ignored);
     } else {
         printFindingsTable(survey.findings);
-        printLine(checkSentence(*checkpoint, survey, isComplete));
+        printLine(checkSentence(*checkpoint, survey, isComplete) +
+                  (ignored == 0 ? "" : " Ignored as asked: " + counted(ignored, "tensor") + "."));
     }
     if (!survey.findings.empty())
         return Found;

@@ -82,6 +82,12 @@ std::string adapterKey(const std::string& name)
     return savedAdapterName(bare).value_or(bare);
 }
 
+/// Such a name is in neither file, and may be no more than a guess from the model's configuration.
+bool isTiedOnBothSides(const TensorPair& pair)
+{
+    return !pair.droppedNameA.empty() && !pair.droppedNameB.empty();
+}
+
 class Pairer {
 public:
     explicit Pairer(Comparison& comparison)
@@ -149,10 +155,13 @@ public:
         const Selection& selection = m_options.selection;
         const Selection included{.include = selection.include};
         const Selection notExcluded{.exclude = selection.exclude};
-        m_comparison.ignored = std::erase_if(m_comparison.pairs, [&](const TensorPair& pair) {
+        const auto isIgnored = [&](const TensorPair& pair) {
             return !(included.matches(pair.nameA()) || included.matches(pair.nameB())) ||
                    !notExcluded.matches(pair.nameA()) || !notExcluded.matches(pair.nameB());
-        });
+        };
+        std::erase_if(m_comparison.pairs,
+                      [&](const TensorPair& pair) { return isTiedOnBothSides(pair) && isIgnored(pair); });
+        m_comparison.ignored = std::erase_if(m_comparison.pairs, isIgnored);
         for (const auto& [side, rest] : {std::pair(&m_a, &m_comparison.onlyA), {&m_b, &m_comparison.onlyB}}) {
             for (const NamedTensor& entry : *side) {
                 if (entry.tensor == nullptr || !entry.droppedName.empty())
@@ -234,9 +243,6 @@ private:
 /// A name that both sides dropped as tied says nothing new if the tensors that have its values are a pair already.
 void dropRepeatedTies(std::vector<TensorPair>& pairs)
 {
-    const auto isTiedOnBothSides = [](const TensorPair& pair) {
-        return !pair.droppedNameA.empty() && !pair.droppedNameB.empty();
-    };
     if (std::ranges::none_of(pairs, isTiedOnBothSides))
         return;
     std::set<std::pair<const Tensor*, const Tensor*>> compared;

@@ -51,6 +51,14 @@ private slots:
         QCOMPARE(runCli({"check", m_file, "--include", "ids"}).exitCode, 0);
     }
 
+    void checkSaysHowMuchItIgnored()
+    {
+        const std::string path = m_folder.save("pair", {makeTensor("good", {1}, {1}), makeTensor("bad", {1}, {NAN})});
+        VERIFY_CONTAINS(runCli({"check", path, "--exclude", "bad"}).out, "Ignored as asked: 1 tensor.");
+        QVERIFY(runCli({"check", path, "--exclude", "bad", "--json"}).json()["ignored"] == 1);
+        QVERIFY(runCli({"check", path}).out.find("Ignored") == std::string::npos);
+    }
+
     void damageIsTroubleButTheRestIsReported()
     {
         const std::string bytes = contentOf(m_file);

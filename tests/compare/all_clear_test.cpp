@@ -207,6 +207,15 @@ private slots:
         }
     }
 
+    void aNameThatNeitherFileHasIsNotCountedAsIgnored()
+    {
+        const CheckpointPtr saved = edited({random("embed", 1), random("norm", 2)}, [](Checkpoint& checkpoint) {
+            checkpoint.droppedTies = {{"head", "embed"}, {"output", "embed"}};
+        });
+        QCOMPARE(compared(saved, saved, {.selection = {.include = {"norm"}}}).ignored, 1U);
+        QCOMPARE(compared(saved, saved, {.selection = {.exclude = {"head"}}}).ignored, 0U);
+    }
+
     void aDroppedTieIsComparedAndNeverMissing()
     {
         const CheckpointPtr saved = edited({random("net.embed", 1), random("net.norm", 2)}, [](Checkpoint& checkpoint) {
