@@ -120,6 +120,22 @@ private slots:
         QCOMPARE(listed("-gate"), "h.10.Out h.2.out lone");
     }
 
+    void aPairOfTwoShapesSortsAmongTheWorst()
+    {
+        const CheckpointPtr a = makeCheckpoint({makeTensor("off", {1}, {1}), makeTensor("reshaped", {1}, {1})});
+        const CheckpointPtr b = makeCheckpoint({makeTensor("off", {1}, {2}), makeTensor("reshaped", {2}, {1, 1})});
+        Comparison comparison = pairTensors(a, b, {});
+        Progress progress;
+        CpuReducer cpu;
+        evaluate(comparison, cpu, progress, {});
+        PairTableModel model;
+        model.reset(PairTableModel::Content(comparison));
+        model.sort(PairTableModel::RelL2, Qt::DescendingOrder);
+        QCOMPARE(model.index(0, PairTableModel::Name).data().toString(), "reshaped");
+        model.sort(PairTableModel::Cosine, Qt::AscendingOrder);
+        QCOMPARE(model.index(0, PairTableModel::Name).data().toString(), "reshaped");
+    }
+
     void theSelectionStaysOnItsPairWhileRowsMove()
     {
         const auto dump = [](double first, double second) {

@@ -196,8 +196,9 @@ double PairTableModel::sortKeyOf(const TensorPair& pair, int position) const
     if (m_sortColumn == Status)
         return static_cast<double>(pair.status);
     const double metric = metricOf(pair, m_sortColumn).value_or(-HUGE_VAL);
-    // The metrics are of the finite values, and would put such a pair among the best.
-    if (std::isnan(metric) || differsInNonFinite(pair))
+    // The metrics are of the finite values, and a pair of two shapes has none. Neither belongs among the best.
+    const bool failsUnmeasured = !pair.metrics && pair.status > PairStatus::Close;
+    if (std::isnan(metric) || differsInNonFinite(pair) || failsUnmeasured)
         return m_sortColumn == Cosine ? -HUGE_VAL : HUGE_VAL;
     return metric;
 }
