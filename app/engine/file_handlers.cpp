@@ -29,28 +29,13 @@ std::uint64_t hashOfStamp(const std::string& path, const std::string& stamp)
     return std::hash<std::string>()(path + '\n' + stamp);
 }
 
-/// Every file that may hold tensors, even if it was left out or did not open. Logs, which grow all the time, do not.
-std::vector<std::string> tensorFilesOf(const Checkpoint& checkpoint)
-{
-    std::vector<std::string> files = checkpoint.files;
-    if (std::error_code ignored; !fs::is_directory(checkpoint.path, ignored))
-        return files;
-    for (const Unread& entry : checkpoint.unread) {
-        if (entry.kind != Unread::Kind::Array && !entry.name.empty())
-            files.push_back(fs::path(checkpoint.path) / entry.name);
-    }
-    for (const Error& damage : checkpoint.damage)
-        files.push_back(damage.file());
-    return files;
-}
-
 } // namespace
 
 std::uint64_t stampOf(const std::vector<std::string>& paths)
 {
     std::uint64_t sum = 0;
     for (const std::string& path : paths)
-        sum += hashOfStamp(path, io::stampOfPath(io::withHomeExpanded(path)));
+        sum += hashOfStamp(path, io::stampOfPath(io::pathToOpen(path)));
     return sum;
 }
 
@@ -58,18 +43,11 @@ OpenedFile handle(const requests::Open& request, const Work& work)
 {
     const std::string path = request.makesPathAbsolute ? absolutePathOf(request.path) : request.path;
     const auto scope = request.readsAllFiles ? io::FolderScope::AllFiles : io::FolderScope::Model;
-    // Taken first, so that a file which is replaced meanwhile counts as changed.
-    const std::uint64_t ownStamp = stampOf({path});
     OpenedFile opened{io::openCheckpoint(path, work.stop, scope)};
-
-    opened.watchedPaths = tensorFilesOf(*opened.checkpoint);
-    opened.stamp = ownStamp + stampOf(opened.watchedPaths);
-    opened.watchedPaths.push_back(path);
-    for (const auto& [subfolder, stamp] : opened.checkpoint->subfolderStamps) {
-        opened.watchedPaths.push_back(subfolder);
-        opened.stamp += hashOfStamp(subfolder, stamp);
+    for (const auto& [watched, stamp] : opened.checkpoint->stamps) {
+        opened.watchedPaths.push_back(watched);
+        opened.stamp += hashOfStamp(watched, stamp);
     }
-
     opened.hasChecksums = !opened.checkpoint->checksums.empty();
     if (request.recallsSurvey)
         opened.remembered = io::SurveyCache().recall(*opened.checkpoint);

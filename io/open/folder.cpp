@@ -44,15 +44,17 @@ public:
 
     std::vector<std::string> files;
     std::vector<Unread> unlisted;
-    std::map<std::string, std::string> subfolderStamps;
+    PathStamps stamps;
 
 private:
     void visit(const fs::directory_entry& entry, const std::string& name)
     {
         throwIfStopped(m_stop);
         std::error_code ignored;
-        if (entry.is_regular_file(ignored) || !entry.exists(ignored))
+        if (entry.is_regular_file(ignored) || !entry.exists(ignored)) {
+            stamps[entry.path()] = stampOfPath(entry.path());
             return files.push_back(name);
+        }
         const fs::path last = entry.path().filename();
         if (!entry.is_directory(ignored) || last == ".git" || last == ".hg" || last == ".svn" || last == ".dvc")
             return;
@@ -67,7 +69,7 @@ private:
                 return unlisted.push_back({Unread::Kind::Part, name, "it is a link to a folder above this one"});
             m_walkedTrees.push_back(target);
         }
-        subfolderStamps[entry.path()] = stampOfPath(entry.path());
+        stamps[entry.path()] = stampOfPath(entry.path());
         list(name + "/");
     }
 
@@ -95,7 +97,7 @@ FolderListing listFolder(const std::string& folder, const std::stop_token& stop)
     FolderWalk walk(folder, stop);
     walk.list({});
     std::ranges::sort(walk.files, naturalLess);
-    FolderListing listing{.unlisted = std::move(walk.unlisted), .subfolderStamps = std::move(walk.subfolderStamps)};
+    FolderListing listing{.unlisted = std::move(walk.unlisted), .stamps = std::move(walk.stamps)};
     listing.archive.entries.resize(walk.files.size());
     parallelFor(walk.files.size(), stop, [&](std::uint64_t i) {
         listing.archive.entries[i] = entryOfFile(walk.files[i], (fs::path(folder) / walk.files[i]).string());

@@ -13,8 +13,8 @@ struct FolderListing {
     Archive archive;
     /// The subfolders that could not be listed.
     std::vector<Unread> unlisted;
-    /// As in `Checkpoint`.
-    std::map<std::string, std::string> subfolderStamps;
+    /// Of the files and the subfolders.
+    PathStamps stamps;
 };
 
 /// The files in and below a folder, by their relative paths. A link to a folder is followed, unless what it leads to is

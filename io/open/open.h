@@ -16,4 +16,7 @@ enum class FolderScope : std::uint8_t {
 CheckpointPtr openCheckpoint(const std::string& path, const std::stop_token& stop = {},
                              FolderScope scope = FolderScope::Model);
 
+/// The path itself if something is there, and otherwise the path with a leading `~` expanded.
+std::string pathToOpen(const std::string& path);
+
 } // namespace tl::io

@@ -15,7 +15,7 @@ struct OpenedFile {
     std::optional<Survey> remembered;
     /// Whether a scan verifies any. They stay with the engine.
     bool hasChecksums = false;
-    /// The path itself, its subfolders and its tensor files, with the `EngineStatus::stamp` that they had when opened.
+    /// The paths of `Checkpoint::stamps`, with the `EngineStatus::stamp` that they had when opened.
     std::vector<std::string> watchedPaths;
     std::uint64_t stamp = 0;
 };

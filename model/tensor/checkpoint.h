@@ -33,14 +33,17 @@ struct MemberFormat {
     bool loadsWithWeightsOnly = true;
 };
 
+/// By path, the stamp that a file or folder had just before it was read.
+using PathStamps = std::map<std::string, std::string>;
+
 /// What a file or folder holds. Readers fill it in; after `finish()` it does not change.
 struct Checkpoint {
     std::string path;
     std::string format;
     /// Every file that was opened, so that none is ever overwritten.
     std::vector<std::string> files;
-    /// For a folder, the paths of those below it, each with its stamp from just before it was listed.
-    std::map<std::string, std::string> subfolderStamps;
+    /// Every file and folder whose change could change this checkpoint, even one that was missing or did not open.
+    PathStamps stamps;
     /// By path, for a set of files.
     std::map<std::string, MemberFormat> memberFormats;
     std::vector<Tensor> tensors;

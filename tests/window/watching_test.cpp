@@ -63,14 +63,101 @@ private slots:
         expectProblemAfter(m_folder.path("run"), [&] { plantNan(optimizer); }, "optimizer");
     }
 
+    void aFileThatHeldNoTensorsIsWatched_data()
+    {
+        QTest::addColumn<QString>("file");
+        QTest::addColumn<QString>("neighbour");
+        QTest::addColumn<QByteArray>("content");
+        QTest::newRow("empty") << "step_100" << "step_1.safetensors" << QByteArray();
+        QTest::newRow("beside") << "ema.safetensors" << "model.safetensors"
+                                << QByteArray::fromStdString(safetensorsBytes("{}"));
+    }
+
+    void aFileThatHeldNoTensorsIsWatched()
+    {
+        QFETCH(const QString, file);
+        QFETCH(const QString, neighbour);
+        QFETCH(const QByteArray, content);
+        const TempFolder run;
+        run.write(neighbour.toStdString(), m_clean);
+        const std::string path = run.write(file.toStdString(), content.toStdString());
+        const auto fill = [&] {
+            std::ofstream(path) << m_clean;
+            plantNan(path);
+        };
+        expectProblemAfter(run.path(), fill, qPrintable(file.section('.', 0, 0)));
+    }
+
+    void aConfigurationThatUntiesTheHeadEndsTheVerdict_data()
+    {
+        QTest::addColumn<QString>("opened");
+        QTest::newRow("the folder") << "";
+        QTest::newRow("the file") << "model.safetensors";
+    }
+
+    void aConfigurationThatUntiesTheHeadEndsTheVerdict()
+    {
+        QFETCH(const QString, opened);
+        const TempFolder model;
+        model.save("model.safetensors", {makeTensor("wte.weight", {1}, {1})});
+        const std::string config = model.write("config.json", "{}");
+        Driver user(
+            {m_folder.save("full", {makeTensor("wte.weight", {1}, {1}), makeTensor("lm_head.weight", {1}, {1})}),
+             model.path(opened.toStdString())});
+        VERIFY_CONTAINS(verdict(user), "Nothing is unpaired");
+        std::ofstream(config) << R"({"tie_word_embeddings": false})";
+        QTRY_VERIFY_WITH_TIMEOUT(verdict(user).contains("Unpaired: 1 in A"), 30'000);
+    }
+
+    void aModelOpensOnceItsFilesAreWhole_data()
+    {
+        QTest::addColumn<QString>("opened");
+        QTest::addColumn<QString>("filled");
+        QTest::newRow("an empty shard") << "" << "2.safetensors";
+        QTest::newRow("an empty shard of an index") << "model.safetensors.index.json" << "2.safetensors";
+        QTest::newRow("an empty model") << "" << "model.safetensors";
+    }
+
+    void aModelOpensOnceItsFilesAreWhole()
+    {
+        QFETCH(const QString, opened);
+        QFETCH(const QString, filled);
+        const TempFolder model;
+        if (filled != "model.safetensors") {
+            model.write("model.safetensors.index.json",
+                        R"({"weight_map": {"v": "1.safetensors", "w": "2.safetensors"}})");
+            model.save("1.safetensors", {makeTensor("v", {1}, {1})});
+        }
+        const std::string path = model.write(filled.toStdString(), "");
+        Driver user({model.path(opened.toStdString())});
+        VERIFY_CONTAINS(user.labels(), "is empty");
+        std::ofstream(path) << m_clean;
+        QTRY_VERIFY_WITH_TIMEOUT(!user.labels().contains("is empty"), 30'000);
+        waitUntilIdle();
+        user.showTab("Problems");
+        QTRY_VERIFY_WITH_TIMEOUT(user.labels().contains("No problems"), 30'000);
+    }
+
+    void everyViewOfAChangingFileIsCalledOutOfDate()
+    {
+        const std::string path = m_folder.save("busy", {makeTensor("w", {1}, {NAN})});
+        Driver user({path});
+        QTimer writer;
+        connect(&writer, &QTimer::timeout, this, [&] { std::ofstream(path, std::ios::app) << ' '; });
+        writer.start(50);
+        QTRY_VERIFY_WITH_TIMEOUT(user.labels().contains("Out of date: 1 tensor"), 30'000);
+    }
+
     void aGrowingLogChangesNothing()
     {
         m_folder.write("logged/model.safetensors", m_clean);
-        const std::string log = m_folder.write("logged/logs/train.log", "step 1\n");
+        const std::array logs{m_folder.write("logged/logs/train.log", ""),
+                              m_folder.write("logged/nohup.out", "step 1\n")};
         Driver user({m_folder.path("logged")});
         user.showTab("Problems");
         for (int step = 0; step < 15; ++step) {
-            std::ofstream(log, std::ios::app) << "one more step\n";
+            for (const std::string& log : logs)
+                std::ofstream(log, std::ios::app) << "one more step\n";
             QTest::qWait(100);
             VERIFY_CONTAINS(user.labels(), "No problems");
         }

@@ -41,12 +41,11 @@ void EngineMonitor::startOver()
 void EngineMonitor::askForStatus()
 {
     const requests::ReadStatus request{m_reportsChanges ? m_paths : std::vector<std::string>()};
-    // Each path costs the file system a call, so a folder of very many files is asked about less often.
-    m_timer.setInterval(std::chrono::milliseconds(std::max<std::size_t>(500, request.watchedPaths.size())));
+    m_sinceAsking.start();
     m_job.ask(
         m_engine, request,
         [this](const EngineStatus& status) {
-            m_timer.start();
+            askAgainLater();
             m_machine->noteStatus(m_engine, status);
             if (m_reportsChanges)
                 compareStamp(status.stamp);
@@ -55,8 +54,15 @@ void EngineMonitor::askForStatus()
             if (isLoss(error))
                 emit engineLost(m_machine->host(), shownSentence(error.cause()));
             else
-                m_timer.start();
+                askAgainLater();
         });
+}
+
+void EngineMonitor::askAgainLater()
+{
+    // A slow look earns a longer pause, but of a millisecond per path at most: it may have been slow by accident.
+    const qint64 pause = std::min(4 * m_sinceAsking.elapsed(), static_cast<qint64>(m_paths.size()));
+    m_timer.start(std::chrono::milliseconds(std::max<qint64>(500, pause)));
 }
 
 void EngineMonitor::compareStamp(std::uint64_t stamp)

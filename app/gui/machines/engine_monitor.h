@@ -2,6 +2,7 @@
 
 #include "app/gui/machines/machine.h"
 
+#include <QElapsedTimer>
 #include <QTimer>
 
 namespace tl {
@@ -31,6 +32,7 @@ signals:
 private:
     void startOver();
     void askForStatus();
+    void askAgainLater();
     void compareStamp(std::uint64_t stamp);
 
     MachinePtr m_machine;
@@ -39,6 +41,7 @@ private:
     bool m_reportsChanges = false;
     std::optional<std::uint64_t> m_stamp;
     bool m_hasUnreportedChange = false;
+    QElapsedTimer m_sinceAsking;
     QTimer m_timer;
     Job m_job;
 };

@@ -61,7 +61,8 @@ Page::Page(std::vector<Place> opened)
 Status Page::status() const
 {
     const Watched* current = currentJob();
-    return current != nullptr ? Status{summary(), current->activity, current->job->progress()} : Status{summary()};
+    const QString text = m_isOutOfDate ? tr("Out of date: %1").arg(summary()) : summary();
+    return current != nullptr ? Status{text, current->activity, current->job->progress()} : Status{text};
 }
 
 QString Page::device() const
@@ -119,8 +120,12 @@ void Page::failToOpen(const Error& error)
         // A file that is yet to be written opens once it is.
         for (std::size_t i = 0; i < m_places.size(); ++i) {
             const auto& [machine, path] = m_places[i];
+            std::vector<std::string> paths{QFile::encodeName(path).toStdString()};
+            // In a folder, the fault may lie with one file.
+            if (const std::string prefix = machine->spell({}).toStdString(); error.file().starts_with(prefix))
+                paths.push_back(error.file().substr(prefix.size()));
             if (const EnginePtr engine = machine->engine(); engine && engine->isAlive())
-                m_monitors[i].watch(machine, engine, {QFile::encodeName(path).toStdString()});
+                m_monitors[i].watch(machine, engine, std::move(paths));
         }
     }
 
