@@ -330,8 +330,9 @@ Comparison pairTensors(CheckpointPtr a, CheckpointPtr b, CompareOptions options,
     Pairer pairer(comparison);
     pairer.pairByHand();
     pairer.pairByNames();
-    pairer.applySelection();
+    // Before the selection, or a name that neither file has could stand in for the tensor that it leaves out.
     dropRepeatedTies(comparison.pairs);
+    pairer.applySelection();
     pairTheRest(comparison, stop);
     std::ranges::sort(comparison.pairs, {}, [](const TensorPair& pair) { return std::tie(pair.a, pair.droppedNameA); });
     orderPairs(comparison);

@@ -216,6 +216,20 @@ private slots:
         QCOMPARE(compared(saved, saved, {.selection = {.exclude = {"head"}}}).ignored, 0U);
     }
 
+    void aNameThatNeitherFileHasCannotBeSelected()
+    {
+        const auto saved = [](unsigned embedSeed, unsigned normSeed) {
+            return edited({random("embed", embedSeed), random("norm", normSeed)}, [](Checkpoint& checkpoint) {
+                checkpoint.droppedTies = {{"head", "embed"}, {"output", "embed"}};
+            });
+        };
+        const Comparison ofHead = compared(saved(1, 2), saved(1, 3), {.selection = {.include = {"head"}}});
+        QVERIFY(ofHead.pairs.empty() && ofHead.verdict != Verdict::Identical);
+        const Comparison ofRest = compared(saved(1, 2), saved(3, 2), {.selection = {.exclude = {"embed"}}});
+        QCOMPARE(ofRest.pairs.size(), 1U);
+        QCOMPARE(ofRest.verdict, Verdict::Identical);
+    }
+
     void aDroppedTieIsComparedAndNeverMissing()
     {
         const CheckpointPtr saved = edited({random("net.embed", 1), random("net.norm", 2)}, [](Checkpoint& checkpoint) {
