@@ -113,7 +113,7 @@ private slots:
         table->sortByColumn(PairTableModel::Name, Qt::AscendingOrder);
         QCOMPARE(listed(""), "h.2.out h.3.gate h.10.Out lone");
         table->sortByColumn(PairTableModel::RelL2, Qt::DescendingOrder);
-        QCOMPARE(listed(""), "h.3.gate h.2.out h.10.Out lone");
+        QCOMPARE(listed(""), "h.3.gate lone h.2.out h.10.Out");
         table->sortByColumn(PairTableModel::Position, Qt::DescendingOrder);
         QCOMPARE(listed("-gate"), "lone h.2.out h.10.Out");
         table->sortByColumn(PairTableModel::Position, Qt::AscendingOrder);
@@ -134,6 +134,21 @@ private slots:
         QCOMPARE(model.index(0, PairTableModel::Name).data().toString(), "reshaped");
         model.sort(PairTableModel::Cosine, Qt::AscendingOrder);
         QCOMPARE(model.index(0, PairTableModel::Name).data().toString(), "reshaped");
+    }
+
+    void anUnpairedTensorSortsAmongTheWorst()
+    {
+        const CheckpointPtr a = makeCheckpoint({makeTensor("lone", {1}, {1}), makeTensor("off", {1}, {1})});
+        Comparison comparison = pairTensors(a, makeCheckpoint({makeTensor("off", {1}, {2})}), {});
+        Progress progress;
+        CpuReducer cpu;
+        evaluate(comparison, cpu, progress, {});
+        PairTableModel model;
+        model.reset(PairTableModel::Content(comparison));
+        for (const int column : {PairTableModel::Status, PairTableModel::RelL2, PairTableModel::Cosine}) {
+            model.sort(column, column == PairTableModel::Cosine ? Qt::AscendingOrder : Qt::DescendingOrder);
+            QCOMPARE(model.index(0, PairTableModel::Name).data().toString(), "lone");
+        }
     }
 
     void theSelectionStaysOnItsPairWhileRowsMove()

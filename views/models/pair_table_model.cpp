@@ -193,12 +193,13 @@ double PairTableModel::sortKeyOf(const TensorPair& pair, int position) const
         return position;
     if (m_sortColumn == Name)
         return m_nameRanks[position];
+    const bool isUnpaired = pair.a == nullptr || pair.b == nullptr;
     if (m_sortColumn == Status)
-        return static_cast<double>(pair.status);
+        return isUnpaired ? HUGE_VAL : static_cast<double>(pair.status);
     const double metric = metricOf(pair, m_sortColumn).value_or(-HUGE_VAL);
     // The metrics are of the finite values, and a pair of two shapes has none. Neither belongs among the best.
     const bool failsUnmeasured = !pair.metrics && pair.status > PairStatus::Close;
-    if (std::isnan(metric) || differsInNonFinite(pair) || failsUnmeasured)
+    if (std::isnan(metric) || differsInNonFinite(pair) || failsUnmeasured || isUnpaired)
         return m_sortColumn == Cosine ? -HUGE_VAL : HUGE_VAL;
     return metric;
 }
