@@ -1,7 +1,9 @@
 #include "app/engine/handlers.h"
 #include "app/engine/subject_values.h"
+#include "io/base/file/file_identity.h"
 #include "io/base/file/output_policy.h"
 #include "io/documents/survey_cache.h"
+#include "io/open/folder.h"
 #include "io/open/open.h"
 #include "model/core/text.h"
 
@@ -31,11 +33,11 @@ std::uint64_t hashOfStamp(const std::string& path, const std::string& stamp)
 
 } // namespace
 
-std::uint64_t stampOf(const std::vector<std::string>& paths)
+std::uint64_t stampOf(const std::vector<std::string>& paths, const std::stop_token& stop)
 {
     std::uint64_t sum = 0;
     for (const std::string& path : paths)
-        sum += hashOfStamp(path, io::stampOfPath(io::pathToOpen(path)));
+        sum += hashOfStamp(path, io::stampOfPath(io::pathToOpen(path), stop));
     return sum;
 }
 

@@ -16,7 +16,7 @@ struct Work : Call {
 };
 
 // file_handlers.cpp
-std::uint64_t stampOf(const std::vector<std::string>& paths);
+std::uint64_t stampOf(const std::vector<std::string>& paths, const std::stop_token& stop);
 OpenedFile handle(const requests::Open& request, const Work& work);
 FolderContents handle(const requests::ListFolder& request, const Work& work);
 std::monostate handle(const requests::Scan& request, const Work& work);

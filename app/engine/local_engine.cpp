@@ -17,7 +17,7 @@ try {
     const StopScope stopScope(call.stop);
     const auto handleOne = [&]<class Request>(const Request& asked) -> std::any {
         if constexpr (std::is_same_v<Request, requests::ReadStatus>)
-            return readStatus(asked);
+            return readStatus(asked, call.stop);
         else
             return typename Request::Answer(handle(asked, Work{call, m_device}));
     };
@@ -26,11 +26,11 @@ try {
     throw EngineLost(loss.what());
 }
 
-EngineStatus LocalEngine::readStatus(const requests::ReadStatus& request)
+EngineStatus LocalEngine::readStatus(const requests::ReadStatus& request, const std::stop_token& stop)
 {
     if (request.startsDevice)
         m_device.start();
-    const std::uint64_t stamp = stampOf(request.watchedPaths);
+    const std::uint64_t stamp = stampOf(request.watchedPaths, stop);
     const std::scoped_lock lock(m_mutex);
     return {m_device.name(), m_deviceWarnings, stamp};
 }

@@ -15,7 +15,7 @@ public:
     std::any answer(const requests::Request& request, const Call& call) override;
 
 private:
-    EngineStatus readStatus(const requests::ReadStatus& request);
+    EngineStatus readStatus(const requests::ReadStatus& request, const std::stop_token& stop);
     void warnOfDevice(const std::string& text);
 
     std::mutex m_mutex;

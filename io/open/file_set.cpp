@@ -79,7 +79,7 @@ public:
             if (isAside && m_scope == FolderScope::Model && !m_members.isModuleOfModel(members[i]))
                 isLeftOut[i] = mayHoldTensors(members[i]) ? 1 : 0;
             else
-                files[i] = tryToRead([&] { return read(members[i]); });
+                files[i] = tryToReadMember(members[i]);
         });
 
         if (!m_hasRead)
@@ -134,6 +134,15 @@ private:
         return content;
     }
 
+    MemberFile tryToReadMember(const SetMember& member) const
+    {
+        MemberFile file = tryToRead([&] { return read(member); });
+        // Reading a log fails if it has grown since the folder was listed.
+        const bool mayBeGrowingLog = isFolder() && member.kind == SetMember::Kind::File && !file.content &&
+                                     file.failure == MemberFile::Failure::Damaged;
+        return mayBeGrowingLog ? asHarmlessFile(*member.entry).value_or(file) : file;
+    }
+
     Checkpoint readSharded(const SetMember& member) const
     {
         // An index that failed to parse is parsed again, for the reason.
@@ -170,7 +179,7 @@ private:
             return true;
         if (entry.bytes && entry.bytes->size() > largestRead && isKnownFormat(headOfEntry(entry)))
             return true;
-        const MemberFile file = tryToRead([&] { return readEntry(m_set, entry); });
+        const MemberFile file = tryToReadMember(member);
         if (file.content)
             return !file.content->tensors.empty() || !file.content->unread.empty() || !file.content->damage.empty();
         return !file.isHarmless(entry);

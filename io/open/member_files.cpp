@@ -1,6 +1,7 @@
 #include "io/open/member_files.h"
 
 #include "io/base/file_names.h"
+#include "io/base/impostors.h"
 #include "io/open/detect.h"
 #include "io/open/extensions.h"
 
@@ -33,6 +34,20 @@ try {
     return {std::nullopt, error.cause()};
 } catch (const std::bad_alloc&) {
     return {std::nullopt, "there is not enough memory to read its header"};
+}
+
+std::optional<MemberFile> asHarmlessFile(const ArchiveEntry& entry)
+{
+    MemberFile file = tryToRead([&]() -> Checkpoint {
+        if (!entry.bytes)
+            throw Error(entry.fault);
+        std::string head(std::min<std::uint64_t>(headBytes, entry.bytes->size()), '\0');
+        entry.bytes->open()->readUnconfirmed(0, std::as_writable_bytes(std::span(head)));
+        if (!isKnownFormat(head))
+            refuseContent(head);
+        return {};
+    });
+    return !file.content && file.isHarmless(entry) ? std::optional(std::move(file)) : std::nullopt;
 }
 
 Checkpoint readEntry(const Input& set, const ArchiveEntry& entry)

@@ -25,6 +25,10 @@ struct MemberFile {
 /// Runs a reader, and keeps its failure instead of throwing it.
 MemberFile tryToRead(const std::function<Checkpoint()>& read);
 
+/// What a file on disk is if its name and first bytes show that it can be passed over, as a log or a picture can.
+/// Unlike reading it, this works while the file grows.
+std::optional<MemberFile> asHarmlessFile(const ArchiveEntry& entry);
+
 /// Reads one entry of the folder or archive `set`. A tensor without a name gets the empty one.
 Checkpoint readEntry(const Input& set, const ArchiveEntry& entry);
 

@@ -1,10 +1,8 @@
 #include "io/open/open.h"
 
-#include "io/base/file/file_identity.h"
 #include "io/base/file/file_source.h"
 #include "io/base/file/output_policy.h"
 #include "io/base/file_names.h"
-#include "io/base/impostors.h"
 #include "io/open/detect.h"
 #include "io/open/dropped_ties.h"
 #include "io/open/extensions.h"
@@ -14,37 +12,11 @@
 #include "model/runtime/scheduler.h"
 
 #include <filesystem>
-#include <unordered_set>
 
 namespace tl::io {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// A log, a picture or the like, which a run may write to all the time and which has no bearing on the tensors.
-bool isByProduct(const ArchiveEntry& entry)
-try {
-    const bool describesModel =
-        fs::path(entry.name).filename() == "config.json" || !unshardedPathOf(entry.name).empty();
-    if (describesModel || isNamedLikeTensors(entry.name))
-        return false;
-    const std::string head = headOf(*entry.bytes);
-    return !isKnownFormat(head) && (isNamedLikeOtherContent(entry.name) || (!head.empty() && isText(head)));
-} catch (const Error&) {
-    // A read fails if the file has grown since it was listed.
-    return isNamedLikeOtherContent(entry.name);
-}
-
-PathStamps stampsWithoutByProducts(PathStamps stamps, const Archive& folder, const Checkpoint& checkpoint)
-{
-    // The raw values of an unzipped checkpoint can look like text.
-    const std::unordered_set<std::string_view> read(checkpoint.files.begin(), checkpoint.files.end());
-    for (const ArchiveEntry& entry : folder.entries) {
-        if (entry.bytes && !read.contains(entry.bytes->file()) && isByProduct(entry))
-            stamps.erase(entry.bytes->file());
-    }
-    return stamps;
-}
 
 Checkpoint readFolder(const std::string& folder, FolderScope scope, const std::stop_token& stop)
 {
@@ -52,7 +24,10 @@ Checkpoint readFolder(const std::string& folder, FolderScope scope, const std::s
     Checkpoint checkpoint;
     checkpoint.path = folder;
     readFileSet(folderInput(stop), listing.archive, scope, checkpoint);
-    checkpoint.stamps = stampsWithoutByProducts(std::move(listing.stamps), listing.archive, checkpoint);
+    checkpoint.stamps = {{folder, listing.stamp}};
+    // The raw values of an unzipped checkpoint can look like a log.
+    for (const std::string& file : checkpoint.files)
+        checkpoint.stamps.insert(listing.byProductStamps.extract(file));
     for (Unread& unlisted : listing.unlisted) {
         if (scope == FolderScope::Model && checkpoint.format != "folder")
             unlisted.kind = Unread::Kind::BesideModel;
@@ -63,13 +38,15 @@ Checkpoint readFolder(const std::string& folder, FolderScope scope, const std::s
 
 Checkpoint readFileOrIndex(const fs::path& path, FolderScope scope, const std::stop_token& stop)
 {
+    PathStamps stamps{{path, stampOfPath(path, stop)}};
     const SourcePtr file = fileSource(path);
     if (isDistributedPiece(path))
         throw UnsupportedFormat(describeOtherFormatByName(path));
-    PathStamps stamps;
     const auto stampBeside = [&](const std::string& name) {
         const fs::path beside = path.parent_path() / name;
-        stamps[beside] = stampOfPath(beside);
+        // An index could name any folder, and the stamp of one covers all that is below it.
+        if (std::error_code ignored; !fs::is_directory(beside, ignored))
+            stamps[beside] = stampOfPath(beside, stop);
     };
     const auto findBeside = [&](const std::string& name) {
         std::error_code ignored;
@@ -113,11 +90,9 @@ try {
     const StopScope stopScope(stop);
     std::error_code ignored;
     const std::string found = pathToOpen(path);
-    const std::string stamp = stampOfPath(found);
     auto checkpoint = std::make_shared<Checkpoint>(
         fs::is_directory(found, ignored) ? readFolder(found, scope, stop) : readFileOrIndex(found, scope, stop));
     checkpoint->path = found;
-    checkpoint->stamps[found] = stamp;
     checkpoint->finish();
     return checkpoint;
 } catch (const Error& error) {

@@ -1,11 +1,14 @@
-#include "io/base/file/file_identity.h"
 #include "io/base/file/file_source.h"
+#include "io/open/detect.h"
+#include "io/open/file_set.h"
+#include "io/open/folder.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
 
 #include <sys/stat.h>
 
 #include <filesystem>
+#include <fstream>
 
 namespace tl::test {
 
@@ -58,6 +61,37 @@ private slots:
         std::filesystem::rename(entry, m_folder.path("run/b"));
         std::filesystem::last_write_time(folder, time);
         QVERIFY(io::stampOfPath(folder) != stamp);
+    }
+
+    void aFoldersStampSeesAnyFileComeToHoldTensors()
+    {
+        const std::string tensors = contentOf(m_folder.save("tensors", {makeTensor("w", {1}, {1})}));
+        for (const char* name : {"ema", "ema.tar", "outputs.json", "a/b/train.log", ".hidden"}) {
+            for (const char* before : {"", "Entry not found", "<html>Please log in</html>"}) {
+                const TempFolder run;
+                const std::string path = run.write(name, before);
+                const std::string stamp = io::stampOfPath(run.path());
+                QCOMPARE(io::listFolder(run.path(), {}).stamp, stamp);
+                std::ofstream(path) << tensors;
+                QVERIFY2(io::stampOfPath(run.path()) != stamp, name);
+            }
+        }
+    }
+
+    void aLogThatGrowsWhileItsFolderIsReadIsNoFault()
+    {
+        for (const char* weights : {"model.safetensors", "step.safetensors"}) {
+            const TempFolder run;
+            run.save(weights, {makeTensor("w", {1}, {1})});
+            const std::string log = run.write("nohup.out", "the first step\n");
+            const io::FolderListing listing = io::listFolder(run.path(), {});
+            std::ofstream(log, std::ios::app) << "one more step\n";
+            Checkpoint checkpoint;
+            checkpoint.path = run.path();
+            io::readFileSet(io::folderInput({}), listing.archive, io::FolderScope::Model, checkpoint);
+            QVERIFY(checkpoint.damage.empty() && checkpoint.unread.empty());
+            QCOMPARE(io::stampOfPath(run.path()), listing.stamp);
+        }
     }
 
     void aPipeHasAStampAndAMissingFileHasNone()

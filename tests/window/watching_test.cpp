@@ -69,6 +69,8 @@ private slots:
         QTest::addColumn<QString>("neighbour");
         QTest::addColumn<QByteArray>("content");
         QTest::newRow("empty") << "step_100" << "step_1.safetensors" << QByteArray();
+        QTest::newRow("named like a text") << "outputs.json" << "model.safetensors" << QByteArray();
+        QTest::newRow("a text") << "ema" << "model.safetensors" << QByteArray("Entry not found");
         QTest::newRow("beside") << "ema.safetensors" << "model.safetensors"
                                 << QByteArray::fromStdString(safetensorsBytes("{}"));
     }
@@ -138,6 +140,28 @@ private slots:
         QTRY_VERIFY_WITH_TIMEOUT(user.labels().contains("No problems"), 30'000);
     }
 
+    void aFolderOpensOnceAModelArrivesDeepInIt()
+    {
+        const TempFolder run;
+        run.write("runs/checkpoint-100/train.log", "");
+        Driver user({run.path()});
+        VERIFY_CONTAINS(user.labels(), "has no safetensors");
+        QTest::qWait(200);
+        run.write("runs/checkpoint-100/model.safetensors", m_clean);
+        QTRY_VERIFY_WITH_TIMEOUT(user.labels().contains("1 tensor"), 30'000);
+    }
+
+    void aFailedReloadIsRepeatedOnceTheNewFileIsWhole()
+    {
+        const TempFolder run;
+        run.write("step.safetensors", m_clean);
+        Driver user({run.path()});
+        const std::string model = run.write("model.safetensors", "");
+        QTRY_VERIFY_WITH_TIMEOUT(user.labels().contains("Cannot reload"), 30'000);
+        std::ofstream(model) << m_clean;
+        QTRY_VERIFY_WITH_TIMEOUT(!user.labels().contains("Cannot reload"), 30'000);
+    }
+
     void everyViewOfAChangingFileIsCalledOutOfDate()
     {
         const std::string path = m_folder.save("busy", {makeTensor("w", {1}, {NAN})});
@@ -151,7 +175,7 @@ private slots:
     void aGrowingLogChangesNothing()
     {
         m_folder.write("logged/model.safetensors", m_clean);
-        const std::array logs{m_folder.write("logged/logs/train.log", ""),
+        const std::array logs{m_folder.write("logged/logs/train.log", ""), m_folder.write("logged/slurm-1.out", ""),
                               m_folder.write("logged/nohup.out", "step 1\n")};
         Driver user({m_folder.path("logged")});
         user.showTab("Problems");

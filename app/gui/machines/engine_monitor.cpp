@@ -60,8 +60,9 @@ void EngineMonitor::askForStatus()
 
 void EngineMonitor::askAgainLater()
 {
-    // A slow look earns a longer pause, but of a millisecond per path at most: it may have been slow by accident.
-    const qint64 pause = std::min(4 * m_sinceAsking.elapsed(), static_cast<qint64>(m_paths.size()));
+    // Two slow looks in a row earn a longer pause. One may have been slow by accident.
+    const qint64 look = m_sinceAsking.elapsed();
+    const qint64 pause = 4 * std::min(look, std::exchange(m_lastLookMilliseconds, look));
     m_timer.start(std::chrono::milliseconds(std::max<qint64>(500, pause)));
 }
 

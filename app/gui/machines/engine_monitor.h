@@ -42,6 +42,7 @@ private:
     std::optional<std::uint64_t> m_stamp;
     bool m_hasUnreportedChange = false;
     QElapsedTimer m_sinceAsking;
+    qint64 m_lastLookMilliseconds = 0;
     QTimer m_timer;
     Job m_job;
 };

@@ -121,7 +121,7 @@ void Page::failToOpen(const Error& error)
         for (std::size_t i = 0; i < m_places.size(); ++i) {
             const auto& [machine, path] = m_places[i];
             std::vector<std::string> paths{QFile::encodeName(path).toStdString()};
-            // In a folder, the fault may lie with one file.
+            // The fault may lie with a file beside the path, such as a shard.
             if (const std::string prefix = machine->spell({}).toStdString(); error.file().starts_with(prefix))
                 paths.push_back(error.file().substr(prefix.size()));
             if (const EnginePtr engine = machine->engine(); engine && engine->isAlive())

@@ -2,25 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 namespace tl::io {
-namespace {
-
-/// A sum, so that the order of the listing does not matter. 0 for anything but a folder that can be listed.
-std::size_t hashOfEntryNames(const std::string& path)
-{
-    std::size_t sum = 0;
-    std::error_code failure;
-    if (!std::filesystem::is_directory(path, failure))
-        return sum;
-    for (std::filesystem::directory_iterator entry(path, failure), end; !failure && entry != end;
-         entry.increment(failure))
-        sum += std::hash<std::string>()(entry->path().filename().string());
-    return sum;
-}
-
-} // namespace
 
 FileIdentity FileIdentity::of(const struct stat& status)
 {
@@ -42,13 +24,6 @@ std::string FileIdentity::text() const
 {
     return fmt::format("{:x}.{:x}.{:x}.{:x}.{:x}", place.first, place.second, size, modifiedSeconds,
                        modifiedNanoseconds);
-}
-
-std::string stampOfPath(const std::string& path)
-{
-    const std::optional<FileIdentity> identity = FileIdentity::at(path);
-    // A folder's time alone would miss an entry that comes within the same tick of the clock.
-    return identity ? fmt::format("{}.{:x}", identity->text(), hashOfEntryNames(path)) : "";
 }
 
 } // namespace tl::io

@@ -27,9 +27,4 @@ struct FileIdentity {
     bool operator==(const FileIdentity&) const = default;
 };
 
-/// Text that changes when the file or folder at the path is rewritten or replaced, or the folder gains or loses
-/// entries. It does not cover the content of those entries. Follows links, never waits for a pipe, and is empty if
-/// nothing is there.
-std::string stampOfPath(const std::string& path);
-
 } // namespace tl::io
