@@ -159,9 +159,7 @@ public:
             return !(included.matches(pair.nameA()) || included.matches(pair.nameB())) ||
                    !notExcluded.matches(pair.nameA()) || !notExcluded.matches(pair.nameB());
         };
-        std::erase_if(m_comparison.pairs,
-                      [&](const TensorPair& pair) { return isTiedOnBothSides(pair) && isIgnored(pair); });
-        m_comparison.ignored = std::erase_if(m_comparison.pairs, isIgnored);
+        std::unordered_set<const Tensor*> leftOut;
         for (const auto& [side, rest] : {std::pair(&m_a, &m_comparison.onlyA), {&m_b, &m_comparison.onlyB}}) {
             for (const NamedTensor& entry : *side) {
                 if (entry.tensor == nullptr || !entry.droppedName.empty())
@@ -169,9 +167,14 @@ public:
                 if (selection.matches(entry.tensor->name))
                     rest->push_back(entry.tensor);
                 else
-                    ++m_comparison.ignored;
+                    leftOut.insert(entry.tensor);
             }
         }
+        // A name that neither file has is not counted, and cannot stand in for a tensor that is left out.
+        std::erase_if(m_comparison.pairs, [&](const TensorPair& pair) {
+            return isTiedOnBothSides(pair) && (isIgnored(pair) || leftOut.contains(pair.a) || leftOut.contains(pair.b));
+        });
+        m_comparison.ignored = leftOut.size() + std::erase_if(m_comparison.pairs, isIgnored);
     }
 
 private:

@@ -230,6 +230,20 @@ private slots:
         QCOMPARE(ofRest.verdict, Verdict::Identical);
     }
 
+    void aNameThatNeitherFileHasCannotStandInForUnpairedTensors()
+    {
+        const auto saved = [](const char* embedding, unsigned seed) {
+            return edited({random(embedding, seed), random("norm", 2)},
+                          [&](Checkpoint& checkpoint) { checkpoint.droppedTies = {{"head", embedding}}; });
+        };
+        const Comparison ofHead = compared(saved("embed", 1), saved("wte", 1), {.selection = {.include = {"head"}}});
+        QVERIFY(ofHead.pairs.empty() && ofHead.verdict != Verdict::Identical);
+        const Comparison ofRest = compared(saved("embed", 1), saved("wte", 3), {.selection = {.exclude = {"embed"}}});
+        QCOMPARE(ofRest.pairs.size(), 1U);
+        QCOMPARE(ofRest.ignored, 1U);
+        QCOMPARE(compared(saved("embed", 1), saved("wte", 3)).verdict, Verdict::Different);
+    }
+
     void aDroppedTieIsComparedAndNeverMissing()
     {
         const CheckpointPtr saved = edited({random("net.embed", 1), random("net.norm", 2)}, [](Checkpoint& checkpoint) {
