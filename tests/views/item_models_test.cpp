@@ -2,6 +2,7 @@
 #include "io/open/open.h"
 #include "model/compare/pairing.h"
 #include "model/reduce/cpu_reducer.h"
+#include "tests/compare/compared.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
 #include "views/compare/pair_browser.h"
@@ -88,12 +89,8 @@ private slots:
                                                 makeTensor("h.3.gate", {1}, {1}), makeTensor("lone", {1}, {1})});
         const CheckpointPtr b = makeCheckpoint({makeTensor("h.10.Out", {1}, {1}, DType::BF16),
                                                 makeTensor("h.2.out", {1}, {3}), makeTensor("h.3.gate", {1}, {NAN})});
-        Comparison comparison = pairTensors(a, b, {});
-        Progress progress;
-        CpuReducer cpu;
-        evaluate(comparison, cpu, progress, {});
         PairTableModel model;
-        model.reset(PairTableModel::Content(comparison));
+        model.reset(PairTableModel::Content(compared(a, b)));
         const PairBrowser browser(&model);
         auto* table = browser.findChild<QTreeView*>();
         const auto listed = [&](const char* query) {
@@ -124,12 +121,8 @@ private slots:
     {
         const CheckpointPtr a = makeCheckpoint({makeTensor("off", {1}, {1}), makeTensor("reshaped", {1}, {1})});
         const CheckpointPtr b = makeCheckpoint({makeTensor("off", {1}, {2}), makeTensor("reshaped", {2}, {1, 1})});
-        Comparison comparison = pairTensors(a, b, {});
-        Progress progress;
-        CpuReducer cpu;
-        evaluate(comparison, cpu, progress, {});
         PairTableModel model;
-        model.reset(PairTableModel::Content(comparison));
+        model.reset(PairTableModel::Content(compared(a, b)));
         model.sort(PairTableModel::RelL2, Qt::DescendingOrder);
         QCOMPARE(model.index(0, PairTableModel::Name).data().toString(), "reshaped");
         model.sort(PairTableModel::Cosine, Qt::AscendingOrder);
@@ -139,12 +132,8 @@ private slots:
     void anUnpairedTensorSortsAmongTheWorst()
     {
         const CheckpointPtr a = makeCheckpoint({makeTensor("lone", {1}, {1}), makeTensor("off", {1}, {1})});
-        Comparison comparison = pairTensors(a, makeCheckpoint({makeTensor("off", {1}, {2})}), {});
-        Progress progress;
-        CpuReducer cpu;
-        evaluate(comparison, cpu, progress, {});
         PairTableModel model;
-        model.reset(PairTableModel::Content(comparison));
+        model.reset(PairTableModel::Content(compared(a, makeCheckpoint({makeTensor("off", {1}, {2})}))));
         for (const int column : {PairTableModel::Status, PairTableModel::RelL2, PairTableModel::Cosine}) {
             model.sort(column, column == PairTableModel::Cosine ? Qt::AscendingOrder : Qt::DescendingOrder);
             QCOMPARE(model.index(0, PairTableModel::Name).data().toString(), "lone");
