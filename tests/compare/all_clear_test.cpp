@@ -244,6 +244,20 @@ private slots:
         QCOMPARE(compared(saved("embed", 1), saved("wte", 3)).verdict, Verdict::Different);
     }
 
+    void aGuessedNamePairsOnlyWithOneThatIsKnown()
+    {
+        const auto saved = [](const char* embedding, const std::set<std::string>& guessed) {
+            return edited({random(embedding, 1), random("norm", 2)}, [&](Checkpoint& checkpoint) {
+                checkpoint.droppedTies = {{"head", embedding}};
+                checkpoint.guessedTies = guessed;
+            });
+        };
+        const Comparison guesses = compared(saved("embed", {"head"}), saved("wte", {"head"}));
+        QCOMPARE(guesses.pairs.size(), 1U);
+        QVERIFY(guesses.onlyA.size() == 1 && guesses.onlyB.size() == 1);
+        QCOMPARE(compared(saved("embed", {"head"}), saved("wte", {})).pairs.size(), 2U);
+    }
+
     void aDroppedTieIsComparedAndNeverMissing()
     {
         const CheckpointPtr saved = edited({random("net.embed", 1), random("net.norm", 2)}, [](Checkpoint& checkpoint) {
