@@ -45,10 +45,11 @@ PreparedExportPtr handle(const requests::PlanExport& request, const Work& /*work
 
 PreparedExportPtr handle(const requests::PlanComparisonExport& request, const Work& /*work*/)
 {
-    const auto& [judged, position, path] = request;
+    const auto& [judged, position, path, replaces] = request;
     requireValidRequest(!position || *position < judged->pairs.size(), "pair");
     ExportPlan plan = position ? planReproduction(*judged, *position) : planDifferences(*judged);
-    return describeExport(io::prepareExport(std::move(plan), {path, io::Overwrite::Replace}));
+    const auto overwrite = replaces ? io::Overwrite::Replace : io::Overwrite::Refuse;
+    return describeExport(io::prepareExport(std::move(plan), {path, overwrite}));
 }
 
 std::vector<std::string> handle(const requests::CheckExport& request, const Work& work)

@@ -157,13 +157,14 @@ struct PlanExport {
     ExportRequest request;
 };
 
-/// It replaces what is at the path.
 struct PlanComparisonExport {
     using Answer = PreparedExportPtr;
     ComparisonPtr judged;
     /// The pair to reproduce. Without one, the differences of all pairs are exported.
     std::optional<std::size_t> position;
     std::string path;
+    /// Whether the user has agreed to lose what is at the path.
+    bool replaces = false;
 };
 
 /// Reads the values, for a preview.

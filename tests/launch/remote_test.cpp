@@ -150,6 +150,26 @@ private slots:
         VERIFY_CONTAINS(user.find<QLabel>("Cause").text(), "B is A times 2");
     }
 
+    void aFileThatCameWhileTheDialogWasOpenIsNotReplacedUnasked()
+    {
+        Driver user({"box:a.safetensors", "box:runs/b.safetensors"});
+        const auto chooseExport = [&] {
+            user.trigger("Export");
+            user.trigger("Export the differences");
+        };
+        chooseExport();
+        const std::string path = m_folder.write("home/differences.safetensors", "precious");
+        user.click("Save");
+        VERIFY_CONTAINS(user.labels(), "already exists; choose another name");
+        QCOMPARE(contentOf(path), "precious");
+
+        chooseExport();
+        user.click("Save");
+        user.click("Replace");
+        QVERIFY(!io::openCheckpoint(path)->tensors.empty());
+        QFile::remove(QString::fromStdString(path));
+    }
+
     void filesOfTwoMachinesCompareOnceTheUserAgrees()
     {
         addHost("other");

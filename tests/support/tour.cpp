@@ -62,7 +62,7 @@ void askEverything(Engine& engine, const std::string& output)
     askAboutValues(engine, {Subject::of(a, a->tensors[1])});
 
     const ComparisonPtr judged = askAboutPairs(engine, a, b);
-    ask(engine, requests::PlanComparisonExport{judged, judged->firstDivergence, output});
+    ask(engine, requests::PlanComparisonExport{judged, judged->firstDivergence, output, true});
     const ExportRequest request{.dtype = "f16", .output = output, .force = true};
     const PreparedExportPtr prepared = ask(engine, requests::PlanExport{b, {0, 1}, request});
     ask(engine, requests::CheckExport{prepared});

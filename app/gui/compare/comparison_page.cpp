@@ -318,10 +318,9 @@ void ComparisonPage::chooseExport()
 void ComparisonPage::chooseExportTarget(const QString& title, std::optional<std::size_t> position)
 {
     const QString advice = position ? tr("Compare its groups a and b to see the same again.") : QString();
-    // The dialog has asked before it names a file that is there.
     const auto write = [this, engine = m_engine, judged = m_comparison, position, advice](const QString& path,
-                                                                                          bool /*replaces*/) {
-        const requests::PlanComparisonExport request{judged, position, QFile::encodeName(path).toStdString()};
+                                                                                          bool replaces) {
+        const requests::PlanComparisonExport request{judged, position, QFile::encodeName(path).toStdString(), replaces};
         startExport(
             *m_workingMachine, engine, [engine, request](const Call& call) { return engine->ask(request, call); },
             advice);

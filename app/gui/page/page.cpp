@@ -229,7 +229,9 @@ void Page::startExport(const Machine& machine, EnginePtr engine, std::function<P
             m_notices->post(Tone::Bad, tr("The export was cut off"),
                             tr("Its output is either whole or not there. Reconnect, and export again."));
         else
-            m_notices->post(Tone::Bad, tr("Nothing was exported"), shown(error.what()));
+            m_notices->post(Tone::Bad, tr("Nothing was exported"),
+                            shown(error.what()).remove(", or pass --force to replace it"));
+        emit statusChanged();
     });
     watch(m_exportJob, tr("Exporting"), [this, isServed] {
         if (isServed)
