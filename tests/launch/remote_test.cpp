@@ -327,6 +327,7 @@ private slots:
         killEngineOf("box");
         QTRY_VERIFY_WITH_TIMEOUT(user.labels().contains("The connection to box was lost"), 30'000);
         QCOMPARE(device(user), "Not connected");
+        QVERIFY_THROWS_EXCEPTION(std::exception, user.click("Dismiss"));
         QCOMPARE(user.figure("Statistics", "Max"), largest);
         user.select("out");
         QCOMPARE(user.rows("Tensors"), (Names{"in", "out"}));
@@ -335,6 +336,19 @@ private slots:
         QVERIFY(!user.labels().contains("was lost"));
         QCOMPARE(user.find<QLabel>("Selection").text(), "out");
         QCOMPARE(user.figure("Statistics", "Max"), largest);
+    }
+
+    void aFileIsWatchedAfterAReconnectionThatDidNotFindIt()
+    {
+        Driver user({"box:a.safetensors"});
+        killEngineOf("box");
+        QTRY_VERIFY_WITH_TIMEOUT(user.labels().contains("was lost"), 30'000);
+        QFile::remove(QString::fromStdString(m_folder.path("home/a.safetensors")));
+        user.click("Reconnect");
+        VERIFY_CONTAINS(user.labels(), "Cannot reload");
+        QVERIFY(device(user) != "Not connected");
+        m_folder.save("home/a.safetensors", {makeTensor("new", {1}, {1})});
+        QTRY_COMPARE_WITH_TIMEOUT(user.rows("Tensors"), Names{"new"}, 30'000);
     }
 
     void aScanThatIsCutOffGivesNoAllClear()

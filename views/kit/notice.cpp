@@ -63,13 +63,20 @@ NoticeStack::NoticeStack(QWidget* parent) : QWidget(parent)
 Notice* NoticeStack::post(Tone tone, const QString& text, const QString& detail, const QString& actionLabel,
                           std::function<void()> action)
 {
+    Notice* notice = postLasting(tone, text, detail, actionLabel, std::move(action));
+    notice->addButton(tr("Dismiss"));
+    return notice;
+}
+
+Notice* NoticeStack::postLasting(Tone tone, const QString& text, const QString& detail, const QString& actionLabel,
+                                 std::function<void()> action)
+{
     constexpr int mostNotices = 4;
     keepNewest(mostNotices - 1);
     auto* notice = new Notice(this);
     notice->setMessage(tone, text, detail);
     if (action)
         notice->addButton(actionLabel, std::move(action));
-    notice->addButton(tr("Dismiss"));
     layout()->addWidget(notice);
     return notice;
 }

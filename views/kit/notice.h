@@ -48,6 +48,9 @@ public:
     /// The notice goes when it is dismissed, so keep it in a `QPointer` if at all.
     Notice* post(Tone tone, const QString& text, const QString& detail = {}, const QString& actionLabel = {},
                  std::function<void()> action = {});
+    /// The same without a button to dismiss it, for what the user must keep in mind until they act on it.
+    Notice* postLasting(Tone tone, const QString& text, const QString& detail, const QString& actionLabel,
+                        std::function<void()> action);
 
 private:
     void keepNewest(int count);

@@ -22,7 +22,8 @@
 namespace tl {
 
 Page::Page(std::vector<Place> opened)
-    : m_notices(new NoticeStack),
+    : m_losses(new NoticeStack),
+      m_notices(new NoticeStack),
       m_message(new MessageView),
       m_stack(new QStackedWidget),
       m_splitter(new QSplitter),
@@ -33,6 +34,7 @@ Page::Page(std::vector<Place> opened)
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(0);
+    layout->addWidget(m_losses);
     layout->addWidget(m_notices);
     layout->addWidget(m_stack, 1);
 
@@ -115,19 +117,9 @@ void Page::watchOpening(Job& job)
 void Page::failToOpen(const Error& error)
 {
     const auto reloadAgain = [this] { reload(); };
-    if (!hasContent()) {
+    if (!hasContent())
         m_failure = error;
-        // A file that is yet to be written opens once it is.
-        for (std::size_t i = 0; i < m_places.size(); ++i) {
-            const auto& [machine, path] = m_places[i];
-            std::vector<std::string> paths{QFile::encodeName(path).toStdString()};
-            // The fault may lie with a file beside the path, such as a shard.
-            if (const std::string prefix = machine->spell({}).toStdString(); error.file().starts_with(prefix))
-                paths.push_back(error.file().substr(prefix.size()));
-            if (const EnginePtr engine = machine->engine(); engine && engine->isAlive())
-                m_monitors[i].watch(machine, engine, std::move(paths));
-        }
-    }
+    watchForRepair(error);
 
     if (const auto* missing = dynamic_cast<const ProgramMissing*>(&error)) {
         const QString host = HostAndPath::parse(QString::fromStdString(missing->file())).host;
@@ -151,9 +143,27 @@ void Page::failToOpen(const Error& error)
     }
 }
 
+/// A file that is yet to be written opens once it is.
+void Page::watchForRepair(const Error& error)
+{
+    for (std::size_t i = 0; i < m_places.size(); ++i) {
+        const bool isWatchedAlready = hasContent() && !m_monitors[i].hasLostEngine();
+        const auto& [machine, path] = m_places[i];
+        const EnginePtr engine = machine->engine();
+        if (isWatchedAlready || !engine || !engine->isAlive())
+            continue;
+        std::vector<std::string> paths{QFile::encodeName(path).toStdString()};
+        // The fault may lie with a file beside the path, such as a shard.
+        if (const std::string prefix = machine->spell({}).toStdString(); error.file().starts_with(prefix))
+            paths.push_back(error.file().substr(prefix.size()));
+        m_monitors[i].watch(machine, engine, std::move(paths));
+    }
+}
+
 void Page::offerInstead(Tone tone, const QString& text, const QString& detail, const QString& actionLabel,
                         const std::function<void()>& action)
 {
+    m_losses->clear();
     m_notices->clear();
     if (hasContent()) {
         markOutOfDate();
@@ -170,9 +180,9 @@ void Page::offerInstead(Tone tone, const QString& text, const QString& detail, c
 void Page::postLoss(const QString& host, const QString& reason)
 {
     const QString text = host.isEmpty() ? tr("The engine has stopped") : tr("The connection to %1 was lost").arg(host);
-    m_notices->post(Tone::Bad, text,
-                    reason + tr(" What has been read so far stays in view, but changes to the files go unseen."),
-                    tr("Reconnect"), [this] { reload(); });
+    m_losses->postLasting(Tone::Bad, text,
+                          reason + tr(" What is in view is from before that, and the files may have changed since."),
+                          tr("Reconnect"), [this] { reload(); });
     emit statusChanged();
 }
 
@@ -283,6 +293,7 @@ void Page::announce(const std::vector<ServedFile>& files)
 {
     assert(files.size() == m_places.size());
     m_isOutOfDate = false;
+    m_losses->clear();
     m_notices->clear();
     std::array<std::vector<std::string>, 2> watchedPaths;
     std::array<std::uint64_t, 2> stamps{};

@@ -123,9 +123,12 @@ private:
     const Watched* currentJob() const;
     bool hasContent() const;
     void markOutOfDate();
+    void watchForRepair(const Error& error);
     void postFolderScope(const std::vector<ServedFile>& files);
     void postLoss(const QString& host, const QString& reason);
 
+    /// Apart from the other notices, which would push them out. They qualify any all-clear that is in view.
+    NoticeStack* m_losses;
     NoticeStack* m_notices;
     MessageView* m_message;
     QStackedWidget* m_stack;
