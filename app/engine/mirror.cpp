@@ -4,6 +4,7 @@
 #include "model/core/arithmetic.h"
 
 #include <condition_variable>
+#include <filesystem>
 #include <set>
 
 namespace tl {
@@ -53,7 +54,7 @@ private:
         try {
             Progress unwatched;
             const std::string bytes = m_engine->ask(request, {currentStop(), unwatched, Priority::Background});
-            m_spill.write(place, std::as_bytes(std::span(bytes)));
+            keep(place, bytes);
         } catch (const EngineLost& loss) {
             failure = std::make_exception_ptr(MirrorCutOff(loss.cause()));
         } catch (...) {
@@ -65,6 +66,14 @@ private:
         if (failure)
             std::rethrow_exception(failure);
         m_fetched.insert(place);
+    }
+
+    void keep(std::uint64_t place, const std::string& bytes)
+    try {
+        m_spill.write(place, std::as_bytes(std::span(bytes)));
+    } catch (const Error& error) {
+        // An `Error` would pass for damage in one tensor, and the rest would be fetched in vain.
+        throw std::runtime_error("the fetched values cannot be kept: " + error.cause());
     }
 
     EnginePtr m_engine;
@@ -159,6 +168,13 @@ std::uint64_t bytesToFetch(const TensorList& tensors)
             bytes += source->bytesMissing();
     }
     return bytes;
+}
+
+RoomForFetching roomForFetching()
+{
+    const std::string folder = io::temporaryFolder();
+    std::error_code ignored;
+    return {folder, std::filesystem::space(folder, ignored).available};
 }
 
 } // namespace tl

@@ -18,4 +18,13 @@ public:
 /// What reading these tensors would still fetch: nothing, unless they are a mirror's.
 std::uint64_t bytesToFetch(const TensorList& tensors);
 
+/// Where fetched bytes wait.
+struct RoomForFetching {
+    std::string folder;
+    /// The largest number if it is not known.
+    std::uint64_t freeBytes = 0;
+};
+
+RoomForFetching roomForFetching();
+
 } // namespace tl

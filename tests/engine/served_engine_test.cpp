@@ -9,6 +9,10 @@
 #include "tests/support/suite.h"
 #include "tests/support/tour.h"
 
+#include <QScopeGuard>
+#include <sys/resource.h>
+
+#include <csignal>
 #include <future>
 #include <set>
 
@@ -223,6 +227,29 @@ private slots:
             QVERIFY(valuesOf(mirror->tensors[0]) == values);
         QCOMPARE(observed.bytesRead.load(), 12'000'000U);
         QCOMPARE(bytesToFetch(allTensors(*mirror)), 16U);
+    }
+
+    void aFullDiskEndsTheComparisonOfAMirror()
+    {
+        const auto engine = std::make_shared<LocalEngine>();
+        const std::string path = m_folder.save("large", {makeTensor("a", {1'000'000}, noise(1'000'000, 1))});
+        const CheckpointPtr file = ask(*engine, requests::Open{path}).checkpoint;
+        const ComparisonPtr paired = ask(*engine, requests::Pair{mirrorCheckpoint(engine, file, "host:large"), file});
+
+        // Writes past this limit fail as they do on a full disk.
+        rlimit usual{};
+        QCOMPARE(::getrlimit(RLIMIT_FSIZE, &usual), 0);
+        const rlimit small{2 << 20, usual.rlim_max};
+        const auto restore = qScopeGuard([&] { ::setrlimit(RLIMIT_FSIZE, &usual); });
+        std::signal(SIGXFSZ, SIG_IGN);
+        QCOMPARE(::setrlimit(RLIMIT_FSIZE, &small), 0);
+        std::string failure;
+        try {
+            ask(*engine, requests::Measure{paired});
+        } catch (const std::exception& error) {
+            failure = error.what();
+        }
+        VERIFY_CONTAINS(failure, "the fetched values cannot be kept");
     }
 };
 

@@ -15,6 +15,7 @@
 #include <QScopeGuard>
 
 #include <csignal>
+#include <filesystem>
 #include <fstream>
 
 namespace tl::test {
@@ -181,6 +182,22 @@ private slots:
             QCOMPARE(user.find<QLabel>("Selection").text(), "out");
             VERIFY_CONTAINS(user.find<QLabel>("Cause").text(), "B is A times 2");
         }
+    }
+
+    void aFetchThatDoesNotFitOnTheDiskIsSaid()
+    {
+        const std::string folder = m_folder.path("home");
+        const auto restore = qScopeGuard([before = qgetenv("TMPDIR")] { qputenv("TMPDIR", before); });
+        qputenv("TMPDIR", QByteArray::fromStdString(folder));
+        const std::map<std::string, std::uint64_t> sizes{{"w", 2 * std::filesystem::space(folder).available}};
+        m_folder.writeHollow("home/large", sizes);
+        const Names paths{"box:large", m_folder.writeHollow("port", sizes)};
+        VERIFY_CONTAINS(Driver(paths).labels(), "They would wait in " + folder + ", which has only");
+
+        qputenv("TMPDIR", QByteArray::fromStdString(folder + "/missing"));
+        const QString labels = Driver(paths).labels();
+        VERIFY_CONTAINS(labels, "Cannot open box:large vs port");
+        VERIFY_CONTAINS(labels, "temporary file in " + folder + "/missing");
     }
 
     void aNewPortIsComparedWithoutFetchingTheReferenceAgain()

@@ -1,7 +1,6 @@
 #include "app/gui/compare/comparison_opener.h"
 
 #include "app/engine/local_engine.h"
-#include "app/engine/mirror.h"
 
 namespace tl {
 namespace {
@@ -47,7 +46,7 @@ OpenedComparison pairAcrossMachines(const EnginePtr& here, const std::array<Comp
                                     const WantedComparison& wanted, const Call& call)
 {
     const CompareOptions& options = wanted.options;
-    OpenedComparison opened{.engine = here};
+    OpenedComparison opened{.engine = here, .room = roomForFetching()};
     std::vector<CheckpointPtr> readable;
     for (const auto& [open, hostPrefix] : sides) {
         const ServedFile& file = opened.sides.emplace_back(open(call));

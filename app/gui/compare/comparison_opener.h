@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/engine/mirror.h"
 #include "app/gui/machines/place.h"
 
 namespace tl {
@@ -27,6 +28,7 @@ struct OpenedComparison {
     ComparisonPtr paired;
     /// The most that comparing fetches from other machines.
     std::uint64_t bytesToMove = 0;
+    RoomForFetching room;
     std::vector<MirroredFile> mirrors;
 };
 

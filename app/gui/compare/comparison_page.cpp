@@ -112,16 +112,21 @@ void ComparisonPage::catchUp()
             if (result.second)
                 showPairs(result.first, std::move(*result.second));
             else
-                askToMove(result.first.bytesToMove);
+                askToMove(result.first.bytesToMove, result.first.room);
         },
         [this](const Error& error) { failToOpen(error); });
     watchOpening(m_openJob);
 }
 
-void ComparisonPage::askToMove(std::uint64_t bytes)
+void ComparisonPage::askToMove(std::uint64_t bytes, const RoomForFetching& room)
 {
-    offerInstead(Tone::Plain, tr("Fetch %1 to compare?").arg(shown(displayBytes(bytes))),
-                 tr("The two files are on different machines, so the values come here to be compared."),
+    const bool fits = bytes <= room.freeBytes;
+    const QString where = fits ? tr("They wait in %1 while the tab is open.").arg(shown(room.folder))
+                               : tr("They would wait in %1, which has only %2 free. Make room, or start with TMPDIR "
+                                    "set to another folder.")
+                                     .arg(shown(room.folder), shown(displayBytes(room.freeBytes)));
+    offerInstead(fits ? Tone::Plain : Tone::Warning, tr("Fetch %1 to compare?").arg(shown(displayBytes(bytes))),
+                 tr("The two files are on different machines, so the values come here to be compared. ") + where,
                  tr("Fetch and compare"), [this, bytes] {
                      m_allowedBytes = bytes;
                      catchUp();

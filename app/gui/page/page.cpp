@@ -134,6 +134,9 @@ void Page::failToOpen(const Error& error)
     } else if (hasContent()) {
         offerInstead(Tone::Warning, tr("Cannot reload; this is what was read before"), shown(error.what()),
                      tr("Try again"), reloadAgain);
+    } else if (error.file().empty()) {
+        offerInstead(Tone::Bad, tr("Cannot open %1").arg(windowTitle()), shownSentence(error.what()), tr("Try again"),
+                     reloadAgain);
     } else {
         const QString where =
             shown(error.file()) + (error.tensor().empty() ? QString() : tr(", tensor '%1'").arg(shown(error.tensor())));

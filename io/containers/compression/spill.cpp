@@ -13,16 +13,10 @@ constexpr std::uint64_t largestInMemory = 1 << 20;
 /// Lets the cache keep only a few temporary files, whose real size may be anything.
 constexpr std::size_t fileCost = 16 << 20;
 
-std::string temporaryFolder()
-{
-    if (const char* chosen = ::secure_getenv("TMPDIR"); chosen != nullptr && *chosen != '\0')
-        return chosen;
-    return ::access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp"; // /tmp is often memory.
-}
-
 Error withAdvice(const Error& error)
 {
-    return Error("while decompressing to " + temporaryFolder() + " (set TMPDIR to change that): " + error.cause());
+    return Error("for a temporary file in " + temporaryFolder() +
+                 " (set TMPDIR to use another folder): " + error.cause());
 }
 
 bool isAllZero(std::span<const std::byte> bytes)
@@ -32,6 +26,13 @@ bool isAllZero(std::span<const std::byte> bytes)
 }
 
 } // namespace
+
+std::string temporaryFolder()
+{
+    if (const char* chosen = ::secure_getenv("TMPDIR"); chosen != nullptr && *chosen != '\0')
+        return chosen;
+    return ::access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp"; // /tmp is often memory.
+}
 
 Spill::Spill(std::uint64_t size)
 {

@@ -6,8 +6,11 @@
 
 namespace tl::io {
 
-/// Holds decompressed bytes for random access: in memory if they are few, otherwise in a temporary file that has
-/// no name and so cannot be left behind. Ranges that have been written may be read while later ones are written.
+/// Where the file of a `Spill` goes.
+std::string temporaryFolder();
+
+/// Holds decompressed or fetched bytes for random access: in memory if they are few, otherwise in a temporary file that
+/// has no name and so cannot be left behind. Ranges that have been written may be read while later ones are written.
 class Spill {
 public:
     explicit Spill(std::uint64_t size);
