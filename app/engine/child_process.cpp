@@ -15,6 +15,9 @@
 namespace tl {
 namespace {
 
+/// Of what a program has said.
+constexpr std::size_t mostBytesQuoted = 600;
+
 /// For a signal handler, which can take no lock. A free place holds 0.
 std::array<std::atomic<pid_t>, 256> liveChildren;
 
@@ -108,11 +111,13 @@ std::string statusOfEnded(pid_t id)
     return "signal " + std::to_string(found.si_status);
 }
 
+} // namespace
+
 std::string lastLinesOf(const std::string& text)
 {
     constexpr std::size_t mostLines = 3;
     std::vector<std::string> lines;
-    std::istringstream stream(text);
+    std::istringstream stream(text.substr(text.size() - std::min(text.size(), mostBytesQuoted)));
     for (std::string line; std::getline(stream, line);) {
         line.erase(line.find_last_not_of(" .\r") + 1);
         if (!line.empty() && (lines.empty() || line != lines.back()))
@@ -123,8 +128,6 @@ std::string lastLinesOf(const std::string& text)
         joined += (joined.empty() ? "" : "; ") + line;
     return joined;
 }
-
-} // namespace
 
 ChildProcess::ChildProcess(const Command& command)
 {
@@ -179,11 +182,10 @@ ChildProcess::Ending ChildProcess::awaitEnding()
 
 void ChildProcess::collectErrorText(const wire::Pipe& errors, const std::stop_token& stop)
 try {
-    constexpr std::size_t mostBytes = 600;
     for (std::string more; !(more = errors.readSome(stop)).empty();) {
         const std::scoped_lock lock(m_mutex);
         m_errorText += more;
-        m_errorText.erase(0, m_errorText.size() - std::min(m_errorText.size(), mostBytes));
+        m_errorText.erase(0, m_errorText.size() - std::min(m_errorText.size(), mostBytesQuoted));
     }
     m_hasErrorTextEnded = true;
 } catch (const std::exception&) {

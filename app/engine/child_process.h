@@ -16,6 +16,9 @@ struct Command {
     std::vector<std::string> environment;
 };
 
+/// The end of what a program has said, joined into one line for a message.
+std::string lastLinesOf(const std::string& text);
+
 /// A program with pipes for its three streams, in a session of its own and so without a terminal. It is expected to end
 /// when its input closes.
 class ChildProcess {
@@ -29,7 +32,7 @@ public:
 
     /// Its standard output and input. Once.
     wire::Link takeLink();
-    /// The last lines of its standard error so far, joined into one.
+    /// The last lines of its standard error so far.
     std::string errorText();
     /// So that a login banner is not taken for the reason of a later failure.
     void forgetErrorText();

@@ -23,10 +23,13 @@ bool hasNvidiaDriver()
 EnginePtr Connector::connect(const Connect& start, const Call& call)
 {
     std::unique_lock lock(m_mutex);
+    const bool hasToWait = m_isStarting;
     m_changed.wait(lock, call.stop, [this] { return !m_isStarting; });
     throwIfStopped(call.stop);
     if (m_engine && m_engine->isAlive())
         return m_engine;
+    if (hasToWait && m_failure)
+        std::rethrow_exception(m_failure);
 
     m_isStarting = true;
     lock.unlock();
@@ -39,6 +42,7 @@ EnginePtr Connector::connect(const Connect& start, const Call& call)
     }
     lock.lock();
     m_isStarting = false;
+    m_failure = call.stop.stop_requested() ? nullptr : failure;
     m_changed.notify_all();
     if (failure)
         std::rethrow_exception(failure);
@@ -51,9 +55,12 @@ EnginePtr Connector::current()
     return m_engine;
 }
 
-std::string EngineOptions::deviceFlag() const
+std::vector<std::string> EngineOptions::serveFlags() const
 {
-    return "--device=" + std::string(deviceChoiceNames.at(static_cast<std::size_t>(device)));
+    std::vector<std::string> flags{"--device=" + std::string(deviceChoiceNames.at(static_cast<std::size_t>(device)))};
+    if (threads != 0)
+        flags.push_back("--threads=" + std::to_string(threads));
+    return flags;
 }
 
 EnginePtr startEngineHere(const EngineOptions& options, const Call& call)
@@ -62,9 +69,8 @@ EnginePtr startEngineHere(const EngineOptions& options, const Call& call)
         options.device == DeviceChoice::Cuda || (options.device == DeviceChoice::Auto && hasNvidiaDriver());
     if (!mayUseGpu && !options.prefersOwnProcess)
         return std::make_shared<LocalEngine>();
-    Command command{{options.programFolder + "/tensorloupe-cli", "serve", options.deviceFlag()}};
-    if (options.threads != 0)
-        command.words.push_back("--threads=" + std::to_string(options.threads));
+    Command command{{options.programFolder + "/tensorloupe-cli", "serve"}};
+    std::ranges::copy(options.serveFlags(), std::back_inserter(command.words));
     try {
         return launchEngine(command, "this machine", call);
     } catch (const Error& error) {

@@ -14,7 +14,7 @@ using Connect = std::function<EnginePtr(const Call&)>;
 class Connector {
 public:
     /// The engine that is running, or else what `start` gives. One thread starts at a time, so that a password is asked
-    /// for once.
+    /// for once. If that fails, it fails for the threads that have waited too.
     EnginePtr connect(const Connect& start, const Call& call);
 
     /// The one that was started last, alive or not. Null before that.
@@ -24,12 +24,14 @@ private:
     std::mutex m_mutex;
     std::condition_variable_any m_changed;
     bool m_isStarting = false;
+    /// Why the last start failed. Null if it did not, or was cancelled.
+    std::exception_ptr m_failure;
     EnginePtr m_engine;
 };
 
 struct EngineOptions {
     DeviceChoice device = DeviceChoice::Auto;
-    /// On this machine; 0 for every core.
+    /// 0 for every core.
     unsigned threads = 0;
     /// Where `tensorloupe` and `tensorloupe-cli` lie.
     std::string programFolder;
@@ -37,7 +39,7 @@ struct EngineOptions {
     bool prefersOwnProcess = false;
 
     /// To follow `serve`, on any machine.
-    std::string deviceFlag() const;
+    std::vector<std::string> serveFlags() const;
 };
 
 /// The window may not link CUDA, so where a GPU could be used this starts the command line, which does. If that fails,

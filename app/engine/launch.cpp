@@ -45,14 +45,17 @@ void Launch::send(std::string_view bytes, const std::stop_token& stop)
     m_link.out.write(bytes, stop);
 }
 
-void Launch::awaitGreeting(const Call& call)
+void Launch::awaitGreeting(const Call& call, std::string_view loggedInMark)
 try {
     const std::jthread reporter(reportErrorText, std::ref(*m_process), std::ref(call.progress));
     wire::readGreeting(m_link, wire::Role::Engine, m_printed, call.stop);
 } catch (const wire::NoGreeting&) {
     const auto [errorText, status] = m_process->awaitEnding();
+    const bool hasLoggedIn = !loggedInMark.empty() && m_printed.find(loggedInMark) != std::string::npos;
+    // Some launchers complain on their output, and a terminal merges the two streams.
+    const std::string said = hasLoggedIn ? errorText : lastLinesOf(m_printed + '\n' + errorText);
     const std::string silent = "the command ended without a word" + (status.empty() ? "" : " (" + status + ")");
-    throw Error("no engine started on " + m_place + ": " + (errorText.empty() ? silent : errorText));
+    throw Error("no engine started on " + m_place + ": " + (said.empty() ? silent : said));
 } catch (const wire::VersionMismatch& mismatch) {
     throw wire::VersionMismatch("the tensorloupe-cli on " + m_place +
                                 " does not match this window: " + mismatch.cause());

@@ -17,8 +17,8 @@ public:
     /// To the command's standard input, before the greetings.
     void send(std::string_view bytes, const std::stop_token& stop);
     /// Throws a `wire::VersionMismatch`, or an error with what the command has said. Meanwhile that is the
-    /// remark of the progress.
-    void awaitGreeting(const Call& call);
+    /// remark of the progress. If it has printed `loggedInMark`, its output is a banner, and is left out of the error.
+    void awaitGreeting(const Call& call, std::string_view loggedInMark = {});
     /// What the command has printed before the greeting, or instead of it.
     const std::string& printed() const { return m_printed; }
     /// After the greeting. `banner` is as much of what was printed as the user should see.

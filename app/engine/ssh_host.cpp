@@ -36,7 +36,7 @@ std::string findAndServeScript(const SshHost& host)
 {
     return fmt::format(R"sh({}; for p in "{}" "$(command -v tensorloupe-cli)" "$HOME/.local/bin/tensorloupe-cli"; )sh"
                        R"sh(do test -x "$p" && exec "$p" serve {}; done; echo {} >&2)sh",
-                       describeHostScript(), cachedProgram(), host.serveOptions, noProgram);
+                       describeHostScript(), cachedProgram(), fmt::join(host.serveFlags, " "), noProgram);
 }
 
 /// The program gets its name only once all of it has come, and it runs.
@@ -45,7 +45,7 @@ std::string receiveAndServeScript(const SshHost& host, std::uint64_t bytes)
     return fmt::format(R"sh({0}; p="{1}"; t="$p.$$"; mkdir -p "$(dirname "$p")" && head -c {2} >"$t" && )sh"
                        R"sh(test $(wc -c <"$t") -eq {2} && chmod 755 "$t" && "$t" --version >/dev/null && )sh"
                        R"sh(mv -f "$t" "$p" && exec "$p" serve {3}; rm -f "$t")sh",
-                       describeHostScript(), cachedProgram(), bytes, host.serveOptions);
+                       describeHostScript(), cachedProgram(), bytes, fmt::join(host.serveFlags, " "));
 }
 
 Command sshCommand(const SshHost& host, const std::string& script)
@@ -114,7 +114,7 @@ EnginePtr copyAndConnect(const SshHost& host, const ByteSource& program, const C
     } catch (const Error&) {
         call.progress.advance(bytes.size()); // The other side has given up, and says why below.
     }
-    launch.awaitGreeting(call);
+    launch.awaitGreeting(call, hostMark);
     return launch.takeEngine(factsIn(launch.printed()).value_or(HostFacts{}).banner, call.stop);
 }
 
@@ -138,7 +138,7 @@ EnginePtr connectOverSsh(const SshHost& host, const Call& call)
         return copyAndConnect(host, *io::fileSource(host.programToCopy), call);
     Launch launch(sshCommand(host, findAndServeScript(host)), host.name);
     try {
-        launch.awaitGreeting(call);
+        launch.awaitGreeting(call, hostMark);
     } catch (const Error& error) {
         const std::optional<HostFacts> facts = factsIn(launch.printed());
         if (!facts && error.cause().find("Could not resolve hostname") != std::string::npos)

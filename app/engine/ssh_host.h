@@ -13,7 +13,7 @@ struct SshHost {
     /// The folder of our own programs.
     std::string programFolder;
     /// Words that a shell takes as they are, to follow `serve`.
-    std::string serveOptions;
+    std::vector<std::string> serveFlags;
     /// If set, this file is copied into the user's cache folder there, and started.
     std::string programToCopy;
 };

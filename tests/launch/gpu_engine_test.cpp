@@ -47,7 +47,7 @@ private slots:
     void aMissingCommandLineIsSaid()
     {
         Driver user({sample("port")}, {.device = DeviceChoice::Cuda, .programFolder = m_folder.path()});
-        QTRY_VERIFY(user.labels().contains("The GPU cannot be used"));
+        QTRY_VERIFY(user.labels().contains("This machine's GPU cannot be used"));
         VERIFY_CONTAINS(user.labels(), m_folder.path() + "/tensorloupe-cli");
     }
 };

@@ -145,6 +145,40 @@ private slots:
         VERIFY_CONTAINS(settings::launchCommand("other"), "other.sh");
     }
 
+    void aLaunchCommandThatFailsIsNotRemembered()
+    {
+        const QString command = settings::launchCommand("box");
+        Driver user;
+        user.trigger("Open remote");
+        user.type("Typed host", "box");
+        user.type("Launch command", "no-such-launcher");
+        VERIFY_CONTAINS(user.find<QLabel>("Connection").text(), "Cannot start no-such-launcher");
+        user.click("Cancel");
+        QCOMPARE(settings::launchCommand("box"), command);
+    }
+
+    void nothingIsAddedToACommandThatHasServeInQuotes()
+    {
+        settings::setLaunchCommand("quoted", R"(env -S "')" TL_PROGRAM_DIR R"(/tensorloupe-cli' serve")");
+        QCOMPARE(Driver({"quoted:" + m_folder.path("home/a.safetensors")}).rows("Tensors"), (Names{"in", "out"}));
+    }
+
+    void theNumberOfThreadsReachesTheHost()
+    {
+        addHost("shared", "echo $@ >$0.words");
+        EngineOptions options = usualEngine();
+        options.threads = 1;
+        QCOMPARE(Driver({"shared:a.safetensors"}, options).rows("Tensors"), (Names{"in", "out"}));
+        VERIFY_CONTAINS(contentOf(m_folder.path("shared.sh.words")), "--threads=1");
+    }
+
+    void tabsThatWaitForOneLoginShareItsFailure()
+    {
+        addHost("refusing", "echo try >>$0.tries; sleep 2; exit 1");
+        const Driver user({"refusing:a", "refusing:b", "refusing:c"});
+        QCOMPARE(contentOf(m_folder.path("refusing.sh.tries")), "try\n");
+    }
+
     void twoFilesOfOneHostCompareThere()
     {
         Driver user({"box:a.safetensors", "box:runs/b.safetensors"});
@@ -399,6 +433,10 @@ private slots:
         VERIFY_CONTAINS(mismatch, "0.0.1-abc, and this one is version " TL_VERSION);
         addHost("busy", "echo 'no node is free' >&2; exit 1");
         VERIFY_CONTAINS(Driver({"busy:a.safetensors"}).labels(), "no node is free");
+        addHost("empty", "echo 'executable file not found'; exit 126");
+        const QString notFound = Driver({"empty:a.safetensors"}).labels();
+        VERIFY_CONTAINS(notFound, "executable file not found");
+        VERIFY_CONTAINS(notFound, "is set under Start with");
         VERIFY_CONTAINS(Driver({"box:missing.pt"}).labels(), "box:" + m_folder.path("home/missing.pt"));
     }
 };

@@ -9,6 +9,7 @@
 
 #include <QFile>
 #include <QProcess>
+#include <QRegularExpression>
 
 namespace tl {
 namespace {
@@ -19,9 +20,20 @@ std::vector<std::string> launchWords(const QString& command, const EngineOptions
     std::vector<std::string> words;
     for (const QString& word : QProcess::splitCommand(command))
         words.push_back(QFile::encodeName(word).toStdString());
-    if (std::ranges::count(words, "serve") == 0)
-        words.insert(words.end(), {"tensorloupe-cli", "serve", options.deviceFlag()});
+    // It may stand within quotes, in a line for the host's shell.
+    static const QRegularExpression serve(R"([\s"]serve($|[\s"';]))");
+    if (!command.contains(serve)) {
+        words.insert(words.end(), {"tensorloupe-cli", "serve"});
+        std::ranges::copy(options.serveFlags(), std::back_inserter(words));
+    }
     return words;
+}
+
+EnginePtr launchWithUsersCommand(const Command& command, const std::string& host, const Call& call)
+try {
+    return launchEngine(command, host, call);
+} catch (const Error& error) {
+    throw Error(error.cause() + ". The command for this host is set under Start with, in File > Open remote");
 }
 
 } // namespace
@@ -37,9 +49,14 @@ QString Machine::spelledHost() const
 
 Connect Machine::connection()
 {
+    return connectionWith(isRemote() ? settings::launchCommand(m_host) : QString());
+}
+
+Connect Machine::connectionWith(const QString& launchCommand)
+{
     // Tabs that are open keep the engine that the earlier command has started, until they reload.
-    if (const QString command = isRemote() ? settings::launchCommand(m_host) : QString(); command != m_launchCommand) {
-        m_launchCommand = command;
+    if (launchCommand != m_launchCommand) {
+        m_launchCommand = launchCommand;
         m_connector = std::make_shared<Connector>();
     }
     return std::bind_front(&Connector::connect, m_connector, starter());
@@ -53,11 +70,11 @@ Connect Machine::starter() const
     const std::string name = m_host.toStdString();
     const std::vector<std::string> environment = askpassEnvironment(m_options.programFolder, m_host);
     if (m_launchCommand.isEmpty()) {
-        const SshHost host{name, environment, m_options.programFolder, m_options.deviceFlag(), m_programToCopy};
+        const SshHost host{name, environment, m_options.programFolder, m_options.serveFlags(), m_programToCopy};
         return std::bind_front(connectOverSsh, host);
     }
     const Command command{launchWords(m_launchCommand, m_options), environment};
-    return [command, name](const Call& call) { return launchEngine(command, name, call); };
+    return std::bind_front(launchWithUsersCommand, command, name);
 }
 
 void Machine::startDevice()
@@ -107,7 +124,7 @@ void Machine::noteStatus(const EnginePtr& source, const EngineStatus& status)
 void Machine::warnOfDevice(const std::string& warning)
 {
     noticeOnce(Tone::Warning,
-               isRemote() ? tr("The GPU of %1 cannot be used").arg(m_host) : tr("The GPU cannot be used"),
+               isRemote() ? tr("The GPU of %1 cannot be used").arg(m_host) : tr("This machine's GPU cannot be used"),
                shown(warning));
 }
 

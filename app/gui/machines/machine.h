@@ -24,6 +24,8 @@ public:
 
     /// For a job to call. It starts the engine unless that is running.
     Connect connection();
+    /// The same with a launch command other than the remembered one. Empty stands for ssh.
+    Connect connectionWith(const QString& launchCommand);
     /// Null if none has been started.
     EnginePtr engine() const { return m_connector->current(); }
     /// The next connection first copies this program to the host.

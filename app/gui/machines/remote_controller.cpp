@@ -27,7 +27,8 @@ public:
             list(m_wantedFolder);
             m_dialog->showStatus(RemoteDialog::tr("Copying to %1…").arg(m_dialog->host()), Tone::Muted);
         });
-        connect(dialog, &QDialog::accepted, this, &RemoteController::machine);
+        connect(dialog, &QDialog::accepted, this,
+                [this] { settings::setLaunchCommand(m_dialog->host(), m_dialog->launchCommand()); });
         auto* remarkTimer = new QTimer(this);
         connect(remarkTimer, &QTimer::timeout, this, [this] {
             if (const std::string remark = m_job.remark(); !remark.empty())
@@ -45,19 +46,19 @@ public:
         const QString activity =
             host->engine() ? RemoteDialog::tr("Asking %1…") : RemoteDialog::tr("Connecting to %1…");
         m_dialog->showStatus(activity.arg(host->host()), Tone::Muted);
-        m_job.start([connectToEngine = host->connection(), path = QFile::encodeName(folder).toStdString()](
+        const QString command = m_dialog->launchCommand();
+        m_job.start([connectToEngine = host->connectionWith(command), path = QFile::encodeName(folder).toStdString()](
                         const Call& call) { return connectToEngine(call)->ask(requests::ListFolder{path}, call); },
-                    [this](FolderContents contents) { m_dialog->showFolder(std::move(contents)); },
+                    [this, name = host->host(), command](FolderContents contents) {
+                        // Only now, or a command that was tried in vain would break the host from then on.
+                        settings::setLaunchCommand(name, command);
+                        m_dialog->showFolder(std::move(contents));
+                    },
                     [this](const Error& error) { showFailure(error); });
     }
 
 private:
-    /// The host as it is typed, with the launch command that is typed.
-    MachinePtr machine()
-    {
-        settings::setLaunchCommand(m_dialog->host(), m_dialog->launchCommand());
-        return m_findMachine(m_dialog->host());
-    }
+    MachinePtr machine() const { return m_findMachine(m_dialog->host()); }
 
     void showHost()
     {
