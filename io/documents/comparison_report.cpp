@@ -146,11 +146,12 @@ std::string comparisonCsv(const Comparison& comparison)
     return csv;
 }
 
-std::string comparisonHtml(const Comparison& comparison)
+std::string comparisonHtml(const Comparison& comparison, const std::string& hostPrefix)
 {
-    std::string html = fmt::format("{}<h1>{}</h1>\n<p>{}</p>\n<p>A: {}<br>B: {}</p>\n", pageStart,
-                                   htmlProse(verdictSentence(comparison)), htmlProse(verdictBasis(comparison)),
-                                   htmlText(comparison.a->path), htmlText(comparison.b->path));
+    std::string html =
+        fmt::format("{}<h1>{}</h1>\n<p>{}</p>\n<p>A: {}<br>B: {}</p>\n", pageStart,
+                    htmlProse(verdictSentence(comparison)), htmlProse(verdictBasis(comparison)),
+                    htmlText(hostPrefix + comparison.a->path), htmlText(hostPrefix + comparison.b->path));
     html += htmlList("Not read", comparison.unread) + htmlList("Warnings", comparison.warnings);
     html += errorChart(comparison) + "<table>\n<tr><th class=n>#<th>Name<th>Status";
     for (const MetricColumn& column : metricColumns)

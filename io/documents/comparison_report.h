@@ -7,8 +7,8 @@ namespace tl::io {
 /// A row for each pair, each unpaired tensor and each thing that was not read. No cell can be taken for a formula.
 std::string comparisonCsv(const Comparison& comparison);
 
-/// One page with no script that loads nothing else.
-std::string comparisonHtml(const Comparison& comparison);
+/// One page with no script that loads nothing else. `hostPrefix` goes before the paths of A and B.
+std::string comparisonHtml(const Comparison& comparison, const std::string& hostPrefix = {});
 
 /// Replaces what is at `path`, unless the comparison reads from it.
 void saveBeside(const Comparison& comparison, const std::string& path, const std::string& text);

@@ -183,6 +183,16 @@ private slots:
     {
         Driver user({"box:a.safetensors", "box:runs/b.safetensors"});
         VERIFY_CONTAINS(user.find<QLabel>("Cause").text(), "B is A times 2");
+        user.click("Report");
+        user.chooseFile(m_folder.path("report.html"));
+        VERIFY_CONTAINS(contentOf(m_folder.path("report.html")), "A: box:" + m_folder.path("home/a.safetensors"));
+    }
+
+    void damageIsNamedWithItsHost()
+    {
+        const std::string path = m_folder.path("home/a.safetensors");
+        std::filesystem::resize_file(path, std::filesystem::file_size(path) - 1);
+        VERIFY_CONTAINS(Driver({"box:a.safetensors"}).labels(), "box:a.safetensors is damaged");
     }
 
     void aFileThatCameWhileTheDialogWasOpenIsNotReplacedUnasked()

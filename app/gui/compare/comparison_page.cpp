@@ -293,10 +293,12 @@ void ComparisonPage::saveReport(const QString& path)
         notices().post(Tone::Warning, tr("No report was saved"), tr("Try again once there is a verdict."));
         return;
     }
+    const std::string hostPrefix = m_workingMachine->spell({}).toStdString();
     m_reportJob.start(
-        [judged = m_comparison, file = QFile::encodeName(path).toStdString()](const Call&) {
+        [judged = m_comparison, hostPrefix, file = QFile::encodeName(path).toStdString()](const Call&) {
             io::saveBeside(*judged, file,
-                           file.ends_with(".csv") ? io::comparisonCsv(*judged) : io::comparisonHtml(*judged));
+                           file.ends_with(".csv") ? io::comparisonCsv(*judged)
+                                                  : io::comparisonHtml(*judged, hostPrefix));
             return file;
         },
         [this](const std::string& file) { notices().post(Tone::Good, tr("Saved %1").arg(shown(file))); },

@@ -307,7 +307,7 @@ void Page::announce(const std::vector<ServedFile>& files)
         std::ranges::copy(files[i].watchedPaths, std::back_inserter(watchedPaths[monitor]));
         stamps[monitor] += files[i].stamp;
         if (i == 0 || m_places[i] != m_places.front())
-            postFileReports(*m_notices, checkpoint);
+            postFileReports(*m_notices, m_places[i].machine->spell({}), checkpoint);
         emit opened(m_places[i].machine->spell(QDir(QFile::decodeName(checkpoint.path.c_str())).absolutePath()));
     }
     for (std::size_t i = 0; i < files.size(); ++i) {

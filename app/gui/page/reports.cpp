@@ -8,9 +8,9 @@
 
 namespace tl {
 
-void postFileReports(NoticeStack& notices, const Checkpoint& checkpoint)
+void postFileReports(NoticeStack& notices, const QString& hostPrefix, const Checkpoint& checkpoint)
 {
-    const QString path = QFile::decodeName(checkpoint.path.c_str());
+    const QString name = hostPrefix + displayName(QFile::decodeName(checkpoint.path.c_str()));
     QStringList damage;
     for (const Error& error : checkpoint.damage)
         damage.append(error.file() == checkpoint.path ? shownSentence(error.cause()) : shown(error.what()));
@@ -18,7 +18,7 @@ void postFileReports(NoticeStack& notices, const Checkpoint& checkpoint)
         damage.prepend(Notice::tr("%1 cannot be read; the others are shown.")
                            .arg(shown(counted(static_cast<std::uint64_t>(lost), "tensor"))));
     if (!damage.isEmpty())
-        notices.post(Tone::Bad, Notice::tr("%1 is damaged").arg(displayName(path)), firstFew(damage));
+        notices.post(Tone::Bad, Notice::tr("%1 is damaged").arg(name), firstFew(damage));
 
     QStringList lines;
     for (const Unread& entry : checkpoint.unread) {
@@ -30,7 +30,7 @@ void postFileReports(NoticeStack& notices, const Checkpoint& checkpoint)
     for (const std::string& warning : checkpoint.warnings)
         lines.append(checkpoint.files.size() > 1 ? shown(warning) : shownSentence(warning));
     if (!lines.isEmpty())
-        notices.post(Tone::Warning, title.arg(displayName(path)), firstFew(lines));
+        notices.post(Tone::Warning, title.arg(name), firstFew(lines));
 }
 
 void postExportReport(NoticeStack& notices, const QString& hostPrefix, const PreparedExport& written,
