@@ -69,6 +69,18 @@ double residentMebibytes()
     return resident / 256;
 }
 
+/// Starts as the program does. A `Driver` would first sleep until the empty window is idle.
+void timeFirstTree(const QString& data, const QElapsedTimer& sinceStart)
+{
+    MainWindow window(test::usualEngine());
+    window.resize(1500, 860);
+    window.openPaths({data + "/llm-bf16.safetensors"});
+    window.show();
+    millisecondsFor([] {}, [&] { return !window.currentPage()->currentName().empty(); });
+    window.repaint();
+    report("tree of llm-bf16, from the start", static_cast<double>(sinceStart.elapsed()), "ms");
+}
+
 void timeOpening(Driver& user, const QString& data)
 {
     report("tree of sharded-1tb",
@@ -238,12 +250,8 @@ try {
     applyTheme(ThemeChoice::Light);
     const QString data = QApplication::arguments().value(1);
 
+    timeFirstTree(data, sinceStart);
     Driver user;
-    user.window.openPaths({data + "/llm-bf16.safetensors"});
-    millisecondsFor([] {}, [&] { return hasOpened(user); });
-    user.window.repaint();
-    report("tree of llm-bf16, from the start", static_cast<double>(sinceStart.elapsed()), "ms");
-    user.trigger("Close tab");
     timeOpening(user, data);
     timeStalls(user, data);
     timeManyTensors(user, data);
