@@ -38,8 +38,6 @@ void adoptReports(Checkpoint& member, const MemberNaming& naming, Checkpoint& se
     }
     for (const auto& [dropped, holder] : member.droppedTies)
         set.droppedTies.emplace(joinedName(naming.prefix, dropped), joinedName(naming.prefix, holder));
-    for (const std::string& guessed : member.guessedTies)
-        set.guessedTies.insert(joinedName(naming.prefix, guessed));
 }
 
 void addMember(Checkpoint& member, const MemberNaming& naming, Checkpoint& set)

@@ -42,11 +42,8 @@ void addTiesOfConfig(const ByteSource& config, const NameSet& names, Checkpoint&
     if (embedding == nullptr)
         return;
     const auto tie = [&](const std::string& dropped, const std::string& holder) {
-        if (names.contains(dropped) || !names.contains(holder))
-            return;
-        const bool isNew = checkpoint.droppedTies.emplace(dropped, holder).second;
-        if (isNew)
-            checkpoint.guessedTies.insert(dropped);
+        if (!names.contains(dropped) && names.contains(holder))
+            checkpoint.droppedTies.emplace(dropped, holder);
     };
     // An encoder and a decoder share their embedding whatever the configuration says of the head.
     if (constexpr std::string_view shared = "shared.weight"; embedding->name.ends_with(shared)) {

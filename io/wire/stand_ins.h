@@ -133,7 +133,7 @@ template <class Archive>
 void serialize(Archive& archive, Checkpoint& file)
 {
     archive(file.path, file.format, file.files, file.memberFormats, file.tensors, file.orderIsRecorded, file.metadata,
-            file.globals, file.warnings, file.damage, file.unread, file.droppedTies, file.guessedTies, file.ties);
+            file.globals, file.warnings, file.damage, file.unread, file.droppedTies, file.ties);
     if constexpr (Archive::is_loading::value)
         checkValue(std::as_const(file));
 }

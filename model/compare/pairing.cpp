@@ -82,7 +82,7 @@ std::string adapterKey(const std::string& name)
     return savedAdapterName(bare).value_or(bare);
 }
 
-/// Such a name is in neither file.
+/// Such a name is in neither file, and may be no more than a guess from the model's configuration.
 bool isTiedOnBothSides(const TensorPair& pair)
 {
     return !pair.droppedNameA.empty() && !pair.droppedNameB.empty();
@@ -257,15 +257,6 @@ void dropRepeatedTies(std::vector<TensorPair>& pairs)
         pairs, [&](const TensorPair& pair) { return isTiedOnBothSides(pair) && compared.contains({pair.a, pair.b}); });
 }
 
-/// Two guesses that agree are no sign that either model has the name, or that their tensors belong together.
-void dropGuessedTies(Comparison& comparison)
-{
-    std::erase_if(comparison.pairs, [&](const TensorPair& pair) {
-        return comparison.a->guessedTies.contains(pair.droppedNameA) &&
-               comparison.b->guessedTies.contains(pair.droppedNameB);
-    });
-}
-
 void pairByValues(Comparison& comparison, const std::stop_token& stop)
 {
     const ValueMatching matching = matchByValues(comparison.onlyA, comparison.onlyB, stop);
@@ -342,7 +333,6 @@ Comparison pairTensors(CheckpointPtr a, CheckpointPtr b, CompareOptions options,
     Pairer pairer(comparison);
     pairer.pairByHand();
     pairer.pairByNames();
-    dropGuessedTies(comparison);
     // Before the selection, or a name that neither file has could stand in for the tensor that it leaves out.
     dropRepeatedTies(comparison.pairs);
     pairer.applySelection();

@@ -65,9 +65,8 @@ struct Checkpoint {
     /// The bytes of a single file, decompressed. Null for a set of files.
     SourcePtr content;
     /// The names that the saver dropped because they are tied, each with the name of the tensor that has its values.
+    /// A model's configuration does not spell such names out, so some of them may belong to no tensor of the model.
     std::map<std::string, std::string> droppedTies;
-    /// Those of the names in `droppedTies` that the model may not have, since its configuration does not spell them out.
-    std::set<std::string> guessedTies;
     /// For each tensor that is the very same data as an earlier one, the index of the first.
     std::map<std::size_t, std::size_t> ties;
     /// Holds views of its tensors. A source's own cache cannot, since a view keeps its source alive.

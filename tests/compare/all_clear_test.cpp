@@ -244,18 +244,19 @@ private slots:
         QCOMPARE(compared(saved("embed", 1), saved("wte", 3)).verdict, Verdict::Different);
     }
 
-    void aGuessedNamePairsOnlyWithOneThatIsKnown()
+    void aTieThatBothFilesDroppedIsComparedWhereItsHolderIsNot()
     {
-        const auto saved = [](const char* embedding, const std::set<std::string>& guessed) {
-            return edited({random(embedding, 1), random("norm", 2)}, [&](Checkpoint& checkpoint) {
-                checkpoint.droppedTies = {{"head", embedding}};
-                checkpoint.guessedTies = guessed;
-            });
+        const auto saved = [](const char* embedding, unsigned seed) {
+            return edited({random(embedding, seed), random("decoder.norm", 2)},
+                          [&](Checkpoint& checkpoint) { checkpoint.droppedTies = {{"decoder.embed", embedding}}; });
         };
-        const Comparison guesses = compared(saved("embed", {"head"}), saved("wte", {"head"}));
-        QCOMPARE(guesses.pairs.size(), 1U);
-        QVERIFY(guesses.onlyA.size() == 1 && guesses.onlyB.size() == 1);
-        QCOMPARE(compared(saved("embed", {"head"}), saved("wte", {})).pairs.size(), 2U);
+        const CompareOptions ofDecoder{.rootA = "decoder", .rootB = "decoder"};
+        QCOMPARE(compared(saved("shared", 1), saved("shared", 3), ofDecoder).verdict, Verdict::Different);
+        QCOMPARE(compared(saved("shared", 1), saved("shared", 1), ofDecoder).verdict, Verdict::Identical);
+
+        const CompareOptions byHand{.manualPairs = {{"decoder.embed", "decoder.embed"}}};
+        const Comparison renamed = compared(saved("shared", 1), saved("wte", 3), byHand);
+        QCOMPARE(renamed.pairs[renamed.firstDivergence.value()].name(), "decoder.embed");
     }
 
     void aDroppedTieIsComparedAndNeverMissing()

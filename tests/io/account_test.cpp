@@ -200,11 +200,9 @@ private slots:
             safetensorsBytes(
                 R"({"__metadata__":{"head":"embed"},"embed":{"dtype":"U8","shape":[],"data_offsets":[0,1]}})", "x"));
         QCOMPARE(opened("tied")->droppedTies.at("head"), "embed");
-        QVERIFY(opened("tied")->guessedTies.empty());
         saveOne("m/model.safetensors", "model.embed_tokens.weight");
         m_folder->write("m/config.json", R"({"tie_word_embeddings": true})");
         QCOMPARE(opened("m")->droppedTies.at("lm_head.weight"), "model.embed_tokens.weight");
-        QVERIFY(opened("m")->guessedTies.contains("lm_head.weight"));
         m_folder->write("m/config.json", R"({"tie_word_embeddings": false})");
         QVERIFY(opened("m")->droppedTies.empty());
     }
