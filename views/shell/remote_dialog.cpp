@@ -258,7 +258,11 @@ void RemoteDialog::activate(const QModelIndex& index)
 
 void RemoteDialog::acceptIfSettled()
 {
-    if (m_suffix.isEmpty() || m_isAskingToReplace)
+    if (m_suffix.isEmpty()) {
+        emit openWanted();
+        return;
+    }
+    if (m_isAskingToReplace)
         return accept();
     if (m_name->text().contains('/'))
         return showStatus(tr("Give the name alone here, and its folder under Path."), Tone::Bad);

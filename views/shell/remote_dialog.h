@@ -46,6 +46,8 @@ signals:
     void hostChanged();
     void folderWanted(const QString& path);
     void copyWanted();
+    /// Whoever hears this accepts the dialog, once the launch command is known to be one to keep.
+    void openWanted();
 
 private:
     class FolderModel;

@@ -29,11 +29,13 @@ std::vector<std::string> launchWords(const QString& command, const EngineOptions
     return words;
 }
 
-EnginePtr launchWithUsersCommand(const Command& command, const std::string& host, const Call& call)
+/// The user may have long forgotten that the host has a command of its own, so a failure recalls it.
+EnginePtr launchRemembered(const Connect& launch, const std::string& command, const Call& call)
 try {
-    return launchEngine(command, host, call);
+    return launch(call);
 } catch (const Error& error) {
-    throw Error(error.cause() + ". The command for this host is set under Start with, in File > Open remote");
+    throw Error(error.cause() + ". This host's command, '" + command +
+                "', is set under Start with, in File > Open remote");
 }
 
 } // namespace
@@ -47,34 +49,50 @@ QString Machine::spelledHost() const
     return m_host.contains(':') ? m_host.left(start) + '[' + m_host.mid(start) + ']' : m_host;
 }
 
+QString Machine::rememberedCommand() const
+{
+    return isRemote() ? settings::launchCommand(m_host) : QString();
+}
+
 Connect Machine::connection()
 {
-    return connectionWith(isRemote() ? settings::launchCommand(m_host) : QString());
+    return connectionWith(rememberedCommand());
 }
 
 Connect Machine::connectionWith(const QString& launchCommand)
 {
-    // Tabs that are open keep the engine that the earlier command has started, until they reload.
-    if (launchCommand != m_launchCommand) {
-        m_launchCommand = launchCommand;
-        m_connector = std::make_shared<Connector>();
-    }
-    return std::bind_front(&Connector::connect, m_connector, starter());
+    // Tabs that are open keep the engine that an earlier command has started, until they reload.
+    std::erase_if(m_connectors, [&](const auto& entry) {
+        return entry.first != launchCommand && entry.first != rememberedCommand();
+    });
+    std::shared_ptr<Connector>& connector = m_connectors[launchCommand];
+    if (!connector)
+        connector = std::make_shared<Connector>();
+    return std::bind_front(&Connector::connect, connector, starter(launchCommand));
 }
 
-Connect Machine::starter() const
+EnginePtr Machine::engine() const
+{
+    const auto found = m_connectors.find(rememberedCommand());
+    return found == m_connectors.end() ? nullptr : found->second->current();
+}
+
+Connect Machine::starter(const QString& launchCommand) const
 {
     if (!isRemote())
         return [options = m_options](const Call& call) { return startEngineHere(options, call); };
 
     const std::string name = m_host.toStdString();
     const std::vector<std::string> environment = askpassEnvironment(m_options.programFolder, m_host);
-    if (m_launchCommand.isEmpty()) {
+    if (launchCommand.isEmpty()) {
         const SshHost host{name, environment, m_options.programFolder, m_options.serveFlags(), m_programToCopy};
         return std::bind_front(connectOverSsh, host);
     }
-    const Command command{launchWords(m_launchCommand, m_options), environment};
-    return std::bind_front(launchWithUsersCommand, command, name);
+    const Command command{launchWords(launchCommand, m_options), environment};
+    Connect launch = std::bind_front(launchEngine, command, name);
+    if (launchCommand != rememberedCommand())
+        return launch;
+    return std::bind_front(launchRemembered, launch, launchCommand.toStdString());
 }
 
 void Machine::startDevice()

@@ -7,6 +7,8 @@
 #include <QObject>
 #include <QSet>
 
+#include <map>
+
 namespace tl {
 
 /// This machine or a remote one, with the one engine that all its tabs share.
@@ -26,8 +28,8 @@ public:
     Connect connection();
     /// The same with a launch command other than the remembered one. Empty stands for ssh.
     Connect connectionWith(const QString& launchCommand);
-    /// Null if none has been started.
-    EnginePtr engine() const { return m_connector->current(); }
+    /// That of the remembered command. Null if none has been started.
+    EnginePtr engine() const;
     /// The next connection first copies this program to the host.
     void allowCopying(std::string program) { m_programToCopy = std::move(program); }
 
@@ -45,16 +47,17 @@ signals:
 
 private:
     QString spelledHost() const;
-    Connect starter() const;
+    QString rememberedCommand() const;
+    Connect starter(const QString& launchCommand) const;
     void readStatus(bool startsDevice);
     void noticeOnce(Tone tone, const QString& text, const QString& detail);
     void warnOfDevice(const std::string& warning);
 
     QString m_host;
     EngineOptions m_options;
-    QString m_launchCommand;
     std::string m_programToCopy;
-    std::shared_ptr<Connector> m_connector = std::make_shared<Connector>();
+    /// By launch command: the remembered one, and one that is being tried.
+    std::map<QString, std::shared_ptr<Connector>> m_connectors;
     QString m_device;
     QSet<QString> m_noticed;
     Job m_statusJob;

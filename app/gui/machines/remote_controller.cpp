@@ -27,8 +27,7 @@ public:
             list(m_wantedFolder);
             m_dialog->showStatus(RemoteDialog::tr("Copying to %1…").arg(m_dialog->host()), Tone::Muted);
         });
-        connect(dialog, &QDialog::accepted, this,
-                [this] { settings::setLaunchCommand(m_dialog->host(), m_dialog->launchCommand()); });
+        connect(dialog, &RemoteDialog::openWanted, this, &RemoteController::open);
         auto* remarkTimer = new QTimer(this);
         connect(remarkTimer, &QTimer::timeout, this, [this] {
             if (const std::string remark = m_job.remark(); !remark.empty())
@@ -42,23 +41,37 @@ public:
     void list(const QString& folder)
     {
         m_wantedFolder = folder;
-        const MachinePtr host = machine();
-        const QString activity =
-            host->engine() ? RemoteDialog::tr("Asking %1…") : RemoteDialog::tr("Connecting to %1…");
-        m_dialog->showStatus(activity.arg(host->host()), Tone::Muted);
-        const QString command = m_dialog->launchCommand();
-        m_job.start([connectToEngine = host->connectionWith(command), path = QFile::encodeName(folder).toStdString()](
-                        const Call& call) { return connectToEngine(call)->ask(requests::ListFolder{path}, call); },
-                    [this, name = host->host(), command](FolderContents contents) {
-                        // Only now, or a command that was tried in vain would break the host from then on.
-                        settings::setLaunchCommand(name, command);
-                        m_dialog->showFolder(std::move(contents));
-                    },
-                    [this](const Error& error) { showFailure(error); });
+        askFor(folder, std::bind_front(&RemoteDialog::showFolder, m_dialog));
     }
 
 private:
     MachinePtr machine() const { return m_findMachine(m_dialog->host()); }
+    bool hasNewCommand() const { return m_dialog->launchCommand() != settings::launchCommand(m_dialog->host()); }
+
+    void open()
+    {
+        if (hasNewCommand())
+            askFor("/", [this](const FolderContents&) { m_dialog->accept(); });
+        else
+            m_dialog->accept();
+    }
+
+    void askFor(const QString& folder, const std::function<void(FolderContents)>& onListed)
+    {
+        const MachinePtr host = machine();
+        const QString activity =
+            host->engine() && !hasNewCommand() ? RemoteDialog::tr("Asking %1…") : RemoteDialog::tr("Connecting to %1…");
+        m_dialog->showStatus(activity.arg(host->host()), Tone::Muted);
+        const QString command = m_dialog->launchCommand();
+        m_job.start([connectToEngine = host->connectionWith(command), path = QFile::encodeName(folder).toStdString()](
+                        const Call& call) { return connectToEngine(call)->ask(requests::ListFolder{path}, call); },
+                    [name = host->host(), command, onListed](FolderContents contents) {
+                        // Only now, or a command that was tried in vain would break the host from then on.
+                        settings::setLaunchCommand(name, command);
+                        onListed(std::move(contents));
+                    },
+                    [this](const Error& error) { showFailure(error); });
+    }
 
     void showHost()
     {
