@@ -73,7 +73,7 @@ private:
         m_spill.write(place, std::as_bytes(std::span(bytes)));
     } catch (const Error& error) {
         // An `Error` would pass for damage in one tensor, and the rest would be fetched in vain.
-        throw std::runtime_error("the fetched values cannot be kept: " + error.cause());
+        throw std::runtime_error(error.cause() + ", so the fetched values cannot be kept");
     }
 
     EnginePtr m_engine;

@@ -152,9 +152,41 @@ private slots:
         user.trigger("Open remote");
         user.type("Typed host", "box");
         user.type("Launch command", "no-such-launcher");
-        VERIFY_CONTAINS(user.find<QLabel>("Connection").text(), "Cannot start no-such-launcher");
+        const auto& status = user.find<QLabel>("Connection");
+        VERIFY_CONTAINS(status.text(), "Cannot start no-such-launcher");
+        QVERIFY(!status.text().contains("Open remote"));
+        user.find<QLineEdit>("Remote path").setText("a.safetensors");
+        user.click("Open");
+        VERIFY_CONTAINS(status.text(), "Cannot start no-such-launcher");
         user.click("Cancel");
         QCOMPARE(settings::launchCommand("box"), command);
+    }
+
+    void openTriesANewLaunchCommandAndKeepsIt()
+    {
+        const QString command = settings::launchCommand("box");
+        Driver user;
+        user.trigger("Open remote");
+        user.find<QLineEdit>("Typed host").setText("untried");
+        user.find<QLineEdit>("Launch command").setText(command);
+        user.find<QLineEdit>("Remote path").setText("a.safetensors");
+        user.click("Open");
+        QCOMPARE(user.rows("Tensors"), (Names{"in", "out"}));
+        QCOMPARE(settings::launchCommand("untried"), command);
+    }
+
+    void aLaunchCommandThatFailsCostsNoConnection()
+    {
+        Driver user({"box:a.safetensors"});
+        const int engine = processOf("box");
+        user.trigger("Open remote");
+        user.type("Launch command", "no-such-launcher");
+        VERIFY_CONTAINS(user.find<QLabel>("Connection").text(), "Cannot start no-such-launcher");
+        user.click("Cancel");
+        user.window.openPaths({"box:runs/b.safetensors"});
+        waitUntilIdle();
+        QCOMPARE(user.rows("Tensors"), (Names{"in", "out"}));
+        QCOMPARE(processOf("box"), engine);
     }
 
     void nothingIsAddedToACommandThatHasServeInQuotes()
@@ -206,12 +238,14 @@ private slots:
         const std::string path = m_folder.write("home/differences.safetensors", "precious");
         user.click("Save");
         VERIFY_CONTAINS(user.labels(), "already exists; choose another name");
+        VERIFY_CONTAINS(user.labels(), "box:" + path);
         QCOMPARE(contentOf(path), "precious");
 
         chooseExport();
         user.click("Save");
         user.click("Replace");
         QVERIFY(!io::openCheckpoint(path)->tensors.empty());
+        QVERIFY(!user.labels().contains("Nothing was exported"));
         QFile::remove(QString::fromStdString(path));
     }
 
@@ -412,6 +446,59 @@ private slots:
         QTRY_COMPARE_WITH_TIMEOUT(user.rows("Tensors"), Names{"new"}, 30'000);
     }
 
+    void aFailedReconnectionCannotBeDismissed()
+    {
+        Driver user({"box:a.safetensors"});
+        killEngineOf("box");
+        QTRY_VERIFY_WITH_TIMEOUT(user.labels().contains("was lost"), 30'000);
+        addHost("box", "echo 'no route' >&2; exit 1");
+        user.click("Reconnect");
+        VERIFY_CONTAINS(user.labels(), "no route");
+        QVERIFY_THROWS_EXCEPTION(std::exception, user.click("Dismiss"));
+        addHost("box");
+        user.click("Try again");
+        QVERIFY(!user.labels().contains("no route"));
+        QVERIFY(device(user) != "Not connected");
+    }
+
+    void aSwapDoesNotHideALoss()
+    {
+        Driver user({"box:a.safetensors", saveDump("local.safetensors", 2)});
+        user.click("Fetch and compare");
+        killEngineOf("box");
+        QTRY_COMPARE_WITH_TIMEOUT(device(user), "Not connected", 30'000);
+        addHost("box", "exit 1");
+        user.click("Swap");
+        QCOMPARE(device(user), "Not connected");
+    }
+
+    void theHostIsWatchedWhileAFetchWaitsToBeAgreedTo()
+    {
+        const std::map<std::string, std::uint64_t> sizes{{"w", 65 << 20}};
+        m_folder.writeHollow("home/large", sizes);
+        Driver user({"box:large", m_folder.writeHollow("port", sizes)});
+        const auto loseAndReconnect = [&] {
+            killEngineOf("box");
+            QTRY_VERIFY_WITH_TIMEOUT(user.labels().contains("was lost"), 30'000);
+            user.click("Reconnect");
+            VERIFY_CONTAINS(user.labels(), "Fetch 65.0 MiB to compare?");
+            QVERIFY(device(user) != "Not connected");
+        };
+        loseAndReconnect();
+        user.click("Fetch and compare");
+        loseAndReconnect();
+    }
+
+    void aLossIsToldOnceForTwoFilesThatDidNotOpen()
+    {
+        Driver user({"box:a.safetensors", "box:missing"});
+        killEngineOf("box");
+        QTRY_VERIFY_WITH_TIMEOUT(user.labels().contains("was lost"), 30'000);
+        QTest::qWait(1000); // A second monitor would have asked by then.
+        QCOMPARE(user.labels().count("was lost"), 1);
+        QVERIFY(!user.labels().contains("What is in view"));
+    }
+
     void aScanThatIsCutOffGivesNoAllClear()
     {
         m_folder.writeHollow("home/hollow", {{"a", 8}, {"b", 60ULL << 30}});
@@ -446,7 +533,7 @@ private slots:
         addHost("empty", "echo 'executable file not found'; exit 126");
         const QString notFound = Driver({"empty:a.safetensors"}).labels();
         VERIFY_CONTAINS(notFound, "executable file not found");
-        VERIFY_CONTAINS(notFound, "is set under Start with");
+        VERIFY_CONTAINS(notFound, "empty.sh', is set under Start with");
         VERIFY_CONTAINS(Driver({"box:missing.pt"}).labels(), "box:" + m_folder.path("home/missing.pt"));
     }
 };

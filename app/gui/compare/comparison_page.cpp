@@ -112,14 +112,17 @@ void ComparisonPage::catchUp()
             if (result.second)
                 showPairs(result.first, std::move(*result.second));
             else
-                askToMove(result.first.bytesToMove, result.first.room);
+                askToMove(result.first);
         },
         [this](const Error& error) { failToOpen(error); });
     watchOpening(m_openJob);
 }
 
-void ComparisonPage::askToMove(std::uint64_t bytes, const RoomForFetching& room)
+void ComparisonPage::askToMove(const OpenedComparison& opened)
 {
+    watchFiles(opened.sides);
+    const std::uint64_t bytes = opened.bytesToMove;
+    const RoomForFetching& room = opened.room;
     const bool fits = bytes <= room.freeBytes;
     const QString where = fits ? tr("They wait in %1 while the tab is open.").arg(shown(room.folder))
                                : tr("They would wait in %1, which has only %2 free. Make room, or start with TMPDIR "
@@ -199,10 +202,12 @@ void ComparisonPage::startMeasuring()
     m_measureJob.ask(
         m_engine, requests::Measure{m_comparison}, [this](const ComparisonPtr& judged) { showVerdict(judged); },
         [this](const Error& error) {
-            if (isLoss(error))
-                m_verdict->setMessage(Tone::Warning, tr("There is no verdict"), tr("The comparison was cut off."));
-            else
-                m_verdict->setMessage(Tone::Bad, tr("The comparison failed"), shown(error.what()));
+            m_verdict->setMessage(Tone::Warning, tr("There is no verdict"),
+                                  isLoss(error) ? tr("The comparison was cut off.") : QString());
+            if (!isLoss(error))
+                notices().post(Tone::Bad, tr("The comparison failed"),
+                               error.file().empty() ? shownSentence(error.what()) : shown(error.what()),
+                               tr("Try again"), [this] { startMeasuring(); });
         });
     const QString fetching = tr("Fetching %1 and comparing").arg(shown(displayBytes(m_bytesToMove)));
     watch(m_measureJob, m_bytesToMove == 0 ? tr("Comparing") : fetching, [this] {

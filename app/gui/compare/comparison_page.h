@@ -44,7 +44,7 @@ private:
     std::optional<std::size_t> currentPair() const;
     QWidget* makeBrowser();
     void showTitle();
-    void askToMove(std::uint64_t bytes, const RoomForFetching& room);
+    void askToMove(const OpenedComparison& opened);
     void showPairs(const OpenedComparison& opened, Layout made);
     void startMeasuring();
     void showMeasuredPairs();

@@ -29,7 +29,7 @@ Page::Page(std::vector<Place> opened)
       m_splitter(new QSplitter),
       m_places(std::move(opened))
 {
-    assert(!m_places.empty() && m_places.size() <= m_monitors.size());
+    assert(!m_places.empty() && m_places.size() <= 2);
     m_stack->addWidget(m_message);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
@@ -44,7 +44,9 @@ Page::Page(std::vector<Place> opened)
         m_details = makeDetails(m_splitter);
         reload();
     });
-    for (const EngineMonitor& monitor : m_monitors) {
+    for (const Place& place : m_places)
+        m_monitors.try_emplace(place.machine);
+    for (const auto& [machine, monitor] : m_monitors) {
         connect(&monitor, &EngineMonitor::filesChanging, this, &Page::markOutOfDate);
         connect(&monitor, &EngineMonitor::filesChanged, this, &Page::catchUp);
         connect(&monitor, &EngineMonitor::engineLost, this, &Page::postLoss);
@@ -74,7 +76,7 @@ QString Page::device() const
 
 bool Page::isConnected() const
 {
-    return std::ranges::none_of(m_monitors, &EngineMonitor::hasLostEngine);
+    return std::ranges::none_of(m_monitors, [](const auto& entry) { return entry.second.hasLostEngine(); });
 }
 
 void Page::cancel()
@@ -149,17 +151,20 @@ void Page::failToOpen(const Error& error)
 /// A file that is yet to be written opens once it is.
 void Page::watchForRepair(const Error& error)
 {
-    for (std::size_t i = 0; i < m_places.size(); ++i) {
-        const bool isWatchedAlready = hasContent() && !m_monitors[i].hasLostEngine();
-        const auto& [machine, path] = m_places[i];
+    for (auto& [machine, monitor] : m_monitors) {
+        const bool isWatchedAlready = hasContent() && !monitor.hasLostEngine();
         const EnginePtr engine = machine->engine();
         if (isWatchedAlready || !engine || !engine->isAlive())
             continue;
-        std::vector<std::string> paths{QFile::encodeName(path).toStdString()};
+        std::vector<std::string> paths;
+        for (const Place& place : m_places) {
+            if (place.machine == machine)
+                paths.push_back(QFile::encodeName(place.path).toStdString());
+        }
         // The fault may lie with a file beside the path, such as a shard.
         if (const std::string prefix = machine->spell({}).toStdString(); error.file().starts_with(prefix))
             paths.push_back(error.file().substr(prefix.size()));
-        m_monitors[i].watch(machine, engine, std::move(paths));
+        monitor.watch(machine, engine, std::move(paths));
     }
 }
 
@@ -170,7 +175,10 @@ void Page::offerInstead(Tone tone, const QString& text, const QString& detail, c
     m_notices->clear();
     if (hasContent()) {
         markOutOfDate();
-        m_notices->post(tone, text, detail, actionLabel, action);
+        if (isConnected())
+            m_notices->post(tone, text, detail, actionLabel, action);
+        else
+            m_losses->postLasting(tone, text, detail, actionLabel, action);
     } else {
         if (!m_failure)
             m_failure = Error("it did not open, since the window is asking: " + text.toStdString());
@@ -183,9 +191,9 @@ void Page::offerInstead(Tone tone, const QString& text, const QString& detail, c
 void Page::postLoss(const QString& host, const QString& reason)
 {
     const QString text = host.isEmpty() ? tr("The engine has stopped") : tr("The connection to %1 was lost").arg(host);
-    m_losses->postLasting(Tone::Bad, text,
-                          reason + tr(" What is in view is from before that, and the files may have changed since."),
-                          tr("Reconnect"), [this] { reload(); });
+    const QString caution =
+        hasContent() ? tr(" What is in view is from before that, and the files may have changed since.") : QString();
+    m_losses->postLasting(Tone::Bad, text, reason + caution, tr("Reconnect"), [this] { reload(); });
     emit statusChanged();
 }
 
@@ -233,17 +241,21 @@ void Page::startExport(const Machine& machine, EnginePtr engine, std::function<P
         const PreparedExportPtr prepared = prepare(call);
         return std::pair(prepared, engine->ask(requests::RunExport{prepared}, call));
     };
-    const auto report = [this, prefix = machine.spell({}), advice](const auto& result) {
+    const QString prefix = machine.spell({});
+    const auto report = [this, prefix, advice](const auto& result) {
         postExportReport(*m_notices, prefix, *result.first, result.second, advice);
         emit statusChanged();
     };
-    m_exportJob.start(write, report, [this](const Error& error) {
+    // It would seem to speak of this export.
+    delete m_exportRefusal;
+    m_exportJob.start(write, report, [this, prefix](const Error& error) {
+        const QString reason = shown(error.what()).remove(", or pass --force to replace it");
         if (isLoss(error))
             m_notices->post(Tone::Bad, tr("The export was cut off"),
                             tr("Its output is either whole or not there. Reconnect, and export again."));
         else
-            m_notices->post(Tone::Bad, tr("Nothing was exported"),
-                            shown(error.what()).remove(", or pass --force to replace it"));
+            m_exportRefusal =
+                m_notices->post(Tone::Bad, tr("Nothing was exported"), error.file().empty() ? reason : prefix + reason);
         emit statusChanged();
     });
     watch(m_exportJob, tr("Exporting"), [this, isServed] {
@@ -268,7 +280,7 @@ bool Page::showView(const QString& name)
 
 void Page::setWatchesFiles(bool watches)
 {
-    for (EngineMonitor& monitor : m_monitors)
+    for (auto& [machine, monitor] : m_monitors)
         monitor.setReportsChanges(watches);
 }
 
@@ -298,23 +310,31 @@ void Page::announce(const std::vector<ServedFile>& files)
     m_isOutOfDate = false;
     m_losses->clear();
     m_notices->clear();
-    std::array<std::vector<std::string>, 2> watchedPaths;
-    std::array<std::uint64_t, 2> stamps{};
     for (std::size_t i = 0; i < files.size(); ++i) {
         const Checkpoint& checkpoint = *files[i].checkpoint;
-        // Two files of one engine share a monitor, so that a loss is reported once.
-        const std::size_t monitor = files[i].engine == files.front().engine ? 0 : i;
-        std::ranges::copy(files[i].watchedPaths, std::back_inserter(watchedPaths[monitor]));
-        stamps[monitor] += files[i].stamp;
         if (i == 0 || m_places[i] != m_places.front())
             postFileReports(*m_notices, m_places[i].machine->spell({}), checkpoint);
         emit opened(m_places[i].machine->spell(QDir(QFile::decodeName(checkpoint.path.c_str())).absolutePath()));
     }
-    for (std::size_t i = 0; i < files.size(); ++i) {
-        const EnginePtr engine = watchedPaths[i].empty() ? nullptr : files[i].engine;
-        m_monitors[i].watch(m_places[i].machine, engine, watchedPaths[i], stamps[i]);
-    }
+    watchFiles(files);
     postFolderScope(files);
+}
+
+void Page::watchFiles(const std::vector<ServedFile>& files)
+{
+    for (auto& [machine, monitor] : m_monitors) {
+        EnginePtr engine;
+        std::vector<std::string> paths;
+        std::uint64_t stamp = 0;
+        for (std::size_t i = 0; i < files.size(); ++i) {
+            if (m_places[i].machine != machine)
+                continue;
+            engine = files[i].engine;
+            std::ranges::copy(files[i].watchedPaths, std::back_inserter(paths));
+            stamp += files[i].stamp;
+        }
+        monitor.watch(machine, engine, std::move(paths), stamp);
+    }
 }
 
 void Page::setReadsAllFiles(bool readsAll)

@@ -104,6 +104,8 @@ protected:
     /// Posts the warnings, the damage and the unread parts of what has just been read, watches its files, and tells the
     /// window. There is a file for each place.
     void announce(const std::vector<ServedFile>& files);
+    /// The part of `announce` that watches the files and their engines.
+    void watchFiles(const std::vector<ServedFile>& files);
     NoticeStack& notices() const { return *m_notices; }
 
     /// Whether the files beside a folder's model are opened too.
@@ -136,8 +138,8 @@ private:
     DetailsPane* m_details = nullptr;
     History m_history;
     std::vector<Place> m_places;
-    /// One for each place.
-    std::array<EngineMonitor, 2> m_monitors;
+    /// Two places on one machine share one, so that a loss is reported once.
+    std::map<MachinePtr, EngineMonitor> m_monitors;
     QList<Watched> m_watched;
     QTimer m_pollTimer;
     Job m_exportJob;
@@ -145,6 +147,7 @@ private:
     bool m_isOutOfDate = false;
     bool m_readsAllFiles = false;
     QPointer<Notice> m_filesBesideNotice;
+    QPointer<Notice> m_exportRefusal;
 };
 
 } // namespace tl

@@ -15,8 +15,8 @@ constexpr std::size_t fileCost = 16 << 20;
 
 Error withAdvice(const Error& error)
 {
-    return Error("for a temporary file in " + temporaryFolder() +
-                 " (set TMPDIR to use another folder): " + error.cause());
+    return Error(error.cause() + " (for a temporary file in " + temporaryFolder() +
+                 "; set TMPDIR to use another folder)");
 }
 
 bool isAllZero(std::span<const std::byte> bytes)
