@@ -5,6 +5,7 @@
 #include "model/compare/order.h"
 #include "model/compare/precision.h"
 #include "model/compare/rules.h"
+#include "model/compare/tied_pairs.h"
 #include "model/compare/value_matching.h"
 #include "model/core/display.h"
 #include "model/tensor/naming.h"
@@ -29,6 +30,23 @@ using Side = std::vector<NamedTensor>;
 /// What to match each entry of a side by. An empty key matches nothing.
 using Keys = std::vector<std::string>;
 
+bool storesNothing(const Side& side)
+{
+    return std::ranges::none_of(side, &std::string_view::empty, &NamedTensor::droppedName);
+}
+
+/// A group of dropped names alone may be a guess, which must not pass for a real group whose name ends alike.
+void refuseShortenedRoot(const Checkpoint& checkpoint, const std::string& root)
+{
+    const std::string part = '.' + root + '.';
+    for (const Tensor& tensor : checkpoint.tensors) {
+        if (const std::size_t start = tensor.name.find(part); start != std::string::npos)
+            throw Error(fmt::format("there is no group named '{}', but there is '{}.{}'", root,
+                                    tensor.name.substr(0, start), root),
+                        checkpoint.path);
+    }
+}
+
 Side sideOf(const Checkpoint& checkpoint, const std::string& root)
 {
     Side side;
@@ -42,6 +60,8 @@ Side sideOf(const Checkpoint& checkpoint, const std::string& root)
     }
     if (side.empty() && !root.empty())
         throw Error("there is no group named '" + root + "'", checkpoint.path);
+    if (storesNothing(side))
+        refuseShortenedRoot(checkpoint, root);
     return side;
 }
 
@@ -82,12 +102,6 @@ std::string adapterKey(const std::string& name)
     return savedAdapterName(bare).value_or(bare);
 }
 
-/// Such a name is in neither file, and may be no more than a guess from the model's configuration.
-bool isTiedOnBothSides(const TensorPair& pair)
-{
-    return !pair.droppedNameA.empty() && !pair.droppedNameB.empty();
-}
-
 class Pairer {
 public:
     explicit Pairer(Comparison& comparison)
@@ -96,6 +110,11 @@ public:
           m_a(sideOf(*comparison.a, m_options.rootA)),
           m_b(sideOf(*comparison.b, m_options.rootB))
     {
+        if (m_a.empty() || m_b.empty() || !storesNothing(m_a) || !storesNothing(m_b))
+            return;
+        comparison.warnings.push_back(
+            fmt::format("neither file stores anything in the group '{}', which is taken to be tied to '{}'",
+                        m_options.rootA, m_a.front().tensor->name));
     }
 
     void pairByHand()
@@ -243,20 +262,6 @@ private:
     Side m_b;
 };
 
-/// A name that both sides dropped as tied says nothing new if the tensors that have its values are a pair already.
-void dropRepeatedTies(std::vector<TensorPair>& pairs)
-{
-    if (std::ranges::none_of(pairs, isTiedOnBothSides))
-        return;
-    std::set<std::pair<const Tensor*, const Tensor*>> compared;
-    for (const TensorPair& pair : pairs) {
-        if (!isTiedOnBothSides(pair))
-            compared.emplace(pair.a, pair.b);
-    }
-    std::erase_if(
-        pairs, [&](const TensorPair& pair) { return isTiedOnBothSides(pair) && compared.contains({pair.a, pair.b}); });
-}
-
 void pairByValues(Comparison& comparison, const std::stop_token& stop)
 {
     const ValueMatching matching = matchByValues(comparison.onlyA, comparison.onlyB, stop);
@@ -336,6 +341,7 @@ Comparison pairTensors(CheckpointPtr a, CheckpointPtr b, CompareOptions options,
     // Before the selection, or a name that neither file has could stand in for the tensor that it leaves out.
     dropRepeatedTies(comparison.pairs);
     pairer.applySelection();
+    keepOneNameOfEachTie(comparison.pairs, comparison.options);
     pairTheRest(comparison, stop);
     std::ranges::sort(comparison.pairs, {}, [](const TensorPair& pair) { return std::tie(pair.a, pair.droppedNameA); });
     orderPairs(comparison);

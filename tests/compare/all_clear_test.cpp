@@ -259,6 +259,36 @@ private slots:
         QCOMPARE(renamed.pairs[renamed.firstDivergence.value()].name(), "decoder.embed");
     }
 
+    void aGuessedNameDoesNotPassForAGroup()
+    {
+        const auto saved = [](unsigned seed) {
+            return edited({random("model.embed", 1), random("model.decoder.w", seed)}, [](Checkpoint& checkpoint) {
+                checkpoint.droppedTies = {{"decoder.weight", "model.embed"}, {"lm_head.weight", "model.embed"}};
+            });
+        };
+        VERIFY_CONTAINS(errorOf([&] { compared(saved(2), saved(3), {.rootA = "decoder", .rootB = "decoder"}); }),
+                        "there is no group named 'decoder', but there is 'model.decoder'");
+        const Comparison ofHead = compared(saved(2), saved(3), {.rootA = "lm_head", .rootB = "lm_head"});
+        QCOMPARE(ofHead.verdict, Verdict::Identical);
+        VERIFY_CONTAINS(ofHead.warnings.at(0), "'lm_head', which is taken to be tied to 'model.embed'");
+    }
+
+    void manyGuessedNamesGiveOnePair()
+    {
+        const auto saved = [](const char* embedding, unsigned seed) {
+            return edited({random(embedding, seed), random("norm", 2)}, [&](Checkpoint& checkpoint) {
+                for (const char* name : {"decoder.weight", "lm_head.weight", "proj_out.weight"})
+                    checkpoint.droppedTies.emplace(name, embedding);
+            });
+        };
+        const auto differingName = [&](const CompareOptions& options) {
+            const Comparison comparison = compared(saved("embed", 1), saved("wte", 3), options);
+            return comparison.pairs.size() == 2 ? comparison.pairs[comparison.firstDivergence.value()].name() : "";
+        };
+        QCOMPARE(differingName({}), "lm_head.weight");
+        QCOMPARE(differingName({.manualPairs = {{"proj_out.weight", "proj_out.weight"}}}), "proj_out.weight");
+    }
+
     void aDroppedTieIsComparedAndNeverMissing()
     {
         const CheckpointPtr saved = edited({random("net.embed", 1), random("net.norm", 2)}, [](Checkpoint& checkpoint) {
