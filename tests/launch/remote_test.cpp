@@ -189,6 +189,24 @@ private slots:
         QCOMPARE(processOf("box"), engine);
     }
 
+    void aTriedCommandKeepsItsEngineUntilTheDialogCloses()
+    {
+        addHost("other");
+        Driver user({"box:a.safetensors"});
+        user.trigger("Open remote");
+        user.find<QLineEdit>("Remote path").setText("/missing/folder/file");
+        user.type("Launch command", settings::launchCommand("other"));
+        VERIFY_CONTAINS(user.find<QLabel>("Connection").text(), "No such file");
+        const int engine = processOf("other");
+        user.window.currentPage()->reload();
+        waitUntilIdle();
+        user.type("Remote path", "/missing/too/file");
+        QCOMPARE(processOf("other"), engine);
+        user.click("Cancel");
+        QTRY_VERIFY(!isRunning("other"));
+        QVERIFY(isRunning("box"));
+    }
+
     void nothingIsAddedToACommandThatHasServeInQuotes()
     {
         settings::setLaunchCommand("quoted", R"(env -S "')" TL_PROGRAM_DIR R"(/tensorloupe-cli' serve")");
@@ -454,6 +472,7 @@ private slots:
         addHost("box", "echo 'no route' >&2; exit 1");
         user.click("Reconnect");
         VERIFY_CONTAINS(user.labels(), "no route");
+        VERIFY_CONTAINS(user.labels(), "The connection to box was lost. Cannot reload");
         QVERIFY_THROWS_EXCEPTION(std::exception, user.click("Dismiss"));
         addHost("box");
         user.click("Try again");

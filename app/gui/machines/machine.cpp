@@ -61,20 +61,26 @@ Connect Machine::connection()
 
 Connect Machine::connectionWith(const QString& launchCommand)
 {
-    // Tabs that are open keep the engine that an earlier command has started, until they reload.
-    std::erase_if(m_connectors, [&](const auto& entry) {
-        return entry.first != launchCommand && entry.first != rememberedCommand();
-    });
-    std::shared_ptr<Connector>& connector = m_connectors[launchCommand];
-    if (!connector)
-        connector = std::make_shared<Connector>();
+    const std::shared_ptr<Connector> connector = connectorFor(launchCommand);
+    if (launchCommand == rememberedCommand())
+        m_connector = connector;
     return std::bind_front(&Connector::connect, connector, starter(launchCommand));
 }
 
-EnginePtr Machine::engine() const
+void Machine::rememberCommand(const QString& launchCommand)
 {
-    const auto found = m_connectors.find(rememberedCommand());
-    return found == m_connectors.end() ? nullptr : found->second->current();
+    settings::setLaunchCommand(m_host, launchCommand);
+    m_connector = connectorFor(launchCommand);
+}
+
+std::shared_ptr<Connector> Machine::connectorFor(const QString& launchCommand)
+{
+    std::shared_ptr<Connector> connector = m_connectorsByCommand[launchCommand].lock();
+    if (!connector) {
+        connector = std::make_shared<Connector>();
+        m_connectorsByCommand[launchCommand] = connector;
+    }
+    return connector;
 }
 
 Connect Machine::starter(const QString& launchCommand) const

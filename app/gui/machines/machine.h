@@ -26,10 +26,13 @@ public:
 
     /// For a job to call. It starts the engine unless that is running.
     Connect connection();
-    /// The same with a launch command other than the remembered one. Empty stands for ssh.
+    /// The same with any launch command; empty stands for ssh. Unless the command is the remembered one, its engine
+    /// lasts only as long as the result is kept.
     Connect connectionWith(const QString& launchCommand);
+    /// For a command that has worked. Tabs that are open keep their engine until they reload.
+    void rememberCommand(const QString& launchCommand);
     /// That of the remembered command. Null if none has been started.
-    EnginePtr engine() const;
+    EnginePtr engine() const { return m_connector->current(); }
     /// The next connection first copies this program to the host.
     void allowCopying(std::string program) { m_programToCopy = std::move(program); }
 
@@ -48,6 +51,7 @@ signals:
 private:
     QString spelledHost() const;
     QString rememberedCommand() const;
+    std::shared_ptr<Connector> connectorFor(const QString& launchCommand);
     Connect starter(const QString& launchCommand) const;
     void readStatus(bool startsDevice);
     void noticeOnce(Tone tone, const QString& text, const QString& detail);
@@ -56,8 +60,9 @@ private:
     QString m_host;
     EngineOptions m_options;
     std::string m_programToCopy;
-    /// By launch command: the remembered one, and one that is being tried.
-    std::map<QString, std::shared_ptr<Connector>> m_connectors;
+    /// That of the remembered command.
+    std::shared_ptr<Connector> m_connector = std::make_shared<Connector>();
+    std::map<QString, std::weak_ptr<Connector>> m_connectorsByCommand;
     QString m_device;
     QSet<QString> m_noticed;
     Job m_statusJob;

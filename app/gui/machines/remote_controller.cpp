@@ -24,7 +24,7 @@ public:
         connect(dialog, &RemoteDialog::folderWanted, this, &RemoteController::list);
         connect(dialog, &RemoteDialog::copyWanted, this, [this] {
             machine()->allowCopying(m_offeredProgram);
-            list(m_wantedFolder);
+            askFor(m_wantedFolder, m_onListed);
             m_dialog->showStatus(RemoteDialog::tr("Copying to %1…").arg(m_dialog->host()), Tone::Muted);
         });
         connect(dialog, &RemoteDialog::openWanted, this, &RemoteController::open);
@@ -38,11 +38,7 @@ public:
         dialog->open();
     }
 
-    void list(const QString& folder)
-    {
-        m_wantedFolder = folder;
-        askFor(folder, std::bind_front(&RemoteDialog::showFolder, m_dialog));
-    }
+    void list(const QString& folder) { askFor(folder, std::bind_front(&RemoteDialog::showFolder, m_dialog)); }
 
 private:
     MachinePtr machine() const { return m_findMachine(m_dialog->host()); }
@@ -58,16 +54,19 @@ private:
 
     void askFor(const QString& folder, const std::function<void(FolderContents)>& onListed)
     {
+        m_wantedFolder = folder;
+        m_onListed = onListed;
         const MachinePtr host = machine();
         const QString activity =
             host->engine() && !hasNewCommand() ? RemoteDialog::tr("Asking %1…") : RemoteDialog::tr("Connecting to %1…");
         m_dialog->showStatus(activity.arg(host->host()), Tone::Muted);
         const QString command = m_dialog->launchCommand();
-        m_job.start([connectToEngine = host->connectionWith(command), path = QFile::encodeName(folder).toStdString()](
+        m_connection = host->connectionWith(command);
+        m_job.start([connectToEngine = m_connection, path = QFile::encodeName(folder).toStdString()](
                         const Call& call) { return connectToEngine(call)->ask(requests::ListFolder{path}, call); },
-                    [name = host->host(), command, onListed](FolderContents contents) {
+                    [this, command, onListed](FolderContents contents) {
                         // Only now, or a command that was tried in vain would break the host from then on.
-                        settings::setLaunchCommand(name, command);
+                        machine()->rememberCommand(command);
                         onListed(std::move(contents));
                     },
                     [this](const Error& error) { showFailure(error); });
@@ -93,7 +92,11 @@ private:
 
     RemoteDialog* m_dialog;
     FindMachine m_findMachine;
+    /// The last request, which is repeated once the program is to be copied.
     QString m_wantedFolder;
+    std::function<void(FolderContents)> m_onListed;
+    /// Keeps the engine of a command that is being tried.
+    Connect m_connection;
     std::string m_offeredProgram;
     Job m_job;
 };

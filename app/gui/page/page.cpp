@@ -20,6 +20,14 @@
 #include <QVBoxLayout>
 
 namespace tl {
+namespace {
+
+QString lossTitle(const QString& host)
+{
+    return host.isEmpty() ? Page::tr("The engine has stopped") : Page::tr("The connection to %1 was lost").arg(host);
+}
+
+} // namespace
 
 Page::Page(std::vector<Place> opened)
     : m_losses(new NoticeStack),
@@ -175,10 +183,15 @@ void Page::offerInstead(Tone tone, const QString& text, const QString& detail, c
     m_notices->clear();
     if (hasContent()) {
         markOutOfDate();
-        if (isConnected())
+        QString losses;
+        for (const auto& [machine, monitor] : m_monitors) {
+            if (monitor.hasLostEngine())
+                losses += lossTitle(machine->host()) + ". ";
+        }
+        if (losses.isEmpty())
             m_notices->post(tone, text, detail, actionLabel, action);
         else
-            m_losses->postLasting(tone, text, detail, actionLabel, action);
+            m_losses->postLasting(tone, losses + text, detail, actionLabel, action);
     } else {
         if (!m_failure)
             m_failure = Error("it did not open, since the window is asking: " + text.toStdString());
@@ -190,10 +203,9 @@ void Page::offerInstead(Tone tone, const QString& text, const QString& detail, c
 
 void Page::postLoss(const QString& host, const QString& reason)
 {
-    const QString text = host.isEmpty() ? tr("The engine has stopped") : tr("The connection to %1 was lost").arg(host);
     const QString caution =
         hasContent() ? tr(" What is in view is from before that, and the files may have changed since.") : QString();
-    m_losses->postLasting(Tone::Bad, text, reason + caution, tr("Reconnect"), [this] { reload(); });
+    m_losses->postLasting(Tone::Bad, lossTitle(host), reason + caution, tr("Reconnect"), [this] { reload(); });
     emit statusChanged();
 }
 
