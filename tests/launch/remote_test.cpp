@@ -304,10 +304,13 @@ private slots:
         const auto verdict = [&] { return user.find<Notice>("Verdict").text(); };
         user.click("Fetch and compare");
         VERIFY_CONTAINS(verdict(), "Identical");
+        user.showTab("Distribution"); // Plotting this many values again and again takes minutes under a sanitizer.
         user.click("Swap");
         VERIFY_CONTAINS(verdict(), "Identical");
         std::ofstream(m_folder.path("port"), std::ios::in | std::ios::ate).seekp(-1, std::ios::end) << 'x';
-        QTRY_VERIFY_WITH_TIMEOUT(verdict().contains("Different") || verdict().contains("diverge"), 60'000);
+        QTRY_VERIFY_WITH_TIMEOUT(verdict().contains("Comparing") || verdict().contains("diverge"), 60'000);
+        waitUntilIdle();
+        VERIFY_CONTAINS(verdict(), "diverge");
     }
 
     void aVerdictIsWithdrawnWhileAChangedFileWaitsToBeFetched()
