@@ -1,35 +1,15 @@
 #include "io/documents/comparison_report.h"
 #include "model/tensor/computed_source.h"
 #include "tests/compare/compared.h"
+#include "tests/compare/sample_tensors.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
-#include <cfloat>
 
 namespace tl::test {
 
 /// Pairs that seem to agree, where "identical" or "close" would claim too much.
-class AllClearTest : public QObject {
+class AllClearTest : public QObject, SampleTensors {
     Q_OBJECT
-
-    static constexpr std::uint64_t side = 24;
-    static constexpr std::uint64_t futurePlaces = side * (side - 1) / 2;
-
-    static Tensor random(const std::string& name, unsigned seed, double size = 1, DType dtype = DType::F32)
-    {
-        Values values = noise(side * side, seed);
-        for (double& value : values)
-            value *= size;
-        return makeTensor(name, {side, side}, values, dtype);
-    }
-
-    /// Causal attention scores, with the fill added as an additive mask does.
-    static Tensor scores(double scale, double fill, DType dtype = DType::F32)
-    {
-        Values values = noise(side * side, 1);
-        for (std::size_t i = 0; i < values.size(); ++i)
-            values[i] = values[i] * scale + (i % side > i / side ? fill : 0);
-        return makeTensor("scores", {side, side}, values, dtype);
-    }
 
     static Tensor failingOnRead(const std::string& name, const Shape& shape)
     {
@@ -38,13 +18,6 @@ class AllClearTest : public QObject {
         });
         tensor.name = name;
         return tensor;
-    }
-
-    static CheckpointPtr edited(std::vector<Tensor> tensors, const std::function<void(Checkpoint&)>& edit)
-    {
-        auto checkpoint = std::make_shared<Checkpoint>(*makeCheckpoint(std::move(tensors)));
-        edit(*checkpoint);
-        return checkpoint;
     }
 
     static Tensor integers(const std::string& name, const std::vector<std::int64_t>& values)
@@ -56,50 +29,6 @@ class AllClearTest : public QObject {
     }
 
 private slots:
-    void fillValuesDoNotSwampTheError()
-    {
-        for (const double fill : {-1e4, -32767.0, -65504.0, -1e9, 1e9, -1e30, -double{FLT_MAX}}) {
-            const Comparison wrong = compared({scores(1, fill)}, {scores(2, fill)});
-            QCOMPARE(wrong.verdict, Verdict::Different);
-            const TensorPair& pair = wrong.pairs[0];
-            VERIFY_NEAR(pair.metrics->relL2, 1, 1e-6);
-            QCOMPARE(pair.metrics->fills.count, futurePlaces);
-            VERIFY_CONTAINS(pair.remarks(), "276 fill values left out of the norms");
-            VERIFY_CONTAINS(pair.remarks(), "B is A times 2");
-            QCOMPARE(compared({scores(1, fill)}, {scores(1 + 3e-7, fill)}).verdict, Verdict::Close);
-        }
-    }
-
-    void eachDtypeMayHaveItsOwnFill()
-    {
-        const std::vector<std::tuple<double, double, DType>> cases{{-FLT_MAX, -65504, DType::F16},
-                                                                   {-FLT_MAX, -0x1.FEp127, DType::BF16},
-                                                                   {-1e9, -1e9, DType::BF16},
-                                                                   {-1e4, -1e4, DType::BF16}};
-        for (const auto& [fillA, fillB, dtype] : cases) {
-            QCOMPARE(compared({scores(1, fillA)}, {scores(1, fillB, dtype)}).verdict, Verdict::Close);
-            QCOMPARE(compared({scores(1, fillA)}, {scores(1.2, fillB, dtype)}).verdict, Verdict::Different);
-        }
-    }
-
-    void fillValuesAreStillCompared()
-    {
-        const Comparison comparison = compared({scores(1, -1e9)}, {scores(1, -1.5e9)});
-        QCOMPARE(comparison.verdict, Verdict::Different);
-        VERIFY_NEAR(comparison.pairs[0].metrics->relL2, 0.5, 1e-6);
-        QVERIFY(!comparison.pairs[0].cause);
-        const Comparison exact =
-            compared({scores(0, -FLT_MAX)}, {scores(0, -65504, DType::F16)}, {.rule = Rule::Exact});
-        QCOMPARE(exact.verdict, Verdict::Different);
-    }
-
-    void dataThatIsMerelyLargeHasNoFills()
-    {
-        const Comparison comparison = compared({random("x", 1, 1e6)}, {random("x", 1, 1.25e6)});
-        QCOMPARE(comparison.pairs[0].metrics->fills.count, 0U);
-        VERIFY_NEAR(comparison.pairs[0].metrics->relL2, 0.25, 1e-6);
-    }
-
     void aCastThatRuinsValuesIsAChange()
     {
         const auto afterCast = [](const std::string& name, double size, DType dtype) {
@@ -207,107 +136,6 @@ private slots:
         }
     }
 
-    void aNameThatNeitherFileHasIsNotCountedAsIgnored()
-    {
-        const CheckpointPtr saved = edited({random("embed", 1), random("norm", 2)}, [](Checkpoint& checkpoint) {
-            checkpoint.droppedTies = {{"head", "embed"}, {"output", "embed"}};
-        });
-        QCOMPARE(compared(saved, saved, {.selection = {.include = {"norm"}}}).ignored, 1U);
-        QCOMPARE(compared(saved, saved, {.selection = {.exclude = {"head"}}}).ignored, 0U);
-    }
-
-    void aNameThatNeitherFileHasCannotBeSelected()
-    {
-        const auto saved = [](unsigned embedSeed, unsigned normSeed) {
-            return edited({random("embed", embedSeed), random("norm", normSeed)}, [](Checkpoint& checkpoint) {
-                checkpoint.droppedTies = {{"head", "embed"}, {"output", "embed"}};
-            });
-        };
-        const Comparison ofHead = compared(saved(1, 2), saved(1, 3), {.selection = {.include = {"head"}}});
-        QVERIFY(ofHead.pairs.empty() && ofHead.verdict != Verdict::Identical);
-        const Comparison ofRest = compared(saved(1, 2), saved(3, 2), {.selection = {.exclude = {"embed"}}});
-        QCOMPARE(ofRest.pairs.size(), 1U);
-        QCOMPARE(ofRest.verdict, Verdict::Identical);
-    }
-
-    void aNameThatNeitherFileHasCannotStandInForUnpairedTensors()
-    {
-        const auto saved = [](const char* embedding, unsigned seed) {
-            return edited({random(embedding, seed), random("norm", 2)},
-                          [&](Checkpoint& checkpoint) { checkpoint.droppedTies = {{"head", embedding}}; });
-        };
-        const Comparison ofHead = compared(saved("embed", 1), saved("wte", 1), {.selection = {.include = {"head"}}});
-        QVERIFY(ofHead.pairs.empty() && ofHead.verdict != Verdict::Identical);
-        const Comparison ofRest = compared(saved("embed", 1), saved("wte", 3), {.selection = {.exclude = {"embed"}}});
-        QCOMPARE(ofRest.pairs.size(), 1U);
-        QCOMPARE(ofRest.ignored, 1U);
-        QCOMPARE(compared(saved("embed", 1), saved("wte", 3)).verdict, Verdict::Different);
-    }
-
-    void aTieThatBothFilesDroppedIsComparedWhereItsHolderIsNot()
-    {
-        const auto saved = [](const char* embedding, unsigned seed) {
-            return edited({random(embedding, seed), random("decoder.norm", 2)},
-                          [&](Checkpoint& checkpoint) { checkpoint.droppedTies = {{"decoder.embed", embedding}}; });
-        };
-        const CompareOptions ofDecoder{.rootA = "decoder", .rootB = "decoder"};
-        QCOMPARE(compared(saved("shared", 1), saved("shared", 3), ofDecoder).verdict, Verdict::Different);
-        QCOMPARE(compared(saved("shared", 1), saved("shared", 1), ofDecoder).verdict, Verdict::Identical);
-
-        const CompareOptions byHand{.manualPairs = {{"decoder.embed", "decoder.embed"}}};
-        const Comparison renamed = compared(saved("shared", 1), saved("wte", 3), byHand);
-        QCOMPARE(renamed.pairs[renamed.firstDivergence.value()].name(), "decoder.embed");
-    }
-
-    void aGuessedNameDoesNotPassForAGroup()
-    {
-        const auto saved = [](unsigned seed) {
-            return edited({random("model.embed", 1), random("model.decoder.w", seed)}, [](Checkpoint& checkpoint) {
-                checkpoint.droppedTies = {{"decoder.weight", "model.embed"}, {"lm_head.weight", "model.embed"}};
-            });
-        };
-        VERIFY_CONTAINS(errorOf([&] { compared(saved(2), saved(3), {.rootA = "decoder", .rootB = "decoder"}); }),
-                        "there is no group named 'decoder', but there is 'model.decoder'");
-        const Comparison ofHead = compared(saved(2), saved(3), {.rootA = "lm_head", .rootB = "lm_head"});
-        QCOMPARE(ofHead.verdict, Verdict::Identical);
-        VERIFY_CONTAINS(ofHead.warnings.at(0), "'lm_head', which is taken to be tied to 'model.embed'");
-    }
-
-    void manyGuessedNamesGiveOnePair()
-    {
-        const auto saved = [](const char* embedding, unsigned seed) {
-            return edited({random(embedding, seed), random("norm", 2)}, [&](Checkpoint& checkpoint) {
-                for (const char* name : {"decoder.weight", "lm_head.weight", "proj_out.weight"})
-                    checkpoint.droppedTies.emplace(name, embedding);
-            });
-        };
-        const auto differingName = [&](const CompareOptions& options) {
-            const Comparison comparison = compared(saved("embed", 1), saved("wte", 3), options);
-            return comparison.pairs.size() == 2 ? comparison.pairs[comparison.firstDivergence.value()].name() : "";
-        };
-        QCOMPARE(differingName({}), "lm_head.weight");
-        QCOMPARE(differingName({.manualPairs = {{"proj_out.weight", "proj_out.weight"}}}), "proj_out.weight");
-    }
-
-    void aDroppedTieIsComparedAndNeverMissing()
-    {
-        const CheckpointPtr saved = edited({random("net.embed", 1), random("net.norm", 2)}, [](Checkpoint& checkpoint) {
-            checkpoint.droppedTies = {{"head", "net.embed"}, {"output", "net.embed"}};
-        });
-        const auto full = [](unsigned headSeed) {
-            return makeCheckpoint({random("net.embed", 1), random("net.norm", 2), random("head", headSeed)});
-        };
-        for (const Comparison& tied : {compared(full(1), saved), compared(saved, full(1))}) {
-            QCOMPARE(tied.verdict, Verdict::Identical);
-            QCOMPARE(tied.pairs.size(), 3U);
-            QVERIFY(tied.onlyA.empty() && tied.onlyB.empty());
-        }
-        for (const Comparison& untied : {compared(full(5), saved), compared(saved, full(5))})
-            QCOMPARE(untied.pairs[untied.firstDivergence.value()].name(), "head");
-        QCOMPARE(compared(saved, saved).pairs.size(), 2U);
-        QCOMPARE(compared(saved, makeCheckpoint({random("embed", 1), random("norm", 2)})).pairs.size(), 2U);
-    }
-
     void whatWasNotReadWithholdsTheAllClear()
     {
         const auto withUnread = [](const Unread& entry, const CompareOptions& options = {}, unsigned seed = 1) {
@@ -369,36 +197,6 @@ private slots:
         QCOMPARE(noting("torch.float16").precision, Precision::F16);
         QCOMPARE(noting("BF16").warnings, Names());
         VERIFY_CONTAINS(noting("int4").warnings.at(0), "B notes its precision as 'int4'");
-    }
-
-    void smallAndScaledFillsAreFoundToo()
-    {
-        for (const auto& [fill, dtype] : {std::pair(-1e4 / 8, DType::F16), {-1e3, DType::BF16}, {-5e3, DType::BF16}}) {
-            QCOMPARE(compared({scores(1, fill)}, {scores(1, fill, dtype)}).verdict, Verdict::Close);
-            QCOMPARE(compared({scores(1, fill)}, {scores(1.2, fill, dtype)}).verdict, Verdict::Different);
-        }
-        const auto scaledByRow = [](double scale) {
-            Values values = valuesOf(scores(scale, -1e9));
-            for (std::size_t i = 0; i < values.size(); ++i)
-                values[i] *= 1 + static_cast<double>(i - i % side) / 100;
-            return makeTensor("scores", {side, side}, values);
-        };
-        QCOMPARE(compared({scaledByRow(1)}, {scaledByRow(2)}).pairs[0].metrics->fills.count, futurePlaces);
-    }
-
-    void anOutlierIsNoFill()
-    {
-        const auto fillsWith = [](double first) {
-            Values a = noise(side * side, 1);
-            Values b = noise(side * side, 2);
-            a[0] = b[0] = first;
-            return compared({makeTensor("x", {side, side}, a)}, {makeTensor("x", {side, side}, b)})
-                .pairs[0]
-                .metrics->fills.count;
-        };
-        QCOMPARE(fillsWith(2e4), 0U);
-        QCOMPARE(fillsWith(-1e4), 1U);
-        QCOMPARE(fillsWith(-1e9), 1U);
     }
 
     void oneTinyValueDoesNotRuinACast()
