@@ -62,9 +62,13 @@ Connect Machine::connection()
 Connect Machine::connectionWith(const QString& launchCommand)
 {
     const std::shared_ptr<Connector> connector = connectorFor(launchCommand);
-    if (launchCommand == rememberedCommand())
+    Connect start = starter(launchCommand);
+    if (launchCommand == rememberedCommand()) {
         m_connector = connector;
-    return std::bind_front(&Connector::connect, connector, starter(launchCommand));
+        if (!launchCommand.isEmpty())
+            start = std::bind_front(launchRemembered, start, launchCommand.toStdString());
+    }
+    return std::bind_front(&Connector::connect, connector, start);
 }
 
 void Machine::rememberCommand(const QString& launchCommand)
@@ -95,10 +99,7 @@ Connect Machine::starter(const QString& launchCommand) const
         return std::bind_front(connectOverSsh, host);
     }
     const Command command{launchWords(launchCommand, m_options), environment};
-    Connect launch = std::bind_front(launchEngine, command, name);
-    if (launchCommand != rememberedCommand())
-        return launch;
-    return std::bind_front(launchRemembered, launch, launchCommand.toStdString());
+    return std::bind_front(launchEngine, command, name);
 }
 
 void Machine::startDevice()
