@@ -17,6 +17,11 @@ QString shownSentence(std::string_view cause)
     return text.left(1).toUpper() + text.mid(1) + '.';
 }
 
+QString shownError(const Error& error)
+{
+    return error.file().empty() ? shownSentence(error.what()) : shown(error.what());
+}
+
 QString plainToolTip(const QString& text)
 {
     constexpr qsizetype longestUnwrapped = 120;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/core/error.h"
+
 #include <QString>
 
 #include <string>
@@ -13,6 +15,8 @@ namespace tl {
 QString shown(std::string_view text);
 /// The cause of an error, with a capital letter and a full stop.
 QString shownSentence(std::string_view cause);
+/// A sentence, unless it starts with the name of a file, which must stay as it is spelled.
+QString shownError(const Error& error);
 /// `text` as a tooltip that shows exactly that.
 QString plainToolTip(const QString& text);
 /// For menus, tabs and buttons, where `&` marks a shortcut.

@@ -205,9 +205,8 @@ void ComparisonPage::startMeasuring()
             m_verdict->setMessage(Tone::Warning, tr("There is no verdict"),
                                   isLoss(error) ? tr("The comparison was cut off.") : QString());
             if (!isLoss(error))
-                notices().post(Tone::Bad, tr("The comparison failed"),
-                               error.file().empty() ? shownSentence(error.what()) : shown(error.what()),
-                               tr("Try again"), [this] { startMeasuring(); });
+                notices().post(Tone::Bad, tr("The comparison failed"), shownError(error), tr("Try again"),
+                               [this] { startMeasuring(); });
         });
     const QString fetching = tr("Fetching %1 and comparing").arg(shown(displayBytes(m_bytesToMove)));
     watch(m_measureJob, m_bytesToMove == 0 ? tr("Comparing") : fetching, [this] {

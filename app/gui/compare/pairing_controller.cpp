@@ -127,7 +127,7 @@ Job::Failed PairingController::failure()
         if (isLoss(error))
             m_editor->showError(tr("Not connected. Close this, and reconnect."));
         else
-            m_editor->showError(error.file().empty() ? shownSentence(error.cause()) : shown(error.what()));
+            m_editor->showError(shownError(error));
     };
 }
 

@@ -86,7 +86,7 @@ private:
             m_offeredProgram = missing->program;
             m_dialog->offerCopy(shownSentence(error.cause()));
         } else {
-            m_dialog->showStatus(error.file().empty() ? shownSentence(error.cause()) : shown(error.what()), Tone::Bad);
+            m_dialog->showStatus(shownError(error), Tone::Bad);
         }
     }
 
