@@ -32,6 +32,14 @@ install_packages() {
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+install_build_packages() {
+    install_packages "${build_packages[@]}"
+    # The plugins that draw SVG icons come with the library in Debian 12, and in a package of their own in Debian 13.
+    if command -v dpkg-query >/dev/null && ! dpkg-query --search '*/qt6/plugins/*/libqsvg.so' &>/dev/null; then
+        install_packages qt6-svg-plugins
+    fi
+}
+
 install_python_packages() {
     local requirements=$root/tests/interop/requirements.txt
     cmp -s "$requirements" "$venv/requirements.txt" && return
@@ -43,7 +51,7 @@ install_python_packages() {
 
 # build PRESET [TARGETS]
 build() {
-    install_packages "${build_packages[@]}"
+    install_build_packages
     (
         cd "$root" || exit
         cmake --preset "$1" --log-level=WARNING ${CI:+-DTL_WERROR=ON} >/dev/null

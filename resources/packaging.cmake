@@ -20,6 +20,8 @@ if(TL_GUI)
     install(DIRECTORY resources/samples DESTINATION ${CMAKE_INSTALL_DATADIR}/tensorloupe PATTERN __pycache__ EXCLUDE)
     # What is loaded at run time, and so escapes dpkg-shlibdeps.
     set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, libqt6svg6, fonts-dejavu-core, shared-mime-info")
+    # The SVG plugins were part of the library's package until this version.
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", qt6-svg-plugins | libqt6svg6 (<< 6.7.2-5~)")
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "qt6-wayland, qt6-gtk-platformtheme, desktop-file-utils, openssh-client")
 endif()
 
