@@ -1,5 +1,6 @@
 #include "io/export/model_config.h"
 
+#include "io/base/json/python_numbers.h"
 #include "io/formats/torch/torch_types.h"
 #include "model/core/error.h"
 #include "model/core/limits.h"
@@ -12,45 +13,8 @@ namespace {
 
 using Config = nlohmann::ordered_json;
 
-/// Python writes these where JSON has no number. They pass through the parser as strings.
-constexpr std::array<std::string_view, 3> pythonNumbers{"-Infinity", "Infinity", "NaN"};
 /// A key that names the file of the weights, which an export does not keep.
 constexpr std::string_view weightsFileKey = "transformers_weights";
-
-std::string disguised(std::string_view number)
-{
-    return "\"tensorloupe:number:" + std::string(number) + '"';
-}
-
-std::string withPythonNumbersDisguised(std::string_view text)
-{
-    std::string json;
-    bool isInString = false;
-    while (!text.empty()) {
-        const auto number =
-            std::ranges::find_if(pythonNumbers, [&](std::string_view word) { return text.starts_with(word); });
-        if (!isInString && number != pythonNumbers.end()) {
-            json += disguised(*number);
-            text.remove_prefix(number->size());
-            continue;
-        }
-        isInString = isInString != (text.front() == '"');
-        const std::string_view character = text.substr(0, isInString && text.front() == '\\' ? 2 : 1);
-        json += character;
-        text.remove_prefix(character.size());
-    }
-    return json;
-}
-
-std::string withPythonNumbersRestored(std::string json)
-{
-    for (const std::string_view number : pythonNumbers) {
-        const std::string disguise = disguised(number);
-        for (auto at = json.find(disguise); at != std::string::npos; at = json.find(disguise, at))
-            json.replace(at, disguise.size(), number);
-    }
-    return json;
-}
 
 bool namesAWideFloat(const Config& value)
 {
