@@ -24,7 +24,7 @@ WINDOW_MODEL = r"model/(?!reduce/\w*(reducer|router)|tensor/tensor_reader|stats/
 WINDOW_IO = [
     r"io/base/(file/output_policy|json/unfold|python_line)\.h$",
     r"io/documents/(comparison_report|document_file|rule_file)\.h$",
-    r"io/(export/format_list|open/extensions)\.h$",
+    r"io/(export/format_list|open/extensions|open/model_cache)\.h$",
 ]
 # The first pattern that matches a file says what it may include besides the standard library.
 RULES = (

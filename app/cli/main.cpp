@@ -3,6 +3,7 @@
 #include "app/cli/commands.h"
 #include "gpu/cuda_backend.h"
 #include "io/base/file/output_policy.h"
+#include "io/open/open.h"
 #include "model/core/limits.h"
 #include "model/runtime/scheduler.h"
 #include "model/tensor/dtype_spelling.h"
@@ -19,9 +20,13 @@ sharded models and folders of them. Nothing in a file is ever executed.
 
 constexpr const char* examples = R"(Examples:
   tensorloupe-cli ls model.safetensors
+  tensorloupe-cli check openai-community/gpt2@main
   tensorloupe-cli stats checkpoint.pt --include '*.attn.*' --bins 32
   tensorloupe-cli diff reference.safetensors port.safetensors
   tensorloupe-cli export checkpoint.pt --exclude 'optimizer*' -o weights.safetensors
+
+Where no such path exists, a model id opens that model from the Hugging Face cache.
+Nothing is ever downloaded.
 
 Exit status 2 always means trouble: bad usage, an unreadable file or a damaged tensor.
 'tensorloupe-cli COMMAND --help' describes a command.)";
@@ -116,7 +121,7 @@ CLI::App& addCommand(CLI::App& app, Arguments& arguments, const std::string& nam
 }
 
 void addPath(CLI::App& command, const std::string& name, std::string& path,
-             const std::string& help = "A file, a shard index or a folder")
+             const std::string& help = "A file, a shard index, a folder, or a cached model's ID[@REVISION]")
 {
     command.add_option(name, path, help)->required()->option_text(" ");
 }
@@ -128,7 +133,7 @@ void defineDiff(CLI::App& app, Arguments& given)
                                 "3 inconclusive: the error drifts, or not everything was compared.",
                                 [&](const Context& context) { return runDiff(context, given.diff); });
     CompareOptions& options = given.diff.options;
-    addPath(diff, "A", given.diff.a, "The reference");
+    addPath(diff, "A", given.diff.a, "The reference: a path, or a cached model's ID[@REVISION]");
     addPath(diff, "B", given.diff.b, "What is held against it");
     addChoice<Rule>(diff, "--rule", options.rule, ruleNames, "How to judge (default: by the names)");
     addChoice<Precision>(diff, "--precision", options.precision, precisionNames,
@@ -239,7 +244,7 @@ bool namesAFolder(const Arguments& arguments)
     return std::ranges::any_of(
         std::array{arguments.path, arguments.diff.a, arguments.diff.b}, [](const std::string& path) {
             std::error_code ignored;
-            return path.ends_with(".json") || std::filesystem::is_directory(io::withHomeExpanded(path), ignored);
+            return path.ends_with(".json") || std::filesystem::is_directory(io::pathToOpen(path), ignored);
         });
 }
 

@@ -3,12 +3,14 @@
 #include "io/base/file/file_source.h"
 #include "io/base/file/output_policy.h"
 #include "io/base/file_names.h"
+#include "io/base/impostors.h"
 #include "io/open/detect.h"
 #include "io/open/dropped_ties.h"
 #include "io/open/extensions.h"
 #include "io/open/file_set.h"
 #include "io/open/folder.h"
 #include "io/open/shard_index.h"
+#include "io/open/snapshots.h"
 #include "model/runtime/scheduler.h"
 
 #include <filesystem>
@@ -17,6 +19,19 @@ namespace tl::io {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// A model says itself which files it needs, but nothing else shows that a set of files is short of one.
+void accountForUnfinishedDownloads(FolderScope scope, Checkpoint& checkpoint)
+{
+    const std::string reason = "this download has not finished, so the snapshot may lack a file";
+    for (const std::string& blob : unfinishedDownloadsOf(checkpoint.path)) {
+        const Unread download{Unread::Kind::Part, blob, reason};
+        if (scope == FolderScope::Model && checkpoint.format != "folder")
+            checkpoint.warnings.push_back(download.text());
+        else
+            checkpoint.unread.push_back(download);
+    }
+}
 
 Checkpoint readFolder(const std::string& folder, FolderScope scope, const std::stop_token& stop)
 {
@@ -33,7 +48,27 @@ Checkpoint readFolder(const std::string& folder, FolderScope scope, const std::s
             unlisted.kind = Unread::Kind::BesideModel;
         checkpoint.unread.push_back(std::move(unlisted));
     }
+    accountForUnfinishedDownloads(scope, checkpoint);
     return checkpoint;
+}
+
+Checkpoint readCachedModel(const ModelId& id, FolderScope scope, const std::stop_token& stop)
+{
+    const std::string snapshot = findSnapshot(id);
+    const std::string lack = unfinishedDownloadsOf(snapshot).empty() ? "" : ", as a download has not finished";
+    const std::string noWeights = "the Hugging Face cache has no weights of this model" + lack +
+                                  "; to download them, run: " + id.downloadCommand();
+    try {
+        Checkpoint checkpoint = readFolder(snapshot, scope, stop);
+        // A lone `training_args.bin` opens, and would pass every check.
+        if (checkpoint.tensors.empty() && checkpoint.damage.empty())
+            throw Error(checkpoint.unread.empty() ? noWeights : checkpoint.unread.front().text() + "; " + noWeights);
+        // The id is watched too, since a download can move its branch to another snapshot.
+        checkpoint.stamps[id.text()] = checkpoint.stamps.at(snapshot);
+        return checkpoint;
+    } catch (const NotATensorFile&) {
+        throw Error(noWeights);
+    }
 }
 
 Checkpoint readFileOrIndex(const fs::path& path, FolderScope scope, const std::stop_token& stop)
@@ -67,20 +102,33 @@ Checkpoint readFileOrIndex(const fs::path& path, FolderScope scope, const std::s
         const std::string byName = describeOtherFormatByName(path);
         throw Error(byName.empty() || !error.cause().starts_with("unknown format") ? error.cause() : byName);
     }
-    std::optional<ArchiveEntry> config;
-    if (isStandardModelStem(stem)) {
-        stampBeside("config.json");
-        config = findBeside("config.json");
-    }
+    stampBeside("config.json");
+    const std::optional<ArchiveEntry> config = isStandardModelStem(stem) ? findBeside("config.json") : std::nullopt;
     findDroppedTies(checkpoint, config ? config->bytes : nullptr);
+    checkpoint.path = path;
     checkpoint.stamps = std::move(stamps);
     return checkpoint;
+}
+
+Checkpoint readPathOrModel(const std::string& path, FolderScope scope, const std::stop_token& stop)
+{
+    if (const std::optional<ModelId> id = modelMeantBy(path))
+        return readCachedModel(*id, scope, stop);
+    std::error_code ignored;
+    const std::string found = pathToOpen(path);
+    return fs::is_directory(found, ignored) ? readFolder(found, scope, stop) : readFileOrIndex(found, scope, stop);
 }
 
 } // namespace
 
 std::string pathToOpen(const std::string& path)
 {
+    try {
+        if (const std::optional<ModelId> id = modelMeantBy(path))
+            return findSnapshot(*id);
+    } catch (const Error&) {
+        return path; // Opening it says why it is not there.
+    }
     std::error_code ignored;
     return fs::exists(path, ignored) ? path : withHomeExpanded(path);
 }
@@ -88,11 +136,7 @@ std::string pathToOpen(const std::string& path)
 CheckpointPtr openCheckpoint(const std::string& path, const std::stop_token& stop, FolderScope scope)
 try {
     const StopScope stopScope(stop);
-    std::error_code ignored;
-    const std::string found = pathToOpen(path);
-    auto checkpoint = std::make_shared<Checkpoint>(
-        fs::is_directory(found, ignored) ? readFolder(found, scope, stop) : readFileOrIndex(found, scope, stop));
-    checkpoint->path = found;
+    auto checkpoint = std::make_shared<Checkpoint>(readPathOrModel(path, scope, stop));
     checkpoint->finish();
     return checkpoint;
 } catch (const Error& error) {

@@ -14,6 +14,7 @@ namespace tl::requests {
 
 struct Open {
     using Answer = OpenedFile;
+    /// Or the id of a model in the Hugging Face cache of the engine's machine.
     std::string path;
     /// Whether the tensor files beside a folder's model are read too.
     bool readsAllFiles = false;

@@ -16,5 +16,18 @@ _tensorloupe() {
     esac
     [[ $current == -* ]] && words=$("$1" "${command[@]}" --help | grep -oP -- '^ +(-\w, ?)?\K--[a-z-]+')
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+    # Bash offers files only if we offer nothing, so models come in only where no file fits.
+    if [[ $current == [[:alnum:]]* && -z $words && -z $(compgen -f -- "$current") ]]; then
+        mapfile -t COMPREPLY < <(compgen -W "$(_tensorloupe_models)" -- "$current")
+    fi
 }
+
+_tensorloupe_models() {
+    local folder home=${HF_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/huggingface}
+    for folder in "${HF_HUB_CACHE:-${HUGGINGFACE_HUB_CACHE:-$home/hub}}"/models--*/; do
+        # compgen expands its words, so only plain names may reach it.
+        [[ $folder =~ /models--([[:alnum:]_.-]+)/$ ]] && echo "${BASH_REMATCH[1]/--//}"
+    done
+}
+
 complete -o default -F _tensorloupe tensorloupe tensorloupe-cli
