@@ -1,5 +1,6 @@
 #include "app/cli/listing.h"
 #include "app/cli/table.h"
+#include "io/open/config_tree.h"
 #include "model/core/display.h"
 #include "model/core/text.h"
 
@@ -9,6 +10,7 @@ namespace {
 void printListingJson(const Context& context, const Checkpoint& checkpoint, const TensorList& tensors)
 {
     io::JsonWriter json = beginReport(context, checkpoint);
+    json.field("path", validUtf8(checkpoint.path)).field("config", io::readConfigTree(checkpoint));
     json.key("tensors").beginArray();
     for (const Tensor* tensor : tensors) {
         writeTensorFields(json.beginObject(), checkpoint, *tensor);

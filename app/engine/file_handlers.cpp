@@ -3,8 +3,10 @@
 #include "io/base/file/file_identity.h"
 #include "io/base/file/output_policy.h"
 #include "io/documents/survey_cache.h"
+#include "io/open/config_tree.h"
 #include "io/open/folder.h"
 #include "io/open/open.h"
+#include "io/open/snapshots.h"
 #include "model/core/text.h"
 
 #include <filesystem>
@@ -43,7 +45,8 @@ std::uint64_t stampOf(const std::vector<std::string>& paths, const std::stop_tok
 
 OpenedFile handle(const requests::Open& request, const Work& work)
 {
-    const std::string path = request.makesPathAbsolute ? absolutePathOf(request.path) : request.path;
+    const bool makesAbsolute = request.makesPathAbsolute && !io::modelMeantBy(request.path);
+    const std::string path = makesAbsolute ? absolutePathOf(request.path) : request.path;
     const auto scope = request.readsAllFiles ? io::FolderScope::AllFiles : io::FolderScope::Model;
     OpenedFile opened{io::openCheckpoint(path, work.stop, scope)};
     for (const auto& [watched, stamp] : opened.checkpoint->stamps) {
@@ -51,6 +54,7 @@ OpenedFile handle(const requests::Open& request, const Work& work)
         opened.stamp += hashOfStamp(watched, stamp);
     }
     opened.hasChecksums = !opened.checkpoint->checksums.empty();
+    opened.config = io::readConfigTree(*opened.checkpoint);
     if (request.recallsSurvey)
         opened.remembered = io::SurveyCache().recall(*opened.checkpoint);
     return opened;

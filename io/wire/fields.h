@@ -67,7 +67,7 @@ TL_FIELDS(Selection, include, exclude)
 TL_FIELDS(Totals, tensors, elements, bytes)
 TL_FIELDS(FolderEntry, name, isFolder, bytes, modified)
 TL_FIELDS(FolderContents, path, entries)
-TL_FIELDS(OpenedFile, checkpoint, remembered, hasChecksums, watchedPaths, stamp)
+TL_FIELDS(OpenedFile, checkpoint, remembered, hasChecksums, watchedPaths, stamp, config)
 TL_FIELDS(EngineStatus, device, deviceWarnings, stamp)
 
 // Statistics

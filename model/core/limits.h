@@ -15,6 +15,8 @@ inline constexpr std::size_t nesting = 256;
 inline constexpr std::size_t nameBytes = 400'000'000;
 inline constexpr std::size_t metadataValues = 1'000'000;
 inline constexpr std::size_t metadataBytes = 100'000'000;
+/// A `config.json` that is shown, and so is sent along each time that its model is opened.
+inline constexpr std::uint64_t configBytes = 10'000'000;
 inline constexpr std::uint64_t pickleMemoryBytes = std::uint64_t{1} << 30;
 inline constexpr std::uint64_t pickleSteps = 200'000'000;
 /// Paths that exist only because a pickle refers to one container from several places.

@@ -18,6 +18,8 @@ struct OpenedFile {
     /// The paths of `Checkpoint::stamps`, with the `EngineStatus::stamp` that they had when opened.
     std::vector<std::string> watchedPaths;
     std::uint64_t stamp = 0;
+    /// The `config.json` beside the weights, under that key. If it cannot be read, it is a leaf that says why.
+    std::optional<MetadataNode> config;
 };
 
 struct FolderEntry {
