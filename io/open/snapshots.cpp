@@ -5,6 +5,7 @@
 #include "io/base/file_names.h"
 #include "io/open/extensions.h"
 #include "model/core/display.h"
+#include "model/core/error.h"
 #include "model/core/text.h"
 
 #include <fmt/core.h>
