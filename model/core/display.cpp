@@ -27,6 +27,15 @@ std::string withUnit(std::uint64_t value, double step, const Units& units)
     return fmt::format("{:.{}f} {}", scaled, decimalsForThreeDigits(scaled), units[unit]);
 }
 
+/// Turns `1e+06` into `1e6`, and `1e-05` into `1e-5`.
+std::string withShortExponent(const std::string& number)
+{
+    const std::size_t mark = number.find('e');
+    if (mark == std::string::npos)
+        return number;
+    return number.substr(0, mark + 1) + std::to_string(std::stoi(number.substr(mark + 1)));
+}
+
 } // namespace
 
 std::string groupDigits(std::uint64_t value)
@@ -55,7 +64,16 @@ std::string displayBytes(std::uint64_t bytes)
 
 std::string displayNumber(double value, int digits)
 {
-    return fmt::format("{:.{}g}", value + 0.0, digits); // Adding zero turns -0 into 0.
+    const std::string text = fmt::format("{:.{}g}", value + 0.0, digits); // Adding zero turns -0 into 0.
+    // The true digits of 1234 take no more room than the zeros of 1200, which would pass for digits.
+    if (text.find("e+") != std::string::npos && std::abs(value) < 999'999.5)
+        return fmt::format("{:.0f}", value);
+    return withShortExponent(text);
+}
+
+std::string displayExactNumber(double value)
+{
+    return withShortExponent(fmt::format("{}", value));
 }
 
 int digitsToResolve(double magnitude, double step)
@@ -71,7 +89,7 @@ std::string displayShare(std::uint64_t part, std::uint64_t whole)
     const double percent = 100 * static_cast<double>(part) / static_cast<double>(whole);
     if (percent < 0.01)
         return "<0.01%";
-    return part != whole && percent > 99.9 ? ">99.9%" : fmt::format("{:.3g}%", percent);
+    return part != whole && percent > 99.9 ? ">99.9%" : displayNumber(percent, 3) + '%';
 }
 
 std::string displayList(std::span<const std::uint64_t> values)

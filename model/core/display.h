@@ -16,7 +16,11 @@ std::string counted(std::uint64_t count, std::string_view noun);
 std::string shortCount(std::uint64_t value);
 /// `86.0 MiB`
 std::string displayBytes(std::uint64_t bytes);
+/// `700`, `0.0003`, `1e-5`, `2.5e9`, to `digits` significant digits. Under a million, the whole part is never cut
+/// short.
 std::string displayNumber(double value, int digits = 4);
+/// The same, with just the digits that give the value back, for numbers that the user typed or may edit.
+std::string displayExactNumber(double value);
 /// The significant digits that show a difference of `step` in numbers of this magnitude; 0 if either is 0.
 int digitsToResolve(double magnitude, double step);
 /// Never rounds a part to 0% or 100%.

@@ -55,6 +55,30 @@ private slots:
         QCOMPARE(displayShare(1, 1'000'000), "<0.01%");
         QVERIFY(displayShare(999'999, 1'000'000) != displayShare(1, 1));
     }
+
+    void numbersAreWrittenAsPeopleWriteThem()
+    {
+        const std::vector<std::tuple<double, int, std::string>> cases{
+            {700, 1, "700"},        {1200, 2, "1200"},     {-1234.4, 2, "-1234"},  {9.7, 1, "10"},
+            {999'999, 3, "999999"}, {999'999.7, 3, "1e6"}, {1e6, 4, "1e6"},        {1'234'567, 7, "1234567"},
+            {2.5e9, 4, "2.5e9"},    {0.0003, 4, "0.0003"}, {1e-5, 4, "1e-5"},      {-1.234e-7, 3, "-1.23e-7"},
+            {1e-300, 4, "1e-300"},  {-0.0, 4, "0"},        {-HUGE_VAL, 4, "-inf"}, {NAN, 4, "nan"}};
+        for (const auto& [value, digits, text] : cases)
+            QCOMPARE(displayNumber(value, digits), text);
+        QCOMPARE(displayExactNumber(1e-5), "1e-5");
+        QCOMPARE(displayExactNumber(0.1), "0.1");
+    }
+
+    void aNumberCanBeReadBack()
+    {
+        for (int power = -300; power <= 300; ++power) {
+            const double value = -1.2345678901234567 * std::pow(10.0, power);
+            const auto read = [](const std::string& text) { return QByteArray::fromStdString(text).toDouble(); };
+            QVERIFY(read(displayNumber(value, 17)) == value);
+            QVERIFY(read(displayExactNumber(value)) == value);
+            VERIFY_NEAR(read(displayNumber(value, 3)) / value, 1, 0.005);
+        }
+    }
 };
 
 TL_SUITE(TextTest)
