@@ -56,7 +56,8 @@ void printDiffJson(const Comparison& comparison)
     };
     JsonWriter json(JsonWriter::Escaping::AsciiOnly);
     json.beginObject().field("verdict", nameOf(comparison.verdict.value_or(Verdict::Different)));
-    json.field("summary", verdictSentence(comparison));
+    const VerdictText text = verdictText(comparison);
+    json.field("summary", text.headline + ". " + text.cause + " " + text.figures);
     json.field("rule", nameOf(comparison.rule)).field("precision", nameOf(comparison.precision));
     json.field("order", std::string_view(comparison.orderIsRecorded ? "recorded" : "guessed"));
     json.field("first_divergence", nameAt(comparison.firstDivergence)).field("last_good", nameAt(comparison.lastGood));
@@ -104,8 +105,10 @@ std::vector<std::size_t> tellingPairs(const Comparison& comparison, bool listsAl
 
 void printDiffText(const Comparison& comparison, bool listsAll)
 {
-    printLine(verdictSentence(comparison));
-    printLine(verdictBasis(comparison));
+    const VerdictText text = verdictText(comparison);
+    printLine(text.headline);
+    printLine(text.cause);
+    printLine(text.figures);
     printLine("");
     Table table({{"NAME"},
                  {"STATUS"},
@@ -129,7 +132,7 @@ void printDiffText(const Comparison& comparison, bool listsAll)
     }
     table.print();
     if (unlisted != 0)
-        printLine(counted(unlisted, "more row") + " with --all.");
+        printLine("Add --all to see " + counted(unlisted, "more row") + ".");
 }
 
 /// Runs one step towards an output. If that fails the output is given up, and the verdict is still printed.
@@ -184,7 +187,7 @@ void writeExports(const Context& context, const Comparison& comparison, DiffArgu
     });
     tryOutput(context, arguments.differences, [&] {
         if (std::ranges::none_of(comparison.pairs, hasDifferenceTensor)) {
-            context.messages.warn("no pair of one shape differs, so no differences are written");
+            context.messages.warn("no pair with matching shapes differs, so no differences are written");
             return;
         }
         write(planDifferences(comparison), arguments.differences);

@@ -29,7 +29,7 @@ std::string htmlText(std::string_view text)
     return html;
 }
 
-/// Text in which no browser breaks a number such as 1e-05 at its minus sign.
+/// Text in which no browser breaks a number such as 1e-5 at its minus sign.
 std::string htmlProse(std::string_view text)
 {
     std::string html;
@@ -54,7 +54,7 @@ constexpr std::string_view pageStart = R"(<!DOCTYPE html>
 <style>
 :root { color-scheme: light dark; --bad: #e0434f; --warn: #c98211; --good: #23995f; --line: #8884 }
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 76em; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere }
-h1 { font-size: 1.25em } p { margin: .4em 0; opacity: .8 } svg { width: 100%; margin: 1em 0 }
+h1 { font-size: 1.4em; margin: 0 } p { margin: .4em 0 } .quiet { font-size: .9em; opacity: .7 } svg { width: 100%; margin: 1em 0 }
 text { font-size: 12px; fill: currentColor; opacity: .7 } line { stroke: var(--line) }
 table { border-collapse: collapse; width: 100%; font-size: .9em; font-variant-numeric: tabular-nums }
 td, th { padding: .25em .6em; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line) }
@@ -100,8 +100,8 @@ std::string errorChart(const Comparison& comparison)
             heightOf(0) - top, top + 14, nameOf(comparison.precision));
     }
     for (int power = lowestPower + 1; power <= 0; power += 2)
-        svg += fmt::format(R"(<line x1="50" x2="990" y1="{0}" y2="{0}"/><text x="4" y="{0}" dy="4">{1:g}</text>)",
-                           heightOf(std::pow(10, power)), std::pow(10, power));
+        svg += fmt::format(R"(<line x1="50" x2="990" y1="{0}" y2="{0}"/><text x="4" y="{0}" dy="4">{1}</text>)",
+                           heightOf(std::pow(10, power)), displayNumber(std::pow(10, power)));
     for (std::size_t i = 0; i < comparison.pairs.size(); ++i) {
         const TensorPair& pair = comparison.pairs[i];
         svg += fmt::format(R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="{}"><title>{}</title></circle>)",
@@ -148,9 +148,10 @@ std::string comparisonCsv(const Comparison& comparison)
 
 std::string comparisonHtml(const Comparison& comparison, const std::string& hostPrefix)
 {
+    const VerdictText verdict = verdictText(comparison);
     std::string html =
-        fmt::format("{}<h1>{}</h1>\n<p>{}</p>\n<p>A: {}<br>B: {}</p>\n", pageStart,
-                    htmlProse(verdictSentence(comparison)), htmlProse(verdictBasis(comparison)),
+        fmt::format("{}<h1>{}</h1>\n<p>{}</p>\n<p class=quiet>{}</p>\n<p class=quiet>A: {}<br>B: {}</p>\n", pageStart,
+                    htmlProse(verdict.headline), htmlProse(verdict.cause), htmlProse(verdict.figures),
                     htmlText(hostPrefix + comparison.a->path), htmlText(hostPrefix + comparison.b->path));
     html += htmlList("Not read", comparison.unread) + htmlList("Warnings", comparison.warnings);
     html += errorChart(comparison) + "<table>\n<tr><th class=n>#<th>Name<th>Status";
@@ -170,7 +171,7 @@ std::string comparisonHtml(const Comparison& comparison, const std::string& host
         for (const Tensor* tensor : *tensors)
             html += fmt::format("<tr><td><td class=name>{}<td colspan=8>only in {}\n", htmlText(tensor->name), side);
     }
-    return html + "</table>\n<p>Made by Tensorloupe " TL_VERSION ".</p></html>\n";
+    return html + "</table>\n<p class=quiet>Made by Tensorloupe " TL_VERSION ".</p></html>\n";
 }
 
 void saveBeside(const Comparison& comparison, const std::string& path, const std::string& text)

@@ -111,7 +111,7 @@ try {
     throw;
 } catch (const Error& error) {
     comparison.errors.push_back(error);
-    comparison.warnings.push_back("no cause was sought for " + pair.name() + ": " + error.cause());
+    comparison.warnings.push_back("the search for a cause failed for " + pair.name() + ": " + error.cause());
 }
 
 } // namespace tl

@@ -79,7 +79,7 @@ void warnOfPlainNumbersThatDiffer(Comparison& comparison)
             names.push_back(number.name);
     }
     if (constexpr std::size_t mostNamed = 5; !names.empty())
-        comparison.warnings.push_back("these plain values differ, but only tensors count for the verdict: " +
+        comparison.warnings.push_back("these numbers outside tensors differ, but do not count for the verdict: " +
                                       displayNames(names, mostNamed));
 }
 
@@ -108,14 +108,14 @@ std::vector<std::string> doubtsAbout(const Comparison& comparison)
 
     const auto isMasked = [&](const TensorPair& pair) { return comparison.masks(pair); };
     if (comparison.mask && comparison.mask->hidesAll() && std::ranges::any_of(pairs, isMasked))
-        doubts.push_back(fmt::format("the mask {} hides every value of {}", comparison.mask->tensor->name,
+        doubts.push_back(fmt::format("the mask '{}' hides every value of {}", comparison.mask->tensor->name,
                                      counted(std::ranges::count_if(pairs, isMasked), "pair")));
 
     if (const std::uint64_t floats = countWhollyUnpaired(comparison, holdsFloats); floats != 0)
         doubts.push_back(fmt::format("no float tensor was compared, while {} found no partner", groupDigits(floats)));
     else if (const std::uint64_t larger = countWhollyUnpaired(comparison, holdsSeveralFloats); larger != 0)
-        doubts.push_back(fmt::format("only single floats were compared, while {} found no partner",
-                                     counted(larger, "float tensor")));
+        doubts.push_back(
+            fmt::format("only scalars were compared, while {} found no partner", counted(larger, "float tensor")));
     return doubts;
 }
 

@@ -56,8 +56,9 @@ std::string describeIndices(const AxisErrors& errors, const std::vector<std::uin
                            isOneHead ? fmt::format(" (head {} of {})", indices.front() / count, errors.size / count)
                                      : "");
     }
-    return count <= 6 ? "indices " + displayList(indices) + where
-                      : fmt::format("{} of the {} indices{}, from {} on", count, errors.size, where, indices.front());
+    return count <= 6
+               ? "indices " + displayList(indices) + where
+               : fmt::format("{} of the {} indices{}, starting at {}", count, errors.size, where, indices.front());
 }
 
 /// The indices whose error is above the noise, if they are few and far above the rest.
@@ -108,6 +109,14 @@ double scaleOf(const IndexSums& sums)
     return sums.aa == 0 || sums.ab == 0 ? 1 : sums.ab / sums.aa;
 }
 
+std::string describeScale(double scale)
+{
+    // A factor such as 1.00002 must not read as 1.
+    const int digits = std::max(4, digitsToResolve(std::abs(scale), std::abs(scale - 1)) + 1);
+    const std::string inverse = std::abs(scale) < 0.5 ? " (1/" + displayNumber(1 / scale) + ")" : "";
+    return "B is A times " + displayNumber(scale, digits) + inverse;
+}
+
 double offsetOf(const IndexSums& sums)
 {
     return sums.compared == 0 ? 0 : sums.error / static_cast<double>(sums.compared);
@@ -142,10 +151,9 @@ std::vector<Cause> fittedExplanations(const AlignedPair& pair, const PairProfile
     const auto add = [&](CauseKind kind, std::string detail, Tensor undone) {
         causes.push_back({kind, std::move(detail), {pair.a, std::move(undone), pair.isMasked}});
     };
-    const std::string inverse = std::abs(scale) < 0.5 ? " (1/" + displayNumber(1 / scale) + ")" : "";
-    add(CauseKind::Scaled, "B is A times " + displayNumber(scale) + inverse,
+    add(CauseKind::Scaled, describeScale(scale),
         combined(pair.b, pair.b, [scale](double value, double) { return value / scale; }));
-    add(CauseKind::Offset, "B is A plus " + displayNumber(offset),
+    add(CauseKind::Offset, (offset < 0 ? "B is A minus " : "B is A plus ") + displayNumber(std::abs(offset)),
         combined(pair.b, pair.b, [offset](double value, double) { return value - offset; }));
     if (auto cause = localization(pair, profile, noise))
         causes.push_back(std::move(*cause));
@@ -160,10 +168,11 @@ std::vector<Cause> fittedExplanations(const AlignedPair& pair, const PairProfile
             return alongAxis(pair.a, axis->axis, numbers);
         };
         add(CauseKind::Offset,
-            fmt::format("B is A plus a constant for each index of axis {}, as with a missing bias", axis->axis),
+            fmt::format("B is A plus an offset that varies only along axis {}, as with a missing bias", axis->axis),
             combined(pair.b, fitted(offsetOf), std::minus<>()));
         add(CauseKind::Scaled,
-            fmt::format("B is A times a constant for each index of axis {}, as with another normalisation", axis->axis),
+            fmt::format("B is A times a factor that varies only along axis {}, as with another normalisation",
+                        axis->axis),
             combined(pair.b, fitted(scaleOf), std::divides<>()));
     }
     return causes;

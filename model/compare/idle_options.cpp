@@ -66,7 +66,8 @@ void warnOfIdleMask(Comparison& comparison)
         return;
     const std::string& name = comparison.mask->tensor->name;
     if (std::ranges::none_of(comparison.pairs, [&](const TensorPair& pair) { return comparison.masks(pair); }))
-        comparison.warnings.push_back(fmt::format("the mask '{}' has the axes of no tensor, so it is not used", name));
+        comparison.warnings.push_back(
+            fmt::format("the mask '{}' fits the shape of no tensor, so it is not used", name));
     else if (comparison.mask->hidden == 0)
         comparison.warnings.push_back(fmt::format("the mask '{}' has no zero, so it leaves nothing out", name));
 }

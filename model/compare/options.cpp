@@ -1,11 +1,11 @@
 #include "model/compare/options.h"
 
+#include "model/core/display.h"
 #include "model/core/error.h"
 #include "model/tensor/dtype_spelling.h"
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <fmt/core.h>
 
 namespace tl {
 namespace {
@@ -52,21 +52,21 @@ ErrorLimit ErrorLimit::parse(std::string_view text)
 
 std::string ErrorLimit::text() const
 {
-    return fmt::format("{}={}", pattern, relL2);
+    return pattern + '=' + displayExactNumber(relL2);
 }
 
 void CompareOptions::validate() const
 {
     const auto requireNumber = [](const std::string& subject, double value) {
         if (!std::isfinite(value) || value < 0)
-            throw Error::mismatch(subject, "a number, 0 or more", fmt::format("{}", value));
+            throw Error::mismatch(subject, "a number, 0 or more", displayExactNumber(value));
     };
     requireNumber("atol", atol.value_or(0));
     requireNumber("rtol", rtol.value_or(0));
     for (const ErrorLimit& limit : limits)
         requireNumber("the limit of " + limit.pattern, limit.relL2);
     if (minPaired && !(*minPaired >= 0 && *minPaired <= 1))
-        throw Error::mismatch("the least share to pair", "a number from 0 to 1", fmt::format("{}", *minPaired));
+        throw Error::mismatch("the least share to pair", "a number from 0 to 1", displayExactNumber(*minPaired));
 }
 
 void CompareOptions::overrideWith(const CompareOptions& later)

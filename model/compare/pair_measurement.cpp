@@ -101,13 +101,14 @@ void noteAlignment(TensorPair& pair)
 {
     if (pair.a->shape == pair.b->shape)
         return;
-    const std::string shapes = displayList(pair.a->shape) + " against " + displayList(pair.b->shape);
+    const std::string shapes = displayList(pair.a->shape) + " in A, " + displayList(pair.b->shape) + " in B";
     if (!pair.metrics)
-        pair.notes.push_back("shapes differ: " + shapes);
+        pair.notes.push_back("the shapes differ: " + shapes);
     else if (!pair.permutation.empty())
-        pair.notes.push_back(fmt::format("axes of B permuted by {}: {}", displayList(pair.permutation), shapes));
+        pair.notes.push_back(
+            fmt::format("B's axes were put in the order {} to fit: {}", displayList(pair.permutation), shapes));
     else
-        pair.notes.push_back("size-1 axes dropped: " + shapes);
+        pair.notes.push_back("axes of size 1 were dropped: " + shapes);
 }
 
 void noteFills(TensorPair& pair)
@@ -117,7 +118,7 @@ void noteFills(TensorPair& pair)
         return;
     std::string note = counted(fills.count, "fill value") + " left out of the norms";
     if (fills.error != 0)
-        note += ", with a relative error of up to " + displayNumber(fills.error, 2);
+        note += ", though they differ by a relative error of up to " + displayNumber(fills.error, 2);
     pair.notes.push_back(std::move(note));
 }
 
@@ -126,10 +127,10 @@ void noteCast(TensorPair& pair, const CastCheck& cast)
     if (cast.flushed != 0)
         pair.notes.push_back("the cast turns " + counted(cast.flushed, "value") + " into zero");
     else if (cast.outcome == CastOutcome::Ruinous)
-        pair.notes.emplace_back("the values are out of the range of the dtype that they were cast to");
+        pair.notes.emplace_back("the values do not fit the dtype that they were cast to");
 }
 
-/// The gravest note comes last, where the verdict's sentence looks for it.
+/// The gravest note comes last, where the verdict's text looks for it.
 void checkValues(TensorPair& pair, const Comparison& comparison, Reducer& reducer, const std::stop_token& stop)
 {
     const AlignedPair sides = alignedSides(comparison, pair);
@@ -149,10 +150,11 @@ void checkValues(TensorPair& pair, const Comparison& comparison, Reducer& reduce
         metrics.outsideTolerance = countOutsideTolerance(sides, comparison.options.atol.value_or(defaultAtol),
                                                          comparison.options.rtol.value_or(defaultRtol), stop);
         if (metrics.outsideTolerance != 0)
-            pair.notes.push_back(counted(metrics.outsideTolerance, "value") + " outside the tolerance");
+            pair.notes.push_back("the tolerance is exceeded in " + counted(metrics.outsideTolerance, "place"));
     }
     if (metrics.nonFiniteDifferences != 0)
-        pair.notes.push_back("NaN or Inf differs in " + counted(metrics.nonFiniteDifferences, "place"));
+        pair.notes.push_back("one side has a NaN or Inf that the other lacks, in " +
+                             counted(metrics.nonFiniteDifferences, "place"));
 }
 
 } // namespace
@@ -160,7 +162,7 @@ void checkValues(TensorPair& pair, const Comparison& comparison, Reducer& reduce
 void measureAndAnnotate(TensorPair& pair, const Comparison& comparison, Reducer& reducer, const std::stop_token& stop)
 try {
     if (pair.limit)
-        pair.notes.push_back("limit " + displayNumber(*pair.limit));
+        pair.notes.push_back("limit " + displayExactNumber(*pair.limit));
     if (!pair.a->unavailable.empty())
         throw Error(pair.a->unavailable, comparison.a->path, pair.a->name);
     if (!pair.b->unavailable.empty())

@@ -130,7 +130,7 @@ public:
             else if (!inB.contains(nameB))
                 fault = "B has no tensor named " + nameB;
             else if (m_a[inA.at(nameA)].tensor == nullptr || m_b[inB.at(nameB)].tensor == nullptr)
-                fault = "an earlier pair has taken one of the two";
+                fault = "one of the two is already in an earlier pair";
             else
                 link({{inA.at(nameA), inB.at(nameB)}}, "paired by hand");
             if (!fault.empty())
@@ -280,7 +280,7 @@ void pairByValues(Comparison& comparison, const std::stop_token& stop)
     }
     std::ranges::copy(matching.warnings, std::back_inserter(comparison.warnings));
     if (matching.matches.empty())
-        comparison.warnings.emplace_back("pairing by values pairs nothing");
+        comparison.warnings.emplace_back("pairing by values found no further pair");
 }
 
 void pairTheRest(Comparison& comparison, const std::stop_token& stop)

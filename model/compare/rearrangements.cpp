@@ -27,7 +27,8 @@ public:
         addPermutations();
         for (const std::size_t axis : m_axes)
             add(CauseKind::ChannelsReversed,
-                fmt::format("B is A reversed along axis {}{}", axis, m_shape[axis] == 3 ? ", as BGR is RGB" : ""),
+                fmt::format("B is A reversed along axis {}{}", axis,
+                            m_shape[axis] == 3 ? ", as when RGB and BGR are mixed up" : ""),
                 reversedTensor(m_pair.b, axis));
         for (const std::size_t axis : m_axes)
             addShifts(axis);
@@ -81,10 +82,10 @@ private:
             const std::string what =
                 order.size() == 2 ? "transposed" : "with its axes in the order " + displayList(named);
             const bool keepsShape = stored == withoutUnitAxes(m_shape);
-            add(CauseKind::Permuted, "B is A " + what + (keepsShape ? "" : ", labelled with A's shape"),
+            add(CauseKind::Permuted, "B is A " + what + (keepsShape ? "" : ", then reshaped back to A's shape"),
                 permutedTensor(reshapedTensor(m_pair.b, stored), inverse));
             if (!keepsShape)
-                add(CauseKind::Permuted, "A is B " + what + ", labelled with B's shape",
+                add(CauseKind::Permuted, "A is B " + what + ", then reshaped back to B's shape",
                     permutedTensor(reshapedTensor(m_pair.b, withoutUnitAxes(m_shape)), order));
         }
     }
@@ -97,11 +98,11 @@ private:
             Slice late = early;
             late[axis].start = distance;
             for (const bool isLate : {true, false}) {
-                m_causes.push_back(
-                    {CauseKind::Shifted,
-                     fmt::format("B is A shifted by {}{} along axis {}", isLate ? '+' : '-', distance, axis),
-                     {slicedTensor(m_pair.a, isLate ? early : late), slicedTensor(m_pair.b, isLate ? late : early),
-                      m_pair.isMasked}});
+                m_causes.push_back({CauseKind::Shifted,
+                                    fmt::format("B is A shifted by {} towards the {} of axis {}",
+                                                counted(distance, "place"), isLate ? "end" : "start", axis),
+                                    {slicedTensor(m_pair.a, isLate ? early : late),
+                                     slicedTensor(m_pair.b, isLate ? late : early), m_pair.isMasked}});
             }
         }
     }
@@ -115,13 +116,13 @@ private:
                 if (group % ways != 0 || group == ways)
                     continue;
                 const std::uint64_t outer = m_pair.a.elementCount() / inner / group;
-                const std::string where =
-                    fmt::format("{} of {}axis {}", ways == 2 ? "halves" : "thirds",
-                                group == m_shape[axis] ? "" : fmt::format("each {} along ", group), axis);
-                add(CauseKind::Interleaved, "B interleaves what A has as the " + where,
-                    swapped({outer, group / ways, ways, inner}, 1));
-                add(CauseKind::Interleaved, "A interleaves what B has as the " + where,
-                    swapped({outer, ways, group / ways, inner}, 1));
+                const std::string what =
+                    fmt::format(" interleaves the {} of {}axis {}, as in another {} layout",
+                                ways == 2 ? "two halves" : "three thirds",
+                                group == m_shape[axis] ? "" : fmt::format("each block of {} on ", group), axis,
+                                ways == 2 ? "rotary" : "fused QKV");
+                add(CauseKind::Interleaved, "B" + what, swapped({outer, group / ways, ways, inner}, 1));
+                add(CauseKind::Interleaved, "A" + what, swapped({outer, ways, group / ways, inner}, 1));
             }
         }
     }
@@ -137,10 +138,11 @@ private:
         for (const std::uint64_t head : divisorsOf(width)) {
             if (head == width)
                 continue;
-            const std::string where = fmt::format("{} heads of {} before axis {}, as when a transpose is missing",
-                                                  width / head, head, m_axes[m_axes.size() - 2]);
-            add(CauseKind::Permuted, "B has its " + where, swapped({outer, width / head, tokens, head}, 1));
-            add(CauseKind::Permuted, "A has its " + where, swapped({outer, tokens, width / head, head}, 1));
+            const std::string what =
+                fmt::format(" merged its {} heads of size {} without transposing heads and tokens (axis {})",
+                            width / head, head, m_axes[m_axes.size() - 2]);
+            add(CauseKind::Permuted, "B" + what, swapped({outer, width / head, tokens, head}, 1));
+            add(CauseKind::Permuted, "A" + what, swapped({outer, tokens, width / head, head}, 1));
         }
     }
 

@@ -12,10 +12,38 @@
 namespace tl {
 namespace {
 
+using Clauses = std::vector<std::string>;
+
+std::string sentenceOf(std::string clause)
+{
+    if (!clause.empty() && clause.front() >= 'a' && clause.front() <= 'z')
+        clause.front() = static_cast<char>(clause.front() - 'a' + 'A');
+    return clause + '.';
+}
+
+void addFigure(VerdictText& text, const std::string& clause)
+{
+    if (!clause.empty())
+        text.figures += (text.figures.empty() ? "" : " ") + sentenceOf(clause);
+}
+
+/// `a, b and c`
+std::string listedWithAnd(const Clauses& items)
+{
+    if (items.size() < 2)
+        return items.empty() ? "" : items.front();
+    return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
+}
+
 bool isExplainedByLastNote(const TensorPair& pair)
 {
     return !pair.metrics || pair.metrics->nonFiniteDifferences != 0 || pair.metrics->outsideTolerance != 0 ||
            pair.metrics->cast == CastOutcome::Ruinous;
+}
+
+bool involvesIntegers(const TensorPair& pair)
+{
+    return isInteger(pair.a->dtype) || isInteger(pair.b->dtype);
 }
 
 /// An engine in another process may have left the note out.
@@ -24,175 +52,294 @@ std::string lastNoteOf(const TensorPair& pair)
     return pair.notes.empty() ? "the values differ" : pair.notes.back();
 }
 
-std::string describeDivergence(const Comparison& comparison, std::size_t position)
+std::size_t countOfReadPairs(const Comparison& comparison)
 {
-    const TensorPair& pair = comparison.pairs[position];
-    std::string sentence = "First divergence at " + pair.name();
-    if (!comparison.orderIsRecorded && comparison.rule == Rule::Activations)
-        sentence += " or elsewhere in its block";
-    if (comparison.lastGood)
-        sentence += ", after " + comparison.pairs[*comparison.lastGood].name();
-    if (isExplainedByLastNote(pair))
-        return sentence + ": " + lastNoteOf(pair) + ".";
-    if (isInteger(pair.a->dtype) || isInteger(pair.b->dtype))
-        return sentence + ": integer values differ.";
-    if (comparison.rule == Rule::Exact)
-        return sentence + ": values differ by up to " + displayNumber(pair.metrics->maxAbs, 2) + ".";
-    sentence += ": relative error " + displayNumber(pair.metrics->relL2, 2);
+    return comparison.pairs.size() - comparison.countOf(PairStatus::Unreadable);
+}
+
+/// Two clauses: what the pairs show in words, and the numbers behind that, if there are any.
+struct PairFinding {
+    std::string words;
+    std::string numbers;
+};
+
+PairFinding findingOfJump(const Comparison& comparison, const TensorPair& pair)
+{
+    const PairMetrics& metrics = *pair.metrics;
+    std::string error = "relative error " + displayNumber(metrics.relL2, 2);
     if (pair.limit)
-        return sentence + ", where the limit is " + displayNumber(*pair.limit) + ".";
-    if (pair.metrics->worstRow > 2 * pair.metrics->relL2)
-        sentence += " (" + displayNumber(pair.metrics->worstRow, 2) + " in the worst row)";
-    const bool isMarginal =
-        pair.metrics->relL2 < 2 * pair.noise && pair.metrics->worstRow < 8 * pair.noise && !pair.cause;
-    return fmt::format(
-        "{}, where {} noise stays under {}.{}", sentence, nameOf(comparison.precision), displayNumber(pair.noise, 2),
-        isMarginal ? " That is barely above it: rerun at a higher precision, or set a limit to look past it." : "");
+        return {"the error is above the limit that was set for this tensor",
+                error + "; the limit is " + displayExactNumber(*pair.limit)};
+    if (metrics.worstRow > 2 * metrics.relL2)
+        error += ", and " + displayNumber(metrics.worstRow, 2) + " in the worst row";
+    error += "; noise is under " + displayNumber(pair.noise, 2);
+    const std::string_view precision = nameOf(comparison.precision);
+    if (metrics.relL2 < 2 * pair.noise && metrics.worstRow < 8 * pair.noise)
+        return {fmt::format(
+                    "the error is barely above {} noise, so rerun at a higher precision or set a limit to look past it",
+                    precision),
+                error};
+    return {fmt::format("the error jumps above what {} rounding explains, and no simple cause was found", precision),
+            error};
 }
 
-std::string describeContext(const Comparison& comparison, std::size_t position)
+PairFinding findingOfDivergence(const Comparison& comparison, const TensorPair& pair)
 {
-    const auto before = std::span(comparison.pairs).first(comparison.lastGood ? *comparison.lastGood + 1 : 0);
-    const auto agreeing = static_cast<std::uint64_t>(
-        std::ranges::count_if(before, [](const TensorPair& pair) { return pair.status <= PairStatus::Close; }));
-    const auto& cause = comparison.pairs[position].cause;
-    return (agreeing == 0
-                ? ""
-                : fmt::format(" {} before it agree{}.", counted(agreeing, "tensor"), agreeing == 1 ? "s" : "")) +
-           (cause ? " " + causeSentence(*cause) : "");
+    // A cause takes the place of the words, so the numbers then have to say what kind of difference it is.
+    if (isExplainedByLastNote(pair))
+        return {lastNoteOf(pair), pair.cause ? lastNoteOf(pair) : ""};
+    const std::string differ = "values differ by up to " + displayNumber(pair.metrics->maxAbs, 2);
+    if (involvesIntegers(pair))
+        return {"these integers differ, and rounding cannot explain that", "integer " + differ};
+    if (comparison.rule == Rule::Exact)
+        return {"the values are not exactly equal", differ};
+    return findingOfJump(comparison, pair);
 }
 
-std::string largestChange(const Comparison& comparison)
+std::string describeLastGood(const Comparison& comparison)
 {
+    if (!comparison.lastGood)
+        return {};
+    const std::string& name = comparison.pairs[*comparison.lastGood].name();
+    const auto agreeing =
+        std::ranges::count_if(std::span(comparison.pairs).first(*comparison.lastGood + 1),
+                              [](const TensorPair& pair) { return pair.status <= PairStatus::Close; });
+    if (agreeing == 0)
+        return "it comes after " + name;
+    return fmt::format("{} agree{}, up to {}", counted(agreeing, "pair"), agreeing == 1 ? "s" : "", name);
+}
+
+VerdictText textOfDivergence(const Comparison& comparison, const TensorPair& pair)
+{
+    VerdictText text{.headline = "First divergence at " + pair.name()};
+    if (!comparison.orderIsRecorded && comparison.rule == Rule::Activations && comparison.pairs.size() > 1)
+        text.headline += " or elsewhere in its block";
+    const PairFinding finding = findingOfDivergence(comparison, pair);
+    text.cause = pair.cause ? causeSentence(*pair.cause) : sentenceOf(finding.words);
+    addFigure(text, finding.numbers);
+    if (pair.cause) {
+        const std::string label =
+            pair.cause->kind == CauseKind::Localized ? "error elsewhere: " : "error once undone: ";
+        addFigure(text, label + displayNumber(pair.cause->relL2After, 2));
+    }
+    addFigure(text, describeLastGood(comparison));
+    return text;
+}
+
+PairFinding findingOfWeights(const Comparison& comparison)
+{
+    Clauses counts;
+    for (const auto& [status, label] : {std::pair(PairStatus::Changed, " changed"),
+                                        {PairStatus::Close, " within a limit"},
+                                        {PairStatus::Cast, " only cast"},
+                                        {PairStatus::Identical, " identical"}}) {
+        if (const std::size_t count = comparison.countOf(status); count != 0)
+            counts.push_back(groupDigits(count) + label);
+    }
+    const std::string tally =
+        fmt::format("of {}, {}", counted(countOfReadPairs(comparison), "pair"), listedWithAnd(counts));
     const TensorPair& pair = *std::ranges::max_element(comparison.pairs, {}, [](const TensorPair& each) {
         return each.status == PairStatus::Changed ? each.plottedError() : -1;
     });
-    if (pair.status != PairStatus::Changed)
-        return {};
+    if (pair.status != PairStatus::Changed) {
+        Clauses allowed;
+        if (comparison.countOf(PairStatus::Cast) != 0)
+            allowed.emplace_back("a cast to another dtype");
+        if (comparison.countOf(PairStatus::Close) != 0)
+            allowed.emplace_back("what a limit allows");
+        return {fmt::format("no tensor changed beyond {}", fmt::join(allowed, " or ")), tally};
+    }
     if (isExplainedByLastNote(pair))
-        return fmt::format(" In {}, {}.", pair.name(), lastNoteOf(pair));
-    return fmt::format(" The largest relative change is {}, in {}.", displayNumber(pair.plottedError(), 2),
-                       pair.name());
+        return {fmt::format("in {}, {}", pair.name(), lastNoteOf(pair)), tally};
+    return {fmt::format("the largest change is in {}", pair.name()),
+            tally + "; the largest relative change is " + displayNumber(pair.plottedError(), 2)};
 }
 
-std::string largestError(const Comparison& comparison)
+/// What the pairs that could be read show, where none of them diverges.
+PairFinding findingOfPairs(const Comparison& comparison)
 {
+    const Verdict verdict = verdictOfPairs(comparison);
+    const std::string pairs = counted(countOfReadPairs(comparison), "pair");
+    if (verdict == Verdict::Identical)
+        return {"every value is equal in " + pairs};
+    if (comparison.rule == Rule::Weights)
+        return findingOfWeights(comparison);
+    const std::string_view orLimit = comparison.options.limits.empty() ? "" : " or a limit";
+    if (comparison.rule != Rule::Activations)
+        return {fmt::format("every value is within the tolerance{} in {}", orLimit, pairs)};
     double largest = 0;
     for (const TensorPair& pair : comparison.pairs) {
         if (pair.metrics && pair.status != PairStatus::Negligible)
             largest = std::max(largest, pair.metrics->relL2);
     }
-    return displayNumber(largest, 2);
-}
-
-/// What the pairs that could be read show, where none of them diverges.
-std::string describePairs(const Comparison& comparison)
-{
-    const Verdict verdict = verdictOfPairs(comparison);
-    const std::string pairs = counted(comparison.pairs.size() - comparison.countOf(PairStatus::Unreadable), "pair");
-    if (verdict == Verdict::Identical)
-        return fmt::format("every value is equal in {}.", pairs);
-    if (comparison.rule == Rule::Weights) {
-        const std::size_t limited = comparison.countOf(PairStatus::Close);
-        return fmt::format("of {}, {} changed, {}{} only cast, {} identical.{}", pairs,
-                           groupDigits(comparison.countOf(PairStatus::Changed)),
-                           limited == 0 ? "" : groupDigits(limited) + " within a limit, ",
-                           groupDigits(comparison.countOf(PairStatus::Cast)),
-                           groupDigits(comparison.countOf(PairStatus::Identical)), largestChange(comparison));
-    }
-    const std::string_view orLimit = comparison.options.limits.empty() ? "" : " or a limit";
-    if (comparison.rule != Rule::Activations)
-        return fmt::format("every value is within the tolerance{} in {}.", orLimit, pairs);
-    if (verdict == Verdict::Drift) {
-        return fmt::format("the relative error drifts up to {}, more than {} explains, without a jump. "
-                           "Rerun both sides at a higher precision.",
-                           largestError(comparison), nameOf(comparison.precision));
-    }
-    const std::size_t negligible = comparison.countOf(PairStatus::Negligible);
-    return fmt::format("the largest relative error in {} is {}, which {} rounding{} explains.{}", pairs,
-                       largestError(comparison), nameOf(comparison.precision), orLimit,
-                       negligible == 0 ? "" : " That leaves out " + counted(negligible, "pair") + " next to zero.");
+    const std::string error = "largest relative error " + displayNumber(largest, 2);
+    const std::string_view precision = nameOf(comparison.precision);
+    if (verdict == Verdict::Drift)
+        return {fmt::format("the error grows past what {} rounding explains but never jumps, so rerun both sides at a "
+                            "higher precision",
+                            precision),
+                error};
+    return {fmt::format("the differences in {} are no larger than {} rounding{} explains", pairs, precision, orLimit),
+            error};
 }
 
 /// What stands against the comparison apart from the values of its pairs. Empty if nothing does.
 std::string describeGaps(const Comparison& comparison)
 {
-    std::vector<std::string> clauses = comparison.doubts;
+    Clauses clauses = comparison.doubts;
     if (pairsTooFew(comparison)) {
         const std::size_t paired = comparison.pairs.size();
         clauses.insert(clauses.begin(),
-                       fmt::format("the pairs cover {} of A's {}, and a share of {} is required", groupDigits(paired),
+                       fmt::format("the pairs cover {} of A's {}, but {}% are required", groupDigits(paired),
                                    counted(paired + comparison.onlyA.size(), "tensor"),
-                                   displayNumber(*comparison.options.minPaired)));
+                                   displayNumber(100 * *comparison.options.minPaired, 6)));
     }
     return fmt::format("{}", fmt::join(clauses, "; "));
+}
+
+/// What the verdict says nothing about. Empty if it covers all of both sides.
+std::string describeOmissions(const Comparison& comparison)
+{
+    Clauses parts;
+    for (const auto& [side, tensors] : {std::pair('A', &comparison.onlyA), {'B', &comparison.onlyB}}) {
+        if (!tensors->empty())
+            parts.push_back(fmt::format("{} only in {}", counted(tensors->size(), "tensor"), side));
+    }
+    if (comparison.ignored != 0)
+        parts.push_back(counted(comparison.ignored, "ignored name"));
+    if (const std::optional<Mask>& mask = comparison.mask; mask && mask->hidden != 0)
+        parts.push_back(fmt::format("the {} of places that the mask hides",
+                                    displayShare(mask->hidden, mask->tensor->elementCount())));
+    if (const std::size_t negligible = comparison.countOf(PairStatus::Negligible); negligible != 0)
+        parts.push_back(counted(negligible, "near-zero pair"));
+    if (const Clauses& files = comparison.besideModel; !files.empty())
+        parts.push_back(fmt::format("{} beside the model ({})", counted(files.size(), "file"), displayNames(files, 4)));
+    return listedWithAnd(parts);
 }
 
 std::string describePermutations(const Comparison& comparison)
 {
     const auto permuted = std::ranges::count_if(
         comparison.pairs, [](const TensorPair& pair) { return pair.metrics && !pair.permutation.empty(); });
-    return permuted == 0 ? "" : " B's axes were permuted to fit in " + counted(permuted, "pair") + ".";
+    return permuted == 0 ? "" : "B's axes were permuted to fit in " + counted(permuted, "pair");
+}
+
+/// Whatever limits an all-clear goes into its headline and its sentence, since the figures are easily overlooked.
+VerdictText textOfAllClear(const Comparison& comparison)
+{
+    VerdictText text{.headline = comparison.verdict == Verdict::Identical ? "Identical" : "Close"};
+    const std::string omissions = describeOmissions(comparison);
+    if (const std::size_t unpaired = comparison.onlyA.size() + comparison.onlyB.size(); unpaired != 0)
+        text.headline +=
+            fmt::format(", but {} {} no partner", counted(unpaired, "tensor"), unpaired == 1 ? "has" : "have");
+    else if (!omissions.empty())
+        text.headline += " where compared";
+    PairFinding finding = findingOfPairs(comparison);
+    if (const std::string permutations = describePermutations(comparison); !permutations.empty())
+        finding.words += ", after " + permutations;
+    if (!omissions.empty())
+        finding.words += ", not counting " + omissions;
+    text.cause = sentenceOf(finding.words);
+    addFigure(text, finding.numbers);
+    return text;
+}
+
+/// For a verdict that its gaps make graver than its pairs would.
+VerdictText textOfGaps(const Comparison& comparison)
+{
+    VerdictText text{.headline = pairsTooFew(comparison) ? "Different: too few tensors have a partner" : "Inconclusive",
+                     .cause = sentenceOf(describeGaps(comparison))};
+    const PairFinding finding = findingOfPairs(comparison);
+    addFigure(text, "as for the rest, " + finding.words);
+    addFigure(text, finding.numbers);
+    return text;
+}
+
+VerdictText textOfChangeOrDrift(const Comparison& comparison)
+{
+    const PairFinding finding = findingOfPairs(comparison);
+    VerdictText text{.headline = "Drift", .cause = sentenceOf(finding.words)};
+    if (comparison.verdict == Verdict::Different)
+        text.headline = fmt::format("Different: {} of {} changed", groupDigits(comparison.countOf(PairStatus::Changed)),
+                                    counted(countOfReadPairs(comparison), "tensor"));
+    addFigure(text, finding.numbers);
+    return text;
+}
+
+std::string whyNothingIsCompared(const Comparison& comparison)
+{
+    if (!comparison.pairs.empty())
+        return "No pair could be read.";
+    if (comparison.onlyA.empty() && comparison.onlyB.empty())
+        return "No tensor is selected.";
+    return "The two sides have no tensor name in common, so pair them by rename rules or by their values.";
+}
+
+/// For any verdict but an all-clear.
+VerdictText textOfTrouble(const Comparison& comparison)
+{
+    if (countOfReadPairs(comparison) == 0)
+        return {"Nothing to compare", whyNothingIsCompared(comparison)};
+    if (comparison.verdict != verdictOfPairs(comparison))
+        return textOfGaps(comparison);
+    VerdictText text = comparison.firstDivergence
+                           ? textOfDivergence(comparison, comparison.pairs[*comparison.firstDivergence])
+                           : textOfChangeOrDrift(comparison);
+    if (const std::string gaps = describeGaps(comparison); !gaps.empty())
+        addFigure(text, "also, " + gaps);
+    return text;
+}
+
+std::string describeRule(const Comparison& comparison)
+{
+    std::string rule(nameOf(comparison.rule));
+    if (comparison.rule == Rule::Allclose)
+        rule += fmt::format(" (atol {}, rtol {})", displayExactNumber(comparison.options.atol.value_or(defaultAtol)),
+                            displayExactNumber(comparison.options.rtol.value_or(defaultRtol)));
+    return fmt::format("rule: {}, {}, {} order", rule, nameOf(comparison.precision),
+                       comparison.orderIsRecorded ? "recorded" : "guessed");
+}
+
+/// What the rule for activations can miss, and what it can mistake for a bug.
+void addBlindSpots(VerdictText& text, const Comparison& comparison)
+{
+    const TensorPair* first = comparison.firstDivergence ? &comparison.pairs[*comparison.firstDivergence] : nullptr;
+    const bool isNoiseStated =
+        first != nullptr && !isExplainedByLastNote(*first) && !involvesIntegers(*first) && !first->limit;
+    // Where all values are equal there is no noise to hide in.
+    if (countOfReadPairs(comparison) == comparison.countOf(PairStatus::Identical))
+        return;
+    if (comparison.precision != Precision::F32)
+        addFigure(text, "a GELU variant or an epsilon can hide in the noise");
+    else if (!isNoiseStated)
+        addFigure(text, "errors under " + displayNumber(noiseOf(comparison.precision).tolerance) + " pass unseen");
+    if (first != nullptr && !first->cause)
+        addFigure(text, "padding or expert routing can look like a bug");
 }
 
 } // namespace
 
-std::string verdictSentence(const Comparison& comparison)
+VerdictText verdictText(const Comparison& comparison)
 {
-    if (comparison.pairs.empty() && comparison.onlyA.empty() && comparison.onlyB.empty())
-        return "Nothing to compare: no tensor is selected.";
-    if (comparison.pairs.empty())
-        return "Nothing to compare: the two sides have no tensor name in common. Pair them by rename rules, or by "
-               "their values.";
-    if (comparison.pairs.size() == comparison.countOf(PairStatus::Unreadable))
-        return "Nothing to compare: no pair could be read.";
-    constexpr std::array<std::string_view, 4> openings{"Identical", "Close", "Inconclusive", "Different"};
-    const std::string_view opening = openings[static_cast<std::size_t>(comparison.verdict.value())];
-    const std::string gaps = describeGaps(comparison);
-    const std::string besides = gaps.empty() ? "" : " Besides, " + gaps + ".";
-    std::string sentence;
-    if (const auto position = comparison.firstDivergence)
-        sentence = describeDivergence(comparison, *position) + describeContext(comparison, *position) + besides;
-    else if (comparison.verdict == verdictOfPairs(comparison))
-        sentence = fmt::format("{}: {}{}", opening, describePairs(comparison), besides);
-    else
-        sentence = fmt::format("{}: {}. As for the rest, {}", opening, gaps, describePairs(comparison));
-    return sentence + describePermutations(comparison);
-}
-
-std::string verdictBasis(const Comparison& comparison)
-{
-    const bool activations = comparison.rule == Rule::Activations;
-    std::string text = fmt::format("Rule: {}", nameOf(comparison.rule));
-    if (comparison.rule == Rule::Allclose)
-        text += fmt::format(" (atol {}, rtol {})", comparison.options.atol.value_or(defaultAtol),
-                            comparison.options.rtol.value_or(defaultRtol));
-    text += fmt::format(". Precision: {}. Order: {}.", nameOf(comparison.precision),
-                        comparison.orderIsRecorded ? "recorded" : "guessed");
+    const bool isAllClear = comparison.verdict.value() <= Verdict::Close && countOfReadPairs(comparison) != 0;
+    VerdictText text = isAllClear ? textOfAllClear(comparison) : textOfTrouble(comparison);
+    if (!isAllClear) {
+        addFigure(text, describePermutations(comparison));
+        if (const std::string omissions = describeOmissions(comparison); !omissions.empty())
+            addFigure(text, "left out: " + omissions);
+    }
+    addFigure(text, describeRule(comparison));
     if (comparison.onlyA.empty() && comparison.onlyB.empty())
-        text += " Nothing is unpaired.";
-    else
-        text += fmt::format(" Unpaired: {} in A, {} in B.", groupDigits(comparison.onlyA.size()),
-                            groupDigits(comparison.onlyB.size()));
-    if (comparison.ignored != 0)
-        text += " Ignored as asked: " + counted(comparison.ignored, "name") + ".";
-    if (!comparison.besideModel.empty())
-        text += " Left out beside the model: " + displayNames(comparison.besideModel, 4) + ".";
-    if (const std::optional<Mask>& mask = comparison.mask; mask && mask->hidden != 0)
-        text += fmt::format(" The mask leaves out {} of its places.",
-                            displayShare(mask->hidden, mask->tensor->elementCount()));
-    if (activations && comparison.precision != Precision::F32)
-        text += " At this precision a GELU variant or an epsilon hides in the noise.";
-    else if (activations)
-        text += " A relative error under " + displayNumber(noiseOf(comparison.precision).tolerance) + " passes unseen.";
-    if (activations && comparison.firstDivergence && !comparison.pairs[*comparison.firstDivergence].cause)
-        text += " Padding, or the routing of experts, can look like a bug.";
+        addFigure(text, "none unpaired");
+    if (comparison.rule == Rule::Activations)
+        addBlindSpots(text, comparison);
     return text;
 }
 
 std::string causeSentence(const Cause& cause)
 {
-    return fmt::format("Likely cause: {}; undone, the error is {}.", cause.detail, displayNumber(cause.relL2After, 2));
+    // Where a difference lies is a finding, and no guess at what made it.
+    return sentenceOf(cause.kind == CauseKind::Localized ? cause.detail : "likely cause: " + cause.detail);
 }
 
 } // namespace tl

@@ -4,12 +4,20 @@
 
 namespace tl {
 
-/// The outcome of a judged comparison in a sentence or two.
-std::string verdictSentence(const Comparison& comparison);
+/// The outcome of a comparison, in the three parts that the window, the terminal and the report all show.
+struct VerdictText {
+    /// A few words without a full stop.
+    std::string headline;
+    /// One sentence on why, or on what was found. It names whatever an "Identical" or a "Close" leaves out.
+    std::string cause;
+    /// The numbers, and what the verdict rests on: rule, precision and order.
+    std::string figures;
+};
 
-/// What the verdict rests on and leaves out: rule, precision, order, and unpaired tensors.
-std::string verdictBasis(const Comparison& comparison);
+/// The comparison must have been judged.
+VerdictText verdictText(const Comparison& comparison);
 
+/// "Likely cause: B is A times 2."
 std::string causeSentence(const Cause& cause);
 
 } // namespace tl

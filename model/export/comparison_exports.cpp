@@ -60,9 +60,9 @@ ExportPlan planDifferences(const Comparison& comparison)
               fitsF32(pair.a->dtype) && fitsF32(pair.b->dtype) ? castTensor(difference, DType::F32) : difference, plan);
     }
     if (plan.tensors.empty())
-        throw Error("no pair of one shape differs, so there is nothing to export");
+        throw Error("no pair with matching shapes differs, so there is nothing to export");
     if (!leftOut.empty())
-        plan.warnings.push_back("no difference is written for pairs of other shapes or without values: " +
+        plan.warnings.push_back("no difference is written for pairs whose shapes differ or that have no values: " +
                                 displayNames(leftOut, 5));
     plan.recordOrder();
     return plan;

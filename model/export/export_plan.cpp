@@ -63,7 +63,7 @@ void leaveOutExtras(TensorList& selected, const ExportOptions& options, ExportPl
     });
     constexpr std::size_t mostNamed = 5;
     if (!leftOut.empty())
-        plan.warnings.push_back("what is no part of the state_dict is left out unless it is selected by name: " +
+        plan.warnings.push_back("tensors outside the state_dict are left out unless they are selected by name: " +
                                 displayNames(leftOut, mostNamed));
 }
 
@@ -73,16 +73,16 @@ void requireKeepableStructure(const Checkpoint& source, const ExportOptions& opt
     if (!source.content || !isPickled)
         throw Error("only a single file from torch.save or pickle.dump has a structure to keep", source.path);
     if (!options.root.empty() || options.stripWrappers || !options.renames.empty())
-        throw Error("the structure gives the names, so it cannot be kept with a root, renames or stripped wrappers");
+        throw Error("keeping the structure keeps the names, so it rules out a root, renames and stripping wrappers");
     if (options.stripMetadata || !options.metadata.empty())
-        throw Error("the plain values are part of the structure, so it cannot be kept with edits to the metadata");
+        throw Error("keeping the structure keeps the plain values, so it rules out edits to the metadata");
 }
 
 void warnOfIdleCasts(const TensorList& selected, const ExportOptions& options, ExportPlan& plan)
 {
     const auto isCast = [](const ExportedTensor& exported) { return exported.tensor.dtype != exported.uncast.dtype; };
     if (options.dtype && std::ranges::none_of(plan.tensors, isCast))
-        plan.warnings.push_back(fmt::format("no tensor is left to be cast to {}", info(*options.dtype).name));
+        plan.warnings.push_back(fmt::format("the cast to {} changes no tensor", info(*options.dtype).name));
     for (const std::string& pattern : options.keptDtypes) {
         if (!options.dtype)
             plan.warnings.push_back("nothing is cast, so keeping the dtype of '" + pattern + "' has no effect");
@@ -132,10 +132,10 @@ void noteTies(const Checkpoint& source, const TensorList& selected, ExportPlan& 
             split.push_back(later ? std::pair(copy, original) : std::pair(original, copy));
     }
     if (!split.empty())
-        plan.warnings.push_back(
-            fmt::format("'{}' is tied to '{}', which is left out{}", source.tensors[split[0].first].name,
-                        source.tensors[split[0].second].name,
-                        split.size() > 1 ? "; so are the partners of " + counted(split.size() - 1, "other") : ""));
+        plan.warnings.push_back(fmt::format(
+            "'{}' is tied to '{}', which is left out{}", source.tensors[split[0].first].name,
+            source.tensors[split[0].second].name,
+            split.size() > 1 ? "; the same goes for " + counted(split.size() - 1, "other tied tensor") : ""));
 }
 
 void warnOfUnknownAdapters(ExportPlan& plan)

@@ -112,7 +112,7 @@ void warnOfBadChecksums(const ExportPlan& plan, const std::stop_token& stop, std
             corrupt.push_back(std::move(name));
     });
     if (!corrupt.empty())
-        warnings.push_back("the source is corrupt, which the copy will not show: the checksum is wrong for " +
+        warnings.push_back("the source is corrupt, and the copy will hide that: the checksum is wrong for " +
                            displayNames(corrupt, mostNamed));
 }
 

@@ -37,7 +37,7 @@ private slots:
                             {random("a." + name, 2), makeTensor(name, wide.shape, valuesOf(wide), dtype)});
         };
         for (const std::string name : {"weight", "variance"}) {
-            VERIFY_CONTAINS(verdictSentence(afterCast(name, 1e-10, DType::F16)), "the cast turns 576 values into zero");
+            VERIFY_CONTAINS(verdictText(afterCast(name, 1e-10, DType::F16)).cause, "cast turns 576 values into zero");
             QCOMPARE(afterCast(name, 1e-10, DType::F16).verdict, Verdict::Different);
             QCOMPARE(afterCast(name, 1e6, DType::F16).verdict, Verdict::Different);
         }
@@ -94,7 +94,8 @@ private slots:
             const Tensor mask = makeTensor("mask", {side}, Values(side, hidden));
             const Comparison comparison = compared({mask, random("x", 1)}, {mask, random("x", 2)}, {.mask = "mask"});
             QCOMPARE(comparison.verdict, Verdict::Drift);
-            VERIFY_CONTAINS(verdictSentence(comparison), "Inconclusive: the mask mask hides every value of 1 pair");
+            QCOMPARE(verdictText(comparison).headline, "Inconclusive");
+            QCOMPARE(verdictText(comparison).cause, "The mask 'mask' hides every value of 1 pair.");
         }
     }
 
@@ -125,11 +126,12 @@ private slots:
         QCOMPARE(compared(four, {four[0]}, {.minPaired = 0.25}).verdict, Verdict::Identical);
         const Comparison few = compared(four, {four[0]}, {.minPaired = 0.3});
         QCOMPARE(few.verdict, Verdict::Different);
-        VERIFY_CONTAINS(verdictSentence(few), "Different: the pairs cover 1 of A's 4 tensors");
+        QCOMPARE(verdictText(few).headline, "Different: too few tensors have a partner");
+        QCOMPARE(verdictText(few).cause, "The pairs cover 1 of A's 4 tensors, but 30% are required.");
 
         const Tensor wide = makeTensor("x", {2, 3}, {0, 1, 2, 3, 4, 5});
         const Tensor tall = makeTensor("x", {3, 2}, {0, 3, 1, 4, 2, 5});
-        VERIFY_CONTAINS(verdictSentence(compared({wide}, {tall})), "axes were permuted to fit in 1 pair");
+        VERIFY_CONTAINS(verdictText(compared({wide}, {tall})).cause, "axes were permuted to fit in 1 pair");
         for (const Tensor& other : {tall, makeTensor("x", {1, 2, 3}, ramp(6))}) {
             QCOMPARE(compared({wide}, {other}).verdict, Verdict::Identical);
             QCOMPARE(compared({wide}, {other}, {.sameShapes = true}).verdict, Verdict::Different);
@@ -145,8 +147,10 @@ private slots:
         const Unread part{Unread::Kind::Part, "extra.gguf", "unknown format"};
         const Comparison comparison = withUnread(part);
         QCOMPARE(comparison.verdict, Verdict::Drift);
-        QCOMPARE(verdictSentence(comparison), "Inconclusive: not all was read (in B, extra.gguf: unknown format). "
-                                              "As for the rest, every value is equal in 1 pair.");
+        const VerdictText text = verdictText(comparison);
+        QCOMPARE(text.headline, "Inconclusive");
+        QCOMPARE(text.cause, "Not all was read (in B, extra.gguf: unknown format).");
+        VERIFY_CONTAINS(text.figures, "As for the rest, every value is equal in 1 pair.");
         VERIFY_CONTAINS(io::comparisonHtml(comparison), "<li>in B, extra.gguf: unknown format");
         VERIFY_CONTAINS(io::comparisonCsv(comparison), "\n,,unread,,,,,,,\"in B, extra.gguf: unknown format\"\n");
         QCOMPARE(withUnread(part, {}, 2).verdict, Verdict::Different);
@@ -154,7 +158,7 @@ private slots:
         QCOMPARE(withUnread({Unread::Kind::Array, "depth", "masked array"}).verdict, Verdict::Drift);
         const Comparison modelOnly = withUnread({Unread::Kind::BesideModel, "optimizer.pt"});
         QCOMPARE(modelOnly.verdict, Verdict::Identical);
-        VERIFY_CONTAINS(verdictBasis(modelOnly), "Left out beside the model: optimizer.pt.");
+        VERIFY_CONTAINS(verdictText(modelOnly).cause, "not counting 1 file beside the model (optimizer.pt).");
 
         const auto cut = [](Checkpoint& checkpoint) { checkpoint.damage.emplace_back("the end is cut off"); };
         QCOMPARE(compared(edited({random("x", 1)}, cut), makeCheckpoint({random("x", 1)})).verdict, Verdict::Drift);

@@ -1,9 +1,8 @@
 #include "io/documents/rule_file.h"
-#include "model/compare/pairing.h"
-#include "model/compare/verdict_text.h"
 #include "model/reduce/cpu_reducer.h"
 #include "model/tensor/computed_source.h"
 #include "model/tensor/rearrange.h"
+#include "tests/compare/compared.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
 
@@ -73,9 +72,8 @@ private slots:
     {
         const CheckpointPtr a = named({"a", "b.1", "b.2"});
         const CheckpointPtr b = named({"a", "b.1"});
-        VERIFY_CONTAINS(verdictBasis(pairTensors(a, b, {.selection = {.exclude = {"b.*"}}})),
-                        "Ignored as asked: 2 names");
-        QVERIFY(verdictBasis(pairTensors(a, b, {})).find("Ignored") == std::string::npos);
+        VERIFY_CONTAINS(verdictText(compared(a, b, {.selection = {.exclude = {"b.*"}}})).cause, "2 ignored names");
+        QVERIFY(verdictText(compared(a, b)).cause.find("ignored") == std::string::npos);
     }
 
     void takesTheBestPermutationAndNeverPermutesEqualShapes()
@@ -129,12 +127,12 @@ private slots:
             {{.limits = {{"query", 0.5}, {"q*", 0.25}}}, "'query=0.5' is overridden"},
             {{.manualPairs = {{"kye", "k"}}}, "A has no tensor named kye"},
             {{.manualPairs = {{"key", "key"}}}, "B has no tensor named key"},
-            {{.manualPairs = {{"key", "k"}, {"query", "k"}}}, "an earlier pair has taken"},
+            {{.manualPairs = {{"key", "k"}, {"query", "k"}}}, "is already in an earlier pair"},
             {{.rule = Rule::Exact, .rtol = 0.5}, "no effect under the rule exact"},
             {{.rule = Rule::Weights, .precision = Precision::F16}, "no effect on the verdict"},
             {{.mask = "key"}, "'key' has no zero"},
-            {{.mask = "query"}, "'query' has the axes of no tensor"},
-            {{.selection = {.exclude = {"k"}}, .matchValues = true}, "pairing by values pairs nothing"},
+            {{.mask = "query"}, "'query' fits the shape of no tensor"},
+            {{.selection = {.exclude = {"k"}}, .matchValues = true}, "pairing by values found no further pair"},
         };
         const CheckpointPtr a = named({"query", "key"});
         const CheckpointPtr b = named({"query", "k"});

@@ -62,8 +62,9 @@ private slots:
         QCOMPARE(comparison.firstDivergence, 3U);
         QCOMPARE(comparison.pairs[4].status, PairStatus::Downstream);
         QCOMPARE(comparison.pairs[5].status, PairStatus::Close);
-        VERIFY_CONTAINS(verdictSentence(comparison), "at t3, after t2: relative error 0.001");
-        VERIFY_CONTAINS(verdictSentence(comparison), "3 tensors before it agree");
+        VERIFY_CONTAINS(verdictText(comparison).headline, "at t3");
+        VERIFY_CONTAINS(verdictText(comparison).figures, "Relative error 0.001");
+        VERIFY_CONTAINS(verdictText(comparison).figures, "3 pairs agree, up to t2");
         QCOMPARE(chain({2e-6, 6e-6, 1.5e-5, 4e-5}).verdict, Verdict::Drift);
     }
 
@@ -127,15 +128,16 @@ private slots:
         expectCause("permuted: B is A transposed", [&](auto row, auto column) {
             return at((row * width + column) % rows, (row * width + column) / rows);
         });
-        expectCause("permuted: B has its 4 heads of 12 before axis 0", [&](auto row, auto column) {
-            const std::size_t position = row * width + column;
-            return at(position / 12 % rows, position / 12 / rows * 12 + position % 12);
-        });
+        expectCause("permuted: B merged its 4 heads of size 12 without transposing heads and tokens (axis 0)",
+                    [&](auto row, auto column) {
+                        const std::size_t position = row * width + column;
+                        return at(position / 12 % rows, position / 12 / rows * 12 + position % 12);
+                    });
         expectCause("channels_reversed: B is A reversed along axis 1",
                     [&](auto row, auto column) { return at(row, width - 1 - column); });
-        expectCause("shifted: B is A shifted by +1 along axis 0",
+        expectCause("shifted: B is A shifted by 1 place towards the end of axis 0",
                     [&](auto row, auto column) { return row == 0 ? 0 : at(row - 1, column); });
-        expectCause("interleaved: B interleaves what A has as the halves of each 16", [&](auto row, auto column) {
+        expectCause("interleaved: B interleaves the two halves of each block of 16", [&](auto row, auto column) {
             return at(row, column / 16 * 16 + column % 2 * 8 + column % 16 / 2);
         });
     }

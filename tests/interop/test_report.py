@@ -28,7 +28,7 @@ function measure(page) {{
   document.getElementById("result").textContent = JSON.stringify({{
     width: page.documentElement.clientWidth, scrollWidth: page.documentElement.scrollWidth,
     numbers: all("td.n"), chart: all("svg")[0], titles: all("svg text.axis"), items: all("li"),
-    unbroken: [...page.querySelectorAll("h1 *")].filter((part) => getComputedStyle(part).whiteSpace == "nowrap")
+    unbroken: [...page.querySelectorAll("p *")].filter((part) => getComputedStyle(part).whiteSpace == "nowrap")
       .map((part) => part.textContent)
   }});
 }}
@@ -64,9 +64,9 @@ def test_a_long_name_leaves_the_metrics_on_the_page(layout):
 
 
 def test_each_number_is_on_one_line(layout):
-    assert "1.23e-07" in [cell["text"] for cell in layout["numbers"]]
+    assert "1.23e-7" in [cell["text"] for cell in layout["numbers"]]
     assert {cell["lines"] for cell in layout["numbers"]} == {1}
-    assert "1e-05" in layout["unbroken"]
+    assert "1e-5" in layout["unbroken"]
 
 
 def test_both_axes_have_a_title_within_the_chart(layout):
