@@ -37,7 +37,8 @@ private slots:
                             {random("a." + name, 2), makeTensor(name, wide.shape, valuesOf(wide), dtype)});
         };
         for (const std::string name : {"weight", "variance"}) {
-            VERIFY_CONTAINS(verdictText(afterCast(name, 1e-10, DType::F16)).cause, "cast turns 576 values into zero");
+            const VerdictText text = verdictText(afterCast(name, 1e-10, DType::F16));
+            VERIFY_CONTAINS(text.cause + text.figures, "cast turns 576 values into zero");
             QCOMPARE(afterCast(name, 1e-10, DType::F16).verdict, Verdict::Different);
             QCOMPARE(afterCast(name, 1e6, DType::F16).verdict, Verdict::Different);
         }

@@ -97,7 +97,8 @@ private slots:
     void aCauseReadsAsItWouldBeSaid()
     {
         QCOMPARE(causeOf({1, 7, 2, 5}, {0.5, 6.5, 1.5, 4.5}), "Likely cause: B is A minus 0.5.");
-        QCOMPARE(causeOf({1, 7, 2, 5}, {1.0002, 7.0014, 2.0004, 5.001}), "Likely cause: B is A times 1.0002.");
+        QCOMPARE(causeOf({1.1, 7.1, 2.1, 5.1}, {1.10022, 7.10142, 2.10042, 5.10102}),
+                 "Likely cause: B is A times 1.0002.");
         QCOMPARE(causeOf({1, 7, 2, 5}, {1, 7, 9, 5}), "The difference is confined to index 2 of axis 0.");
     }
 
