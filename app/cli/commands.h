@@ -46,7 +46,7 @@ struct ExportArguments {
 
 // The program exits with `Trouble` instead of a command's result if the command reported an error.
 ExitCode runLs(const Context& context, const std::string& path);
-ExitCode runStats(const Context& context, const std::string& path, std::uint32_t bins);
+ExitCode runStats(const Context& context, const std::string& path, std::uint32_t bins, const std::string& slice);
 ExitCode runShow(const Context& context, const std::string& path, const ShowArguments& arguments);
 ExitCode runCheck(const Context& given, const std::string& path);
 ExitCode runDiff(const Context& context, const DiffArguments& arguments);

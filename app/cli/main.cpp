@@ -41,6 +41,7 @@ struct Arguments {
     unsigned threads = 0;
     std::string path;
     std::uint32_t bins = 0;
+    std::string statsSlice;
     ShowArguments show;
     DiffArguments diff;
     ExportArguments exporting;
@@ -197,10 +198,13 @@ void defineCommands(CLI::App& app, Arguments& given)
                        [&](const Context& context) { return runLs(context, given.path); }),
             "PATH", given.path);
 
-    CLI::App& stats = addCommand(app, given, "stats", "Exact statistics of every tensor",
-                                 "min, max, mean and std (of the population) are over the finite values.",
-                                 [&](const Context& context) { return runStats(context, given.path, given.bins); });
+    CLI::App& stats =
+        addCommand(app, given, "stats", "Exact statistics of every tensor",
+                   "min, max, mean and std (of the population) are over the finite values.",
+                   [&](const Context& context) { return runStats(context, given.path, given.bins, given.statsSlice); });
     addPath(stats, "PATH", given.path);
+    stats.add_option("--slice", given.statsSlice, "Only this part of each tensor, as NumPy writes that: 0,5,:8")
+        ->option_text("SLICE");
     stats.add_option("--bins", given.bins, "Add a histogram of N equal bins from min to max")
         ->check(CLI::Range(1U, limits::histogramBins))
         ->option_text("N");

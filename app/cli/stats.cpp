@@ -3,6 +3,7 @@
 #include "model/core/display.h"
 #include "model/stats/scan.h"
 #include "model/stats/sparkline.h"
+#include "model/tensor/slice.h"
 
 namespace tl::cli {
 namespace {
@@ -106,14 +107,36 @@ void scanInOrder(const Context& context, const Checkpoint& checkpoint, const Ten
     }
 }
 
+/// A copy of the checkpoint in which `tensors` are sliced. They are made to point into it.
+CheckpointPtr withSlices(const Checkpoint& checkpoint, TensorList& tensors, const std::string& slice)
+{
+    const auto sliced = std::make_shared<Checkpoint>(checkpoint);
+    for (const Tensor*& tensor : tensors) {
+        Tensor& part = sliced->tensors[checkpoint.indexOf(*tensor)];
+        try {
+            if (tensor->unavailable.empty())
+                part = slicedTensor(*tensor, parseSlice(slice, tensor->shape));
+        } catch (const Error& error) {
+            throw error.within(checkpoint.path, tensor->name);
+        }
+        tensor = &part;
+    }
+    return sliced;
+}
+
 } // namespace
 
-ExitCode runStats(const Context& context, const std::string& path, std::uint32_t bins)
+ExitCode runStats(const Context& context, const std::string& path, std::uint32_t bins, const std::string& slice)
 {
-    const CheckpointPtr checkpoint = openAndReport(context, path);
-    const TensorList tensors = selectTensors(context, *checkpoint);
+    if (context.usesCache && !slice.empty())
+        throw Error("--cache keeps the scan of a whole file, so it does not go with --slice");
+    const CheckpointPtr whole = openAndReport(context, path);
+    TensorList tensors = selectTensors(context, *whole);
+    const CheckpointPtr checkpoint = slice.empty() ? whole : withSlices(*whole, tensors, slice);
     if (context.json) {
         JsonWriter json = beginReport(context, *checkpoint);
+        if (!slice.empty())
+            json.field("slice", slice);
         print(json.key("tensors").beginArray().take());
         std::string_view separator;
         scanInOrder(
@@ -139,7 +162,7 @@ ExitCode runStats(const Context& context, const std::string& path, std::uint32_t
     scanInOrder(context, *checkpoint, tensors, bins, cellsOf,
                 [&](std::vector<std::string> cells) { table.addRow(std::move(cells)); });
     table.print();
-    printLine(totalsOf(tensors).describe() + ", on " + context.device.name());
+    printLine(totalsOf(tensors).describe() + (slice.empty() ? "" : " in the slice") + ", on " + context.device.name());
     return Success;
 }
 

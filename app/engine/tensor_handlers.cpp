@@ -92,7 +92,8 @@ Pictures handle(const requests::PoolPictures& request, const Work& work)
     if (layers.size() == 1)
         made.spreads = {spreadOf(layers, request.pooling)};
     else if (layers.size() == 3)
-        made.spreads = {spreadOf({layers[0], layers[1]}, request.pooling), spreadOf({layers[2]}, request.pooling)};
+        made.spreads = {spreadOf({layers[0], layers[1]}, request.pooling), spreadOf({layers[2]}, request.pooling),
+                        spreadOf({layers[0]}, request.pooling), spreadOf({layers[1]}, request.pooling)};
     return made;
 }
 

@@ -27,7 +27,8 @@ void defineOptions(QCommandLineParser& parser)
         "Opens checkpoints and dumps in a window. Two paths are compared, the first as the reference.");
     parser.addHelpOption();
     parser.addVersionOption();
-    parser.addPositionalArgument("paths", "Files, shard indexes or folders, here or as host:/path.", "[paths...]");
+    parser.addPositionalArgument(
+        "paths", "Files, shard indexes, folders or Hugging Face model ids, here or as host:/path.", "[paths...]");
     parser.addOptions({
         {"screenshot", "Save the window once its work is done, and exit. Needs no display.", "file.png"},
         {"select", "The tensor or group to select in the screenshot.", "name"},
@@ -35,6 +36,7 @@ void defineOptions(QCommandLineParser& parser)
          "The view to show in the screenshot: distribution, values, image, metadata, overview or problems; for a "
          "comparison, errors.",
          "view"},
+        {"pin", "Given twice: show these two tensors side by side, from one path or from two.", "name"},
         {"rules", "A rule file for the comparison.", "file.json"},
         {"theme", "system, light or dark.", "theme"},
         {"device", "auto, cpu or cuda.", "device", "auto"},
@@ -88,6 +90,10 @@ int runWindow()
                               parser.value("threads").toStdString());
     if ((parser.isSet("select") || parser.isSet("view")) && !parser.isSet("screenshot"))
         throw Error("--select and --view go with --screenshot");
+    const QStringList paths = parser.positionalArguments();
+    if (parser.isSet("pin") &&
+        (parser.values("pin").size() != 2 || paths.isEmpty() || paths.size() > 2 || parser.isSet("rules")))
+        throw Error("--pin is given twice, with one path or two, and without --rules");
     setThreadCount(threads);
     endChildrenOnSignals();
     applyTheme(parser.isSet("theme") ? choiceOf<ThemeChoice>(parser, "theme", settings::themeNames())
@@ -101,9 +107,12 @@ int runWindow()
     window.resize(isScreenshot ? defaultSize : defaultSize.boundedTo(window.screen()->availableSize() * 0.95));
     if (!isScreenshot)
         window.restoreGeometry(settings::layout("window"));
-    window.openPaths(parser.positionalArguments(),
-                     parser.isSet("rules") ? io::readRuleFile(io::withHomeExpanded(parser.value("rules").toStdString()))
-                                           : CompareOptions());
+    if (parser.isSet("pin"))
+        window.openPinned(paths, parser.values("pin"));
+    else
+        window.openPaths(paths, parser.isSet("rules")
+                                    ? io::readRuleFile(io::withHomeExpanded(parser.value("rules").toStdString()))
+                                    : CompareOptions());
     window.show();
     if (!isScreenshot)
         return QApplication::exec();

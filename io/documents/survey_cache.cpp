@@ -11,7 +11,7 @@ namespace tl::io {
 namespace {
 
 /// Changes with the layout of an entry, or with what a scan finds.
-constexpr int surveyVersion = 2;
+constexpr int surveyVersion = 3;
 
 std::uint32_t checksumOf(std::string_view bytes)
 {

@@ -79,7 +79,8 @@ void checkAnswer(const requests::PoolPictures& request, const Pictures& pictures
 {
     checkLayers(pictures.overviews, request.subjects, request.overview);
     checkLayers(pictures.details, request.subjects, request.detail);
-    require(pictures.spreads.size() == std::min<std::size_t>(pictures.overviews.size(), 2), "number of ranges");
+    const std::size_t layers = pictures.overviews.size();
+    require(pictures.spreads.size() == (layers == 3 ? 4 : layers), "number of ranges");
 }
 
 void checkAnswer(const requests::ReadValuePage& request, const ValuePage& page)

@@ -93,7 +93,7 @@ TL_FIELDS(Mosaic, tiles, rows, columns, tilesAcross)
 TL_FIELDS(PictureRequest, mosaic, region, pixelsAcross, pixelsDown)
 TL_FIELDS(BlockedSpan, first, count, block)
 TL_FIELDS(Profile, squares, maxAbs, finite)
-TL_FIELDS(PictureSpread, extent, robust, centre, isSigned)
+TL_FIELDS(PictureSpread, extent, robust, centre, isSigned, smallMagnitude)
 TL_FIELDS(ValuePage, rows, columns, texts)
 TL_FIELDS(Element, text, imaginary, bits)
 

@@ -25,7 +25,8 @@ public:
     explicit NameTree(const Checkpoint& checkpoint);
 
     const Node& operator[](NodeId id) const { return m_nodes[id]; }
-    /// Ids are below this. Those of merged groups are not reachable from the root.
+    /// Ids are below this, and ascend in the order of the checkpoint. Those of merged groups are not reachable from the
+    /// root.
     std::size_t size() const { return m_nodes.size(); }
     /// By position in the checkpoint.
     NodeId nodeOfTensor(std::size_t index) const { return m_tensorNodes[index]; }

@@ -1,5 +1,7 @@
 #include "model/browse/survey.h"
 
+#include "model/browse/tensor_kinds.h"
+
 #include <algorithm>
 
 namespace tl {
@@ -15,7 +17,7 @@ void Surveyor::run(const Checkpoint& checkpoint, const TensorList& measured, con
                    bool withSparklines, Reducer& reducer, Progress& progress, const std::stop_token& stop)
 {
     progress.expect(scanWork(measured) + checksumWork(checkpoint));
-    const bool isHookDump = checkpoint.orderIsRecorded && checkpoint.metadata.child(orderKey) != nullptr;
+    const bool keepsOrder = isOrderedDump(checkpoint);
     scan(measured, withSparklines ? Digest::sparklineBars : 0, reducer, progress, stop,
          [&](std::size_t, const ScanResult& result) {
              const std::size_t index = checkpoint.indexOf(*result.tensor);
@@ -26,7 +28,7 @@ void Surveyor::run(const Checkpoint& checkpoint, const TensorList& measured, con
                  found.errors.push_back(result.tensor->blame(error));
              }
              for (Finding& finding : found.findings)
-                 finding.step = isHookDump ? index : 0;
+                 finding.step = keepsOrder ? index : 0;
              if (result.error)
                  found.errors.push_back(result.error->within(checkpoint.path));
              add(std::move(found));

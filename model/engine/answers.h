@@ -59,7 +59,7 @@ struct Pictures {
     Pooling pooling = Pooling::Extreme;
     /// One for each subject, or none if they were not asked for. So are the details.
     std::vector<PicturePtr> overviews;
-    /// Of the overviews: one for a tensor or for A and B together, and then one for their difference.
+    /// Of the overviews: one for a tensor, or for a pair those of A and B together, of the difference, of A and of B.
     std::vector<PictureSpread> spreads;
     std::vector<PicturePtr> details;
 };

@@ -15,7 +15,7 @@ struct Finding {
     std::uint64_t count = 0;
     /// The first bad value in row-major order. A checksum cannot tell.
     std::optional<Shape> firstIndex;
-    /// In a hook dump, the position of the tensor in the order of execution. Otherwise 0.
+    /// In a dump, the position of the tensor in the order of execution. Otherwise 0.
     std::size_t step = 0;
 };
 

@@ -169,6 +169,26 @@ Shape Arrangement::indexAt(const ViewPosition& position) const
     return index;
 }
 
+bool Arrangement::contains(const ViewPosition& position) const
+{
+    return position[0] < extent(AxisRole::Grid) && position[1] < extent(AxisRole::Channels) &&
+           position[2] < extent(AxisRole::Rows) && position[3] < extent(AxisRole::Columns);
+}
+
+Arrangement Arrangement::between(const ViewCorners& corners) const
+{
+    Arrangement part = *this;
+    for (std::size_t axis = 0; axis < m_shape.size(); ++axis) {
+        if (m_roles[axis] == AxisRole::Fixed)
+            continue;
+        const auto role = static_cast<std::size_t>(m_roles[axis]);
+        const auto [first, last] = std::minmax(corners[0][role], corners[1][role]);
+        part.m_slice[axis].start = m_slice[axis].indexAt(first);
+        part.m_slice[axis].count = last - first + 1;
+    }
+    return part;
+}
+
 bool Arrangement::fits(const Shape& shape) const
 {
     if (shape != m_shape || m_slice.size() != shape.size() || m_roles.size() != shape.size())

@@ -12,6 +12,9 @@ enum class AxisRole : std::uint8_t { Grid, Channels, Rows, Columns, Fixed };
 /// A place in an arranged view: tile, channel, row and column.
 using ViewPosition = std::array<std::uint64_t, 4>;
 
+/// Two opposite corners of a part of an arranged view, which both belong to it.
+using ViewCorners = std::array<ViewPosition, 2>;
+
 /// How a tensor of any rank is laid out on a screen: what each axis is used for, and which part of it is shown.
 class Arrangement {
 public:
@@ -42,6 +45,9 @@ public:
     /// Changes the slice as little as it can to show an element, and says where that is.
     ViewPosition reveal(const Shape& index);
     Shape indexAt(const ViewPosition& position) const;
+    bool contains(const ViewPosition& position) const;
+    /// Shows only that part of what this one does.
+    Arrangement between(const ViewCorners& corners) const;
 
     /// Whether it shows some of a tensor of this shape, and nothing beyond it. One from another process may not.
     bool fits(const Shape& shape) const;

@@ -113,6 +113,11 @@ PictureSpread spreadOf(const std::vector<PicturePtr>& pictures, Pooling pooling)
     spread.robust = {ranked(tail), ranked(values.size() - 1 - tail)};
     if (spread.robust.low == spread.robust.high)
         spread.robust = spread.extent;
+
+    std::erase(values, 0.0);
+    for (double& value : values)
+        value = std::abs(value);
+    spread.smallMagnitude = values.empty() ? 0 : ranked(values.size() / 20);
     return spread;
 }
 

@@ -67,6 +67,8 @@ struct PictureSpread {
     /// The value that extremes are measured from: 0 for signed data, otherwise the mean.
     double centre = 0;
     bool isSigned = false;
+    /// The 5% quantile of the magnitudes other than zero, where a logarithmic scale starts.
+    double smallMagnitude = 0;
 };
 
 PictureSpread spreadOf(const std::vector<PicturePtr>& pictures, Pooling pooling);

@@ -6,7 +6,7 @@
 
 namespace tl {
 
-AxisErrorPlot::AxisErrorPlot(const AxisErrors& errors, QWidget* parent)
+AxisErrorPlot::AxisErrorPlot(const AxisErrors& errors, bool isFirst, QWidget* parent)
     : Chart(tr("Error along axis %1").arg(errors.axis), parent)
 {
     QCPGraph* steps = chart().addGraph();
@@ -27,6 +27,7 @@ AxisErrorPlot::AxisErrorPlot(const AxisErrors& errors, QWidget* parent)
     }
     useWholeTicks(chart().xAxis);
     chart().xAxis->setLabel(tr("Index on axis %1").arg(errors.axis));
+    chart().yAxis->setLabel(isFirst ? tr("Relative error") : QString());
     chart().xAxis->ticker()->setTickCount(4);
     chart().yAxis->ticker()->setTickCount(3);
     chart().xAxis->setRange(-0.5, static_cast<double>(errors.size) - 0.5);

@@ -10,7 +10,8 @@ class AxisErrorPlot final : public Chart {
     Q_OBJECT
 
 public:
-    explicit AxisErrorPlot(const AxisErrors& errors, QWidget* parent = nullptr);
+    /// Only the first of a row says what the height is.
+    AxisErrorPlot(const AxisErrors& errors, bool isFirst, QWidget* parent = nullptr);
 
 protected:
     void restyle() override;

@@ -1,5 +1,7 @@
 #include "views/compare/comparison_map.h"
 
+#include "model/browse/pair_order.h"
+#include "model/browse/tensor_kinds.h"
 #include "model/core/display.h"
 #include "views/compare/error_plot.h"
 #include "views/kit/controls.h"
@@ -7,6 +9,17 @@
 #include "views/plots/grid_map.h"
 
 namespace tl {
+namespace {
+
+LayerGrid gridOfPairs(const Comparison& paired)
+{
+    std::vector<std::string_view> names;
+    if (paired.rule == Rule::Weights)
+        std::ranges::transform(paired.pairs, std::back_inserter(names), &TensorPair::name);
+    return LayerGrid(names);
+}
+
+} // namespace
 
 ComparisonMap::ComparisonMap(QWidget* parent) : QStackedWidget(parent), m_errors(new ErrorPlot), m_changes(new GridMap)
 {
@@ -19,12 +32,12 @@ ComparisonMap::ComparisonMap(QWidget* parent) : QStackedWidget(parent), m_errors
     connect(m_changes, &GridMap::tensorChosen, this, &ComparisonMap::pairChosen);
 }
 
-LayerGrid ComparisonMap::gridOf(const Comparison& paired)
+ComparisonMap::Layout::Layout(const Comparison& paired) : grid(gridOfPairs(paired)), steps(stepStarts(paired)) {}
+
+void ComparisonMap::setLayoutOfPairs(Layout made)
 {
-    std::vector<std::string_view> names;
-    if (paired.rule == Rule::Weights)
-        std::ranges::transform(paired.pairs, std::back_inserter(names), &TensorPair::name);
-    return LayerGrid(names);
+    m_grid = std::move(made.grid);
+    m_errors->setSteps(made.steps);
 }
 
 void ComparisonMap::setComparison(const ComparisonPtr& comparison)
@@ -47,6 +60,7 @@ void ComparisonMap::setComparison(const ComparisonPtr& comparison)
             cell.tone = pair.status == PairStatus::Cast ? Tone::Good : Tone::Muted;
         } else if (pair.plottedError() < HUGE_VAL) {
             cell.value = pair.plottedError();
+            cell.tone = isBookkeeping(*pair.a) ? Tone::Warning : Tone::Plain;
             cell.text = tr("relative change %1").arg(shown(displayNumber(*cell.value, 3)));
         } else if (pair.status != PairStatus::Pending) {
             cell.tone = Tone::Bad;
@@ -54,7 +68,10 @@ void ComparisonMap::setComparison(const ComparisonPtr& comparison)
         }
     }
     m_changes->setCells(m_grid, std::move(cells),
-                        {{Tone::Muted, tr("frozen")}, {Tone::Good, tr("only cast")}, {Tone::Bad, tr("shape or NaN")}});
+                        {{Tone::Muted, tr("frozen")},
+                         {Tone::Good, tr("only cast")},
+                         {Tone::Bad, tr("shape or NaN")},
+                         {Tone::Warning, tr("counter or mask")}});
 }
 
 void ComparisonMap::setCurrentPair(std::size_t position)
@@ -68,7 +85,7 @@ void ComparisonMap::setCurrentPair(std::size_t position)
 
 QSize ComparisonMap::sizeHint() const
 {
-    return {400, currentWidget() == m_changes ? std::min(m_changes->sizeHint().height(), 380) : 210};
+    return {400, currentWidget() == m_changes ? std::min(m_changes->sizeHint().height(), 290) : 200};
 }
 
 } // namespace tl

@@ -16,10 +16,16 @@ class ComparisonMap final : public QStackedWidget {
 public:
     explicit ComparisonMap(QWidget* parent = nullptr);
 
-    /// It walks every pair, so call it off the GUI thread.
-    static LayerGrid gridOf(const Comparison& paired);
+    /// What takes a walk over every pair, and so is made off the GUI thread.
+    struct Layout {
+        explicit Layout(const Comparison& paired);
+
+        LayerGrid grid;
+        std::vector<std::size_t> steps;
+    };
+
     /// For new pairs, before `setComparison`.
-    void setGrid(LayerGrid grid) { m_grid = std::move(grid); }
+    void setLayoutOfPairs(Layout made);
     /// Takes any state of the comparison that the grid is of.
     void setComparison(const ComparisonPtr& comparison);
     void setCurrentPair(std::size_t position);

@@ -23,7 +23,7 @@ ErrorPlot::ErrorPlot(QWidget* parent)
         chart().addGraph()->setLineStyle(graph == 0 ? QCPGraph::lsLine : QCPGraph::lsNone);
     useLogScale(chart().yAxis);
     useWholeTicks(chart().xAxis);
-    chart().xAxis->setLabel(tr("Pair, in execution order"));
+
     chart().yAxis->setLabel(tr("Relative error"));
     m_band->setLayer("grid");
     m_band->setPen(Qt::NoPen);
@@ -58,24 +58,57 @@ void ErrorPlot::setComparison(ComparisonPtr comparison)
     // Zero and infinity get a place just outside the rest.
     range = QCPRange(range.lower / 3, range.upper * 3);
     chart().yAxis->setRange(range.lower / 1.6, range.upper * 1.6);
-    chart().xAxis->setRange(0.4, static_cast<double>(pairs.size()) + 0.6);
+    for (QCPAxis* axis : {chart().xAxis, chart().xAxis2})
+        axis->setRange(0.4, static_cast<double>(pairs.size()) + 0.6);
 
-    for (int graph = 0; graph < chart().graphCount(); ++graph)
-        chart().graph(graph)->data()->clear();
+    std::array<QVector<QCPGraphData>, pointTones.size() + 1> points;
+    std::size_t unmeasured = 0;
     for (std::size_t i = 0; i < pairs.size(); ++i) {
-        if (pairs[i].status == PairStatus::Pending && !pairs[i].metrics)
-            continue;
-        const auto toneGraph = std::ranges::find(pointTones, toneOf(pairs[i].status)) - pointTones.begin() + 1;
-        for (const auto graph : {std::ptrdiff_t{0}, toneGraph})
-            chart()
-                .graph(static_cast<int>(graph))
-                ->addData(static_cast<double>(i + 1), std::clamp(pairs[i].plottedError(), range.lower, range.upper));
+        // NaN breaks the line.
+        const QCPGraphData point(static_cast<double>(i + 1),
+                                 pairs[i].metrics ? std::clamp(pairs[i].plottedError(), range.lower, range.upper)
+                                                  : NAN);
+        points[0].append(point);
+        if (pairs[i].metrics)
+            points[std::ranges::find(pointTones, toneOf(pairs[i].status)) - pointTones.begin() + 1].append(point);
+        else
+            unmeasured += pairs[i].status != PairStatus::Pending ? 1 : 0;
     }
+    for (int graph = 0; graph < chart().graphCount(); ++graph)
+        chart().graph(graph)->data()->set(points[graph], true);
+    chart().xAxis->setLabel(unmeasured == 0 ? tr("Pair, in execution order")
+                                            : tr("Pair, in execution order; %1 could not be measured").arg(unmeasured));
+
     m_band->setVisible(hasBand);
     m_band->topLeft->setCoords(0, tolerance);
     m_bandLabel->setVisible(hasBand);
     m_bandLabel->setText(tr("%1 noise").arg(shown(nameOf(m_comparison->precision))));
     replot();
+}
+
+void ErrorPlot::setSteps(const std::vector<std::size_t>& starts)
+{
+    constexpr std::size_t mostLabels = 8;
+    constexpr std::size_t mostLines = 64;
+    const std::size_t labelStride = starts.size() / (mostLabels + 1) + 1;
+    const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
+    for (std::size_t step = 0; step<starts.size(); step += starts.size()> mostLines ? labelStride : 1)
+        ticker->addTick(static_cast<double>(starts[step]) + 0.5,
+                        step % labelStride == 0 ? tr("Step %1").arg(step + 1) : QString());
+    chart().xAxis2->setTicker(ticker);
+    chart().xAxis2->setVisible(!starts.empty());
+    chart().xAxis2->grid()->setVisible(!starts.empty());
+    chart().xAxis->grid()->setVisible(starts.empty());
+}
+
+QStringList ErrorPlot::stepLabels() const
+{
+    return chart().xAxis2->visible() ? chart().xAxis2->tickVectorLabels() : QStringList();
+}
+
+bool ErrorPlot::hasPoint(std::size_t position) const
+{
+    return !std::isnan(chart().graph(0)->dataMainValue(static_cast<int>(position)));
 }
 
 void ErrorPlot::setCurrentPair(std::size_t position)
@@ -105,6 +138,7 @@ void ErrorPlot::restyle()
             .graph(static_cast<int>(i + 1))
             ->setScatterStyle(QCPScatterStyle(QCPScatterStyle::ssDisc, theme().colorOf(pointTones[i]),
                                               pointTones[i] == Tone::Bad ? 10 : 5));
+    chart().xAxis2->grid()->setPen(QPen(theme().muted, 1, Qt::DotLine));
     m_band->setBrush(translucent(theme().good, 0.12F));
     m_bandLabel->setColor(theme().good);
     m_bandLabel->setFont(font());

@@ -17,8 +17,13 @@ public:
     explicit ErrorPlot(QWidget* parent = nullptr);
 
     void setComparison(ComparisonPtr comparison);
+    /// The position of the first pair of each step.
+    void setSteps(const std::vector<std::size_t>& starts);
     void setCurrentPair(std::size_t position);
     QPointF pointOf(std::size_t position) const;
+    /// False for a pair that has not been measured, or cannot be.
+    bool hasPoint(std::size_t position) const;
+    QStringList stepLabels() const;
 
 signals:
     void pairChosen(int position);

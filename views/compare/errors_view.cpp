@@ -3,13 +3,13 @@
 #include "model/core/display.h"
 #include "views/compare/axis_error_plot.h"
 #include "views/compare/density_plot.h"
+#include "views/kit/column_fitter.h"
 #include "views/kit/controls.h"
 #include "views/kit/message_view.h"
 #include "views/kit/plain_text.h"
 #include "views/kit/roles.h"
 #include "views/plots/histogram_plot.h"
 #include <QGridLayout>
-#include <QLabel>
 #include <QStandardItemModel>
 #include <QTreeView>
 
@@ -25,23 +25,15 @@ ErrorsView::ErrorsView(QWidget* parent)
 {
     useSurface(this);
     m_histogram->setAccessibleName(tr("Histogram of the difference"));
-    const auto heading = [](const QString& text) {
-        QLabel* label = makeHeading(1.0);
-        label->setText(text);
-        return label;
-    };
     auto* content = new QWidget;
     auto* layout = new QGridLayout(content);
-    layout->setContentsMargins(18, 10, 18, 6);
+    layout->setContentsMargins(paneMargin, 6, paneMargin, 0);
     layout->setVerticalSpacing(0);
-    layout->addWidget(heading(tr("Relative error along each axis")), 0, 0, 1, 2);
-    layout->addLayout(m_axes, 1, 0, 1, 2);
-    layout->addWidget(heading(tr("B against A")), 2, 0);
-    layout->addWidget(heading(tr("The difference")), 2, 1);
-    layout->addWidget(m_density, 3, 0);
-    layout->addWidget(m_histogram, 3, 1);
-    layout->addWidget(makeWorstList(), 4, 0, 1, 2);
-    for (const auto& [row, stretch] : {std::pair(1, 4), {3, 5}, {4, 3}})
+    layout->addLayout(m_axes, 0, 0, 1, 2);
+    layout->addWidget(m_density, 1, 0);
+    layout->addWidget(m_histogram, 1, 1);
+    layout->addWidget(makeWorstList(), 2, 0, 1, 2);
+    for (const auto& [row, stretch] : {std::pair(0, 9), {1, 11}, {2, 5}})
         layout->setRowStretch(row, stretch);
     addWidget(m_message);
     addWidget(content);
@@ -52,12 +44,9 @@ QWidget* ErrorsView::makeWorstList()
     m_worstModel->setHorizontalHeaderLabels({tr("Worst elements; click to go there"), "A", "B", "B − A"});
     for (int column = 1; column < 4; ++column)
         m_worstModel->horizontalHeaderItem(column)->setData(alignmentData(true), Qt::TextAlignmentRole);
-    QTreeView* list = makeItemView(tr("Worst elements"), m_worstModel);
-    list->setRootIsDecorated(false);
-    list->setEditTriggers({});
+    QTreeView* list = makeList(tr("Worst elements"), m_worstModel);
     list->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored);
-    const QString number = "-0.000888888888";
-    fitColumns(list, {"", number, number, number});
+    new ColumnFitter(list);
     for (const auto signal : {&QTreeView::clicked, &QTreeView::activated})
         connect(list, signal, this,
                 [this](const QModelIndex& index) { emit elementChosen(m_worst.at(index.row()).index); });
@@ -76,7 +65,7 @@ void ErrorsView::showErrors(const PairProfile& profile, const PairDensity& densi
     while (const std::unique_ptr<QLayoutItem> item{m_axes->takeAt(0)})
         delete item->widget();
     for (const AxisErrors& axis : std::span(profile.axes).last(std::min(profile.axes.size(), mostAxes)))
-        m_axes->addWidget(new AxisErrorPlot(axis), 1);
+        m_axes->addWidget(new AxisErrorPlot(axis, m_axes->count() == 0), 1);
     m_density->setDensity(density);
     m_histogram->reset({differences.edges.front(), differences.edges.back()}, "B − A");
     m_histogram->setHistograms({differences});

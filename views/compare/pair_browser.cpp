@@ -1,5 +1,7 @@
 #include "views/compare/pair_browser.h"
 
+#include "views/kit/column_fitter.h"
+#include "views/kit/commands.h"
 #include "views/kit/controls.h"
 #include "views/models/pair_table_model.h"
 
@@ -16,17 +18,18 @@ PairBrowser::PairBrowser(PairTableModel* model, QWidget* parent)
     m_filter->setToolTip(tr("Every word must match: part of a name or status, a pattern with * or ?,\n"
                             "dtype:bf16 or is:damaged. A leading - excludes.\n"
                             "is:nan and is:inf both find the pairs that differ in a NaN or an infinity."));
-    m_table = makeItemView(tr("Pairs"), model);
-    m_table->setRootIsDecorated(false);
+    m_table = makeList(tr("Pairs"), model);
     m_table->setTextElideMode(Qt::ElideLeft);
     m_table->header()->setSortIndicator(PairTableModel::Position, Qt::AscendingOrder);
     m_table->setSortingEnabled(true);
-    const QString number = "0.0008888";
-    fitColumns(m_table, {QString::number(std::max(model->rowCount(), 99)), "", "downstream 8", number, "Worst row",
-                         number, number, number, "-0.888888"});
-    // The selected pair shows these.
-    for (const int column : {PairTableModel::MaxAbs, PairTableModel::MeanAbs, PairTableModel::Rmse})
-        m_table->hideColumn(column);
+    using Column = PairTableModel::Column;
+    // The selected pair shows the hidden ones.
+    new ColumnFitter(m_table, {.stretching = Column::Name,
+                               .givingWay = {Column::Cosine, Column::WorstRow},
+                               .hidden = {Column::MaxAbs, Column::MeanAbs, Column::Rmse}});
+    markAsSubjectList(m_table);
+    leadDownInto(m_filter, [this] { m_table->setFocus(); });
+
     setFocusProxy(m_table);
 
     layOutPane(this, {m_filter}, m_table);
@@ -39,17 +42,20 @@ PairBrowser::PairBrowser(PairTableModel* model, QWidget* parent)
     });
     connect(model, &PairTableModel::modelReset, this, [this] { m_position.reset(); });
     connect(model, &PairTableModel::layoutChanged, this, [this] {
-        if (m_position && !m_table->currentIndex().isValid())
-            showPosition();
+        if (!m_table->currentIndex().isValid())
+            select(m_position.value_or(0));
     });
 }
 
 void PairBrowser::select(int position)
 {
-    if (position >= m_model->positionCount())
-        return;
-    const bool isNew = std::exchange(m_position, position) != position;
-    showPosition();
+    QModelIndex index = position < m_model->positionCount() ? m_model->indexOf(position) : QModelIndex();
+    if (!index.isValid())
+        index = m_model->index(0, 0);
+    const auto shownPosition = index.isValid() ? std::optional(m_model->positionAt(index)) : std::nullopt;
+    const bool isNew = std::exchange(m_position, shownPosition) != shownPosition;
+    m_table->setCurrentIndex(index);
+    m_table->scrollTo(index, QAbstractItemView::PositionAtCenter);
     if (isNew)
         emit currentChanged();
 }
@@ -59,13 +65,6 @@ void PairBrowser::reveal(int position)
     if (!m_model->indexOf(position).isValid())
         m_filter->clear();
     select(position);
-}
-
-void PairBrowser::showPosition()
-{
-    const QModelIndex index = m_model->indexOf(m_position.value());
-    m_table->setCurrentIndex(index);
-    m_table->scrollTo(index, QAbstractItemView::PositionAtCenter);
 }
 
 void PairBrowser::focusFilter()

@@ -18,8 +18,9 @@ class PairBrowser final : public QWidget {
 public:
     explicit PairBrowser(PairTableModel* model, QWidget* parent = nullptr);
 
-    /// It stays while the filter hides its row.
+    /// Nothing while the filter hides every row.
     std::optional<int> currentPosition() const { return m_position; }
+    /// If the filter hides it, the first row is selected instead.
     void select(int position);
     /// Selects it, and clears the filter if that hides it.
     void reveal(int position);
@@ -31,8 +32,6 @@ signals:
     void currentChanged();
 
 private:
-    void showPosition();
-
     const PairTableModel* m_model;
     std::optional<int> m_position;
     QLineEdit* m_filter;

@@ -1,21 +1,27 @@
 #include "views/compare/pairing_editor.h"
 
 #include "model/core/display.h"
+#include "views/compare/pairing_preview.h"
+#include "views/kit/column_fitter.h"
 #include "views/kit/controls.h"
 #include "views/kit/plain_text.h"
+#include "views/kit/roles.h"
 #include <QCheckBox>
 #include <QComboBox>
 #include <QFormLayout>
-#include <QHeaderView>
 #include <QLabel>
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QPushButton>
-#include <QStringListModel>
-#include <QTreeWidget>
+#include <QScreen>
+#include <QStandardItemModel>
+#include <QTreeView>
 
 namespace tl {
 namespace {
+
+/// What shows may have been cut, or had characters spelled out.
+constexpr int exactNameRole = BarRole + 1;
 
 QStringList withAutomatic(std::span<const std::string_view> names)
 {
@@ -42,7 +48,7 @@ std::optional<double> numberIn(const QLineEdit& field)
 
 QString typedNumber(std::optional<double> number)
 {
-    return number ? QString::number(*number, 'g', QLocale::FloatingPointShortest) : QString();
+    return number ? shown(displayExactNumber(*number)) : QString();
 }
 
 template <class Item, class Text>
@@ -60,6 +66,7 @@ PairingEditor::PairingEditor(QWidget* parent)
     : QDialog(parent),
       m_renames(new QPlainTextEdit),
       m_renameCounts(makeLabel({}, Tone::Muted)),
+      m_roots{makeField(tr("Group of A"), tr("All of A")), makeField(tr("Group of B"), tr("All of B"))},
       m_ignored(makeField(tr("Ignore"), tr("*.rotary_emb*, *.dropout"))),
       m_limits(makeField(tr("Limits"), tr("*.softmax=0.05, lm_head=0.1"))),
       m_mask(makeField(tr("Mask"), tr("A tensor that is 0 at padding, such as attention_mask"))),
@@ -70,7 +77,8 @@ PairingEditor::PairingEditor(QWidget* parent)
       m_precision(makeChoice(tr("Precision"), withAutomatic(precisionNames))),
       m_matchValues(new QCheckBox(tr("Pair whatever is left by shape and nearest values"))),
       m_sameShapes(new QCheckBox(tr("Shapes must be the same, with no axis permuted or dropped"))),
-      m_handPairs(new QTreeWidget),
+      m_preview(new PairingPreview),
+      m_handPairs(new QStandardItemModel(0, 3, this)),
       m_warnings(makeLabel({}, Tone::Warning)),
       m_summary(makeLabel()),
       m_fetch(makeButton(tr("Fetch"))),
@@ -85,15 +93,21 @@ PairingEditor::PairingEditor(QWidget* parent)
     auto* buttons = new QHBoxLayout;
     for (QWidget* part : QList<QWidget*>{m_summary, m_fetch, load, save, cancel, m_apply})
         buttons->addWidget(part, part == m_summary ? 1 : 0);
+    auto* rules = new QVBoxLayout;
+    rules->addLayout(makeRuleForm());
+    rules->addLayout(makeHandPairs(), 1);
+    auto* sides = new QHBoxLayout;
+    sides->setSpacing(20);
+    rules->setSpacing(8);
+    sides->addLayout(rules, 2);
+    sides->addLayout(makePreviewSide(), 3);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(18, 16, 18, 14);
     layout->setSpacing(10);
-    layout->addLayout(makeRuleForm());
-    layout->addLayout(makeHandPairing(), 1);
-    layout->addWidget(m_warnings);
+    layout->addLayout(sides, 1);
     layout->addLayout(buttons);
     m_apply->setDefault(true);
-    resize(860, 720);
+    resize(QSize(1280, 660).boundedTo(screen()->availableSize()));
 
     m_fetch->hide();
     connect(this, &PairingEditor::edited, m_fetch, &QWidget::hide);
@@ -111,93 +125,98 @@ PairingEditor::PairingEditor(QWidget* parent)
         connect(box, &QCheckBox::toggled, this, &PairingEditor::edited);
     for (QComboBox* box : {m_rule, m_precision})
         connect(box, &QComboBox::currentIndexChanged, this, &PairingEditor::edited);
-    for (QLineEdit* field : {m_ignored, m_limits, m_mask, m_atol, m_rtol, m_minPaired})
+    for (QLineEdit* field : {m_roots[0], m_roots[1], m_ignored, m_limits, m_mask, m_atol, m_rtol, m_minPaired})
         connect(field, &QLineEdit::textChanged, this, &PairingEditor::edited);
 }
 
 QLayout* PairingEditor::makeRuleForm()
 {
-    setUpRuleBox(m_renames, tr("Rename rules"), tr("REGEX=TEXT, one to a line:  ^blk\\.(\\d+)=layers.\\1"));
-    auto* renames = new QHBoxLayout;
-    renames->addWidget(m_renames, 3);
-    renames->addWidget(m_renameCounts, 1);
+    setUpRuleBox(m_renames, tr("Rename rules"), tr("REGEX=TEXT, one to a line:\n^blk\\.(\\d+)=layers.\\1"), 5);
     m_renameCounts->setAlignment(Qt::AlignTop);
     m_renameCounts->setContentsMargins(0, 7, 0, 0);
-    auto* judging = new QHBoxLayout;
-    for (QWidget* control : QList<QWidget*>{m_rule, m_atol, m_rtol, new QLabel(tr("  Precision")), m_precision})
-        judging->addWidget(control);
-    judging->addStretch();
+    m_renameCounts->setWordWrap(false);
+    const auto row = [](const QList<QWidget*>& controls) {
+        auto* line = new QHBoxLayout;
+        for (QWidget* control : controls)
+            line->addWidget(control);
+        return line;
+    };
+
     auto* form = new QFormLayout;
-    form->addRow(tr("Rule"), judging);
-    form->addRow(tr("Rename"), renames);
-    for (QLineEdit* field : {m_ignored, m_limits, m_mask})
+    form->addRow(makeHeading(1.0, tr("Pairing")));
+    form->addRow(tr("Groups"), row({m_roots[0], m_roots[1]}));
+    form->addRow(tr("Rename"), inOneLine({m_renames, m_renameCounts}));
+    form->addRow(m_ignored->accessibleName(), m_ignored);
+    form->addRow(m_matchValues);
+    form->addRow(m_sameShapes);
+    form->addRow(makeHeading(1.0, tr("Judging")));
+    form->addRow(tr("Rule"), row({m_rule, m_atol, m_rtol}));
+    form->addRow(tr("Precision"), row({m_precision, new QLabel(m_minPaired->accessibleName()), m_minPaired}));
+    for (QLineEdit* field : {m_limits, m_mask})
         form->addRow(field->accessibleName(), field);
-    form->addRow(QString(" "), m_matchValues);
-    auto* gates = new QHBoxLayout;
-    gates->addWidget(m_minPaired);
-    gates->addWidget(m_sameShapes, 1);
-    form->addRow(m_minPaired->accessibleName(), gates);
     return form;
 }
 
-QLayout* PairingEditor::makeHandPairing()
+QLayout* PairingEditor::makeHandPairs()
 {
-    auto* grid = new QGridLayout;
-    for (const int side : {0, 1}) {
-        const QString title = side == 0 ? tr("Only in A") : tr("Only in B");
-        m_unpaired[side] = new QStringListModel(this);
-        QTreeView* list = m_unpairedLists[side] = makeItemView(title, m_unpaired[side]);
-        list->setHeaderHidden(true);
-        list->setRootIsDecorated(false);
-        list->setEditTriggers({});
-        list->header()->setStretchLastSection(true);
-        grid->addWidget(new QLabel(title), 0, side);
-        grid->addWidget(list, 1, side);
-    }
+    m_handPairs->setHorizontalHeaderLabels({"A", "B", tr("Distance")});
+    QTreeView* list = makeList(tr("Pairs made by hand"), m_handPairs);
+    list->setSelectionMode(QAbstractItemView::ExtendedSelection);
+    new ColumnFitter(list, {.stretching = 1, .neededOnlyIfFilled = {2}});
+    QPushButton* remove = makeButton(tr("Remove pair"), {}, "link");
+    connect(remove, &QPushButton::clicked, this, [this, list] {
+        for (int row = m_handPairs->rowCount() - 1; row >= 0; --row) {
+            if (list->selectionModel()->isRowSelected(row))
+                m_handPairs->removeRow(row);
+        }
+        emit edited();
+    });
+
+    auto* layout = new QVBoxLayout;
+    layout->setSpacing(4);
+    layout->addLayout(inOneLine({makeHeading(1.0, list->accessibleName()), remove}));
+    layout->addWidget(list, 1);
+    return layout;
+}
+
+QLayout* PairingEditor::makePreviewSide()
+{
     QPushButton* pair = makeButton(tr("Pair the two selected"));
     QPushButton* suggest = makeButton(tr("Suggest by value"), tr("Add pairs of one shape whose values are alike"));
-    QPushButton* remove = makeButton(tr("Remove pair"));
-    auto* buttons = new QHBoxLayout;
-    for (QPushButton* button : {pair, suggest, remove})
-        buttons->addWidget(button);
-    buttons->addStretch();
-    m_handPairs->setAccessibleName(tr("Pairs made by hand"));
-    m_handPairs->setHeaderLabels({tr("A, paired by hand"), tr("B"), tr("Distance")});
-    m_handPairs->setRootIsDecorated(false);
-    m_handPairs->setSelectionMode(QAbstractItemView::ExtendedSelection);
-    m_handPairs->header()->setDefaultSectionSize(340);
-    m_handPairs->header()->resizeSection(2, 80);
-    grid->addLayout(buttons, 2, 0, 1, 2);
-    grid->addWidget(m_handPairs, 3, 0, 1, 2);
-
     connect(suggest, &QPushButton::clicked, this, &PairingEditor::suggestionsWanted);
     connect(pair, &QPushButton::clicked, this, [this] {
-        const int a = m_unpairedLists[0]->currentIndex().row();
-        const int b = m_unpairedLists[1]->currentIndex().row();
-        if (a < 0 || b < 0) {
+        const auto [a, b] = m_preview->selectedTensors();
+        if (a == nullptr || b == nullptr) {
             m_summary->setText(tr("Select a tensor in each list first."));
             return;
         }
-        addHandPair(m_unpairedNames[0][a], m_unpairedNames[1][b], {});
+        addHandPair(a->name, b->name, {});
         emit edited();
     });
-    connect(remove, &QPushButton::clicked, this, [this] {
-        qDeleteAll(m_handPairs->selectedItems());
-        emit edited();
-    });
-    return grid;
+
+    auto* layout = new QVBoxLayout;
+    layout->setSpacing(8);
+    layout->addWidget(makeHeading(1.0, tr("What these rules give")));
+    layout->addWidget(m_preview, 1);
+    layout->addWidget(m_warnings);
+    layout->addLayout(inOneLine({new QWidget, suggest, pair}));
+    return layout;
 }
 
 void PairingEditor::addHandPair(const std::string& a, const std::string& b, const QString& remark)
 {
-    auto* item = new QTreeWidgetItem(m_handPairs, {shown(a), shown(b), remark});
-    item->setData(0, Qt::UserRole, QString::fromStdString(a));
-    item->setData(1, Qt::UserRole, QString::fromStdString(b));
+    const QList<QStandardItem*> cells{new QStandardItem(shown(a)), new QStandardItem(shown(b)),
+                                      new QStandardItem(remark)};
+    cells[0]->setData(QString::fromStdString(a), exactNameRole);
+    cells[1]->setData(QString::fromStdString(b), exactNameRole);
+    m_handPairs->appendRow(cells);
 }
 
 void PairingEditor::setOptions(const CompareOptions& options)
 {
     m_base = options;
+    m_roots[0]->setText(QString::fromStdString(options.rootA));
+    m_roots[1]->setText(QString::fromStdString(options.rootB));
     m_rule->setCurrentIndex(options.rule ? static_cast<int>(*options.rule) + 1 : 0);
     m_precision->setCurrentIndex(options.precision ? static_cast<int>(*options.precision) + 1 : 0);
     m_atol->setText(typedNumber(options.atol));
@@ -209,7 +228,7 @@ void PairingEditor::setOptions(const CompareOptions& options)
     m_limits->setText(joinedTexts(options.limits, &ErrorLimit::text, ", "));
     m_mask->setText(QString::fromStdString(options.mask));
     m_matchValues->setChecked(options.matchValues);
-    m_handPairs->clear();
+    m_handPairs->setRowCount(0);
     for (const auto& [a, b] : options.manualPairs)
         addHandPair(a, b, {});
     emit edited();
@@ -222,8 +241,8 @@ CompareOptions PairingEditor::options() const
                            .atol = numberIn(*m_atol),
                            .rtol = numberIn(*m_rtol),
                            .mask = m_mask->text().trimmed().toStdString(),
-                           .rootA = m_base.rootA,
-                           .rootB = m_base.rootB,
+                           .rootA = m_roots[0]->text().trimmed().toStdString(),
+                           .rootB = m_roots[1]->text().trimmed().toStdString(),
                            .selection = {m_base.selection.include, partsOf(m_ignored->text(), ',')},
                            .matchValues = m_matchValues->isChecked(),
                            .minPaired = numberIn(*m_minPaired),
@@ -233,9 +252,9 @@ CompareOptions PairingEditor::options() const
         options.renames.push_back(RenameRule::parse(rule));
     for (const std::string& limit : partsOf(m_limits->text(), ','))
         options.limits.push_back(ErrorLimit::parse(limit));
-    for (int row = 0; row < m_handPairs->topLevelItemCount(); ++row) {
-        const auto nameIn = [item = m_handPairs->topLevelItem(row)](int column) {
-            return item->data(column, Qt::UserRole).toString().toStdString();
+    for (int row = 0; row < m_handPairs->rowCount(); ++row) {
+        const auto nameIn = [&](int column) {
+            return m_handPairs->item(row, column)->data(exactNameRole).toString().toStdString();
         };
         options.manualPairs.emplace_back(nameIn(0), nameIn(1));
     }
@@ -243,19 +262,14 @@ CompareOptions PairingEditor::options() const
     return options;
 }
 
-void PairingEditor::showPreview(const Comparison& paired, const std::vector<std::size_t>& renamedCounts)
+void PairingEditor::showPreview(const ComparisonPtr& previewed, const std::vector<std::size_t>& renamedCounts)
 {
     m_renameCounts->setText(
         joinedTexts(renamedCounts, [](std::size_t count) { return "changes " + counted(count, "name"); }, "\n"));
-    for (const int side : {0, 1}) {
-        QStringList lines;
-        m_unpairedNames[side].clear();
-        for (const Tensor* tensor : side == 0 ? paired.onlyA : paired.onlyB) {
-            m_unpairedNames[side].push_back(tensor->name);
-            lines.append(shown(tensor->name + "   " + displayList(tensor->shape)));
-        }
-        m_unpaired[side]->setStringList(lines);
-    }
+    m_preview->setEnabled(true);
+    m_preview->showPairing(previewed);
+    const Comparison& paired = *previewed;
+
     constexpr std::size_t mostWarnings = 4;
     QStringList warnings;
     for (const std::string& warning : std::span(paired.warnings).first(std::min(paired.warnings.size(), mostWarnings)))
@@ -263,6 +277,7 @@ void PairingEditor::showPreview(const Comparison& paired, const std::vector<std:
     if (paired.warnings.size() > mostWarnings)
         warnings.append(shown("And " + counted(paired.warnings.size() - mostWarnings, "more warning") + "."));
     m_warnings->setText(warnings.join('\n'));
+    m_warnings->setVisible(!warnings.isEmpty());
     setTone(m_summary, Tone::Plain);
     m_summary->setText(tr("%1; %2 only in A, %3 only in B")
                            .arg(shown(counted(paired.pairs.size(), "pair")))
@@ -299,6 +314,7 @@ void PairingEditor::offerFetch(const QString& text, std::function<void()> fetch)
 
 void PairingEditor::showError(const QString& text)
 {
+    m_preview->setEnabled(false);
     setTone(m_summary, Tone::Bad);
     m_summary->setText(text);
     m_apply->setEnabled(false);

@@ -10,11 +10,11 @@ class QLabel;
 class QLineEdit;
 class QPlainTextEdit;
 class QPushButton;
-class QStringListModel;
-class QTreeView;
-class QTreeWidget;
+class QStandardItemModel;
 
 namespace tl {
+
+class PairingPreview;
 
 /// Edits how a comparison pairs and judges, and shows what the rules would do as they are typed.
 class PairingEditor final : public QDialog {
@@ -28,7 +28,7 @@ public:
     CompareOptions options() const;
 
     /// `renamedCounts` has the number of names that each rename rule changes.
-    void showPreview(const Comparison& paired, const std::vector<std::size_t>& renamedCounts);
+    void showPreview(const ComparisonPtr& previewed, const std::vector<std::size_t>& renamedCounts);
     void showSuggestions(const ValueMatching& matching);
     void showError(const QString& text);
     /// With a button that calls `fetch`.
@@ -42,13 +42,15 @@ signals:
 
 private:
     QLayout* makeRuleForm();
-    QLayout* makeHandPairing();
+    QLayout* makeHandPairs();
+    QLayout* makePreviewSide();
     void addHandPair(const std::string& a, const std::string& b, const QString& remark);
 
     /// Holds what has no control here.
     CompareOptions m_base;
     QPlainTextEdit* m_renames;
     QLabel* m_renameCounts;
+    std::array<QLineEdit*, 2> m_roots;
     QLineEdit* m_ignored;
     QLineEdit* m_limits;
     QLineEdit* m_mask;
@@ -59,10 +61,8 @@ private:
     QComboBox* m_precision;
     QCheckBox* m_matchValues;
     QCheckBox* m_sameShapes;
-    std::array<QStringListModel*, 2> m_unpaired{};
-    std::array<std::vector<std::string>, 2> m_unpairedNames;
-    std::array<QTreeView*, 2> m_unpairedLists{};
-    QTreeWidget* m_handPairs;
+    PairingPreview* m_preview;
+    QStandardItemModel* m_handPairs;
     QLabel* m_warnings;
     QLabel* m_summary;
     QPushButton* m_fetch;

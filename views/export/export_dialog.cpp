@@ -2,6 +2,7 @@
 
 #include "model/core/display.h"
 #include "model/core/text.h"
+#include "views/kit/column_fitter.h"
 #include "views/kit/controls.h"
 #include "views/kit/plain_text.h"
 #include "views/kit/roles.h"
@@ -88,9 +89,8 @@ ExportDialog::ExportDialog(const QStringList& scopes, const QString& output, QWi
     m_output->setText(output);
     m_command->setReadOnly(true);
     m_warningText->setAccessibleName(tr("Export warnings"));
-    QTreeView* list = makeItemView(tr("Tensors to be written"), m_preview);
-    list->setRootIsDecorated(false);
-    fitColumns(list, {"", "F8_E4M3", "[8, 8, 8888, 8888]", "888.8 MiB", QString(32, '8')});
+    QTreeView* list = makeList(tr("Tensors to be written"), m_preview);
+    new ColumnFitter(list, {.neededOnlyIfFilled = {4}});
     QPushButton* copy = makeButton(tr("Copy"), tr("Copy the command that does the same"));
     QPushButton* cancel = makeButton(tr("Cancel"));
 
@@ -104,7 +104,7 @@ ExportDialog::ExportDialog(const QStringList& scopes, const QString& output, QWi
     layout->addLayout(inOneLine({m_command, copy, cancel, m_export}));
     m_export->setDefault(true);
     m_export->setEnabled(false);
-    resize(900, 700);
+    resize(900, 660);
 
     connect(copy, &QPushButton::clicked, this, [this] { QGuiApplication::clipboard()->setText(m_commandLine); });
     connect(cancel, &QPushButton::clicked, this, &QDialog::reject);

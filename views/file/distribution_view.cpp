@@ -3,6 +3,7 @@
 #include "model/core/display.h"
 #include "views/kit/controls.h"
 #include "views/kit/figure_grid.h"
+#include "views/kit/line_label.h"
 #include "views/kit/message_view.h"
 #include "views/kit/plain_text.h"
 #include "views/plots/histogram_plot.h"
@@ -12,35 +13,85 @@
 #include <QPushButton>
 #include <QStackedLayout>
 
+#include <QEvent>
+#include <QScrollArea>
 #include <numeric>
 
 namespace tl {
+namespace {
 
-DistributionView::DistributionView(QWidget* parent)
+/// As wide as its content, which scrolls where the window is too low for it.
+class SideColumn final : public QScrollArea {
+public:
+    SideColumn()
+    {
+        setFrameShape(NoFrame);
+        setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+        setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Ignored);
+        setFocusPolicy(Qt::NoFocus);
+        setWidgetResizable(true);
+        setWidget(new QWidget);
+        useSurface(widget());
+    }
+
+    QSize sizeHint() const override { return widget()->minimumSizeHint(); }
+
+protected:
+    bool viewportEvent(QEvent* event) override
+    {
+        if (event->type() == QEvent::LayoutRequest)
+            updateGeometry();
+        return QScrollArea::viewportEvent(event);
+    }
+};
+
+} // namespace
+
+DistributionView::DistributionView(Form form, QWidget* parent)
     : QWidget(parent),
-
+      m_form(form),
       m_plot(new HistogramPlot),
-      m_readout(makeLabel({}, Tone::Muted)),
-      m_bulkButton(makeButton(tr("Bulk"), tr("Zoom to the values between the 0.1% and 99.9% quantiles"))),
+      m_readout(new LineLabel(Tone::Muted, Qt::ElideRight)),
       m_message(new MessageView),
-      m_stack(new QStackedLayout),
-      m_layout(new QVBoxLayout(this))
+      m_stack(new QStackedLayout)
 {
     useSurface(this);
     m_readout->setAccessibleName(tr("Histogram read-out"));
-
-    m_layout->setContentsMargins(18, 4, 18, 14);
-    m_layout->setSpacing(4);
-
-    m_layout->addLayout(m_stack, 1);
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins(form == Form::Whole ? QMargins(paneMargin, 6, 0, 4) : QMargins());
+    layout->addLayout(m_stack, 1);
     m_stack->addWidget(m_message);
     m_stack->addWidget(makeChart());
     connect(m_plot, &HistogramPlot::binHovered, this, &DistributionView::describeBin);
+    if (form == Form::PlotAlone)
+        return;
+
+    auto* column = new SideColumn;
+    column->setAccessibleName(tr("Figures"));
+    m_figures = new QVBoxLayout(column->widget());
+    m_figures->setContentsMargins(8, 6, paneMargin, 0);
+    m_figures->setSpacing(12);
+    m_figures->addStretch();
+    layout->addWidget(column);
 }
 
 QWidget* DistributionView::makeChart()
 {
+    auto* chart = new QWidget;
+    auto* layout = new QVBoxLayout(chart);
+    layout->setContentsMargins({});
+    layout->setSpacing(2);
+    if (m_form == Form::Whole)
+        layout->addLayout(makeControls());
+    layout->addWidget(m_plot, 1);
+    layout->addWidget(m_readout);
+    return chart;
+}
+
+QLayout* DistributionView::makeControls()
+{
     QPushButton* all = makeButton(tr("All"), tr("Show the whole range (F, or double-click)"));
+    m_bulkButton = makeButton(tr("Bulk"), tr("Zoom to the values between the 0.1% and 99.9% quantiles"));
     QPushButton* log =
         makeButton(tr("Log counts"), tr("Use a logarithmic count axis, which keeps rare values visible"));
     log->setCheckable(true);
@@ -50,23 +101,19 @@ QWidget* DistributionView::makeChart()
     connect(m_bulkButton, &QPushButton::clicked, this,
             [this] { m_plot->zoomTo(m_bulk.value_or(m_plot->visibleRange())); });
 
-    m_readout->setWordWrap(false);
     auto* controls = new QHBoxLayout;
-    controls->addWidget(m_readout, 1);
+
     for (QPushButton* button : {all, m_bulkButton, log})
         controls->addWidget(button);
-    auto* chart = new QWidget;
-    auto* layout = new QVBoxLayout(chart);
-    layout->setContentsMargins(0, 6, 0, 0);
-    layout->addLayout(controls);
-    layout->addWidget(m_plot, 1);
-    return chart;
+    controls->addStretch();
+    controls->setSpacing(6);
+    return controls;
 }
 
 FigureGrid* DistributionView::addFigures(const QString& title)
 {
     auto* grid = new FigureGrid(title);
-    m_layout->addWidget(grid);
+    m_figures->insertWidget(m_figures->count() - 1, grid);
     return grid;
 }
 
@@ -88,7 +135,8 @@ void DistributionView::showHistograms(std::vector<Histogram> histograms, std::ui
 void DistributionView::setBulk(std::optional<ValueRange> bulk)
 {
     m_bulk = bulk;
-    m_bulkButton->setEnabled(bulk.has_value());
+    if (m_bulkButton != nullptr)
+        m_bulkButton->setEnabled(bulk.has_value());
 }
 
 void DistributionView::describeBin(int bin)
@@ -99,8 +147,8 @@ void DistributionView::describeBin(int bin)
         std::uint64_t outside = m_finiteCount;
         for (const Histogram& histogram : histograms)
             outside -= std::reduce(histogram.counts.begin(), histogram.counts.end());
-        m_readout->setText(outside == 0 ? tr("Scroll or Shift-drag to zoom, drag to pan")
-                                        : tr("%1 out of view").arg(shown(counted(outside, "value"))));
+        const QString hint = m_form == Form::Whole ? tr("Scroll or Shift-drag to zoom, drag to pan") : QString(" ");
+        m_readout->setText(outside == 0 ? hint : tr("%1 out of view").arg(shown(counted(outside, "value"))));
         return;
     }
     const double low = histograms[0].edges[bin];

@@ -16,12 +16,17 @@ class HistogramPlot;
 class MessageView;
 enum class Tone : std::uint8_t;
 
-/// The pane for a tensor or a pair: a histogram with its controls and read-out, and rows of figures.
+/// The pane for a tensor or a pair: a histogram with its controls and read-out, and figures beside it.
 class DistributionView final : public QWidget {
     Q_OBJECT
 
 public:
-    explicit DistributionView(QWidget* parent = nullptr);
+    /// The plot alone has no buttons and takes no figures.
+    enum class Form : std::uint8_t { Whole, PlotAlone };
+
+    explicit DistributionView(Form form = Form::Whole, QWidget* parent = nullptr);
+
+    Form form() const { return m_form; }
 
     FigureGrid* addFigures(const QString& title);
 
@@ -36,14 +41,16 @@ public:
 
 private:
     QWidget* makeChart();
+    QLayout* makeControls();
     void describeBin(int bin);
 
+    Form m_form;
     HistogramPlot* m_plot;
     QLabel* m_readout;
-    QPushButton* m_bulkButton;
+    QPushButton* m_bulkButton = nullptr;
     MessageView* m_message;
     QStackedLayout* m_stack;
-    QVBoxLayout* m_layout;
+    QVBoxLayout* m_figures = nullptr;
     std::optional<ValueRange> m_bulk;
     std::uint64_t m_finiteCount = 0;
 };

@@ -1,6 +1,8 @@
 #include "views/file/group_view.h"
 
+#include "model/browse/tensor_kinds.h"
 #include "model/core/display.h"
+#include "views/kit/column_fitter.h"
 #include "views/kit/controls.h"
 #include "views/kit/figures.h"
 #include "views/kit/plain_text.h"
@@ -60,7 +62,12 @@ GridCell cellOf(const Tensor& tensor, const Digest* digest, Statistic statistic)
                 .text = digest == nullptr ? GroupView::tr("not scanned yet") : GroupView::tr("no values")};
     const std::uint64_t faults = digest->summary->nan + digest->summary->inf();
     const auto value = valueOf(statistic, *digest->summary);
-    return {value, faults != 0 && statistic != Statistic::NonFinite ? Tone::Bad : Tone::Plain, tensor.name,
+    Tone tone = Tone::Plain;
+    if (statistic != Statistic::NonFinite && faults != 0)
+        tone = Tone::Bad;
+    else if (statistic != Statistic::NonFinite && isBookkeeping(tensor))
+        tone = Tone::Warning;
+    return {value, tone, tensor.name,
             shown((value ? displayNumber(*value) : "no finite value") +
                   (faults != 0 ? ", " + groupDigits(faults) + " not finite" : ""))};
 }
@@ -69,7 +76,7 @@ GridCell cellOf(const Tensor& tensor, const Digest* digest, Statistic statistic)
 
 GroupView::GroupView(QWidget* parent)
     : QWidget(parent),
-      m_totals(new FigureGrid(tr("Totals"), FigureGrid::Heading::Hidden)),
+      m_totals(new FigureGrid(tr("Totals"), FigureGrid::Form::Row)),
       m_stack(new QStackedWidget),
       m_members(new QStandardItemModel(this)),
       m_statistic(makeChoice(tr("Statistic"), {tr("Std"), tr("Max abs"), tr("Zeros, in %"), tr("NaN and Inf")})),
@@ -81,7 +88,7 @@ GroupView::GroupView(QWidget* parent)
     m_stack->addWidget(makeMemberList());
     m_stack->addWidget(makeLayerPage());
     auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(18, 4, 18, 10);
+    layout->setContentsMargins(paneMargin, 8, paneMargin, 4);
     layout->setSpacing(2);
     layout->addWidget(m_totals);
 
@@ -100,18 +107,15 @@ QWidget* GroupView::makeMemberList()
     m_members->setHorizontalHeaderLabels({tr("Largest members"), tr("Size"), tr("Share")});
     for (const int column : {1, 2})
         m_members->horizontalHeaderItem(column)->setData(alignmentData(true), Qt::TextAlignmentRole);
-    QTreeView* members = makeItemView(tr("Largest members"), m_members);
-    members->setRootIsDecorated(false);
+    QTreeView* members = makeList(tr("Largest members"), m_members);
     members->setSelectionMode(QAbstractItemView::NoSelection);
-    members->setEditTriggers({});
-    fitColumns(members, {"", "888.8 MiB", QString(30, '8')});
+    new ColumnFitter(members, {.stretching = 2});
     return members;
 }
 
 QWidget* GroupView::makeLayerPage()
 {
-    QLabel* title = makeHeading(1.0);
-    title->setText(tr("Modules by layer"));
+    QLabel* title = makeHeading(1.0, tr("Modules by layer"));
     m_ridgeTitle->setToolTip(tr("Click a module's name above to see its distributions"));
     auto* page = new QWidget;
     auto* layout = new QGridLayout(page);
@@ -124,7 +128,7 @@ QWidget* GroupView::makeLayerPage()
     layout->addWidget(m_ridges, 3, 0, 1, 2);
     layout->setColumnStretch(0, 1);
     layout->setRowStretch(3, 1);
-    m_ridges->setMinimumHeight(170);
+    m_ridges->setMinimumHeight(150);
     return page;
 }
 
@@ -179,13 +183,15 @@ void GroupView::showCells()
         // Experts share a cell, which shows the one that stands out.
         const auto rank = [&](std::size_t member) {
             const Digest* digest = m_model->digestOf(m_tensors[member]);
-            const Summary summary = digest != nullptr ? digest->summary.value_or(Summary{}) : Summary{};
+            static const Summary unknown;
+            const Summary& summary = digest != nullptr && digest->summary ? *digest->summary : unknown;
             return std::pair(summary.nan + summary.inf() != 0, valueOf(statistic, summary));
         };
-        const Tensor* tensor = m_tensors[std::ranges::max(members, {}, rank)];
+        const Tensor* tensor = m_tensors[*std::ranges::max_element(members, {}, rank)];
         cells[place] = cellOf(*tensor, m_model->digestOf(tensor), statistic);
     }
-    m_map->setCells(m_grid, std::move(cells), {{Tone::Bad, tr("NaN or Inf")}});
+    m_map->setCells(m_grid, std::move(cells),
+                    {{Tone::Bad, tr("NaN or Inf")}, {Tone::Warning, tr("counter, mask or random state")}});
 }
 
 void GroupView::chooseRidges()
@@ -199,7 +205,7 @@ void GroupView::chooseRidges()
             m_tensors[members.front()]->unavailable.empty() && m_ridgeTensors.size() < mostRidges) {
             m_ridgeTensors.push_back(m_tensors[members.front()]);
             m_ridgeLabels.append(layers[static_cast<int>(place.second)]);
-            m_ridgeTitle->setText(tr("%1 across layers ").arg(shown(m_grid.modules[place.first])));
+            m_ridgeTitle->setText(tr("%1 across layers").arg(shown(m_grid.modules[place.first])));
         }
     }
     m_ridges->setRidges({}, {});
@@ -215,6 +221,7 @@ void GroupView::showRidges(const std::vector<Histogram>& histograms)
 void GroupView::refresh()
 {
     const TensorRow row = m_model->rowAt(m_group);
+    m_totals->setVisible(row.rollup.totals.tensors != 0);
     m_totals->setFigures(m_dtypeSizes + QList{faultFigure(tr("NaN found"), row.rollup.nan, Tone::Bad),
                                               faultFigure(tr("Inf found"), row.rollup.inf, Tone::Warning),
                                               faultFigure(tr("Unreadable"), row.rollup.unreadable, Tone::Bad)});

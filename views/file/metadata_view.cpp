@@ -1,5 +1,6 @@
 #include "views/file/metadata_view.h"
 
+#include "views/kit/column_fitter.h"
 #include "views/kit/controls.h"
 #include "views/models/metadata_model.h"
 
@@ -22,13 +23,14 @@ MetadataView::MetadataView(MetadataModel* model, QWidget* parent)
     proxy->setRecursiveFilteringEnabled(true);
     m_tree = makeItemView(tr("Metadata"), proxy);
     m_tree->setTextElideMode(Qt::ElideRight);
-    fitColumns(m_tree, {QString(36, '8'), ""});
+    new ColumnFitter(m_tree, {.stretching = MetadataModel::Value});
+    leadDownInto(m_search, [this] { m_tree->setFocus(); });
 
     auto* fullText = new QPlainTextEdit;
     fullText->setAccessibleName(tr("Selected value"));
     fullText->setPlaceholderText(tr("Select a row to read or copy its whole value."));
     fullText->setReadOnly(true);
-    fullText->setFixedHeight(7 * fontMetrics().lineSpacing());
+    fullText->setFixedHeight(5 * fontMetrics().lineSpacing());
 
     layOutPane(this, {m_search}, m_tree)->addWidget(fullText);
 

@@ -1,5 +1,6 @@
 #include "views/file/problems_view.h"
 
+#include "views/kit/column_fitter.h"
 #include "views/kit/controls.h"
 #include "views/kit/message_view.h"
 #include "views/models/problem_model.h"
@@ -12,17 +13,13 @@ namespace tl {
 ProblemsView::ProblemsView(ProblemModel* model, QWidget* parent)
     : QWidget(parent), m_message(new MessageView), m_stack(new QStackedLayout(this))
 {
-    QTreeView* list = makeItemView(tr("Problems"), model);
-    list->setRootIsDecorated(false);
-    fitColumns(list, {"", "unreadable 8", "888,888,888", "[8, 888, 8888, 8888]"});
+    QTreeView* list = makeList(tr("Problems"), model);
+    // Any row but a finding is a sentence, which needs all the width that there is.
+    new ColumnFitter(list, {.neededOnlyIfFilled = {ProblemModel::Count, ProblemModel::FirstIndex}});
     m_stack->addWidget(m_message);
     m_stack->addWidget(list);
-    connect(model, &ProblemModel::modelReset, this, [this, model, list] {
-        m_stack->setCurrentIndex(model->rowCount() == 0 ? 0 : 1);
-        // Any row but a finding is a sentence, which needs all the width that there is.
-        for (const int column : {ProblemModel::Count, ProblemModel::FirstIndex})
-            list->setColumnHidden(column, !model->hasFindings());
-    });
+    connect(model, &ProblemModel::modelReset, this,
+            [this, model] { m_stack->setCurrentIndex(model->rowCount() == 0 ? 0 : 1); });
     list->setToolTip(tr("Double-click a NaN or an infinity to see it among its neighbours"));
     connect(list, &QTreeView::activated, this, [this, model](const QModelIndex& index) {
         if (const Finding* finding = model->findingAt(index.row()); finding != nullptr && finding->firstIndex) {

@@ -1,12 +1,12 @@
 #include "views/file/tensor_browser.h"
 
+#include "views/kit/commands.h"
 #include "views/kit/controls.h"
 #include "views/kit/message_view.h"
 #include "views/models/tensor_tree_model.h"
 
 #include <QHeaderView>
 #include <QLineEdit>
-#include <QMenu>
 #include <QPushButton>
 #include <QStackedWidget>
 #include <QTreeView>
@@ -15,6 +15,8 @@ namespace tl {
 namespace {
 
 constexpr std::uint64_t tensorsShownAtFirst = 24;
+/// Laying out more would hold up the window.
+constexpr std::uint64_t mostRowsOpenedAtOnce = 3000;
 
 } // namespace
 
@@ -28,6 +30,7 @@ TensorBrowser::TensorBrowser(TensorTreeModel* model, QWidget* parent)
       m_stack(new QStackedWidget)
 {
     setFocusProxy(m_tree);
+    markAsSubjectList(m_tree);
     m_filter->setToolTip(tr("Every word must match: part of a name, a pattern with * or ?,\n"
                             "dtype:bf16, is:nan, is:inf or is:damaged. A leading - excludes."));
     m_flat->setCheckable(true);
@@ -39,11 +42,7 @@ TensorBrowser::TensorBrowser(TensorTreeModel* model, QWidget* parent)
 
     connect(m_filter, &QLineEdit::textChanged, this,
             [this](const QString& text) { m_model->setFilter(TensorFilter(text.toStdString())); });
-    connect(m_filter, &QLineEdit::returnPressed, this, [this] {
-        if (!current().isValid())
-            selectFirstTensor();
-        m_tree->setFocus();
-    });
+    leadDownInto(m_filter, [this] { m_tree->setFocus(); });
     connect(m_flat, &QPushButton::toggled, this, [this](bool isFlat) {
         m_tree->setRootIsDecorated(!isFlat);
         m_model->setFlat(isFlat);
@@ -57,24 +56,24 @@ void TensorBrowser::setUpTree()
 {
     using namespace tensorColumns;
     m_tree->setSelectionMode(QAbstractItemView::ExtendedSelection);
-    m_tree->header()->setSortIndicator(Name, Qt::AscendingOrder);
+    // A third click on a title goes back to a dump's recorded order.
+    const bool isDump = m_model->document()->isDump;
+    m_tree->header()->setSortIndicatorClearable(isDump);
+    m_tree->header()->setSortIndicator(isDump ? TensorTreeModel::usualOrder : Name, Qt::AscendingOrder);
     m_tree->setSortingEnabled(true);
 
-    const bool hasLongDtypes = std::ranges::any_of(m_model->document()->checkpoint->tensors, [](const Tensor& tensor) {
-        return info(tensor.dtype).name.size() > 4;
-    });
-    const QString number = "-8.88e-08";
-    fitColumns(m_tree, {"", hasLongDtypes ? "F8_E4M3F" : "Dtype", "[8, 8, 8888, 8888]", "Params", "888.8 MiB",
-                        "88888888", "888 K NaN", number, "0.000888", "0.000888", number, number, "<0.01%"});
-    setHiddenColumns({Mean, Min, Max, Zeros});
-    m_tree->header()->setContextMenuPolicy(Qt::CustomContextMenu);
-    connect(m_tree->header(), &QWidget::customContextMenuRequested, this, &TensorBrowser::showColumnMenu);
+    m_columns = new ColumnFitter(m_tree, {.givingWay = {Parameters, Size, Std, MaxAbs, Spread, DataType, Dimensions},
+                                          .neededOnlyIfFilled = {Flags},
+                                          .hidden = {Mean, Min, Max, Zeros}});
+    addCommand(m_tree, tr("Expand the whole group"), {}, [this] { expandCurrentGroup(); });
+    addCommand(m_tree, tr("Collapse all groups"), {}, [this] { m_tree->collapseAll(); });
 
     connect(m_tree->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& index) {
         if (index.isValid() &&
             std::exchange(m_currentNode, TensorTreeModel::nodeAt(index)) != TensorTreeModel::nodeAt(index))
             emit currentChanged();
     });
+    connect(m_tree->selectionModel(), &QItemSelectionModel::selectionChanged, this, &TensorBrowser::selectionChanged);
     connect(m_tree, &QTreeView::expanded, this, [this](const QModelIndex& index) {
         if (m_filter->text().isEmpty())
             m_openGroups.insert(TensorTreeModel::nodeAt(index));
@@ -90,7 +89,8 @@ TensorBrowser::State TensorBrowser::state() const
                 m_flat->isChecked(),
                 std::string(names[m_currentNode].path),
                 {},
-                m_tree->header()->saveState()};
+                m_tree->header()->saveState(),
+                m_columns->choices()};
     for (const std::uint32_t node : m_openGroups)
         state.openGroups.emplace_back(names[node].path);
     return state;
@@ -102,26 +102,11 @@ void TensorBrowser::restore(const State& state)
     m_openGroups = names.findAll(state.openGroups);
     m_currentNode = names.find(state.current).value_or(NameTree::root);
     m_tree->header()->restoreState(state.columns);
+    m_columns->setChoices(state.columnChoices);
     m_flat->setChecked(state.isFlat);
     m_filter->setText(state.filter);
     m_model->setFilter(TensorFilter(state.filter.toStdString()));
     m_model->sort(m_tree->header()->sortIndicatorSection(), m_tree->header()->sortIndicatorOrder());
-}
-
-QList<int> TensorBrowser::hiddenColumns() const
-{
-    QList<int> columns;
-    for (int column = 0; column < tensorColumns::Count; ++column) {
-        if (m_tree->isColumnHidden(column))
-            columns.append(column);
-    }
-    return columns;
-}
-
-void TensorBrowser::setHiddenColumns(const QList<int>& columns)
-{
-    for (int column = tensorColumns::Name + 1; column < tensorColumns::Count; ++column)
-        m_tree->setColumnHidden(column, columns.contains(column));
 }
 
 QModelIndex TensorBrowser::current() const
@@ -142,7 +127,7 @@ bool TensorBrowser::select(std::string_view path)
 void TensorBrowser::selectFirstTensor()
 {
     QModelIndex index = m_model->index(0, 0);
-    while (index.isValid() && m_model->rowAt(index).tensor == nullptr)
+    while (index.isValid() && !m_model->isMatchingTensor(index))
         index = m_model->index(0, 0, index);
     makeCurrent(index);
 }
@@ -158,26 +143,35 @@ TensorList TensorBrowser::selectedTensors() const
     return m_model->tensorsAt(rows.isEmpty() ? QModelIndexList{QModelIndex()} : rows);
 }
 
+TensorList TensorBrowser::pointedTensors() const
+{
+    const QItemSelection selection = m_tree->selectionModel()->selection();
+    QSet<QModelIndex> rows;
+    for (const QItemSelectionRange& range : selection) {
+        for (int row = range.top(); row <= range.bottom() && rows.size() <= 2; ++row)
+            rows.insert(m_model->index(row, 0, range.parent()));
+    }
+    TensorList tensors;
+    for (const QModelIndex& row : rows.size() == 2 ? rows : QSet{current()}) {
+        if (const Tensor* tensor = m_model->rowAt(row).tensor)
+            tensors.push_back(tensor);
+    }
+    std::ranges::sort(tensors);
+    return tensors;
+}
+
 void TensorBrowser::focusFilter()
 {
     m_filter->setFocus();
     m_filter->selectAll();
 }
 
-void TensorBrowser::showColumnMenu(const QPoint& position)
+void TensorBrowser::expandCurrentGroup()
 {
-    auto* menu = new QMenu(this);
-    menu->setAttribute(Qt::WA_DeleteOnClose);
-    for (int column = tensorColumns::Name + 1; column < tensorColumns::Count; ++column) {
-        QAction* action = menu->addAction(tensorColumns::header(column, Qt::DisplayRole).toString());
-        action->setCheckable(true);
-        action->setChecked(!m_tree->isColumnHidden(column));
-        connect(action, &QAction::toggled, this, [this, column](bool isShown) {
-            m_tree->setColumnHidden(column, !isShown);
-            emit columnsChosen();
-        });
-    }
-    menu->popup(m_tree->header()->mapToGlobal(position));
+    if (m_model->rowAt(current()).rollup.totals.tensors <= mostRowsOpenedAtOnce)
+        m_tree->expandRecursively(current());
+    else
+        m_tree->expand(current());
 }
 
 void TensorBrowser::makeCurrent(const QModelIndex& index)
@@ -195,10 +189,18 @@ void TensorBrowser::restoreView()
     if (!m_filter->text().isEmpty() && matches <= mostExpandedMatches) {
         m_tree->expandAll();
     } else {
-        for (const std::uint32_t node : std::set(m_openGroups))
-            m_tree->expand(m_model->indexOf(node));
+        std::uint64_t rows = 0;
+        for (auto node = m_openGroups.begin(); node != m_openGroups.end() && rows <= mostRowsOpenedAtOnce; ++node) {
+            if (const QModelIndex group = m_model->indexOf(*node); group.isValid()) {
+                rows += m_model->rowCount(group);
+                m_tree->expand(group);
+            }
+        }
     }
-    makeCurrent(current());
+    if (current().isValid())
+        makeCurrent(current());
+    else if (!m_filter->text().isEmpty())
+        selectFirstTensor();
     if (m_filter->text().isEmpty())
         m_empty->setMessage(tr("This file holds no tensors"), tr("Its other values are under Metadata."));
     else

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/tensor/checkpoint.h"
+#include "views/kit/column_fitter.h"
 
 #include <QWidget>
 
@@ -14,7 +15,7 @@ namespace tl {
 class MessageView;
 class TensorTreeModel;
 
-/// The tree of tensors with its filter. The current row and the open groups survive filtering.
+/// The tree of tensors with its filter. The open groups survive filtering, and so does the current row if it matches.
 class TensorBrowser final : public QWidget {
     Q_OBJECT
 
@@ -28,13 +29,12 @@ public:
         std::string current;
         std::vector<std::string> openGroups;
         QByteArray columns;
+        ColumnFitter::Choices columnChoices;
     };
     State state() const;
     void restore(const State& state);
 
-    /// The positions of the columns that do not show.
-    QList<int> hiddenColumns() const;
-    void setHiddenColumns(const QList<int>& columns);
+    ColumnFitter& columns() const { return *m_columns; }
 
     QModelIndex current() const;
     /// Lifts the filter if that hides it. False if there is no such tensor or group.
@@ -42,17 +42,19 @@ public:
     void selectFirstTensor();
     /// Those in the selected rows and groups, or all that are shown if none is selected.
     TensorList selectedTensors() const;
+    /// The tensors of the selected rows themselves, if there are just two, and otherwise that of the current row.
+    TensorList pointedTensors() const;
     void focusFilter();
 
 signals:
     void currentChanged();
+    void selectionChanged();
     /// The filter or the flat switch has changed which rows there are.
     void rowsChanged();
-    void columnsChosen();
 
 private:
     void setUpTree();
-    void showColumnMenu(const QPoint& position);
+    void expandCurrentGroup();
     void makeCurrent(const QModelIndex& index);
     void restoreView();
     void openFirstGroups(const QModelIndex& parent, std::uint64_t budget);
@@ -61,6 +63,7 @@ private:
     QLineEdit* m_filter;
     QPushButton* m_flat;
     QTreeView* m_tree;
+    ColumnFitter* m_columns = nullptr;
     MessageView* m_empty;
     QStackedWidget* m_stack;
     std::uint32_t m_currentNode = 0;

@@ -4,10 +4,14 @@
 
 #include <QPainter>
 #include <QPainterPath>
-#include <QWidget>
+#include <QTreeView>
 
 namespace tl {
 namespace {
+
+constexpr int cellMargin = 6;
+constexpr int badgePadding = 5;
+constexpr int sparklineWidth = 52;
 
 void drawSparkline(QPainter& painter, const QRectF& area, const QByteArray& heights)
 {
@@ -42,23 +46,58 @@ void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option, 
     painter->setRenderHint(QPainter::Antialiasing);
     painter->setFont(background.font);
     const QColor color = theme().colorOf(static_cast<Tone>(index.data(ToneRole).toInt()));
-    QRect area = option.rect.adjusted(6, 3, -6, -3);
+    QRect area = option.rect.adjusted(cellMargin, 3, -cellMargin, -3);
     if (const QByteArray heights = index.data(SparklineRole).toByteArray(); !heights.isEmpty())
         drawSparkline(*painter, area, heights);
     if (const double share = index.data(BarRole).toDouble(); share > 0)
         drawPill(*painter, QRectF(area.left(), area.top(), share * area.width(), area.height()),
                  translucent(theme().accent, 0.22F));
     if (index.data(BadgeRole).toBool() && !text.isEmpty()) {
-        constexpr int padding = 5;
+
         area.adjust(-2, 0, 4, 0);
-        area.setWidth(std::min(area.width(), background.fontMetrics.horizontalAdvance(text) + 2 * padding + 2));
+        area.setWidth(std::min(area.width(), background.fontMetrics.horizontalAdvance(text) + 2 * badgePadding + 2));
         drawPill(*painter, area, translucent(color, 0.15F));
-        area.adjust(padding, 0, 1 - padding, 0);
+        area.adjust(badgePadding, 0, 1 - badgePadding, 0);
     }
     painter->setPen(color);
     painter->drawText(area, static_cast<int>(background.displayAlignment) | Qt::TextSingleLine | Qt::TextDontClip,
                       background.fontMetrics.elidedText(text, option.textElideMode, area.width()));
     painter->restore();
+}
+
+int widthOfCell(const QTreeView& view, const QModelIndex& index)
+{
+    const QString text = index.data().toString();
+    int width = 0;
+    if (!text.isEmpty()) {
+        const QVariant font = index.data(Qt::FontRole);
+        const QFontMetrics metrics = font.isValid() ? QFontMetrics(font.value<QFont>()) : view.fontMetrics();
+        width = metrics.horizontalAdvance(text) + 2 + (index.data(BadgeRole).toBool() ? badgePadding : 0);
+    } else if (!index.data(SparklineRole).toByteArray().isEmpty()) {
+        width = sparklineWidth;
+    } else {
+        return 0;
+    }
+    if (index.column() == 0) {
+        width += view.rootIsDecorated() ? view.indentation() : 0;
+        for (QModelIndex group = index.parent(); group.isValid(); group = group.parent())
+            width += view.indentation();
+    }
+    return width + 2 * cellMargin;
+}
+
+QModelIndexList rowsInView(const QTreeView& view)
+{
+
+    QModelIndexList rows;
+
+    QModelIndex row = view.indexAt({0, 0});
+    for (row = row.siblingAtColumn(0); row.isValid(); row = view.indexBelow(row)) {
+        if (view.visualRect(row).top() >= view.viewport()->height())
+            break;
+        rows.append(row);
+    }
+    return rows;
 }
 
 } // namespace tl

@@ -1,57 +1,20 @@
 #include "views/kit/controls.h"
 
 #include "views/kit/cell_delegate.h"
+#include "views/kit/column_header.h"
+#include "views/kit/commands.h"
 
 #include <QAction>
 #include <QBoxLayout>
 #include <QComboBox>
-#include <QEvent>
-#include <QHeaderView>
 #include <QLabel>
-#include <QLineEdit>
+#include <QMenu>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <QToolButton>
 #include <QTreeView>
 
 namespace tl {
-namespace {
-
-/// Unlike Qt's stretch mode, this leaves the column draggable, and scrolls rather than squeezing it to nothing.
-class ColumnStretcher final : public QObject {
-public:
-    ColumnStretcher(QTreeView* view, int column) : QObject(view), m_view(view), m_column(column)
-    {
-        view->viewport()->installEventFilter(this);
-        // A column that is hidden has the size 0.
-        connect(
-            view->header(), &QHeaderView::sectionResized, this,
-            [this](int /*column*/, int before, int after) {
-                if (before == 0 || after == 0)
-                    stretch();
-            },
-            Qt::QueuedConnection);
-    }
-
-    bool eventFilter(QObject* /*watched*/, QEvent* event) override
-    {
-        if (event->type() == QEvent::Resize)
-            stretch();
-        return false;
-    }
-
-private:
-    void stretch()
-    {
-        const int others = m_view->header()->length() - m_view->columnWidth(m_column);
-        const int narrowest = 24 * m_view->fontMetrics().averageCharWidth();
-        m_view->setColumnWidth(m_column, std::max(m_view->viewport()->width() - others, narrowest));
-    }
-
-    QTreeView* m_view;
-    int m_column;
-};
-
-} // namespace
 
 QLabel* makeLabel(const QString& text, Tone tone)
 {
@@ -64,13 +27,18 @@ QLabel* makeLabel(const QString& text, Tone tone)
     return label;
 }
 
-QLabel* makeHeading(double scale)
+void emphasize(QLabel* label, double scale)
 {
-    QLabel* label = makeLabel();
     QFont font = label->font();
     font.setPointSizeF(font.pointSizeF() * scale);
     font.setWeight(QFont::DemiBold);
     label->setFont(font);
+}
+
+QLabel* makeHeading(double scale, const QString& text)
+{
+    QLabel* label = makeLabel(text);
+    emphasize(label, scale);
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
     return label;
 }
@@ -81,6 +49,13 @@ QPushButton* makeButton(const QString& text, const QString& toolTip, const char*
     button->setToolTip(toolTip);
     button->setProperty("role", role);
     button->setFocusPolicy(Qt::TabFocus);
+    return button;
+}
+
+QPushButton* makeMenuButton(const QString& text, const QString& toolTip)
+{
+    QPushButton* button = makeButton(text, toolTip, "menu");
+    button->setMenu(new QMenu(text, button));
     return button;
 }
 
@@ -106,23 +81,35 @@ QLineEdit* makeField(const QString& name, const QString& hint, int characters)
     return field;
 }
 
-void setUpRuleBox(QPlainTextEdit* box, const QString& name, const QString& hint)
+void setUpRuleBox(QPlainTextEdit* box, const QString& name, const QString& hint, int lines)
 {
     box->setAccessibleName(name);
     box->setPlaceholderText(hint);
     box->setProperty("role", "field");
     box->setTabChangesFocus(true);
     box->setLineWrapMode(QPlainTextEdit::NoWrap);
-    box->setFixedHeight(3 * box->fontMetrics().lineSpacing() + 18);
+    box->setFixedHeight(lines * box->fontMetrics().lineSpacing() + 18);
     box->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+}
+
+QIcon iconNamed(const QString& name)
+{
+    return QIcon(":/icons/" + name + ".svg");
+}
+
+QAction* addIconTo(QLineEdit* field, const QString& icon, const QString& name, QLineEdit::ActionPosition position)
+{
+    QAction* action = field->addAction(iconNamed(icon), position);
+    action->setText(name);
+    field->findChildren<QToolButton*>().back()->setAccessibleName(name);
+    return action;
 }
 
 QLineEdit* makeSearchBox(const QString& name, const QString& hint)
 {
     QLineEdit* box = makeField(name, hint);
-    box->addAction(QIcon(":/icons/search.svg"), QLineEdit::LeadingPosition);
-    QAction* clear = box->addAction(QIcon(":/icons/close.svg"), QLineEdit::TrailingPosition);
-    clear->setText(QObject::tr("Clear"));
+    addIconTo(box, "search", QObject::tr("Search"), QLineEdit::LeadingPosition);
+    QAction* clear = addIconTo(box, "close", QObject::tr("Clear"), QLineEdit::TrailingPosition);
     clear->setShortcut(Qt::Key_Escape);
     clear->setShortcutContext(Qt::WidgetShortcut);
     clear->setVisible(false);
@@ -136,25 +123,29 @@ QTreeView* makeItemView(const QString& name, QAbstractItemModel* model)
 {
     auto* view = new QTreeView;
     view->setAccessibleName(name);
+    view->setHeader(new ColumnHeader(view));
     view->setModel(model);
+    view->setEditTriggers({});
     view->setItemDelegate(new CellDelegate(view));
     view->setUniformRowHeights(true);
     view->setAllColumnsShowFocus(true);
     view->setTextElideMode(Qt::ElideMiddle);
     view->setIndentation(15);
-    view->header()->setStretchLastSection(false);
+
     return view;
 }
 
-void fitColumns(QTreeView* view, const QStringList& samples)
+QTreeView* makeList(const QString& name, QAbstractItemModel* model)
 {
-    constexpr int padding = 16;
-    for (int column = 0; column < samples.size(); ++column) {
-        if (samples[column].isEmpty())
-            new ColumnStretcher(view, column);
-        else
-            view->setColumnWidth(column, view->fontMetrics().horizontalAdvance(samples[column]) + padding);
-    }
+    QTreeView* list = makeItemView(name, model);
+    list->setRootIsDecorated(false);
+    return list;
+}
+
+void leadDownInto(QLineEdit* field, const std::function<void()>& enterResults)
+{
+    addCommand(field, QObject::tr("Go to the results"), {Qt::Key_Down}, enterResults, Qt::WidgetShortcut);
+    QObject::connect(field, &QLineEdit::returnPressed, field, enterResults);
 }
 
 QLayout* inOneLine(const QList<QWidget*>& widgets)
@@ -183,7 +174,10 @@ QVBoxLayout* layOutPane(QWidget* pane, const QList<QWidget*>& controls, QWidget*
 
 void setTone(QWidget* widget, Tone tone)
 {
-    widget->setProperty("tone", std::array{"plain", "muted", "good", "warning", "bad"}[static_cast<std::size_t>(tone)]);
+    const QString name = std::array{"plain", "muted", "good", "warning", "bad"}[static_cast<std::size_t>(tone)];
+    if (widget->property("tone") == name)
+        return;
+    widget->setProperty("tone", name);
     if (widget->testAttribute(Qt::WA_WState_Polished)) { // The style sheet does not watch properties.
         widget->style()->unpolish(widget);
         widget->style()->polish(widget);

@@ -2,25 +2,33 @@
 
 #include "views/kit/theme.h"
 
+#include <QLineEdit>
+#include <functional>
+
 class QAbstractItemModel;
 class QComboBox;
 class QLabel;
 class QLayout;
-class QLineEdit;
+
 class QPlainTextEdit;
 class QPushButton;
 class QTreeView;
 class QVBoxLayout;
-class QWidget;
 
 /// Standard widgets, set up the same way everywhere. The style sheet gives them their look.
 namespace tl {
 
+/// At the sides of a view.
+inline constexpr int paneMargin = 14;
+
 /// Never interprets its text, and wraps it.
 QLabel* makeLabel(const QString& text = {}, Tone tone = Tone::Plain);
 /// A larger label that can be copied from and never widens the window.
-QLabel* makeHeading(double scale);
+QLabel* makeHeading(double scale, const QString& text = {});
+void emphasize(QLabel* label, double scale);
 QPushButton* makeButton(const QString& text, const QString& toolTip = {}, const char* role = "");
+/// Comes with an empty menu.
+QPushButton* makeMenuButton(const QString& text, const QString& toolTip);
 /// `name` is also its tooltip.
 QComboBox* makeChoice(const QString& name, const QStringList& items);
 
@@ -28,14 +36,19 @@ QComboBox* makeChoice(const QString& name, const QStringList& items);
 QLineEdit* makeField(const QString& name, const QString& hint, int characters = 0);
 
 /// A few lines to type rules in.
-void setUpRuleBox(QPlainTextEdit* box, const QString& name, const QString& hint);
-
+void setUpRuleBox(QPlainTextEdit* box, const QString& name, const QString& hint, int lines = 3);
+/// One of `resources/icons`.
+QIcon iconNamed(const QString& name);
+/// `name` is what a screen reader calls it.
+QAction* addIconTo(QLineEdit* field, const QString& icon, const QString& name, QLineEdit::ActionPosition position);
 /// Esc clears it.
 QLineEdit* makeSearchBox(const QString& name, const QString& hint);
-/// A flat, fast list or tree whose cells follow the roles in `views/kit/roles.h`.
+/// Down and Return in a search box call `enterResults`.
+void leadDownInto(QLineEdit* field, const std::function<void()>& enterResults);
+/// A fast tree whose cells follow the roles in `views/kit/roles.h`. Give it a `ColumnFitter`.
 QTreeView* makeItemView(const QString& name, QAbstractItemModel* model);
-/// Makes each column as wide as its sample text, and gives the rest of the room to the one with an empty sample.
-void fitColumns(QTreeView* view, const QStringList& samples);
+/// The same for rows without children.
+QTreeView* makeList(const QString& name, QAbstractItemModel* model);
 
 /// The first widget stretches.
 QLayout* inOneLine(const QList<QWidget*>& widgets);

@@ -5,23 +5,25 @@
 
 #include <QGridLayout>
 #include <QLabel>
+#include <numeric>
 
 namespace tl {
 
-FigureGrid::FigureGrid(const QString& title, Heading heading, QWidget* parent)
-    : QWidget(parent), m_grid(new QGridLayout)
+FigureGrid::FigureGrid(const QString& title, Form form, QWidget* parent)
+    : QWidget(parent), m_form(form), m_grid(new QGridLayout)
 {
     setAccessibleName(title);
-    QLabel* label = makeHeading(1.0);
-    label->setText(title);
-    label->setWordWrap(false);
-    m_grid->setHorizontalSpacing(8);
-    m_grid->setVerticalSpacing(1);
+    m_grid->setHorizontalSpacing(10);
+    m_grid->setVerticalSpacing(form == Form::Column ? 2 : 0);
+
     auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, heading == Heading::Shown ? 6 : 0, 0, 0);
-    layout->setSpacing(1);
-    layout->addWidget(label);
-    label->setVisible(heading == Heading::Shown);
+    layout->setContentsMargins({});
+    layout->setSpacing(2);
+    if (form == Form::Column) {
+        layout->addWidget(makeHeading(1.0, title));
+        // Typical numbers all get the same room, so that the plot beside them stays put from one tensor to the next.
+        m_grid->setColumnMinimumWidth(1, fontMetrics().horizontalAdvance("-0.00088888"));
+    }
     layout->addLayout(m_grid);
 }
 
@@ -29,10 +31,12 @@ void FigureGrid::setFigures(const QList<Figure>& figures)
 {
     while (m_cells.size() < figures.size()) {
         const auto [label, value] = m_cells.emplace_back(makeLabel({}, Tone::Muted), makeLabel());
-        label->setContentsMargins(0, 5, 0, 0);
+        if (m_form == Form::Column)
+            value->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
         value->setTextInteractionFlags(Qt::TextSelectableByMouse);
         for (QLabel* part : {label, value}) {
             part->setWordWrap(false);
+            part->setMinimumWidth(m_form == Form::Column ? 0 : 1);
             part->setParent(this);
         }
     }
@@ -54,24 +58,36 @@ void FigureGrid::resizeEvent(QResizeEvent* /*event*/)
     arrange();
 }
 
+int FigureGrid::fittingColumns() const
+{
+    constexpr int mostColumns = 8;
+    for (int columns = mostColumns; columns > 1; --columns) {
+        QList<int> widths(columns);
+        for (qsizetype i = 0; i < m_cells.size(); ++i) {
+            for (const QLabel* part : {m_cells[i].first, m_cells[i].second})
+                widths[i % columns] = std::max(widths[i % columns], fontMetrics().horizontalAdvance(part->text()));
+        }
+        if (std::reduce(widths.begin(), widths.end()) + columns * m_grid->horizontalSpacing() <= width())
+            return columns;
+    }
+    return 1;
+}
+
 void FigureGrid::arrange()
 {
-    // Typical numbers all get the same room, so that the columns stay put from one tensor to the next.
-    constexpr int mostColumns = 7;
-    int cellWidth = fontMetrics().horizontalAdvance("-0.00088888");
-    for (const auto& [label, value] : m_cells)
-        cellWidth = std::max(cellWidth, fontMetrics().horizontalAdvance(value->text()));
-    const int fitting = (width() + m_grid->horizontalSpacing()) / (cellWidth + m_grid->horizontalSpacing());
-    const int columns = fitting >= mostColumns ? mostColumns : std::clamp(fitting, 1, 4);
+    const int columns = m_form == Form::Row ? fittingColumns() : 0;
     if (std::exchange(m_columns, columns) == columns && m_grid->count() == 2 * m_cells.size())
         return;
-    for (int column = 0; column < mostColumns; ++column)
-        m_grid->setColumnStretch(column, column < columns ? 1 : 0);
+
     for (int i = 0; i < m_cells.size(); ++i) {
         const auto [label, value] = m_cells[i];
         for (QLabel* part : {label, value}) {
+            const int side = part == label ? 0 : 1;
             m_grid->removeWidget(part);
-            m_grid->addWidget(part, i / columns * 2 + (part == label ? 0 : 1), i % columns);
+            if (m_form == Form::Row)
+                m_grid->addWidget(part, i / columns * 2 + side, i % columns);
+            else
+                m_grid->addWidget(part, i, side);
         }
     }
 }

@@ -18,14 +18,19 @@ struct Figure {
     Tone tone = Tone::Plain;
 };
 
-/// A heading over a row of labelled numbers, which wraps where it is narrow.
+/// Labelled numbers.
 class FigureGrid final : public QWidget {
     Q_OBJECT
 
 public:
-    enum class Heading : std::uint8_t { Shown, Hidden };
+    enum class Form : std::uint8_t {
+        /// Under the title, one to a line.
+        Column,
+        /// Side by side, each under its label, wrapping where the room is narrow. The title does not show.
+        Row,
+    };
 
-    explicit FigureGrid(const QString& title, Heading heading = Heading::Shown, QWidget* parent = nullptr);
+    explicit FigureGrid(const QString& title, Form form = Form::Column, QWidget* parent = nullptr);
 
     void setFigures(const QList<Figure>& figures);
     QString valueOf(const QString& label) const;
@@ -34,8 +39,10 @@ protected:
     void resizeEvent(QResizeEvent* event) override;
 
 private:
+    int fittingColumns() const;
     void arrange();
 
+    Form m_form;
     QGridLayout* m_grid;
     int m_columns = 0;
     QList<std::pair<QLabel*, QLabel*>> m_cells;

@@ -22,23 +22,23 @@ void blank(std::span<Figure> figures)
 }
 
 /// Enough digits to tell apart values that lie close together far from zero.
-int digitsFor(ValueRange range)
+int digitsFor(ValueRange range, int leastDigits = 5)
 {
-    return std::max(5, digitsToResolve(range.magnitude(), (range.high - range.low) / 100));
+    return std::max(leastDigits, digitsToResolve(range.magnitude(), (range.high - range.low) / 100));
 }
 
 } // namespace
 
-QList<Figure> summaryFigures(const std::optional<Summary>& summary)
+QList<Figure> summaryFigures(const std::optional<Summary>& summary, int leastDigits)
 {
     const Summary known = summary.value_or(Summary{});
     const FiniteStats finite = known.finite.value_or(FiniteStats{});
-    const int digits = digitsFor(rangeOf(finite));
+    const int digits = digitsFor(rangeOf(finite), leastDigits);
     QList<Figure> figures{
         numberFigure(QObject::tr("Min"), finite.min, digits),
         numberFigure(QObject::tr("Max"), finite.max, digits),
         numberFigure(QObject::tr("Mean"), finite.mean, digits),
-        numberFigure(QObject::tr("Std"), finite.std),
+        numberFigure(QObject::tr("Std"), finite.std, leastDigits),
         {QObject::tr("Zeros"), shown(displayShare(known.zeros, known.count)), shown(groupDigits(known.zeros))},
         faultFigure(QObject::tr("NaN"), known.nan, Tone::Bad),
         faultFigure(QObject::tr("Inf"), known.inf(), Tone::Warning)};
@@ -68,10 +68,10 @@ QList<Figure> castFigures(std::span<const CastLoss> losses, std::uint64_t count)
     for (std::size_t i = 0; i < shownCasts.size(); ++i) {
         const QString dtype = shown(info(shownCasts[i]).name).remove("F8_");
         const CastLoss loss = losses.empty() ? CastLoss{} : losses[i];
-        figures.append({QObject::tr("%1 over").arg(dtype), shown(displayShare(loss.overflows, count)),
+        figures.append({QObject::tr("%1 overflow").arg(dtype), shown(displayShare(loss.overflows, count)),
                         QObject::tr("%1 would overflow").arg(shown(counted(loss.overflows, "value"))),
                         loss.overflows == 0 ? Tone::Plain : Tone::Warning});
-        figures.append({QObject::tr("%1 to 0").arg(dtype), shown(displayShare(loss.flushes, count)),
+        figures.append({QObject::tr("%1 to zero").arg(dtype), shown(displayShare(loss.flushes, count)),
                         QObject::tr("%1 would flush to zero").arg(shown(counted(loss.flushes, "value")))});
     }
     if (losses.empty())

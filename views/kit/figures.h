@@ -8,7 +8,7 @@
 /// The numbers under a histogram. Given nothing, each returns its labels without values.
 namespace tl {
 
-QList<Figure> summaryFigures(const std::optional<Summary>& summary);
+QList<Figure> summaryFigures(const std::optional<Summary>& summary, int leastDigits = 5);
 /// `values` are at `shownQuantiles`.
 QList<Figure> quantileFigures(std::span<const double> values);
 inline constexpr std::array shownCasts{DType::F16, DType::F8E4M3, DType::F8E5M2};

@@ -62,6 +62,19 @@ double likelyWhiteLevel(double brightest)
     return brightest > 32 ? 255 : brightest;
 }
 
+/// `ends` is the look's range after `Look::scaled`, which is too slow to repeat for every cell.
+double shareOnScale(const Look& look, ValueRange ends, double value)
+{
+    const double gain = look.exposure == 0 ? 1 : std::exp2(look.exposure);
+    const double position = look.scaled(value);
+    if (look.mode == ChannelMode::Single && look.map == ColorMap::Diverging && ends.low < 0 && ends.high > 0)
+        return 0.5 + gain * position / (position < 0 ? -ends.low : ends.high) / 2;
+    const double share = gain * shareBetween(position, ends.low, ends.high);
+    if (!look.isLinear)
+        return share;
+    return share <= 0.0031308 ? 12.92 * share : 1.055 * std::pow(share, 1 / 2.4) - 0.055;
+}
+
 std::optional<QRgb> flagColor(const Pool& cell)
 {
     if (!cell.hasNonFinite())
@@ -92,15 +105,19 @@ QRgb mixedColor(const PictureTile& tile, std::size_t cell, const Look& look)
 
 } // namespace
 
+double Look::scaled(double value) const
+{
+    return isLogarithmic ? std::asinh(std::clamp(value / logThreshold, -DBL_MAX, DBL_MAX)) : value;
+}
+
+double Look::unscaled(double position) const
+{
+    return isLogarithmic ? std::sinh(position) * logThreshold : position;
+}
+
 double Look::shareOf(double value) const
 {
-    const double gain = exposure == 0 ? 1 : std::exp2(exposure);
-    if (mode == ChannelMode::Single && map == ColorMap::Diverging && range.low < 0 && range.high > 0)
-        return 0.5 + gain * value / (value < 0 ? -range.low : range.high) / 2;
-    const double share = gain * shareBetween(value, range.low, range.high);
-    if (!isLinear)
-        return share;
-    return share <= 0.0031308 ? 12.92 * share : 1.055 * std::pow(share, 1 / 2.4) - 0.055;
+    return shareOnScale(*this, {scaled(range.low), scaled(range.high)}, value);
 }
 
 QRgb Look::colorOf(double value) const
@@ -115,17 +132,22 @@ Look Look::fittedTo(const PictureSpread& spread, std::optional<ValueRange> chose
     if (map == ColorMap::Automatic)
         look.map = spread.isSigned ? ColorMap::Diverging : ColorMap::Viridis;
     const bool isColor = mode != ChannelMode::Single;
-    ValueRange automatic = spread.robust;
+    // Outliers cannot flatten a logarithmic scale.
+    const ValueRange bulk = isLogarithmic ? spread.extent : spread.robust;
+    ValueRange automatic = bulk;
     if (mode == ChannelMode::Normal)
         automatic = {-1, 1};
     else if (isColor ? spread.isSigned : look.map == ColorMap::Diverging)
-        automatic = {-spread.robust.magnitude(), spread.robust.magnitude()};
+        automatic = {-bulk.magnitude(), bulk.magnitude()};
     else if (isColor && spread.extent.low >= 0 && spread.robust.high > 0.1 && spread.robust.high <= 255)
         automatic = {0, likelyWhiteLevel(spread.robust.high)};
-    // A difference that is zero everywhere should take the calm end of the map, and not its middle.
-    if (automatic == ValueRange{} && look.map != ColorMap::Diverging)
-        automatic = {0, 1};
-    look.range = chosenRange.value_or(automatic).nonEmpty();
+    look.range = chosenRange.value_or(automatic);
+    // Zero everywhere takes the calm colour of the map: the middle of a diverging one, and the start of any other.
+    if (look.range == ValueRange{})
+        look.range = {look.map == ColorMap::Diverging && !isColor ? -1.0 : 0.0, 1};
+    look.range = look.range.nonEmpty();
+    constexpr double widestSpan = 1e12;
+    look.logThreshold = std::max({DBL_MIN, look.range.magnitude() / widestSpan, spread.smallMagnitude});
     return look;
 }
 
@@ -140,6 +162,7 @@ QImage colorTile(const PictureTile& tile, const Look& look)
     QImage image(static_cast<int>(plane.columnProfile.size()), static_cast<int>(plane.rowProfile.size()),
                  look.mode == ChannelMode::Rgba ? QImage::Format_ARGB32 : QImage::Format_RGB32);
     const ColorTable& colors = tableOf(look.map);
+    const ValueRange ends{look.scaled(look.range.low), look.scaled(look.range.high)};
     auto* pixels = reinterpret_cast<QRgb*>(image.bits());
     for (std::size_t i = 0; i < plane.cells.size(); ++i) {
         if (look.mode != ChannelMode::Single)
@@ -147,7 +170,8 @@ QImage colorTile(const PictureTile& tile, const Look& look)
         else if (const auto flag = flagColor(plane.cells[i]))
             pixels[i] = *flag;
         else
-            pixels[i] = colors[levelOf(look.shareOf(shownValue(plane.cells[i], look.pooling, look.centre)))];
+            pixels[i] =
+                colors[levelOf(shareOnScale(look, ends, shownValue(plane.cells[i], look.pooling, look.centre)))];
     }
     return image;
 }

@@ -27,6 +27,13 @@ struct Look {
     double exposure = 0;
     /// The values are linear light, and need the sRGB curve.
     bool isLinear = false;
+    bool isLogarithmic = false;
+    /// A logarithmic scale is straight between minus and plus this, so that it can hold zero and both signs.
+    double logThreshold = 1;
+
+    /// A value as the scale bends it, and back.
+    double scaled(double value) const;
+    double unscaled(double position) const;
 
     /// Where a finite value lies on the colour bar, from 0 to 1. A diverging map keeps 0 in its middle.
     double shareOf(double value) const;

@@ -16,29 +16,37 @@ QString firstFew(const QStringList& lines, qsizetype mostLines)
 }
 
 Notice::Notice(QWidget* parent)
-    : QFrame(parent), m_layout(new QHBoxLayout(this)), m_text(makeHeading(1.0)), m_detail(makeLabel())
+    : QFrame(parent),
+      m_layout(new QHBoxLayout(this)),
+      m_text(makeHeading(1.0)),
+      m_detail(makeLabel()),
+      m_figures(makeLabel({}, Tone::Muted))
 {
     setProperty("role", "notice");
-    m_detail->setTextInteractionFlags(Qt::TextSelectableByMouse);
+
     auto* lines = new QVBoxLayout;
-    lines->setSpacing(3);
-    lines->addWidget(m_text);
-    lines->addWidget(m_detail);
-    m_layout->setContentsMargins(12, 9, 10, 9);
+    lines->setSpacing(2);
+    for (QLabel* line : {m_text, m_detail, m_figures}) {
+        line->setTextInteractionFlags(Qt::TextSelectableByMouse);
+        lines->addWidget(line);
+    }
+    m_layout->setContentsMargins(12, 6, 10, 6);
     m_layout->addLayout(lines, 1);
 }
 
-void Notice::setMessage(Tone tone, const QString& text, const QString& detail)
+void Notice::setMessage(Tone tone, const QString& text, const QString& detail, const QString& figures)
 {
     setTone(this, tone);
     m_text->setText(text);
     m_detail->setText(detail);
     m_detail->setVisible(!detail.isEmpty());
+    m_figures->setText(figures);
+    m_figures->setVisible(!figures.isEmpty());
 }
 
 QString Notice::text() const
 {
-    return m_text->text() + '\n' + m_detail->text();
+    return m_text->text() + '\n' + m_detail->text() + '\n' + m_figures->text();
 }
 
 void Notice::addButton(const QString& label, std::function<void()> action)

@@ -24,8 +24,9 @@ class Notice final : public QFrame {
 public:
     explicit Notice(QWidget* parent = nullptr);
 
-    void setMessage(Tone tone, const QString& text, const QString& detail = {});
-    /// Both lines.
+    /// A headline, a sentence, and a quieter line below them.
+    void setMessage(Tone tone, const QString& text, const QString& detail = {}, const QString& figures = {});
+    /// All its lines.
     QString text() const;
     /// Adds a button that removes the notice and then calls `action`, if there is one.
     void addButton(const QString& label, std::function<void()> action = {});
@@ -34,6 +35,7 @@ private:
     QHBoxLayout* m_layout;
     QLabel* m_text;
     QLabel* m_detail;
+    QLabel* m_figures;
 };
 
 /// Notices that stay until they are dismissed or pushed out by newer ones.

@@ -38,11 +38,16 @@ void markAsPlot(QWidget* widget, const QString& name)
     widget->setFocusPolicy(Qt::StrongFocus);
 }
 
+bool isPlot(const QWidget& widget)
+{
+    return widget.property(plotProperty).toBool();
+}
+
 QWidget* currentPlot(const QWidget& parent)
 {
     QWidget* largest = nullptr;
     for (QWidget* widget : parent.findChildren<QWidget*>()) {
-        if (!widget->isVisible() || !widget->property(plotProperty).toBool())
+        if (!widget->isVisible() || !isPlot(*widget))
             continue;
         if (widget->hasFocus())
             return widget;

@@ -9,6 +9,8 @@ namespace tl {
 /// Makes a widget one that "Save plot" can pick, and that a click gives the focus.
 void markAsPlot(QWidget* widget, const QString& name);
 
+bool isPlot(const QWidget& widget);
+
 /// The plot under `parent` that has the focus, or else the largest that shows. Null if there is none.
 QWidget* currentPlot(const QWidget& parent);
 

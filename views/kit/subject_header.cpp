@@ -2,6 +2,7 @@
 
 #include "model/core/display.h"
 #include "views/kit/controls.h"
+#include "views/kit/line_label.h"
 #include "views/kit/plain_text.h"
 #include <QGridLayout>
 #include <QLabel>
@@ -11,15 +12,16 @@ namespace tl {
 
 SubjectHeader::SubjectHeader(QWidget* parent)
     : QWidget(parent),
-      m_name(makeHeading(1.3)),
+      m_name(new LineLabel),
       m_description(makeLabel({}, Tone::Muted)),
       m_nan(makeButton({}, tr("Go to the next NaN"), "fault")),
       m_inf(makeButton({}, tr("Go to the next infinity"), "fault"))
 {
     m_name->setAccessibleName(tr("Selection"));
+    emphasize(m_name, 1.25);
     auto* layout = new QGridLayout(this);
-    layout->setContentsMargins(18, 12, 18, 0);
-    layout->setVerticalSpacing(2);
+    layout->setContentsMargins(paneMargin, 8, paneMargin, 2);
+    layout->setVerticalSpacing(1);
     layout->addWidget(m_name, 0, 0);
     layout->addWidget(m_description, 1, 0);
     layout->addWidget(m_nan, 0, 1, 2, 1);
@@ -33,7 +35,7 @@ SubjectHeader::SubjectHeader(QWidget* parent)
 void SubjectHeader::setSubject(const QString& name, const QString& description)
 {
     m_name->setText(name);
-    m_name->setToolTip(plainToolTip(name));
+
     m_description->setText(description);
     setCounts({});
 }

@@ -56,6 +56,8 @@ MetadataModel::MetadataModel(DocumentPtr document, QObject* parent)
       m_globals(globalsOf(*m_document->checkpoint)),
       m_items{{nullptr, 0, 1}, {&m_file}, {&m_document->metadata}}
 {
+    if (m_document->config)
+        m_items.insert(m_items.begin() + 2, {&*m_document->config});
     if (!m_globals.children.empty())
         m_items.push_back({&m_globals});
     m_items.front().childCount = static_cast<int>(m_items.size() - 1);

@@ -6,7 +6,7 @@
 
 namespace tl {
 
-/// Facts about a file, its metadata and non-tensor values, and the globals that its pickles name.
+/// Facts about a file, its configuration, its metadata and non-tensor values, and the globals that its pickles name.
 class MetadataModel final : public QAbstractItemModel {
     Q_OBJECT
 

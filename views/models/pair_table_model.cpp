@@ -1,5 +1,6 @@
 #include "views/models/pair_table_model.h"
 
+#include "model/browse/pair_order.h"
 #include "model/core/display.h"
 #include "model/core/text.h"
 #include "views/kit/plain_text.h"
@@ -36,11 +37,6 @@ std::string_view statusTextOf(const TensorPair& pair)
     return pair.status == PairStatus::Pending ? "" : nameOf(pair.status);
 }
 
-int positionsIn(const Comparison& comparison)
-{
-    return static_cast<int>(comparison.pairs.size() + comparison.onlyA.size() + comparison.onlyB.size());
-}
-
 /// `pairAt` without a copy. The pair of an unpaired tensor lasts only as long as the call of `use`.
 template <class Use>
 auto withPairAt(const Comparison& comparison, std::size_t position, Use use)
@@ -51,11 +47,6 @@ auto withPairAt(const Comparison& comparison, std::size_t position, Use use)
     if (unpaired < comparison.onlyA.size())
         return use(TensorPair{.a = comparison.onlyA[unpaired]});
     return use(TensorPair{.b = comparison.onlyB[unpaired - comparison.onlyA.size()]});
-}
-
-std::string_view nameAt(const Comparison& comparison, int position)
-{
-    return withPairAt(comparison, position, [](const TensorPair& pair) { return std::string_view(pair.name()); });
 }
 
 /// A comparison counts the differences in NaN and in Inf together.
@@ -102,7 +93,7 @@ QVariant cellDataOf(const TensorPair& pair, int position, int column, int role)
         return alignmentData(column != Column::Name && column != Column::Status);
     case ToneRole:
         if (column == Column::Status)
-            return toneData(toneOf(pair.status));
+            return toneData(pair.a == nullptr || pair.b == nullptr ? Tone::Warning : toneOf(pair.status));
         return toneData(column == Column::Position || pair.status == PairStatus::Downstream ? Tone::Muted
                                                                                             : Tone::Plain);
     case BadgeRole:
@@ -115,6 +106,16 @@ QVariant cellDataOf(const TensorPair& pair, int position, int column, int role)
 }
 
 } // namespace
+
+int positionsIn(const Comparison& comparison)
+{
+    return static_cast<int>(comparison.pairs.size() + comparison.onlyA.size() + comparison.onlyB.size());
+}
+
+std::string_view nameAt(const Comparison& comparison, int position)
+{
+    return withPairAt(comparison, position, [](const TensorPair& pair) { return std::string_view(pair.name()); });
+}
 
 Tone toneOf(PairStatus status)
 {
@@ -134,7 +135,8 @@ Tone toneOf(PairStatus status)
     }
 }
 
-PairTableModel::Content::Content(const Comparison& paired) : comparison(std::make_shared<Comparison>(paired))
+PairTableModel::Content::Content(const Comparison& paired)
+    : comparison(std::make_shared<Comparison>(paired)), executionRanks(rowsInExecutionOrder(paired))
 {
     std::vector<std::pair<std::string_view, int>> names;
     names.reserve(positionsIn(paired));
@@ -151,6 +153,7 @@ void PairTableModel::reset(Content content)
     beginResetModel();
     m_comparison = m_filling = std::move(content.comparison);
     m_nameRanks = std::move(content.nameRanks);
+    m_executionRanks = std::move(content.executionRanks);
     placeRows();
     endResetModel();
 }
@@ -190,7 +193,7 @@ void PairTableModel::sort(int column, Qt::SortOrder order)
 double PairTableModel::sortKeyOf(const TensorPair& pair, int position) const
 {
     if (m_sortColumn == Position)
-        return position;
+        return m_executionRanks[position];
     if (m_sortColumn == Name)
         return m_nameRanks[position];
     const bool isUnpaired = pair.a == nullptr || pair.b == nullptr;
@@ -216,7 +219,8 @@ void PairTableModel::placeRows()
                 keyed.emplace_back(sign * sortKeyOf(pair, position), position);
         });
     }
-    std::ranges::sort(keyed);
+    if (!std::ranges::is_sorted(keyed))
+        std::ranges::sort(keyed);
     m_shown.clear();
     for (const auto& [key, position] : keyed) {
         m_rows[position] = static_cast<int>(m_shown.size());

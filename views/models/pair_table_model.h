@@ -10,6 +10,10 @@ namespace tl {
 
 Tone toneOf(PairStatus status);
 
+/// By the positions of a `PairTableModel`.
+int positionsIn(const Comparison& comparison);
+std::string_view nameAt(const Comparison& comparison, int position);
+
 /// A comparison's pairs, and the tensors that only one side has. Each has a position, which counts the pairs in order
 /// and then the others, whatever its row. Like the tree, it filters and sorts by itself, since a proxy is too slow.
 class PairTableModel final : public QAbstractTableModel {
@@ -27,6 +31,8 @@ public:
         std::shared_ptr<Comparison> comparison;
         /// For each position, its place in the natural order of the names.
         std::vector<int> nameRanks;
+        /// The same in the order of execution, which has the unpaired tensors among the pairs.
+        std::vector<int> executionRanks;
     };
 
     using QAbstractTableModel::QAbstractTableModel;
@@ -63,6 +69,7 @@ private:
     /// The same as `m_comparison` until there is a verdict.
     std::shared_ptr<Comparison> m_filling;
     std::vector<int> m_nameRanks;
+    std::vector<int> m_executionRanks;
     /// The position in each row, and the row of each position, or -1.
     std::vector<int> m_shown;
     std::vector<int> m_rows;

@@ -19,7 +19,7 @@ public:
     void add(std::vector<Error> errors, std::vector<Finding> findings);
     void setUnread(std::vector<Unread> unread);
     void clear();
-    bool hasFindings() const { return !m_findings.empty(); }
+
     /// Null for a row that is not a finding.
     const Finding* findingAt(int row) const;
     /// Empty if the row is about the file as a whole.

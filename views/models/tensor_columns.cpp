@@ -79,9 +79,9 @@ std::string textOf(const TensorRow& row, int column)
             return counted(row.rollup.totals.tensors, "tensor");
         return row.tensor->dtype == DType::Unknown && row.tensor->shape.empty() ? "" : displayList(row.tensor->shape);
     case Parameters:
-        return shortCount(row.rollup.totals.elements);
+        return shortCount(row.own.totals.elements);
     case Size:
-        return displayBytes(row.rollup.totals.bytes);
+        return displayBytes(row.own.totals.bytes);
     case Spread:
         return row.tensor != nullptr && !row.tensor->unavailable.empty() ? "no data" : "";
     case Flags:
@@ -109,7 +109,7 @@ std::string toolTipOf(const TensorRow& row, int column)
     if (column == Name)
         return std::string(row.path);
     if (column == Parameters)
-        return groupDigits(row.rollup.totals.elements);
+        return groupDigits(row.own.totals.elements);
     if (column == Flags)
         return row.digest != nullptr && !row.digest->error.empty() ? row.digest->error : faultText(row.rollup, true);
     return column == Dimensions || column == DataType ? textOf(row, column) : "";
@@ -154,11 +154,11 @@ std::optional<double> sortValue(const TensorRow& row, int column)
     if (column == DataType)
         return row.tensor != nullptr ? std::optional<double>(static_cast<int>(row.tensor->dtype)) : std::nullopt;
     if (column == Dimensions || column == Parameters || column == Size)
-        return column == Size ? row.rollup.totals.bytes : row.rollup.totals.elements;
+        return column == Size ? row.own.totals.bytes : row.own.totals.elements;
     if (column == Flags)
         return row.rollup.nan + row.rollup.inf + row.rollup.unreadable;
     if (column == MaxAbs)
-        return row.rollup.maxAbs;
+        return row.own.maxAbs;
     const Summary* summary = summaryOf(row);
     if (summary == nullptr || !summary->finite)
         return std::nullopt;

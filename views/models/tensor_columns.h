@@ -28,6 +28,8 @@ struct TensorRow {
     /// Null until the tensor has been scanned.
     const Digest* digest;
     const Rollup& rollup;
+    /// The same, except for a tensor that is also a group: then it leaves out the members.
+    const Rollup& own;
     bool isTied;
 };
 

@@ -127,7 +127,6 @@ QModelIndex TensorTreeModel::indexOf(NodeId node, int column) const
 
 TensorList TensorTreeModel::tensorsAt(const QModelIndexList& indices) const
 {
-    TensorList tensors;
     std::vector<bool> isSeen(m_placements.size());
     std::vector<NodeId> pending(indices.size());
     std::ranges::transform(indices, pending.begin(), nodeAt);
@@ -137,11 +136,15 @@ TensorList TensorTreeModel::tensorsAt(const QModelIndexList& indices) const
         if (isSeen[node])
             continue;
         isSeen[node] = true;
-        if (m_placements[node].matches)
-            tensors.push_back(m_document->names[node].tensor);
+
         pending.insert(pending.end(), m_placements[node].children.begin(), m_placements[node].children.end());
     }
-    std::ranges::sort(tensors);
+    TensorList tensors;
+    for (const Tensor& tensor : m_document->checkpoint->tensors) {
+        const NodeId node = m_document->names.nodeOfTensor(m_document->checkpoint->indexOf(tensor));
+        if (isSeen[node] && m_placements[node].matches)
+            tensors.push_back(&tensor);
+    }
     return tensors;
 }
 
@@ -178,7 +181,8 @@ QVariant TensorTreeModel::headerData(int section, Qt::Orientation orientation, i
 
 void TensorTreeModel::sort(int column, Qt::SortOrder order)
 {
-    const std::pair wanted(std::max<int>(column, tensorColumns::Name), order);
+    const bool isUsual = column < 0 || (column == tensorColumns::Name && !m_document->isDump);
+    const std::pair wanted(isUsual ? usualOrder : column, column < 0 ? Qt::AscendingOrder : order);
     if (wanted == std::pair(m_sortColumn, m_sortOrder))
         return;
     std::tie(m_sortColumn, m_sortOrder) = wanted;
@@ -200,9 +204,12 @@ void TensorTreeModel::sortAgain()
 TensorRow TensorTreeModel::rowOf(NodeId node) const
 {
     const NameTree::Node& named = m_document->names[node];
-    const bool isTied = named.tensor != nullptr && m_isTied[m_document->checkpoint->indexOf(*named.tensor)];
-    return {m_isFlat ? named.path : named.label, named.path, named.tensor, digestOf(named.tensor),
-            m_placements[node].rollup,           isTied};
+    const Rollup& rollup = m_placements[node].rollup;
+    const std::string_view label = m_isFlat ? named.path : named.label;
+    if (named.tensor == nullptr)
+        return {label, named.path, nullptr, nullptr, rollup, rollup, false};
+    const std::size_t index = m_document->checkpoint->indexOf(*named.tensor);
+    return {label, named.path, named.tensor, digestOf(named.tensor), rollup, m_ownRollups[index], m_isTied[index]};
 }
 
 const Digest* TensorTreeModel::digestOf(const Tensor* tensor) const
@@ -261,7 +268,11 @@ void TensorTreeModel::sortChildren(NodeId node)
 {
     std::vector<NodeId>& children = m_placements[node].children;
     const bool descending = m_sortOrder == Qt::DescendingOrder;
-    if (m_sortColumn != tensorColumns::Name && children.size() > 1) {
+    if (m_sortColumn == usualOrder && m_document->isDump && m_isFlat) {
+        std::ranges::sort(children, {}, [&](NodeId child) { return m_document->names[child].tensor; });
+    } else if (m_sortColumn == usualOrder && m_document->isDump) {
+        std::ranges::sort(children);
+    } else if (m_sortColumn > tensorColumns::Name && children.size() > 1) {
         // Rows without a value go last either way, and equal ones stay in the order of their names.
         std::vector<std::tuple<bool, double, std::size_t, NodeId>> keyed;
         for (const NodeId child : children) {

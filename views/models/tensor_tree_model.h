@@ -16,6 +16,9 @@ class TensorTreeModel final : public QAbstractItemModel {
 public:
     using NodeId = NameTree::NodeId;
 
+    /// In place of a column to sort by. It is the order of the names unless the document is a dump.
+    static constexpr int usualOrder = -1;
+
     explicit TensorTreeModel(DocumentPtr document, QObject* parent = nullptr);
 
     void setFilter(TensorFilter filter);
@@ -32,6 +35,8 @@ public:
     /// The invalid index stands for the whole file.
     TensorRow rowAt(const QModelIndex& index) const { return rowOf(nodeAt(index)); }
     static NodeId nodeAt(const QModelIndex& index) { return static_cast<NodeId>(index.internalId()); }
+    /// False for a group, and for a tensor that shows only because of its members.
+    bool isMatchingTensor(const QModelIndex& index) const { return m_placements[nodeAt(index)].matches; }
     /// Invalid if the node is not shown.
     QModelIndex indexOf(NodeId node, int column = 0) const;
     /// The shown tensors at and below these indices, each once, in the checkpoint's order.
@@ -79,7 +84,7 @@ private:
     bool m_isFlat = false;
     /// A scan has contradicted the cache, so the sums of the groups have to be made again.
     bool m_hasStaleGroups = false;
-    int m_sortColumn = tensorColumns::Name;
+    int m_sortColumn = usualOrder;
     Qt::SortOrder m_sortOrder = Qt::AscendingOrder;
 };
 

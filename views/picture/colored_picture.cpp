@@ -125,7 +125,7 @@ void ColoredPicture::drawAnnotations(QPainter& painter, const Mosaic& mosaic, co
     if (std::min(cell.width(), cell.height()) >= 12)
         return;
     painter.save();
-    painter.setClipping(false); // One on the edge gets a whole ring too.
+
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setBrush(Qt::NoBrush);
     for (const auto& [tile, region, color] : m_marks) {

@@ -2,97 +2,150 @@
 
 #include "model/core/display.h"
 #include "model/core/text.h"
+#include "views/kit/commands.h"
 #include "views/kit/controls.h"
 #include "views/kit/plain_text.h"
 #include "views/picture/range_control.h"
+#include <QActionGroup>
 #include <QBoxLayout>
-#include <QComboBox>
 #include <QDoubleSpinBox>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenu>
 #include <QPushButton>
+#include <QWidgetAction>
 
 namespace tl {
+namespace {
 
-LookControls::LookControls(bool forImages, QWidget* parent)
-    : QWidget(parent),
-      m_mode(makeChoice(tr("Channels"), {})),
-      m_map(makeChoice(tr("Colour map"),
-                       {tr("Auto colours"), tr("Viridis"), tr("Inferno"), tr("Grey"), tr("Diverging")})),
-      m_pooling(makeChoice(tr("What a pixel of several values shows"), {tr("Pool by extreme"), tr("Pool by mean")})),
-      m_transfer(makeChoice(tr("How the values are encoded"), {tr("sRGB"), tr("Linear")})),
-      m_exposure(new QDoubleSpinBox),
-      m_range(new RangeControl),
-      m_automatic(makeButton(tr("Auto"), tr("Fit the range to each slice, from its 0.5% to its 99.5% quantile (R)")))
+/// Of all the cells that hold a NaN or an infinity.
+Pool nonFiniteFlagsOf(const Picture& picture)
 {
-    m_pooling->setCurrentIndex(static_cast<int>(forImages ? Pooling::Mean : Pooling::Extreme));
-    m_automatic->setCheckable(true);
+    Pool flags;
+    for (const PictureTile& tile : picture) {
+        for (const PooledMatrix& channel : tile.channels) {
+            for (const Pool& cell : channel.cells) {
+                if (cell.hasNonFinite())
+                    flags.merge(cell);
+            }
+        }
+    }
+    return flags;
+}
+
+QString legendOf(const Pool& flags)
+{
+    const auto entry = [](bool shows, const char* name, QRgb color) {
+        return shows ? QString("<span style='color:%1'>■</span>&nbsp;%2 ").arg(QColor(color).name(), name) : QString();
+    };
+    return entry(flags.hasNan, "NaN", nanColor) + entry(flags.hasPosInf, "+Inf", positiveInfColor) +
+           entry(flags.hasNegInf, "−Inf", negativeInfColor);
+}
+
+} // namespace
+
+LookControls::LookControls(bool forImages, QMenu* menu)
+    : m_legend(new QLabel),
+      m_range(new RangeControl),
+      m_reset(makeButton(tr("Auto"), tr("Fit the range to each slice again (R)"), "link"))
+{
+    fillMenu(menu);
+    if (forImages)
+        addImageEntries(menu);
+    m_pooling->actions()[static_cast<int>(forImages ? Pooling::Mean : Pooling::Extreme)]->setChecked(true);
+
+    m_limits = {makeField(tr("Lower limit"), {}, 7), makeField(tr("Upper limit"), {}, 7)};
+    m_limits[0]->setAlignment(Qt::AlignRight);
+    setTone(m_legend, Tone::Muted);
+    m_reset->hide();
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(2);
+    for (QWidget* part : QList<QWidget*>{m_legend, m_reset, m_limits[0], m_range, m_limits[1]})
+        layout->addWidget(part);
+
+    for (QLineEdit* limit : m_limits) {
+        limit->setProperty("role", "inline");
+        limit->setToolTip(tr("An end of the colour range; type to change it"));
+        connect(limit, &QLineEdit::editingFinished, this, &LookControls::readLimits);
+    }
+    connect(m_range, &RangeControl::rangeDragged, this, &LookControls::chooseRange);
+    connect(m_reset, &QPushButton::clicked, this, [this] { chooseRange(std::nullopt); });
+}
+
+void LookControls::fillMenu(QMenu* menu)
+{
+    m_map = addChoices(menu->addMenu(tr("Colour map")),
+                       {tr("Automatic colours"), tr("Viridis"), tr("Inferno"), tr("Grey"), tr("Diverging")});
+    m_logarithmic = addCommand(menu, tr("Logarithmic colour scale"), {Qt::Key_L}, [this] { refresh(); });
+    m_logarithmic->setCheckable(true);
+    m_commands = {m_logarithmic,
+                  addCommand(menu, tr("Colour from minimum to maximum"), {Qt::Key_N}, [this] { useWholeRange(); }),
+                  addCommand(menu, tr("Reset the colour range"), {Qt::Key_R}, [this] { useAutomaticRange(); })};
+    menu->addSeparator();
+    m_pooling = addChoices(menu, {tr("Pool by extreme"), tr("Pool by mean")});
+    menu->addSeparator();
+    connect(m_map, &QActionGroup::triggered, this, &LookControls::refresh);
+    connect(m_pooling, &QActionGroup::triggered, this, &LookControls::poolingChanged);
+}
+
+void LookControls::addImageEntries(QMenu* menu)
+{
+    m_channelMenu = menu->addMenu(tr("Channels"));
+    m_mode = addChoices(m_channelMenu, {});
+    m_transfer = addChoices(menu, {tr("Values are sRGB"), tr("Values are linear light")});
+
+    m_exposure = new QDoubleSpinBox;
     m_exposure->setAccessibleName(tr("Exposure"));
-    m_exposure->setToolTip(tr("Exposure, in stops"));
     m_exposure->setRange(-20, 20);
     m_exposure->setDecimals(1);
     m_exposure->setSingleStep(0.5);
+    m_exposure->setPrefix(tr("Exposure: "));
     m_exposure->setSuffix(tr(" EV"));
-    m_limits = {makeField(tr("Lower limit"), {}, 10), makeField(tr("Upper limit"), {}, 10)};
+    auto* entry = new QWidgetAction(menu);
+    entry->setDefaultWidget(m_exposure);
+    menu->addAction(entry);
 
-    auto* choices = new QHBoxLayout;
-    for (QWidget* control : QList<QWidget*>{m_mode, m_map, m_pooling, m_transfer, m_exposure})
-        choices->addWidget(control);
-    choices->addStretch();
-    for (const auto& [name, color] :
-         {std::pair("NaN", nanColor), {"+Inf", positiveInfColor}, {"−Inf", negativeInfColor}}) {
-        auto* swatch = new QLabel(QString("<span style='color:%1'>■</span> %2").arg(QColor(color).name(), name));
-        setTone(swatch, Tone::Muted);
-        choices->addWidget(swatch);
-    }
-    auto* range = new QHBoxLayout;
-    for (QWidget* control : QList<QWidget*>{m_limits[0], m_range, m_limits[1], m_automatic})
-        range->addWidget(control, control == m_range ? 1 : 0, Qt::AlignBottom);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->addLayout(range);
-    layout->addLayout(choices);
-    for (QWidget* control : QList<QWidget*>{m_mode, m_transfer, m_exposure})
-        control->setVisible(forImages);
-    m_pooling->setVisible(!forImages);
-
-    for (QComboBox* choice : {m_mode, m_map, m_transfer})
-        connect(choice, &QComboBox::activated, this, &LookControls::refresh);
-    for (QLineEdit* limit : m_limits)
-        connect(limit, &QLineEdit::editingFinished, this, &LookControls::readLimits);
+    for (QActionGroup* choices : {m_mode, m_transfer})
+        connect(choices, &QActionGroup::triggered, this, &LookControls::refresh);
     connect(m_exposure, &QDoubleSpinBox::valueChanged, this, &LookControls::refresh);
-    connect(m_pooling, &QComboBox::activated, this, &LookControls::poolingChanged);
-    connect(m_range, &RangeControl::rangeDragged, this, &LookControls::chooseRange);
-    connect(m_automatic, &QPushButton::clicked, this,
-            [this](bool isOn) { chooseRange(isOn ? std::nullopt : std::optional(lookOf(edited()).range)); });
 }
 
 void LookControls::setChannels(std::uint64_t channels, std::string_view name)
 {
     const bool isNormal = asciiLower(name).find("normal") != std::string::npos;
-    if (const std::pair offer(channels, isNormal); std::exchange(m_offered, offer) == offer)
+    if (const std::pair offer(channels, isNormal); m_mode == nullptr || std::exchange(m_offered, offer) == offer)
         return;
-    const auto offer = [this](const QString& text, ChannelMode mode, int channel = 0) {
-        m_mode->addItem(text, QPoint(static_cast<int>(mode), channel));
+
+    const auto offer = [this](const QString& text, ChannelMode mode, bool isGuess, int channel = 0) {
+        QAction* action = m_mode->addAction(m_channelMenu->addAction(text));
+        action->setData(QPoint(static_cast<int>(mode), channel));
+        action->setCheckable(true);
+        action->setChecked(isGuess);
     };
-    m_mode->clear();
+    qDeleteAll(m_mode->actions());
     if (channels > 1)
-        offer(tr("RGB"), ChannelMode::Rgb);
-    if (channels > 2)
-        offer(tr("Normal map"), ChannelMode::Normal);
+        offer(tr("RGB"), ChannelMode::Rgb, true);
     if (channels > 3)
-        offer(tr("RGBA"), ChannelMode::Rgba);
-    if (isNormal && channels > 2)
-        m_mode->setCurrentIndex(1);
-    else
-        m_mode->setCurrentIndex(channels > 3 ? 2 : 0);
+        offer(tr("RGBA"), ChannelMode::Rgba, true);
+    if (channels > 2)
+        offer(tr("Normal map"), ChannelMode::Normal, isNormal);
     for (int channel = 0; channel < static_cast<int>(channels); ++channel)
-        offer(channels == 1 ? tr("One channel") : tr("Channel %1").arg(channel), ChannelMode::Single, channel);
+        offer(tr("Channel %1 alone").arg(channel), ChannelMode::Single, channels == 1, channel);
+    m_channelMenu->setEnabled(channels > 1);
 }
 
-void LookControls::setSpreads(std::vector<PictureSpread> spreads)
+void LookControls::setContent(const std::vector<PicturePtr>& overviews, std::vector<PictureSpread> spreads)
 {
     m_spreads = std::move(spreads);
+    m_isFinite.clear();
+    Pool all;
+    for (const PicturePtr& overview : overviews) {
+        const Pool flags = nonFiniteFlagsOf(*overview);
+        m_isFinite.append(!flags.hasNonFinite());
+        all.merge(flags);
+    }
+    m_legend->setText(legendOf(all));
     const QSignalBlocker quiet(this);
     refresh();
 }
@@ -116,28 +169,81 @@ void LookControls::useWholeRange()
 
 Pooling LookControls::pooling() const
 {
-    return static_cast<Pooling>(m_pooling->currentIndex());
+    return static_cast<Pooling>(chosenIndex(*m_pooling));
 }
 
-Look LookControls::lookOf(std::size_t spread) const
+std::optional<LookControls::Spread> LookControls::dwarfedSide() const
 {
-    const QPoint mode = m_mode->currentData().toPoint();
-    Look look{.map = static_cast<ColorMap>(m_map->currentIndex()),
+    // From here on, all of the smaller side would take the one colour of zero.
+    constexpr double dwarfingRatio = 16;
+    if (!isPair())
+        return std::nullopt;
+    for (const auto& [side, other] : {std::pair(OfA, OfB), {OfB, OfA}}) {
+        const double size = m_spreads[side].robust.magnitude();
+        if (size > 0 && m_spreads[other].robust.magnitude() > dwarfingRatio * size)
+            return side;
+    }
+    return std::nullopt;
+}
+
+Look LookControls::lookOf(Spread spread) const
+{
+    const QAction* chosenMode = m_mode != nullptr ? m_mode->checkedAction() : nullptr;
+    const QPoint mode = chosenMode != nullptr ? chosenMode->data().toPoint() : QPoint();
+    Look look{.map = static_cast<ColorMap>(chosenIndex(*m_map)),
               .mode = static_cast<ChannelMode>(mode.x()),
               .channel = static_cast<std::size_t>(mode.y()),
               .pooling = pooling(),
-              .exposure = m_exposure->value(),
-              .isLinear = m_transfer->currentIndex() == 1};
-    if (spread == 1 && look.mode != ChannelMode::Single)
+              .exposure = m_exposure != nullptr ? m_exposure->value() : 0,
+              .isLinear = m_transfer != nullptr && chosenIndex(*m_transfer) == 1,
+              .isLogarithmic = m_logarithmic->isChecked()};
+    if (spread == Difference && look.mode != ChannelMode::Single)
         look.mode = ChannelMode::Rgb;
-    if (spread == 1 && look.map == ColorMap::Automatic)
-        look.map = m_spreads[1].extent.low < 0 ? ColorMap::Diverging : ColorMap::Inferno;
-    return look.fittedTo(m_spreads[spread], m_chosenRanges[spread]);
+    // No difference always looks like the background, whatever the signs of the rest.
+    if (spread == Difference && look.map == ColorMap::Automatic)
+        look.map = ColorMap::Diverging;
+    return look.fittedTo(m_spreads[spread], spread <= Difference ? m_chosenRanges[spread] : std::nullopt);
 }
 
 std::vector<Look> LookControls::looks() const
 {
-    return m_spreads.size() > 1 ? std::vector{lookOf(0), lookOf(0), lookOf(1)} : std::vector{lookOf(0)};
+    if (!isPair())
+        return {lookOf(Shared)};
+    const auto lookOfSide = [this](Spread side) {
+        return lookOf(dwarfedSide() == side && !m_chosenRanges[Shared] ? side : Shared);
+    };
+    return {lookOfSide(OfA), lookOfSide(OfB), lookOf(Difference)};
+}
+
+QStringList LookControls::titleNotes() const
+{
+    if (!isPair())
+        return {};
+    const std::vector<Look> all = looks();
+    QStringList notes;
+    for (const Spread spread : {OfA, OfB, Difference}) {
+        const ValueRange range = all[notes.size()].range;
+        if (m_spreads[spread].extent == ValueRange{} && m_isFinite.value(notes.size()))
+            notes.append(tr("0 throughout this slice"));
+        else if (spread == Difference || all[0].range != all[1].range)
+            notes.append(tr("%1 to %2").arg(shown(displayNumber(range.low, 2)), shown(displayNumber(range.high, 2))));
+        else
+            notes.append(QString());
+    }
+    return notes;
+}
+
+QString LookControls::sizeNote() const
+{
+    const std::optional<Spread> side = dwarfedSide();
+    if (!side || m_editsDifference)
+        return {};
+    const Spread other = side == OfA ? OfB : OfA;
+    const double ratio = m_spreads[other].robust.magnitude() / m_spreads[*side].robust.magnitude();
+    const QString note = m_chosenRanges[Shared]
+                             ? tr("%1 is about %3 times as large as %2, which may look blank")
+                             : tr("%1 is about %3 times as large as %2, so %2 has its own colour range");
+    return note.arg(other == OfA ? "A" : "B", side == OfA ? "A" : "B", shown(displayNumber(ratio, 2)));
 }
 
 void LookControls::chooseRange(std::optional<ValueRange> range)
@@ -160,9 +266,11 @@ void LookControls::refresh()
 {
     const Look look = lookOf(edited());
     const int digits = std::max(3, digitsToResolve(look.range.magnitude(), (look.range.high - look.range.low) / 100));
-    m_limits[0]->setText(shown(displayNumber(look.range.low, digits)));
-    m_limits[1]->setText(shown(displayNumber(look.range.high, digits)));
-    m_automatic->setChecked(!m_chosenRanges[edited()]);
+    for (const auto& [limit, value] : {std::pair(m_limits[0], look.range.low), {m_limits[1], look.range.high}}) {
+        limit->setText(shown(displayNumber(value, digits)));
+        limit->setFixedWidth(fontMetrics().horizontalAdvance(limit->text().leftJustified(6, '8')) + 14);
+    }
+    m_reset->setVisible(m_chosenRanges[edited()].has_value());
     m_map->setEnabled(look.mode == ChannelMode::Single);
     m_range->setLook(look, m_spreads[edited()].extent);
     emit looksChanged();

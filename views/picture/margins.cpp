@@ -39,21 +39,26 @@ void drawProfile(QPainter& painter, const std::vector<Profile>& profile, const B
 } // namespace
 
 void drawRuler(QPainter& painter, const Viewport& viewport, const QRectF& content, const AxisSlice& axis,
-               Qt::Orientation orientation)
+               Qt::Orientation orientation, const QString& title)
 {
     const bool isAcross = orientation == Qt::Horizontal;
     const double scale = isAcross ? viewport.scale().width() : viewport.scale().height();
     const double room =
-        isAcross ? painter.fontMetrics().horizontalAdvance(QString::number(axis.start + axis.count)) + 28 : 36;
+        isAcross ? painter.fontMetrics().horizontalAdvance(QString::number(axis.start + axis.count)) + 28 : 30;
     const std::uint64_t step = roundStep(room / scale);
     const auto first =
         static_cast<std::uint64_t>(std::max(0.0, isAcross ? viewport.visible().left : viewport.visible().top));
     painter.setPen(theme().muted);
+    double end = isAcross ? content.right() : content.bottom();
+    if (!title.isEmpty()) {
+        painter.drawText(QRectF(content.right() - 160, content.bottom() + 3, 160, 20), Qt::AlignRight, title);
+        end -= painter.fontMetrics().horizontalAdvance(title) + room / 2;
+    }
     for (std::uint64_t position = first / step * step; position < axis.count; position += step) {
         const QPointF centre =
             viewport.toPixels({static_cast<double>(position), static_cast<double>(position), 1, 1}).center();
         const double along = isAcross ? centre.x() : centre.y();
-        if (along > (isAcross ? content.right() : content.bottom()))
+        if (along > end)
             break;
         if (along < (isAcross ? content.left() : content.top()) - 1)
             continue;
@@ -64,6 +69,50 @@ void drawRuler(QPainter& painter, const Viewport& viewport, const QRectF& conten
             painter.drawText(QRectF(content.left() - 166, along - 10, 160, 20), Qt::AlignRight | Qt::AlignVCenter,
                              label);
     }
+}
+
+QString titleOfAxis(const Arrangement& arrangement, AxisRole role)
+{
+    const auto axis = arrangement.axisOf(role);
+    return axis ? QObject::tr("Axis %1").arg(*axis) : QString();
+}
+
+QString captionOfImages(const Arrangement& arrangement)
+{
+    QStringList parts;
+    for (const auto& [role, name] : {std::pair(AxisRole::Grid, QObject::tr("Tiles")),
+                                     {AxisRole::Channels, QObject::tr("Channels")},
+                                     {AxisRole::Rows, QObject::tr("Rows")},
+                                     {AxisRole::Columns, QObject::tr("Columns")}}) {
+        if (arrangement.axisOf(role))
+            parts.append(name + ": " + titleOfAxis(arrangement, role).toLower());
+    }
+    return parts.join("  ·  ");
+}
+
+void drawTileIndices(QPainter& painter, const Viewport& viewport, const Mosaic& mosaic, const AxisSlice& tiles)
+{
+    painter.save();
+    QFont font = painter.font();
+    font.setPointSizeF(font.pointSizeF() * 0.85);
+    painter.setFont(font);
+    const QFontMetricsF metrics(font);
+    const QSizeF tileSize = viewport.toPixels(mosaic.tileRegion(0)).size();
+    const auto strideFor = [&](double side) {
+        return static_cast<std::uint64_t>(std::clamp(std::ceil(2.5 * metrics.height() / side), 1.0, 1.0 * mostTiles));
+    };
+    for (std::uint64_t tile = 0; tile < mosaic.tiles; ++tile) {
+        const QRectF inView = viewport.toPixels(mosaic.tileRegion(tile)) & QRectF({}, viewport.frame());
+        if (inView.isEmpty() || tile % mosaic.tilesAcross % strideFor(tileSize.width()) != 0 ||
+            tile / mosaic.tilesAcross % strideFor(tileSize.height()) != 0)
+            continue;
+        const QString index = QString::number(tiles.indexAt(tile));
+        const QRectF label(inView.topLeft(), QSizeF(metrics.horizontalAdvance(index) + 5, metrics.height()));
+        painter.fillRect(label, translucent(theme().surface, 0.8F));
+        painter.setPen(theme().text);
+        painter.drawText(label, Qt::AlignCenter, index);
+    }
+    painter.restore();
 }
 
 void drawProfiles(QPainter& painter, const Viewport& viewport, const QRectF& content, const PooledMatrix& plane)
@@ -82,7 +131,7 @@ void drawProfiles(QPainter& painter, const Viewport& viewport, const QRectF& con
     drawProfile(painter, plane.rowProfile, plane.rows, origin.y(), viewport.scale().height());
     painter.restore();
 
-    const QRectF corner(content.right() + 6, content.top() - profileDepth + 6, profileDepth, profileDepth - 9);
+    const QRectF corner(content.right() + 6, content.top() - profileDepth + 4, profileDepth, profileDepth - 7);
     painter.setPen(theme().muted);
     painter.drawText(corner, Qt::AlignLeft | Qt::AlignTop, QObject::tr("max"));
     painter.setPen(theme().accent);

@@ -1,17 +1,21 @@
 #include "views/picture/picture_canvas.h"
 
-#include "model/core/display.h"
 #include "views/kit/commands.h"
-#include "views/kit/plain_text.h"
 #include "views/kit/plot_file.h"
-#include "views/kit/theme.h"
 #include "views/picture/margins.h"
+#include "views/picture/panel_frames.h"
 #include <QMouseEvent>
-#include <QPainter>
 
 namespace tl {
+namespace {
 
-PictureCanvas::PictureCanvas(bool showsImages, QWidget* parent) : QWidget(parent), m_showsImages(showsImages)
+/// In pixels. Anything less is a click.
+constexpr double shortestDrag = 4;
+
+} // namespace
+
+PictureCanvas::PictureCanvas(bool showsImages, QWidget* parent)
+    : QWidget(parent), m_showsImages(showsImages), m_fillsRoom(!showsImages)
 {
     markAsPlot(this, showsImages ? tr("Picture") : tr("Heatmap"));
     setMouseTracking(true);
@@ -46,7 +50,6 @@ void PictureCanvas::addCommands()
             this, tr("Pan %1").arg(name), {Qt::SHIFT | key},
             [this, step] { changeView([&] { m_viewport.pan(step * -120); }); }, Qt::WidgetShortcut);
     }
-    setContextMenuPolicy(Qt::NoContextMenu); // The view around it has the menu.
 }
 
 void PictureCanvas::setArrangement(const Arrangement& arrangement, const QStringList& titles)
@@ -65,36 +68,39 @@ void PictureCanvas::setPresentation(Presentation presentation)
     changeView([this] { layOut(); });
 }
 
+void PictureCanvas::setSquareCells(bool isSquare)
+{
+    m_fillsRoom = !isSquare && !m_showsImages;
+    changeView([this] { m_viewport.setContent(m_mosaic.whole(), m_fillsRoom); });
+}
+
+void PictureCanvas::setTitleNotes(const QStringList& notes)
+{
+    m_titleNotes = notes;
+    update();
+}
+
 void PictureCanvas::layOut()
 {
     const int panels =
         m_titles.size() > 1 && m_presentation == Presentation::SideBySide ? static_cast<int>(m_titles.size()) : 1;
     m_frames.resize(panels);
-    const int line = fontMetrics().height() + 6;
+
+    const int line = fontMetrics().height() + 4;
     const AxisSlice rows = m_arrangement.along(AxisRole::Rows);
-    const int ruler =
-        m_showsImages
-            ? 0
-            : fontMetrics().horizontalAdvance(QString::number(std::max(rows.start, rows.indexAt(rows.count)))) + 10;
+    const int indexWidth =
+        fontMetrics().horizontalAdvance(QString::number(std::max(rows.start, rows.indexAt(rows.count - 1))));
     const int profile = hasProfiles() ? profileDepth : 0;
-    const int title = m_titles.size() > 1 ? line : 0;
-    const QRect room =
-        rect().adjusted(ruler, profile + 2, -profile - (m_showsImages ? 0 : 10), m_showsImages ? 0 : -line);
-    const bool stacks = m_arrangement.extent(AxisRole::Columns) > 2 * rows.count;
-    constexpr int gap = 10;
-    for (int i = 0; i < panels; ++i) {
-        const QSize size = stacks ? QSize(room.width(), room.height() / panels)
-                                  : QSize((room.width() + gap) / panels - gap, room.height());
-        m_frames[i] =
-            QRect(room.topLeft() + (stacks ? QPoint(0, size.height()) : QPoint(size.width() + gap, 0)) * i, size)
-                .adjusted(0, title, 0, 0);
-    }
+    const QMargins margins =
+        m_showsImages ? QMargins(0, 0, 0, line) : QMargins(line + indexWidth + 8, profile, profile + 2, line);
+    m_frames = panelFrames(rect() - margins, panels, m_titles.size() > 1 ? line : 0, m_arrangement);
     m_viewport.setFrame(m_frames.front().size());
+
     const Mosaic mosaic = Mosaic::of(m_arrangement, m_viewport.frame().width() / m_viewport.frame().height());
     if (mosaic.rows != m_mosaic.rows || mosaic.columns != m_mosaic.columns || mosaic.tiles != m_mosaic.tiles)
         m_layers.clear();
     if (std::exchange(m_mosaic, mosaic) != mosaic)
-        m_viewport.setContent(mosaic.whole(), !m_showsImages);
+        m_viewport.setContent(mosaic.whole(), m_fillsRoom);
     update();
 }
 
@@ -129,6 +135,12 @@ void PictureCanvas::setPick(std::optional<ViewPosition> position, bool bringsInt
             m_viewport.centreOn(m_viewport.toContent(inFrame({}) + rectOf(*position).center()),
                                 m_showsImages ? 12 : 56);
         });
+}
+
+void PictureCanvas::setRegion(std::optional<ViewCorners> region)
+{
+    m_region = region;
+    update();
 }
 
 void PictureCanvas::setFlashing(bool isFlashing)
@@ -200,6 +212,16 @@ std::optional<ViewPosition> PictureCanvas::positionAt(QPointF pixel) const
                                                                    : std::nullopt;
 }
 
+ViewPosition PictureCanvas::positionInDraggedTile(QPointF pixel) const
+{
+    const QPointF point = m_viewport.toContent(pixel - m_dragOrigin);
+    const Region tile = m_mosaic.tileRegion(m_dragStart[0]);
+    const auto indexAt = [](double offset, double size) {
+        return static_cast<std::uint64_t>(std::clamp(offset, 0.0, size - 1));
+    };
+    return {m_dragStart[0], 0, indexAt(point.y() - tile.top, tile.height), indexAt(point.x() - tile.left, tile.width)};
+}
+
 bool PictureCanvas::event(QEvent* event)
 {
     if (event->type() == QEvent::Leave) {
@@ -224,7 +246,15 @@ void PictureCanvas::mousePressEvent(QMouseEvent* event)
 {
     m_lastPointer = event->position();
     m_draggedPixels = 0;
-    m_dragsWipe = isWiping() && std::abs(inFrame(m_lastPointer).x() - m_wipeShare * m_viewport.frame().width()) < 12;
+    m_dragOrigin = m_lastPointer - inFrame(m_lastPointer);
+    const std::optional<ViewPosition> position = positionAt(m_lastPointer);
+    m_dragStart = position.value_or(ViewPosition{});
+    // While all is in view, there is nowhere to pan to.
+    const bool selects = showsAll() || event->modifiers().testFlag(Qt::ShiftModifier);
+    if (isWiping() && std::abs(inFrame(m_lastPointer).x() - m_wipeShare * m_viewport.frame().width()) < 12)
+        m_drag = Drag::Wipe;
+    else
+        m_drag = position && selects ? Drag::Region : Drag::Pan;
     event->setAccepted(event->button() == Qt::LeftButton);
 }
 
@@ -233,10 +263,12 @@ void PictureCanvas::mouseMoveEvent(QMouseEvent* event)
     if (event->buttons().testFlag(Qt::LeftButton)) {
         const QPointF moved = event->position() - std::exchange(m_lastPointer, event->position());
         m_draggedPixels += moved.manhattanLength();
-        if (m_dragsWipe)
+        if (m_drag == Drag::Wipe)
             m_wipeShare = std::clamp(inFrame(m_lastPointer).x() / m_viewport.frame().width(), 0.0, 1.0);
-        else
+        else if (m_drag == Drag::Pan)
             changeView([&] { m_viewport.pan(moved); });
+        else if (m_draggedPixels >= shortestDrag)
+            m_region = {m_dragStart, positionInDraggedTile(m_lastPointer)};
     }
     update();
     if (const auto position = positionAt(event->position()); std::exchange(m_hover, position) != position)
@@ -245,93 +277,19 @@ void PictureCanvas::mouseMoveEvent(QMouseEvent* event)
 
 void PictureCanvas::mouseReleaseEvent(QMouseEvent* event)
 {
-    if (const auto position = positionAt(event->position());
-        position && m_draggedPixels < 4 && event->button() == Qt::LeftButton)
+    if (event->button() != Qt::LeftButton)
+        return event->ignore();
+    const std::optional<ViewPosition> position = positionAt(event->position());
+    if (m_draggedPixels < shortestDrag && position)
         emit picked(*position);
+    else if (m_draggedPixels >= shortestDrag && m_drag == Drag::Region && m_region)
+        emit regionDragged(*m_region);
 }
 
 void PictureCanvas::mouseDoubleClickEvent(QMouseEvent* /*event*/)
 {
+    m_drag = Drag::Pan;
     fit();
-}
-
-int PictureCanvas::layerOf(int panel) const
-{
-    if (m_titles.size() > 1 && m_presentation == Presentation::Difference)
-        return m_isFlashing ? 0 : static_cast<int>(m_titles.size()) - 1;
-    return m_isFlashing && m_titles.size() > 1 && panel < 2 ? 1 - panel : panel;
-}
-
-void PictureCanvas::paintEvent(QPaintEvent* /*event*/)
-{
-    QPainter painter(this);
-    painter.fillRect(rect(), theme().surface);
-    if (m_layers.empty()) {
-        painter.setPen(theme().muted);
-        painter.drawText(rect(), Qt::AlignCenter, tr("Reading…"));
-        return;
-    }
-    for (int panel = 0; panel < m_frames.size(); ++panel) {
-        painter.save();
-        painter.translate(m_frames[panel].topLeft());
-        paintPanel(painter, panel);
-        painter.restore();
-    }
-}
-
-void PictureCanvas::paintPanel(QPainter& painter, int panel) const
-{
-    const QRectF frame({}, m_viewport.frame());
-    const QRectF content = m_viewport.toPixels(m_mosaic.whole()) & frame;
-    const Layer& layer = m_layers[layerOf(panel)];
-    paintLayer(painter, layerOf(panel), frame.adjusted(0, 0, 2, 2));
-    if (isWiping()) {
-        const double edge = m_wipeShare * frame.width();
-        paintLayer(painter, layerOf(1), frame.adjusted(edge, 0, 2, 2));
-        painter.fillRect(QRectF(edge - 1, content.top(), 2, content.height()), theme().text);
-        painter.fillRect(QRectF(edge - 4, content.center().y() - 16, 8, 32), theme().text);
-    }
-    if (m_titles.size() > 1) {
-        const QRectF line(content.left(), content.top() - (hasProfiles() ? profileDepth : 0) - 24,
-                          std::max(content.width(), frame.width() - content.left()), 22);
-        const auto range = [&] {
-            return shown(displayNumber(layer.look.range.low, 2) + " to " + displayNumber(layer.look.range.high, 2));
-        };
-        painter.setPen(theme().text);
-        painter.drawText(line, Qt::AlignBottom,
-                         m_titles[layerOf(panel)] +
-                             (layerOf(panel) == 2 && m_frames.size() > 1 ? "   " + range() : ""));
-        if (isWiping())
-            painter.drawText(line.adjusted(0, 0, content.right() - line.right(), 0), Qt::AlignBottom | Qt::AlignRight,
-                             m_titles[layerOf(1)]);
-    }
-    if (!m_showsImages && m_frames[panel].left() == m_frames.front().left())
-        drawRuler(painter, m_viewport, content, m_arrangement.along(AxisRole::Rows), Qt::Vertical);
-    if (!m_showsImages && m_frames[panel].top() == m_frames.back().top())
-        drawRuler(painter, m_viewport, content, m_arrangement.along(AxisRole::Columns), Qt::Horizontal);
-    if (const PooledMatrix* plane = layer.sharpest().firstPlane(); plane != nullptr && hasProfiles())
-        drawProfiles(painter, m_viewport, content, *plane);
-
-    painter.setClipRect(frame.adjusted(-3, -3, 3, 3));
-    for (const auto& [position, width] : {std::pair(m_hover, 1), {m_pick, 2}}) {
-        const QRectF cell = rectOf(position.value_or(ViewPosition{})).translated(-m_frames.front().topLeft());
-        const QSizeF size = cell.size().expandedTo({7, 7});
-        for (const QPen& pen : {QPen(theme().surface, width + 2), QPen(theme().text, width)}) {
-            painter.setPen(pen);
-            if (position && cell.intersects(frame))
-                painter.drawRect(QRectF(cell.center() - QRectF({}, size).center(), size));
-        }
-    }
-}
-
-void PictureCanvas::paintLayer(QPainter& painter, int layer, const QRectF& clip) const
-{
-    painter.save();
-    painter.setClipRect(clip);
-    m_layers[layer].overview.drawCells(painter, m_mosaic, m_viewport);
-    m_layers[layer].detail.drawCells(painter, m_mosaic, m_viewport);
-    m_layers[layer].sharpest().drawAnnotations(painter, m_mosaic, m_viewport);
-    painter.restore();
 }
 
 } // namespace tl

@@ -19,17 +19,25 @@ public:
     /// Keeps the zoom if the mosaic stays the same.
     void setArrangement(const Arrangement& arrangement, const QStringList& titles);
     void setPresentation(Presentation presentation);
+    /// Otherwise a heatmap fills its room. Images always keep their proportions.
+    void setSquareCells(bool isSquare);
+    /// What follows the title of each layer.
+    void setTitleNotes(const QStringList& notes);
     /// These take an entry for each layer. An overview covers everything, and shows until the detail comes.
     void setOverviews(const std::vector<PicturePtr>& pictures, const std::vector<Look>& looks);
     void setDetails(const std::vector<PicturePtr>& pictures);
     void setLooks(const std::vector<Look>& looks);
     void setPick(std::optional<ViewPosition> position, bool bringsIntoView);
+    void setRegion(std::optional<ViewCorners> region);
     /// While it is set, A and B change places.
     void setFlashing(bool isFlashing);
     void fit();
 
     PictureRequest request() const { return requestOf(m_viewport); }
     PictureRequest requestForAll() const;
+    bool showsAll() const { return m_viewport.showsAll(); }
+    /// The title of a panel, with its note.
+    QString titleOf(int panel) const;
     /// How many rows and columns share a cell.
     QSize pooledBlock() const;
     /// Where an element is drawn in a panel.
@@ -39,6 +47,7 @@ signals:
     void viewChanged();
     void hovered(std::optional<tl::ViewPosition> position);
     void picked(tl::ViewPosition position);
+    void regionDragged(tl::ViewCorners corners);
 
 protected:
     bool event(QEvent* event) override;
@@ -59,6 +68,8 @@ private:
         const ColoredPicture& sharpest() const { return detail.picture() ? detail : overview; }
     };
 
+    enum class Drag : std::uint8_t { Pan, Wipe, Region };
+
     void addCommands();
     void layOut();
     void changeView(const std::function<void()>& change);
@@ -66,26 +77,37 @@ private:
     PictureRequest requestOf(const Viewport& viewport) const;
     QPointF inFrame(QPointF pixel) const;
     std::optional<ViewPosition> positionAt(QPointF pixel) const;
+    /// The element of the tile in which the drag began that is nearest to the pointer.
+    ViewPosition positionInDraggedTile(QPointF pixel) const;
     bool isWiping() const { return m_titles.size() > 1 && m_presentation == Presentation::Wipe; }
     bool hasProfiles() const { return !m_showsImages && m_frames.size() == 1 && !isWiping(); }
     int layerOf(int panel) const;
+    void paintCaption(QPainter& painter) const;
     void paintPanel(QPainter& painter, int panel) const;
+    void paintMargins(QPainter& painter, int panel) const;
+    void paintCursors(QPainter& painter) const;
     void paintLayer(QPainter& painter, int layer, const QRectF& clip) const;
 
     bool m_showsImages;
     Arrangement m_arrangement;
     Mosaic m_mosaic;
     QStringList m_titles;
+    QStringList m_titleNotes;
+    bool m_fillsRoom;
     Presentation m_presentation = Presentation::SideBySide;
     std::vector<Layer> m_layers;
     QList<QRect> m_frames;
     Viewport m_viewport;
     std::optional<ViewPosition> m_hover;
     std::optional<ViewPosition> m_pick;
+    std::optional<ViewCorners> m_region;
+    /// Where the button went down.
+    ViewPosition m_dragStart{};
+    QPointF m_dragOrigin;
     QPointF m_lastPointer;
     double m_draggedPixels = 0;
     double m_wipeShare = 0.5;
-    bool m_dragsWipe = false;
+    Drag m_drag = Drag::Pan;
     bool m_isFlashing = false;
 };
 

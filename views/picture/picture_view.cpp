@@ -8,11 +8,12 @@
 #include "views/kit/plain_text.h"
 #include "views/picture/axis_bar.h"
 #include "views/picture/look_controls.h"
+#include "views/picture/margins.h"
+#include "views/picture/region_panel.h"
 #include "views/picture/value_table.h"
 #include "views/plots/line_plot.h"
 #include <QApplication>
 #include <QClipboard>
-#include <QComboBox>
 #include <QKeyEvent>
 #include <QLabel>
 #include <QLineEdit>
@@ -32,68 +33,87 @@ PictureView::PictureView(bool showsImages, QWidget* parent)
     : QWidget(parent),
       m_showsImages(showsImages),
       m_axes(new AxisBar(showsImages)),
-      m_index(makeField(tr("Go to index"), tr("Go to index"), 14)),
-      m_form(makeChoice(tr("Show as"), {tr("Plot"), tr("Table")})),
+      m_index(makeField(tr("Go to index"), tr("Go to index"), 15)),
+      m_asTable(makeButton(tr("Table"), tr("Show the exact values, to read or copy"))),
+      m_display(makeMenuButton(tr("Display"), tr("Colours, their scale and the shape of the cells"))),
+      m_middle(new QHBoxLayout),
       m_stack(new QStackedLayout),
       m_canvas(new PictureCanvas(showsImages)),
       m_line(new LinePlot),
       m_table(new ValueTable),
       m_message(new MessageView),
       m_readout(makeLabel({}, Tone::Muted)),
-      m_look(new LookControls(showsImages))
+      m_look(new LookControls(showsImages, m_display->menu()))
 {
     useSurface(this);
     setAccessibleName(tr("Values and images"));
     m_readout->setAccessibleName(tr("Read-out"));
-    m_readout->setWordWrap(false);
     m_readout->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_readout->setFixedHeight(2 * fontMetrics().lineSpacing() + 2);
 
     auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(18, 10, 18, 12);
+    layout->setContentsMargins(paneMargin, 6, paneMargin, 3);
+    layout->setSpacing(3);
     layout->addWidget(m_axes);
-    layout->addLayout(m_stack, 1);
-    layout->addWidget(m_readout);
-    layout->addWidget(m_look);
+    layout->addLayout(m_middle, 1);
+    layout->addLayout(inOneLine({m_readout, m_look}));
+    m_middle->addLayout(m_stack, 1);
     // Before the stack has a parent, it would show its first page as a window.
     for (QWidget* page : QList<QWidget*>{m_canvas, m_line, m_table, m_message})
         m_stack->addWidget(page);
     showMessage(tr("Nothing is selected"), tr("Choose a tensor on the left."), Tone::Muted);
-    m_axes->addControl(m_index);
+
+    makeControls();
     addCommands();
-    m_axes->addControl(m_form);
-    m_form->setVisible(!showsImages);
     connectParts();
 }
 
-void PictureView::addCommands()
+void PictureView::makeControls()
 {
-    QPushButton* find = makeButton(tr("Find"), tr("Go to an extreme or a non-finite value"));
-    find->setMenu(new QMenu(find));
-    m_axes->addControl(find);
+    for (QWidget* control : QList<QWidget*>{m_index, m_asTable, m_display})
+        m_axes->addControl(control);
+    m_asTable->setCheckable(true);
+    m_asTable->setVisible(!m_showsImages);
+
+    auto* landmarks = new QMenu(this);
     for (const auto& [text, key, landmark] :
          {std::tuple(tr("Go to the minimum"), QKeySequence(Qt::SHIFT | Qt::Key_M), Landmark::Minimum),
           {tr("Go to the maximum"), Qt::Key_M, Landmark::Maximum},
           {tr("Go to the next NaN or Inf"), Qt::Key_F3, Landmark::NonFinite}})
-        find->menu()->addAction(
-            addCommand(this, text, {key}, [this, wanted = landmark] { emit landmarkWanted(wanted); }));
+        landmarks->addAction(addCommand(this, text, {key}, [this, wanted = landmark] { emit landmarkWanted(wanted); }));
+    connect(addIconTo(m_index, "expanded", tr("Go to an extreme or a NaN"), QLineEdit::TrailingPosition),
+            &QAction::triggered, this,
+            [this, landmarks] { landmarks->popup(m_index->mapToGlobal(m_index->rect().bottomLeft())); });
+}
+
+void PictureView::addCommands()
+{
     addCommand(this, tr("Go to an index"), {tr("Ctrl+G")}, [this] {
         m_index->setFocus();
         m_index->selectAll();
     });
     addCommand(this, tr("Previous slice"), {Qt::Key_Comma}, [this] { m_axes->step(-1); });
     addCommand(this, tr("Next slice"), {Qt::Key_Period}, [this] { m_axes->step(1); });
-    addCommand(this, tr("Colour from minimum to maximum"), {Qt::Key_N}, [this] { m_look->useWholeRange(); });
-    addCommand(this, tr("Reset the colour range"), {Qt::Key_R}, [this] { m_look->useAutomaticRange(); });
     addCommand(this, tr("Copy the value"), {tr("Ctrl+Shift+V")}, [this] {
         if (!m_pointedValue.isEmpty())
             QGuiApplication::clipboard()->setText(m_pointedValue);
     });
-    QAction* flash = addCommand(this, tr("Swap A and B while held"), {flashKey}, [this] {
+    m_dropRegion = addCommand(
+        this, tr("Drop the region"), {Qt::Key_Escape}, [this] { setRegion(std::nullopt); },
+        Qt::WidgetWithChildrenShortcut);
+    m_dropRegion->setVisible(false);
+
+    m_canvas->addActions(m_look->commands());
+    if (!m_showsImages) {
+        QAction* square = addCommand(m_display->menu(), tr("Square cells"), {Qt::Key_S}, [] {});
+        square->setCheckable(true);
+        connect(square, &QAction::toggled, m_canvas, &PictureCanvas::setSquareCells);
+        m_canvas->addAction(square);
+    }
+    addCommand(m_canvas, tr("Swap A and B while held"), {flashKey}, [this] {
         m_canvas->setFlashing(true);
         qApp->installEventFilter(this); // Actions hear of no release.
-    });
-    m_canvas->addAction(flash);
-    removeAction(flash);
+    })->setProperty(keyOnlyProperty, true);
 }
 
 void PictureView::connectParts()
@@ -101,16 +121,18 @@ void PictureView::connectParts()
     const auto pickInPlace = [this](ViewPosition position) { setPick(position, false); };
     connect(m_axes, &AxisBar::changed, this, &PictureView::rearrange);
     connect(m_axes, &AxisBar::refused, this, [this](const QString& reason) { showRemark(reason, Tone::Bad); });
-    connect(m_form, &QComboBox::activated, this, &PictureView::rearrange);
+    connect(m_asTable, &QPushButton::clicked, this, &PictureView::rearrange);
     connect(m_index, &QLineEdit::returnPressed, this, &PictureView::readIndex);
     connect(m_canvas, &PictureCanvas::viewChanged, this, &PictureView::detailNeeded);
     connect(m_canvas, &PictureCanvas::hovered, this, &PictureView::pointAt);
     connect(m_canvas, &PictureCanvas::picked, this, pickInPlace);
+    connect(m_canvas, &PictureCanvas::regionDragged, this, &PictureView::setRegion);
+    connect(m_line, &LinePlot::regionDragged, this, &PictureView::setRegion);
     connect(m_line, &LinePlot::viewChanged, this, &PictureView::detailNeeded);
     connect(m_line, &LinePlot::hovered, this, &PictureView::pointAt);
     connect(m_line, &LinePlot::picked, this, pickInPlace);
     connect(m_table, &ValueTable::picked, this, pickInPlace);
-    connect(m_look, &LookControls::looksChanged, this, [this] { m_canvas->setLooks(m_look->looks()); });
+    connect(m_look, &LookControls::looksChanged, this, &PictureView::applyLooks);
     connect(m_look, &LookControls::poolingChanged, this, &PictureView::contentNeeded);
 }
 
@@ -133,8 +155,9 @@ void PictureView::setSubject(const Tensor& tensor, const QStringList& titles)
         m_axes->setArrangement(*guess);
         m_look->useAutomaticRange();
         m_pick.reset();
+        m_region.reset();
         const std::uint64_t cells = guess->extent(AxisRole::Rows) * guess->extent(AxisRole::Columns);
-        m_form->setCurrentIndex(!m_showsImages && cells <= mostPlainNumbers ? 1 : 0);
+        m_asTable->setChecked(!m_showsImages && cells <= mostPlainNumbers);
     }
     rearrange();
 }
@@ -153,7 +176,7 @@ PictureView::Form PictureView::formFor(const Arrangement& arranged) const
     if (m_showsImages)
         return Form::Canvas;
     const bool isOneValue = !arranged.axisOf(AxisRole::Rows) && !arranged.axisOf(AxisRole::Columns);
-    if (m_form->currentIndex() == 1 || isOneValue)
+    if (m_asTable->isChecked() || isOneValue)
         return Form::Table;
     return arranged.axisOf(AxisRole::Rows) ? Form::Canvas : Form::Line;
 }
@@ -168,15 +191,15 @@ void PictureView::rearrange()
     m_axes->show();
     m_readout->show();
     m_look->setVisible(chosen == Form::Canvas);
+    m_display->setEnabled(chosen == Form::Canvas);
     m_look->setChannels(arranged.extent(AxisRole::Channels), m_name);
     m_canvas->setArrangement(arranged, m_titles);
-    m_line->setAxis(arranged.along(AxisRole::Columns));
-    const bool keepsPick = m_pick && (*m_pick)[0] < arranged.extent(AxisRole::Grid) &&
-                           (*m_pick)[1] < arranged.extent(AxisRole::Channels) &&
-                           (*m_pick)[2] < arranged.extent(AxisRole::Rows) &&
-                           (*m_pick)[3] < arranged.extent(AxisRole::Columns);
-    setPick(keepsPick ? m_pick : std::nullopt, false);
+    m_line->setAxis(arranged.along(AxisRole::Columns), titleOfAxis(arranged, AxisRole::Columns));
+    setPick(m_pick && arranged.contains(*m_pick) ? m_pick : std::nullopt, false);
     emit contentNeeded();
+    const bool keepsRegion =
+        m_region && chosen != Form::Table && arranged.contains((*m_region)[0]) && arranged.contains((*m_region)[1]);
+    setRegion(keepsRegion ? m_region : std::nullopt);
 }
 
 void PictureView::goTo(const Shape& index)
@@ -217,6 +240,47 @@ void PictureView::setPick(std::optional<ViewPosition> position, bool bringsIntoV
     pointAt(std::nullopt);
 }
 
+void PictureView::setRegion(std::optional<ViewCorners> corners)
+{
+    m_region = corners;
+    m_canvas->setRegion(corners);
+    m_line->setRegion(corners);
+    if (m_dropRegion != nullptr)
+        m_dropRegion->setVisible(corners.has_value());
+    if (const std::optional<Arrangement> part = region())
+        regionPanel().setRegion(*part, m_titles);
+    if (m_regionPanel != nullptr)
+        m_regionPanel->setVisible(corners.has_value());
+    emit regionChanged();
+}
+
+std::optional<Arrangement> PictureView::region() const
+{
+    if (!m_region)
+        return std::nullopt;
+    ViewCorners corners = *m_region;
+    corners[0][1] = 0;
+    corners[1][1] = arrangement().extent(AxisRole::Channels) - 1;
+    return arrangement().between(corners);
+}
+
+RegionPanel& PictureView::regionPanel()
+{
+    if (m_regionPanel == nullptr) {
+        m_regionPanel = new RegionPanel;
+        m_middle->addWidget(m_regionPanel);
+        connect(m_regionPanel, &RegionPanel::closeWanted, this, [this] { setRegion(std::nullopt); });
+    }
+    return *m_regionPanel;
+}
+
+void PictureView::applyLooks()
+{
+    m_canvas->setLooks(m_look->looks());
+    m_canvas->setTitleNotes(m_look->titleNotes());
+    showHint();
+}
+
 void PictureView::pointAt(std::optional<ViewPosition> hovered)
 {
     std::optional<ViewPosition> position = hovered ? hovered : m_pick;
@@ -236,12 +300,14 @@ void PictureView::showMessage(const QString& title, const QString& detail, Tone 
     m_stack->setCurrentWidget(m_message);
     for (QWidget* controls : QList<QWidget*>{m_axes, m_readout, m_look})
         controls->hide();
+    setRegion(std::nullopt);
     emit contentNeeded();
 }
 
 void PictureView::showOverviews(const std::vector<PicturePtr>& pictures, std::vector<PictureSpread> spreads)
 {
-    m_look->setSpreads(std::move(spreads));
+    m_look->setContent(pictures, std::move(spreads));
+    m_canvas->setTitleNotes(m_look->titleNotes());
     m_canvas->setOverviews(pictures, m_look->looks());
     showHint();
 }
@@ -287,18 +353,21 @@ void PictureView::showHint()
 {
     if (!m_pointedValue.isEmpty())
         return;
-    const QSize block = m_canvas->pooledBlock();
-    const QString kind = m_look->pooling() == Pooling::Extreme ? tr("extreme") : tr("mean");
     if (form() == Form::Table)
-        showRemark(m_table->pageNote(), Tone::Muted);
-    else if (form() == Form::Canvas && block != QSize(1, 1))
-        showRemark(tr("Each cell is the %1 of %2 × %3 values. Scroll to zoom in")
-                       .arg(kind)
-                       .arg(block.height())
-                       .arg(block.width()),
-                   Tone::Muted);
-    else
-        showRemark(tr("Scroll to zoom, drag to pan, click to pick a value"), Tone::Muted);
+        return showRemark(m_table->pageNote(), Tone::Muted);
+
+    const bool isCanvas = form() == Form::Canvas;
+    const bool showsAll = isCanvas ? m_canvas->showsAll() : m_line->showsAll();
+    QStringList lines{showsAll ? tr("Scroll to zoom, drag to measure") : tr("Drag to pan, Shift-drag to measure")};
+    if (const QSize block = m_canvas->pooledBlock(); isCanvas && block != QSize(1, 1))
+        lines.prepend(tr("Each cell is the %1 of %2 × %3 values")
+                          .arg(m_look->pooling() == Pooling::Extreme ? tr("extreme") : tr("mean"))
+                          .arg(block.height())
+                          .arg(block.width()));
+    const QString sizeNote = isCanvas ? m_look->sizeNote() : QString();
+    if (!sizeNote.isEmpty())
+        lines = {sizeNote, lines.front()};
+    showRemark(lines.join('\n'), sizeNote.isEmpty() ? Tone::Muted : Tone::Warning);
 }
 
 PictureView::Form PictureView::form() const

@@ -5,9 +5,10 @@
 #include "views/picture/picture_canvas.h"
 #include <QWidget>
 
-class QComboBox;
+class QBoxLayout;
 class QLabel;
 class QLineEdit;
+class QPushButton;
 class QStackedLayout;
 
 namespace tl {
@@ -16,6 +17,7 @@ class AxisBar;
 class LinePlot;
 class LookControls;
 class MessageView;
+class RegionPanel;
 class ValueTable;
 enum class Tone : std::uint8_t;
 
@@ -46,6 +48,10 @@ public:
     Form form() const;
     const Arrangement& arrangement() const;
     std::optional<ViewPosition> pick() const { return m_pick; }
+    /// The part that has been dragged out, if any.
+    std::optional<Arrangement> region() const;
+    /// It is made when first needed.
+    RegionPanel& regionPanel();
     PictureRequest request() const;
     PictureRequest requestForAll() const;
     Presentation presentation() const { return m_presentation; }
@@ -55,6 +61,7 @@ signals:
     /// Whatever shows is out of date.
     void contentNeeded();
     void detailNeeded();
+    void regionChanged();
     /// Nothing once the pointer has left and there is no pick.
     void pointedAt(std::optional<tl::Shape> index);
     void landmarkWanted(tl::Landmark landmark);
@@ -64,11 +71,14 @@ protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
+    void makeControls();
     void addCommands();
     void connectParts();
     Form formFor(const Arrangement& arranged) const;
     void rearrange();
     void setPick(std::optional<ViewPosition> position, bool bringsIntoView);
+    void setRegion(std::optional<ViewCorners> corners);
+    void applyLooks();
     void pointAt(std::optional<ViewPosition> hovered);
     void readIndex();
     void showHint();
@@ -76,7 +86,9 @@ private:
     bool m_showsImages;
     AxisBar* m_axes;
     QLineEdit* m_index;
-    QComboBox* m_form;
+    QPushButton* m_asTable;
+    QPushButton* m_display;
+    QBoxLayout* m_middle;
     QStackedLayout* m_stack;
     PictureCanvas* m_canvas;
     LinePlot* m_line;
@@ -84,6 +96,8 @@ private:
     MessageView* m_message;
     QLabel* m_readout;
     LookControls* m_look;
+    RegionPanel* m_regionPanel = nullptr;
+    QAction* m_dropRegion = nullptr;
     /// False while a message shows, when the arrangement is that of an earlier tensor.
     bool m_hasValues = false;
     std::string m_name;
@@ -91,6 +105,7 @@ private:
     QStringList m_titles;
     Presentation m_presentation = Presentation::SideBySide;
     std::optional<ViewPosition> m_pick;
+    std::optional<ViewCorners> m_region;
     /// The text of the element in the read-out; empty while that shows something else.
     QString m_pointedValue;
 };

@@ -7,7 +7,7 @@
 namespace tl {
 namespace {
 
-constexpr int barHeight = 10;
+constexpr int barHeight = 8;
 constexpr int sideRoom = 4;
 
 } // namespace
@@ -16,8 +16,7 @@ RangeControl::RangeControl(QWidget* parent) : QWidget(parent)
 {
     setAccessibleName(tr("Colour range"));
     setToolTip(tr("The histogram of the slice, with logarithmic counts. Drag a handle to set the colour range."));
-    setFixedHeight(46);
-    setMinimumWidth(60);
+    setFixedSize(132, 28);
     setCursor(Qt::SizeHorCursor);
 }
 
@@ -47,13 +46,15 @@ void RangeControl::fitSpan()
 
 double RangeControl::pixelOf(double value) const
 {
-    const double share = (value / 2 - m_span.low / 2) / (m_span.high / 2 - m_span.low / 2);
+    const double low = m_look.scaled(m_span.low) / 2;
+    const double share = (m_look.scaled(value) / 2 - low) / (m_look.scaled(m_span.high) / 2 - low);
     return sideRoom + (share > 0 ? std::min(share, 1.0) : 0) * (width() - 2 * sideRoom);
 }
 
 double RangeControl::valueAt(double pixel) const
 {
-    return std::lerp(m_span.low, m_span.high, (pixel - sideRoom) / (width() - 2 * sideRoom));
+    const double share = (pixel - sideRoom) / (width() - 2 * sideRoom);
+    return m_look.unscaled(std::lerp(m_look.scaled(m_span.low), m_look.scaled(m_span.high), share));
 }
 
 void RangeControl::paintEvent(QPaintEvent* /*event*/)
@@ -75,7 +76,7 @@ void RangeControl::paintEvent(QPaintEvent* /*event*/)
     painter.setPen(QPen(theme().surface, 1));
     painter.setBrush(theme().text);
     for (const double end : {m_look.range.low, m_look.range.high})
-        painter.drawRoundedRect(QRectF(pixelOf(end) - 2, 8, 4, height() - 8), 2, 2);
+        painter.drawRoundedRect(QRectF(pixelOf(end) - 2, 4, 4, height() - 4), 2, 2);
 }
 
 void RangeControl::mousePressEvent(QMouseEvent* event)

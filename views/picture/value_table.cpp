@@ -68,6 +68,10 @@ ValueTable::ValueTable(QWidget* parent) : QTableView(parent), m_model(new Model(
     setModel(m_model);
     setSelectionMode(ContiguousSelection);
     setTabKeyNavigation(false);
+    setContextMenuPolicy(Qt::ActionsContextMenu);
+    setCornerButtonEnabled(false);
+    horizontalHeader()->setAccessibleName(tr("Column indices"));
+    verticalHeader()->setAccessibleName(tr("Row indices"));
     setWordWrap(false);
     verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 10);
     addCommand(

@@ -5,17 +5,15 @@
 namespace tl {
 namespace {
 
-constexpr double largestFittedCell = 96;
+constexpr double largestSquareCell = 96;
 constexpr double largestCell = 160;
-/// Up to this mismatch with the frame, square cells matter more than filling it.
-constexpr double mostUnstretched = 2.5;
 
 } // namespace
 
-void Viewport::setContent(const Region& whole, bool mayStretch)
+void Viewport::setContent(const Region& whole, bool fillsFrame)
 {
     m_whole = whole;
-    m_mayStretch = mayStretch;
+    m_fillsFrame = fillsFrame;
     fit();
 }
 
@@ -28,7 +26,7 @@ void Viewport::setFrame(QSizeF frame)
 void Viewport::zoomAt(QPointF pixel, double factor)
 {
     const QPointF anchor = toContent(pixel);
-    m_zoom = std::clamp(m_zoom * factor, 1.0, largestCell / smallestScale());
+    m_zoom = std::clamp(m_zoom * factor, 1.0, std::max(1.0, largestCell / smallestScale()));
     m_zoom = m_zoom < 1.001 ? 1 : m_zoom;
     m_centre += anchor - toContent(pixel);
     keepInBounds();
@@ -49,10 +47,9 @@ void Viewport::centreOn(QPointF point, double cellPixels)
 
 QSizeF Viewport::fittingScale() const
 {
-    const QSizeF fitting = QSizeF(m_frame.width() / m_whole.width, m_frame.height() / m_whole.height)
-                               .boundedTo({largestFittedCell, largestFittedCell});
-    const auto [smaller, larger] = std::minmax({fitting.width(), fitting.height()});
-    return m_mayStretch && larger > mostUnstretched * smaller ? fitting : QSizeF(smaller, smaller);
+    const QSizeF filling(m_frame.width() / m_whole.width, m_frame.height() / m_whole.height);
+    const double square = std::min({filling.width(), filling.height(), largestSquareCell});
+    return m_fillsFrame ? filling : QSizeF(square, square);
 }
 
 QSizeF Viewport::scale() const

@@ -5,12 +5,11 @@
 
 namespace tl {
 
-/// Which part of a mosaic fills a frame. A long, thin matrix is stretched to fit, and its cells become square as
-/// one zooms in.
+/// Which part of a mosaic shows in a frame. Cells that are stretched to fill the frame become square as one zooms in.
 class Viewport {
 public:
     /// Shows all of it.
-    void setContent(const Region& whole, bool mayStretch);
+    void setContent(const Region& whole, bool fillsFrame);
     void setFrame(QSizeF frame);
     void fit()
     {
@@ -37,7 +36,7 @@ private:
     void keepInBounds();
 
     Region m_whole{0, 0, 1, 1};
-    bool m_mayStretch = false;
+    bool m_fillsFrame = false;
     QSizeF m_frame{1, 1};
     QPointF m_centre;
     double m_zoom = 1;

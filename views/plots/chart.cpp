@@ -8,6 +8,19 @@
 #include <qcustomplot.h>
 
 namespace tl {
+namespace {
+
+/// Labels its ticks as the rest of the window writes numbers.
+template <class Ticker>
+class NumberTicker final : public Ticker {
+protected:
+    QString getTickLabel(double tick, const QLocale& /*locale*/, QChar /*format*/, int precision) override
+    {
+        return shown(displayNumber(tick, precision));
+    }
+};
+
+} // namespace
 
 Chart::Chart(const QString& name, QWidget* parent) : QWidget(parent), m_chart(new QCustomPlot(this))
 {
@@ -19,8 +32,10 @@ Chart::Chart(const QString& name, QWidget* parent) : QWidget(parent), m_chart(ne
     m_chart->setFocusPolicy(Qt::NoFocus);
     m_chart->setLocale(QLocale::c());
     m_chart->axisRect()->setMinimumMargins({0, 8, 8, 0});
-    m_chart->xAxis->setNumberFormat("g");
-    m_chart->yAxis->setNumberFormat("g");
+    for (QCPAxis* axis : {m_chart->xAxis, m_chart->yAxis}) {
+        axis->setNumberFormat("g");
+        axis->setTicker(QSharedPointer<NumberTicker<QCPAxisTicker>>::create());
+    }
     m_chart->legend->setIconSize(16, 12);
     connect(m_chart, &QCustomPlot::mousePress, this, [this] { setFocus(); });
 }
@@ -28,6 +43,16 @@ Chart::Chart(const QString& name, QWidget* parent) : QWidget(parent), m_chart(ne
 void Chart::replot()
 {
     m_chart->replot(QCustomPlot::rpQueuedReplot);
+}
+
+QCPItemRect* Chart::addHighlight() const
+{
+    auto* band = new QCPItemRect(m_chart);
+    band->setPen(Qt::NoPen);
+    band->setVisible(false);
+    band->topLeft->setTypeY(QCPItemPosition::ptAxisRectRatio);
+    band->bottomRight->setTypeY(QCPItemPosition::ptAxisRectRatio);
+    return band;
 }
 
 void Chart::allowZooming(const std::function<void()>& fit)
@@ -71,7 +96,7 @@ void Chart::useWholeTicks(QCPAxis* axis)
 void Chart::useLogScale(QCPAxis* axis)
 {
     axis->setScaleType(QCPAxis::stLogarithmic);
-    axis->setTicker(QSharedPointer<QCPAxisTickerLog>::create());
+    axis->setTicker(QSharedPointer<NumberTicker<QCPAxisTickerLog>>::create());
 }
 
 bool Chart::event(QEvent* event)
@@ -86,7 +111,7 @@ bool Chart::event(QEvent* event)
 void Chart::applyTheme()
 {
     m_chart->setBackground(theme().surface);
-    for (QCPAxis* axis : {m_chart->xAxis, m_chart->yAxis}) {
+    for (QCPAxis* axis : {m_chart->xAxis, m_chart->xAxis2, m_chart->yAxis}) {
         axis->setBasePen(QPen(theme().border));
         axis->setTickPen(QPen(theme().border));
         axis->setTickLength(0, 4);

@@ -4,6 +4,7 @@
 #include <QWidget>
 
 class QCPAxis;
+class QCPItemRect;
 class QCustomPlot;
 
 namespace tl {
@@ -20,6 +21,8 @@ protected:
     void replot();
     /// Gives what the subclass has added the colours of the current theme.
     virtual void restyle() {}
+    /// A hidden band over the whole height. Its corners take a value on the horizontal axis, and 0 or 1.
+    QCPItemRect* addHighlight() const;
     /// Lets the wheel, a drag and the keyboard move along the horizontal axis. `fit` shows all of it.
     void allowZooming(const std::function<void()>& fit);
     /// Labels an axis for values in `extent`, and returns what one unit of it stands for. That is 1 except near the

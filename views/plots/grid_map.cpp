@@ -50,13 +50,16 @@ void GridMap::setCells(const LayerGrid& grid, std::map<Place, GridCell> cells, Q
     m_layers = shortLayerNames(grid.layers);
     m_cells = std::move(cells);
     m_legend = std::move(legend);
+    m_legend.removeIf([this](const auto& entry) {
+        return std::ranges::none_of(m_cells, [&](const auto& cell) { return cell.second.tone == entry.first; });
+    });
     if (m_current.first >= grid.modules.size() || m_current.second >= grid.layers.size())
         m_current = {};
     m_hovered.reset();
     m_lowest = HUGE_VAL;
     m_highest = 0;
     for (const auto& [place, cell] : m_cells) {
-        if (cell.value > 0 && cell.value < HUGE_VAL) {
+        if (cell.tone == Tone::Plain && cell.value > 0 && cell.value < HUGE_VAL) {
             m_lowest = std::min(m_lowest, *cell.value);
             m_highest = std::max(m_highest, *cell.value);
         }
@@ -89,7 +92,9 @@ QRectF GridMap::gridRect() const
     for (const QString& module : m_modules.mid(0, 200))
         labels = std::max(labels, fontMetrics().horizontalAdvance(module));
     const int line = fontMetrics().height() + 6;
-    const QRectF room = rect().adjusted(std::min(labels + 10, width() * 2 / 5), line, -2, -2 * line);
+    constexpr qsizetype narrowestColumn = 8;
+    const int spare = std::max(width() * 2 / 5, static_cast<int>(width() - narrowestColumn * m_layers.size()));
+    const QRectF room = rect().adjusted(std::min(labels + 10, spare), line, -2, -2 * line);
     return {room.topLeft(), room.size().boundedTo(QSizeF(static_cast<double>(m_layers.size() * widestColumn),
                                                          static_cast<double>(m_modules.size() * tallestRow)))};
 }
@@ -119,6 +124,8 @@ QColor GridMap::colorOf(const GridCell& cell) const
 {
     if (cell.tone == Tone::Bad)
         return nanColor;
+    if (cell.tone == Tone::Warning)
+        return theme().tint(theme().warning, 0.25F);
     if (cell.tone == Tone::Good)
         return theme().tint(theme().muted, 0.6F);
     if (cell.tone != Tone::Plain || !cell.value)

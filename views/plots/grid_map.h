@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/browse/layer_grid.h"
+#include "model/core/value_range.h"
 #include "views/kit/theme.h"
 #include <QWidget>
 #include <optional>
@@ -10,7 +11,8 @@ namespace tl {
 struct GridCell {
     /// Colours the cell, if there is one.
     std::optional<double> value;
-    /// Colours it instead, if it is not `Plain`: `Bad` for a fault, and the muted ones for cells set apart.
+    /// Unless it is `Plain`, it colours the cell instead and keeps the value off the scale: `Bad` for a fault, and the
+    /// others for cells set apart.
     Tone tone = Tone::Plain;
     /// The member that a click goes to.
     std::string name;
@@ -26,11 +28,13 @@ public:
 
     explicit GridMap(QWidget* parent = nullptr);
 
-    /// `cells` has the places of `grid`. `legend` names the tones that they use.
+    /// `cells` has the places of `grid`. `legend` names the tones that they may use.
     void setCells(const LayerGrid& grid, std::map<Place, GridCell> cells, QList<std::pair<Tone, QString>> legend);
     std::size_t currentModule() const { return m_current.first; }
     void setCurrent(Place place);
     QRectF rectOf(Place place) const;
+    /// The values at the ends of the colour scale.
+    ValueRange scale() const { return {m_lowest, m_highest}; }
     QSize sizeHint() const override;
 
 signals:

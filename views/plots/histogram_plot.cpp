@@ -29,7 +29,7 @@ protected:
 
 } // namespace
 
-HistogramPlot::HistogramPlot(QWidget* parent) : Chart(tr("Histogram"), parent), m_highlight(new QCPItemRect(&chart()))
+HistogramPlot::HistogramPlot(QWidget* parent) : Chart(tr("Histogram"), parent), m_highlight(addHighlight())
 {
     allowZooming([this] { showEverything(); });
     chart().yAxis->setLabel(tr("Count"));
@@ -40,10 +40,6 @@ HistogramPlot::HistogramPlot(QWidget* parent) : Chart(tr("Histogram"), parent), 
         chart().graph()->setAntialiased(false);
         chart().graph()->setAntialiasedFill(false);
     }
-    m_highlight->setPen(Qt::NoPen);
-    m_highlight->setVisible(false);
-    m_highlight->topLeft->setTypeY(QCPItemPosition::ptAxisRectRatio);
-    m_highlight->bottomRight->setTypeY(QCPItemPosition::ptAxisRectRatio);
 
     connect(chart().xAxis, qOverload<const QCPRange&>(&QCPAxis::rangeChanged), this, [this] {
         keepViewSensible();
@@ -107,6 +103,8 @@ ValueRange HistogramPlot::visibleRange() const
 
 bool HistogramPlot::event(QEvent* event)
 {
+    if (event->type() == QEvent::Resize)
+        chart().xAxis->ticker()->setTickCount(std::clamp(width() / 90, 2, 5));
     if (event->type() == QEvent::Leave)
         hover(std::nullopt);
     return Chart::event(event);

@@ -13,13 +13,14 @@ constexpr int nonFiniteMarks = mostLines;
 
 } // namespace
 
-LinePlot::LinePlot(QWidget* parent) : Chart(tr("Line plot"), parent), m_pick(new QCPItemStraightLine(&chart()))
+LinePlot::LinePlot(QWidget* parent)
+    : Chart(tr("Line plot"), parent), m_pick(new QCPItemStraightLine(&chart())), m_region(addHighlight())
 {
     for (int i = 0; i <= mostLines; ++i)
         chart().addGraph()->setAdaptiveSampling(false);
     chart().graph(nonFiniteMarks)->setName(tr("NaN or Inf"));
     chart().graph(nonFiniteMarks)->setLineStyle(QCPGraph::lsNone);
-    chart().xAxis->setLabel(tr("Index"));
+
     m_pick->setVisible(false);
     useWholeTicks(chart().xAxis);
     allowZooming([this] { showEverything(); });
@@ -33,16 +34,34 @@ LinePlot::LinePlot(QWidget* parent) : Chart(tr("Line plot"), parent), m_pick(new
         }
         emit viewChanged();
     });
+    connectMouse();
+}
+
+void LinePlot::connectMouse()
+{
     connect(&chart(), &QCustomPlot::mouseMove, this,
             [this](const QMouseEvent* event) { emit hovered(positionAt(event->position())); });
     connect(&chart(), &QCustomPlot::mousePress, this, [this](const QMouseEvent* event) {
-        if (const auto position = positionAt(event->position()))
+        // While all is in view, there is nowhere to pan to.
+        const bool selects = showsAll() || event->modifiers().testFlag(Qt::ShiftModifier);
+        const bool isLeft = event->button() == Qt::LeftButton;
+        chart().setSelectionRectMode(selects && isLeft ? QCP::srmCustom : QCP::srmNone);
+        if (const auto position = positionAt(event->position()); position && isLeft)
             emit picked(*position);
+    });
+    connect(chart().selectionRect(), &QCPSelectionRect::accepted, this, [this] {
+        const auto cornerAt = [this](double index) {
+            const double last = std::max(static_cast<double>(m_axis.count) - 1, 0.0);
+            return ViewPosition{0, 0, 0, static_cast<std::uint64_t>(std::clamp(positionOf(index) + 0.5, 0.0, last))};
+        };
+        const QCPRange dragged = chart().selectionRect()->range(chart().xAxis);
+        emit regionDragged({cornerAt(dragged.lower), cornerAt(dragged.upper)});
     });
 }
 
-void LinePlot::setAxis(const AxisSlice& axis)
+void LinePlot::setAxis(const AxisSlice& axis, const QString& title)
 {
+    chart().xAxis->setLabel(title);
     const QSignalBlocker quiet(this);
     if (std::exchange(m_axis, axis) != axis)
         showEverything();
@@ -104,6 +123,22 @@ void LinePlot::setPick(std::optional<ViewPosition> position, bool bringsIntoView
     replot();
 }
 
+void LinePlot::setRegion(std::optional<ViewCorners> region)
+{
+    m_region->setVisible(region.has_value());
+    if (region) {
+        const auto [first, last] = std::minmax((*region)[0][3], (*region)[1][3]);
+        m_region->topLeft->setCoords(indexOf(static_cast<double>(first) - 0.5), 0);
+        m_region->bottomRight->setCoords(indexOf(static_cast<double>(last) + 0.5), 1);
+    }
+    replot();
+}
+
+bool LinePlot::showsAll() const
+{
+    return chart().xAxis->range().size() >= 0.999 * std::abs(indexOf(static_cast<double>(m_axis.count)) - indexOf(0));
+}
+
 PictureRequest LinePlot::request() const
 {
     const QCPRange view(positionOf(chart().xAxis->range().lower), positionOf(chart().xAxis->range().upper));
@@ -118,6 +153,7 @@ void LinePlot::restyle()
     chart()
         .graph(nonFiniteMarks)
         ->setScatterStyle(QCPScatterStyle(QCPScatterStyle::ssTriangleInverted, QColor(nanColor), QColor(nanColor), 9));
+    m_region->setBrush(translucent(theme().text, 0.12F));
     m_pick->setPen(QPen(theme().text, 1, Qt::DashLine));
 }
 

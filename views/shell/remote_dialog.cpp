@@ -1,6 +1,7 @@
 #include "views/shell/remote_dialog.h"
 
 #include "model/core/display.h"
+#include "views/kit/column_fitter.h"
 #include "views/kit/controls.h"
 #include "views/kit/plain_text.h"
 #include "views/kit/roles.h"
@@ -81,7 +82,7 @@ RemoteDialog::RemoteDialog(const QStringList& hosts, QWidget* parent)
       m_connect(makeButton(tr("Connect"))),
       m_up(makeButton(tr("Up"), tr("Go to the folder above"))),
       m_entries(new FolderModel(this)),
-      m_list(makeItemView(tr("Remote files"), m_entries)),
+      m_list(makeList(tr("Remote files"), m_entries)),
       m_status(makeLabel()),
       m_copy(makeButton(tr("Copy it there"))),
       m_cancel(makeButton(tr("Cancel"))),
@@ -95,9 +96,9 @@ RemoteDialog::RemoteDialog(const QStringList& hosts, QWidget* parent)
     m_host->lineEdit()->setAccessibleName(tr("Typed host"));
     m_launchCommand->setToolTip(tr("It runs on this machine, with tensorloupe-cli serve added at its end"));
     m_status->setAccessibleName(tr("Connection"));
-    m_list->setRootIsDecorated(false);
+
     m_list->setSelectionMode(QAbstractItemView::SingleSelection);
-    fitColumns(m_list, {"", "8888.8 MiB", "88888-88-88 88:88"});
+    new ColumnFitter(m_list);
     // Return belongs to the field that it is pressed in.
     for (QPushButton* button : {m_connect, m_up, m_copy, m_cancel, m_accept})
         button->setAutoDefault(false);

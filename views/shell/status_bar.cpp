@@ -1,6 +1,7 @@
 #include "views/shell/status_bar.h"
 
 #include "views/kit/controls.h"
+#include "views/kit/line_label.h"
 
 #include <QLabel>
 #include <QProgressBar>
@@ -10,7 +11,7 @@ namespace tl {
 
 StatusBar::StatusBar(QWidget* parent)
     : QStatusBar(parent),
-      m_summary(makeLabel()),
+      m_summary(new LineLabel),
       m_activity(makeLabel()),
       m_progress(new QProgressBar),
       m_cancel(makeButton(tr("Cancel"), {}, "link")),
@@ -18,7 +19,7 @@ StatusBar::StatusBar(QWidget* parent)
 {
     setSizeGripEnabled(false);
     setMinimumHeight(fontMetrics().height() + 14);
-    for (QLabel* label : {m_summary, m_activity, m_device})
+    for (QLabel* label : {m_activity, m_device})
         label->setWordWrap(false);
     m_summary->setAccessibleName(tr("Summary"));
     m_device->setAccessibleName(tr("Device"));

@@ -11,7 +11,10 @@
 
 namespace tl {
 
-CompareDialog::CompareDialog(const QStringList& openPaths, Machines& machines, QWidget* parent) : QDialog(parent)
+CompareDialog::CompareDialog(const QStringList& openPaths, Machines& machines, QWidget* parent)
+    : QDialog(parent),
+      m_hint(
+          makeLabel(tr("For weights against their EMA, give one file twice and a group for each side."), Tone::Muted))
 {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(tr("Compare"));
@@ -29,7 +32,7 @@ CompareDialog::CompareDialog(const QStringList& openPaths, Machines& machines, Q
         path->setFocusPolicy(Qt::StrongFocus);
         path->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
         path->setCurrentText(openPaths.value(side));
-        path->lineEdit()->setPlaceholderText(tr("An open tab, a file, a folder or host:/path"));
+        path->lineEdit()->setPlaceholderText(tr("A file, a folder, a model id or host:/path"));
         path->lineEdit()->setAccessibleName(tr("Typed path of %1").arg(letter));
         m_groups[side] = makeField(tr("Group of %1").arg(letter), tr("Group (optional)"), 20);
         QPushButton* browse = makeButton(tr("Browse..."));
@@ -47,23 +50,31 @@ CompareDialog::CompareDialog(const QStringList& openPaths, Machines& machines, Q
         grid->addWidget(m_groups[side], side, 4);
     }
     auto* buttons = new QHBoxLayout;
-    buttons->addWidget(
-        makeLabel(tr("For weights against their EMA, give one file twice and a group for each side."), Tone::Muted), 1);
+    buttons->addWidget(m_hint, 1);
     buttons->addWidget(cancel);
     buttons->addWidget(compare);
     grid->addLayout(buttons, 2, 0, 1, 5);
     grid->setColumnStretch(1, 1);
     compare->setDefault(true);
     checkPaths();
-    resize(900, 0);
+    resize(960, 0);
 
     connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
     connect(compare, &QPushButton::clicked, this, [this] {
         accept();
-        emit chosen(m_paths[0]->currentText(), m_paths[1]->currentText(),
-                    {.rootA = m_groups[0]->text().trimmed().toStdString(),
-                     .rootB = m_groups[1]->text().trimmed().toStdString()});
+        m_options.rootA = m_groups[0]->text().trimmed().toStdString();
+        m_options.rootB = m_groups[1]->text().trimmed().toStdString();
+        emit chosen(m_paths[0]->currentText(), m_paths[1]->currentText(), m_options);
     });
+}
+
+void CompareDialog::showRefusal(const CompareOptions& options, const QString& reason)
+{
+    m_options = options;
+    m_groups[0]->setText(QString::fromStdString(options.rootA));
+    m_groups[1]->setText(QString::fromStdString(options.rootB));
+    m_hint->setText(reason);
+    setTone(m_hint, Tone::Bad);
 }
 
 } // namespace tl

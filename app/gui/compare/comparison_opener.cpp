@@ -11,6 +11,15 @@ struct ComparedSide {
     std::string hostPrefix;
 };
 
+ComparisonPtr askToPair(Engine& engine, const requests::Pair& request, const Call& call)
+try {
+    return engine.ask(request, call);
+} catch (const Error& error) {
+    if (isLoss(error) || (request.options.rootA.empty() && request.options.rootB.empty()))
+        throw;
+    throw GroupRefused(error);
+}
+
 OpenedComparison pairOnOneMachine(const ComparedSide& a, const ComparedSide& b, bool isOneFile,
                                   const CompareOptions& options, const Call& call)
 {
@@ -18,7 +27,7 @@ OpenedComparison pairOnOneMachine(const ComparedSide& a, const ComparedSide& b, 
     const ServedFile other = isOneFile ? reference : b.open(call);
     return {{reference, other},
             reference.engine,
-            reference.engine->ask(requests::Pair{reference.checkpoint, other.checkpoint, options}, call)};
+            askToPair(*reference.engine, {reference.checkpoint, other.checkpoint, options}, call)};
 }
 
 TensorList tensorsToRead(const Comparison& paired, bool matchesValues)
@@ -58,7 +67,7 @@ OpenedComparison pairAcrossMachines(const EnginePtr& here, const std::array<Comp
     // Matching by values reads them, which has not been agreed to yet.
     requests::Pair request{readable[0], readable[1], options};
     request.options.matchValues = false;
-    const ComparisonPtr byName = here->ask(request, call);
+    const ComparisonPtr byName = askToPair(*here, request, call);
     opened.bytesToMove = bytesToFetch(tensorsToRead(*byName, options.matchValues));
     request.options = options;
     if (opened.bytesToMove <= wanted.allowedBytes)

@@ -5,6 +5,11 @@
 
 namespace tl {
 
+/// The files have opened, but a group that was asked for does not go with them.
+struct GroupRefused : Error {
+    explicit GroupRefused(const Error& error) : Error(error) {}
+};
+
 struct MirroredFile {
     ServedFile original;
     CheckpointPtr mirror;

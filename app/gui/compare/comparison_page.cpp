@@ -47,9 +47,9 @@ int mostTellingPosition(const Comparison& comparison)
 
 /// What the views need of the pairs, which is slow to make for very many.
 struct ComparisonPage::Layout {
-    explicit Layout(const Comparison& paired) : grid(ComparisonMap::gridOf(paired)), table(paired) {}
+    explicit Layout(const Comparison& paired) : map(paired), table(paired) {}
 
-    LayerGrid grid;
+    ComparisonMap::Layout map;
     PairTableModel::Content table;
 };
 
@@ -59,7 +59,6 @@ ComparisonPage::ComparisonPage(Place a, Place b, CompareOptions options, const M
       m_workingMachine(spansMachines() ? here : places().front().machine),
       m_model(new PairTableModel(this))
 {
-    setAccessibleName(tr("Comparison"));
     showTitle();
 }
 
@@ -73,16 +72,22 @@ DetailsPane* ComparisonPage::makeDetails(QSplitter* splitter)
     return m_details = new PairDetails(splitter);
 }
 
-void ComparisonPage::showTitle()
+void ComparisonPage::showTitle(const std::vector<ServedFile>& files)
 {
-    const Place& a = places().front();
-    const Place& b = places().back();
-    // Checkpoints of two runs tend to have the same name in different folders.
-    const QString up = a.name() == b.name() && a != b ? "/.." : "";
-    const auto nameOfSide = [&](const Place& side, const std::string& root) {
-        return root.empty() ? Place{side.machine, side.path + up}.name() : shown(root);
+    const bool haveOneName = places().front().name() == places().back().name() && places().front() != places().back();
+    const auto nameOfSide = [&](std::size_t side, const std::string& root) {
+        const Place& place = places()[side];
+        const QString name = files.empty() ? place.name() : place.nameOnceOpen(*files[side].checkpoint);
+        if (!root.empty())
+            return shown(root);
+        if (!haveOneName || name != place.name())
+            return name;
+        // Checkpoints of two runs tend to have the same name in different folders.
+        const auto snapshot = snapshotAt(place.path);
+        return snapshot ? name + '@' + shown(snapshot->commit).left(7)
+                        : Place{place.machine, place.path + "/.."}.name();
     };
-    setWindowTitle(tr("%1 vs %2").arg(nameOfSide(a, m_options.rootA), nameOfSide(b, m_options.rootB)));
+    setWindowTitle(tr("%1 vs %2").arg(nameOfSide(0, m_options.rootA), nameOfSide(1, m_options.rootB)));
 }
 
 void ComparisonPage::reload()
@@ -100,7 +105,6 @@ void ComparisonPage::withdrawAllClear()
 
 void ComparisonPage::catchUp()
 {
-    showTitle();
     const auto open =
         comparisonOpener(places().front(), places().back(), {readsAllFiles(), m_options, m_allowedBytes, m_mirrors});
     m_openJob.start(
@@ -114,12 +118,24 @@ void ComparisonPage::catchUp()
             else
                 askToMove(result.first);
         },
-        [this](const Error& error) { failToOpen(error); });
+        [this](const Error& error) { failToCompare(error); });
     watchOpening(m_openJob);
+}
+
+void ComparisonPage::failToCompare(const Error& error)
+{
+    failToOpen(error);
+    if (hasContent() || dynamic_cast<const GroupRefused*>(&error) == nullptr)
+        return;
+    const QString reason = shownError(error);
+    offerInstead(Tone::Bad, tr("These groups cannot be compared"), reason, tr("Choose again..."),
+                 [this, reason] { emit choosingAgainWanted(reason); });
+    emit groupRefused(reason);
 }
 
 void ComparisonPage::askToMove(const OpenedComparison& opened)
 {
+    showTitle(opened.sides);
     watchFiles(opened.sides);
     const std::uint64_t bytes = opened.bytesToMove;
     const RoomForFetching& room = opened.room;
@@ -136,14 +152,12 @@ void ComparisonPage::askToMove(const OpenedComparison& opened)
                  });
 }
 
-QWidget* ComparisonPage::makeBrowser()
+void ComparisonPage::addCommands()
 {
-    m_browser = new PairBrowser(m_model);
-    m_map = new ComparisonMap;
     const auto addButton = [this](const QString& label, const QString& purpose, const QKeySequence& key,
                                   const std::function<void()>& run) {
         QPushButton* button = makeButton(label, purpose);
-        connect(button, &QPushButton::clicked, addCommand(this, purpose, {key}, run), &QAction::trigger);
+        connect(button, &QPushButton::clicked, addCommand(m_browser, purpose, {key}, run), &QAction::trigger);
         m_browser->addControl(button);
     };
     addButton(tr("Rules..."), tr("Edit the pairing and the rules"), tr("Ctrl+R"), [this] { editRules(); });
@@ -153,7 +167,24 @@ QWidget* ComparisonPage::makeBrowser()
                                   {tr("Web page (*.html)"), tr("Table (*.csv)")},
                                   std::bind_front(&ComparisonPage::saveReport, this));
     });
-    setContextMenuPolicy(Qt::NoContextMenu);
+    const auto addExport = [this](const QString& text, bool isOfPair) {
+        return addCommand(m_browser, text, {},
+                          [=, this] { chooseExportTarget(text, isOfPair ? currentPair() : std::nullopt); });
+    };
+    m_exports = {addExport(tr("Export this pair and the three before it..."), true),
+                 addExport(tr("Export the differences..."), false)};
+    connect(this, &Page::statusChanged, this, [this] {
+        m_exports.front()->setEnabled(canExport() && currentPair());
+        m_exports.back()->setEnabled(canExport());
+    });
+}
+
+QWidget* ComparisonPage::makeBrowser()
+{
+    m_browser = new PairBrowser(m_model);
+    m_browser->setAccessibleName(tr("Comparison"));
+    m_map = new ComparisonMap;
+    addCommands();
     connect(m_map, &ComparisonMap::pairChosen, this, &ComparisonPage::select);
     connect(m_browser, &PairBrowser::currentChanged, this, [this] {
         showCurrentPair();
@@ -188,10 +219,12 @@ void ComparisonPage::showPairs(const OpenedComparison& opened, Layout made)
         static_cast<QBoxLayout*>(layout())->insertWidget(0, m_verdict);
         showBrowser(makeBrowser(), 45);
     }
-    m_map->setGrid(std::move(made.grid));
+    m_map->setLayoutOfPairs(std::move(made.map));
     m_map->setComparison(m_comparison);
     m_browser->select(m_model->positionOf(currentName()).value_or(0));
+    showTitle(opened.sides);
     announce(opened.sides);
+    postFolderScope(opened.sides);
     startMeasuring();
 }
 
@@ -242,10 +275,10 @@ void ComparisonPage::showVerdict(const ComparisonPtr& judged)
     m_comparison = judged;
     m_model->setJudged(judged);
     m_map->setComparison(judged);
-    if (isOutOfDate())
-        withdrawAllClear();
+    if (const VerdictText text = verdictText(*judged); !isOutOfDate())
+        m_verdict->setMessage(toneOfVerdict(*judged), shown(text.headline), shown(text.cause), shown(text.figures));
     else
-        m_verdict->setMessage(toneOfVerdict(*judged), shown(verdictSentence(*judged)), shown(verdictBasis(*judged)));
+        withdrawAllClear();
     postWarnings(*judged);
     const std::optional<int> chosen = m_chosenName ? m_model->positionOf(*m_chosenName) : std::nullopt;
     m_browser->select(chosen.value_or(mostTellingPosition(*judged)));
@@ -271,6 +304,9 @@ void ComparisonPage::showCurrentPair()
         m_details->showPair(m_engine, m_comparison, *position, pair);
         m_map->setCurrentPair(*position);
         noteSelection(pair.name());
+    } else {
+        m_details->showNothing();
+        emit statusChanged();
     }
 }
 
@@ -318,12 +354,9 @@ void ComparisonPage::chooseExport()
 {
     auto* menu = new QMenu(this);
     menu->setAttribute(Qt::WA_DeleteOnClose);
-    const auto offer = [&](const QString& text, std::optional<std::size_t> position) {
-        return menu->addAction(text, this, [=, this] { chooseExportTarget(text, position); });
-    };
-    offer(tr("Export this pair and the three before it..."), currentPair())->setEnabled(currentPair().has_value());
-    offer(tr("Export the differences..."), std::nullopt);
-    menu->popup(m_browser->mapToGlobal(QPoint(m_browser->width() / 2, 40)));
+    menu->addActions(m_exports);
+    const bool isPointedAt = window()->geometry().contains(QCursor::pos());
+    menu->popup(isPointedAt ? QCursor::pos() : m_browser->mapToGlobal(QPoint(m_browser->width() / 2, 40)));
 }
 
 void ComparisonPage::chooseExportTarget(const QString& title, std::optional<std::size_t> position)
@@ -346,6 +379,30 @@ bool ComparisonPage::select(const std::string& name)
     if (position)
         m_browser->reveal(*position);
     return position.has_value();
+}
+
+NameList ComparisonPage::names() const
+{
+    if (!m_comparison)
+        return {};
+    return {static_cast<std::size_t>(positionsIn(*m_comparison)), [comparison = m_comparison](std::size_t position) {
+                return nameAt(*comparison, static_cast<int>(position));
+            }};
+}
+
+std::vector<TensorAddress> ComparisonPage::pointedTensors() const
+{
+    const std::optional<int> position = m_browser != nullptr ? m_browser->currentPosition() : std::nullopt;
+    // After a swap the places are no longer those of the table.
+    if (!position || m_openJob.isRunning() || isOutOfDate())
+        return {};
+    const TensorPair pair = m_model->pairAt(*position);
+    std::vector<TensorAddress> addresses;
+    if (pair.a != nullptr)
+        addresses.push_back({places().front(), readsAllFiles(), pair.a->name});
+    if (pair.b != nullptr)
+        addresses.push_back({places().back(), readsAllFiles(), pair.b->name});
+    return addresses;
 }
 
 void ComparisonPage::focusFilter()

@@ -22,11 +22,20 @@ public:
     QString device() const override;
 
     bool select(const std::string& name) override;
+    NameList names() const override;
+    std::vector<TensorAddress> pointedTensors() const override;
     void focusFilter() override;
     void reload() override;
     QString pythonLine() const override;
     void chooseExport() override;
     bool canExport() const override;
+
+    const CompareOptions& options() const { return m_options; }
+
+signals:
+    /// The page has nothing to show, and offers to choose again.
+    void groupRefused(const QString& reason);
+    void choosingAgainWanted(const QString& reason);
 
 protected:
     DetailsPane* makeDetails(QSplitter* splitter) override;
@@ -43,7 +52,9 @@ private:
     /// Unset while a tensor without a partner, or nothing, is selected.
     std::optional<std::size_t> currentPair() const;
     QWidget* makeBrowser();
-    void showTitle();
+    void addCommands();
+    void showTitle(const std::vector<ServedFile>& files = {});
+    void failToCompare(const Error& error);
     void askToMove(const OpenedComparison& opened);
     void showPairs(const OpenedComparison& opened, Layout made);
     void startMeasuring();
@@ -70,6 +81,7 @@ private:
     PairTableModel* m_model;
     PairBrowser* m_browser = nullptr;
     ComparisonMap* m_map = nullptr;
+    QList<QAction*> m_exports;
     Notice* m_verdict = nullptr;
     PairDetails* m_details = nullptr;
 

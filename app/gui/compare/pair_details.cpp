@@ -4,6 +4,7 @@
 #include "app/gui/loaders/errors_loader.h"
 #include "app/gui/loaders/picture_loader.h"
 #include "model/compare/verdict_text.h"
+#include "model/core/display.h"
 #include "views/compare/errors_view.h"
 #include "views/file/distribution_view.h"
 #include "views/kit/commands.h"
@@ -23,7 +24,7 @@ namespace tl {
 
 PairDetails::PairDetails(QWidget* parent)
     : DetailsPane(parent),
-      m_difference(new FigureGrid(tr("Difference"), FigureGrid::Heading::Hidden)),
+      m_difference(new FigureGrid(tr("Difference"), FigureGrid::Form::Row)),
       m_sides{distribution->addFigures(tr("A, the reference")), distribution->addFigures(tr("B"))},
       m_causeText(makeLabel()),
       m_undo(new QCheckBox(tr("Undo it in the views"))),
@@ -34,17 +35,22 @@ PairDetails::PairDetails(QWidget* parent)
     auto* errors = new ErrorsView;
     m_errors = new ErrorsLoader(errors);
     insertView(3, errors, "errors", tr("Errors"));
+    QSizePolicy keepsRoom = tabs->sizePolicy();
+    keepsRoom.setRetainSizeWhenHidden(true);
+    tabs->setSizePolicy(keepsRoom);
+    addViewCommands();
     showView("values");
     header->setSubject(tr("Nothing is selected"), tr("Choose a pair in the table."));
     m_causeText->setAccessibleName(tr("Cause"));
+    m_causeText->setMinimumHeight(m_undo->sizeHint().height());
     m_undo->hide();
 
     auto* cause = new QHBoxLayout;
     cause->addWidget(m_causeText, 1);
     cause->addWidget(m_undo);
     auto* facts = new QVBoxLayout;
-    facts->setContentsMargins(18, 0, 18, 2);
-    facts->setSpacing(6);
+    facts->setContentsMargins(paneMargin, 0, paneMargin, 0);
+    facts->setSpacing(2);
     facts->addWidget(m_difference);
     facts->addLayout(cause);
     static_cast<QBoxLayout*>(layout())->insertLayout(1, facts);
@@ -65,7 +71,7 @@ QWidget* PairDetails::makeControls()
 {
     auto* controls = new QWidget;
     auto* layout = new QHBoxLayout(controls);
-    layout->setContentsMargins(0, 0, 18, 3);
+    layout->setContentsMargins(0, 0, paneMargin, 2);
     layout->addWidget(m_presentation);
     layout->addWidget(m_kind);
     const auto cycle = [](QComboBox* box) {
@@ -73,14 +79,14 @@ QWidget* PairDetails::makeControls()
     };
     addCommand(this, tr("Side by side, wipe or difference"), {Qt::Key_W}, cycle(m_presentation));
     addCommand(this, tr("Signed, absolute or relative difference"), {Qt::Key_D}, cycle(m_kind));
-    setContextMenuPolicy(Qt::NoContextMenu);
+
     connect(m_kind, &QComboBox::currentIndexChanged, this, &PairDetails::loadViews);
     connect(m_presentation, &QComboBox::currentIndexChanged, this, [this](int index) {
         for (PictureView* view : {values, image})
             view->setPresentation(static_cast<Presentation>(index));
     });
     connect(tabs, &QTabWidget::currentChanged, controls,
-            [this, controls] { controls->setEnabled(currentView() == "values" || currentView() == "image"); });
+            [this, controls] { controls->setVisible(currentView() == "values" || currentView() == "image"); });
     return controls;
 }
 
@@ -99,10 +105,21 @@ void PairDetails::showPair(EnginePtr engine, const ComparisonPtr& comparison, st
     m_pair = pair;
     header->setSubject(shown(pair.name()), describePair(pair));
     m_difference->setFigures(differenceFigures(pair.metrics));
+    for (QWidget* part : QList<QWidget*>{m_difference, m_causeText, tabs})
+        part->show();
     m_undo->setChecked(false);
     findCause();
     if (!isSame || wasUndone)
         loadViews();
+}
+
+void PairDetails::showNothing()
+{
+    m_comparison.reset();
+    m_causeJob.cancel();
+    header->setSubject(tr("No pair is shown"), tr("Nothing matches the filter. Press Esc in it to clear it."));
+    for (QWidget* part : QList<QWidget*>{m_difference, m_causeText, m_undo, tabs})
+        part->hide();
 }
 
 void PairDetails::findCause()
@@ -127,7 +144,9 @@ void PairDetails::showCause(std::shared_ptr<const Cause> cause)
     m_undo->setVisible(m_pair.cause != nullptr);
     setTone(m_causeText, m_pair.cause ? Tone::Plain : Tone::Muted);
     if (m_pair.cause)
-        m_causeText->setText(shown(causeSentence(*m_pair.cause)));
+        m_causeText->setText(
+            tr("%1 Error once undone: %2.")
+                .arg(shown(causeSentence(*m_pair.cause)), shown(displayNumber(m_pair.cause->relL2After, 2))));
     else if (m_comparison->verdict && m_pair.needsExplaining())
         m_causeText->setText(tr("No transpose, scale, shift or other simple change explains it."));
     else

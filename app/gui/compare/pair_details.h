@@ -24,6 +24,9 @@ public:
     /// without a partner.
     void showPair(EnginePtr engine, const ComparisonPtr& comparison, std::size_t position, const TensorPair& pair);
 
+    /// For when the filter hides every pair.
+    void showNothing();
+
 private:
     QWidget* makeControls();
     void findCause();

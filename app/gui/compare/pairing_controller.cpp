@@ -74,7 +74,7 @@ void PairingController::preview()
         },
         [this, wantsValues = options->matchValues](const auto& result) {
             m_comparison = result.first;
-            m_editor->showPreview(*m_comparison, result.second);
+            m_editor->showPreview(m_comparison, result.second);
             if (wantsValues && !m_comparison->options.matchValues)
                 askToFetch(&PairingController::preview);
         },

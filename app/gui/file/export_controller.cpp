@@ -7,6 +7,25 @@
 #include <QFileInfo>
 
 namespace tl {
+namespace {
+
+/// Beside the source, unless that is in the Hugging Face cache, whose own tools would delete the export or trip over
+/// it.
+QString proposedOutput(const Machine& machine, const Checkpoint& checkpoint)
+{
+    const QString ending = "-export.safetensors";
+    const QFileInfo source(QDir(QFile::decodeName(checkpoint.path.c_str())).absolutePath());
+    // A link may lead there.
+    const QString folder = machine.isRemote() ? source.path() : source.dir().canonicalPath();
+    const QString resolved = folder + '/' + source.fileName();
+    if (!io::isInModelCache(resolved.toStdString()))
+        return source.dir().filePath(source.completeBaseName() + ending);
+    const auto snapshot = snapshotAt(resolved);
+    const QString name = snapshot ? QString::fromStdString(snapshot->id).section('/', -1) : source.completeBaseName();
+    return (machine.isRemote() ? "~" : QDir::homePath()) + '/' + name + ending;
+}
+
+} // namespace
 
 ExportController::ExportController(MachinePtr machine, EnginePtr engine, DocumentPtr document,
                                    const TensorList& selected, const TensorList& shown, bool hasAllFiles,
@@ -25,9 +44,7 @@ ExportController::ExportController(MachinePtr machine, EnginePtr engine, Documen
             m_scopes.push_back(tensors);
         }
     }
-    const QFileInfo source(QDir(QFile::decodeName(m_document->checkpoint->path.c_str())).absolutePath());
-    m_dialog =
-        new ExportDialog(titles, source.dir().filePath(source.completeBaseName() + "-export.safetensors"), parent);
+    m_dialog = new ExportDialog(titles, proposedOutput(*m_machine, *m_document->checkpoint), parent);
     m_dialog->setAttribute(Qt::WA_DeleteOnClose);
     if (m_machine->isRemote())
         m_dialog->setWindowTitle(tr("Export on %1").arg(m_machine->host()));

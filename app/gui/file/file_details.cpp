@@ -39,6 +39,7 @@ FileDetails::FileDetails(ProblemModel* problems, QWidget* parent)
     insertView(0, m_group, "overview", tr("Overview"));
     insertView(4, new QWidget, "metadata", tr("Metadata"));
     insertView(5, m_problems, "problems", tr("Problems"));
+    addViewCommands();
 
     connect(problems, &ProblemModel::modelReset, this, [this, problems] {
         tabs->setTabText(indexOfView("problems"),
@@ -83,9 +84,7 @@ void FileDetails::setModel(EnginePtr engine, const TensorTreeModel* model)
 
 void FileDetails::showRow(const QModelIndex& index)
 {
-    // A filter that hides the selected tensor leaves it in view.
-    if (!index.isValid() && m_shownTensor != nullptr)
-        return showOverview();
+
     const bool wasGroup = m_shownTensor == nullptr && !tabs->isTabEnabled(indexOfView("values"));
     const TensorRow row = m_model->rowAt(index);
     const QStringList tensorViews{"distribution", "values", "image"};
@@ -174,8 +173,8 @@ void FileDetails::showHeader()
         header->setCounts(m_counts);
     } else {
         const TensorRow row = m_model->rowAt(shownGroup());
-        header->setSubject(shownGroup().isValid() ? shown(row.path) : tr("All tensors shown"),
-                           shown(row.rollup.totals.describe()));
+        const QString whole = row.rollup.totals.tensors == 0 ? tr("No tensor is shown") : tr("All tensors shown");
+        header->setSubject(shownGroup().isValid() ? shown(row.path) : whole, shown(row.rollup.totals.describe()));
     }
 }
 

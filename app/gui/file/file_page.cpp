@@ -47,7 +47,8 @@ void FilePage::reload()
         Opened opened{openFile(call)};
         const CheckpointPtr& checkpoint = opened.file.checkpoint;
         // The model is slow to lay out for very many names, and so is made here too.
-        const auto document = std::make_shared<const Document>(checkpoint, io::unfoldJsonStrings(checkpoint->metadata));
+        const auto document = std::make_shared<const Document>(checkpoint, io::unfoldJsonStrings(checkpoint->metadata),
+                                                               std::move(opened.file.config));
         opened.model = {new TensorTreeModel(document), std::mem_fn(&QObject::deleteLater)};
         opened.bytes = opened.model->rowAt({}).rollup.totals.bytes;
         if (opened.file.remembered)
@@ -76,20 +77,22 @@ void FilePage::showDocument(const Opened& opened)
     m_details->setModel(m_engine, m_model.get());
     listWhatOpeningFound();
     showBrowser(m_browser, 53);
+    setWindowTitle(place().nameOnceOpen(*m_document->checkpoint));
     announce({opened.file});
+    postFolderScope({opened.file});
     if (!opened.plainNans.empty())
         notices().post(Tone::Warning, shownSentence(opened.plainNans),
                        tr("They are not tensors. The Metadata tab shows them."));
-    if (const auto hidden = settings::hiddenColumns())
-        m_browser->setHiddenColumns(*hidden);
+    m_browser->columns().setChoices({settings::hiddenColumns()});
     if (state)
         m_browser->restore(*state);
     else
         m_browser->selectFirstTensor();
     showCurrentRow();
 
-    connect(m_browser, &TensorBrowser::columnsChosen, this,
-            [this] { settings::setHiddenColumns(m_browser->hiddenColumns()); });
+    connect(&m_browser->columns(), &ColumnFitter::columnsChosen, this,
+            [this] { settings::setHiddenColumns(m_browser->columns().choices().hidden); });
+    connect(m_browser, &TensorBrowser::selectionChanged, this, &Page::statusChanged);
     connect(m_browser, &TensorBrowser::rowsChanged, this, &FilePage::showCurrentRow);
     connect(m_browser, &TensorBrowser::currentChanged, this, [this] {
         showCurrentRow();
@@ -258,6 +261,22 @@ void FilePage::chooseExport()
 bool FilePage::select(const std::string& name)
 {
     return m_browser != nullptr && m_browser->select(name);
+}
+
+NameList FilePage::names() const
+{
+    if (!m_document)
+        return {};
+    const CheckpointPtr& file = m_document->checkpoint;
+    return {file->tensors.size(), [file](std::size_t index) -> std::string_view { return file->tensors[index].name; }};
+}
+
+std::vector<TensorAddress> FilePage::pointedTensors() const
+{
+    std::vector<TensorAddress> addresses;
+    for (const Tensor* tensor : m_browser != nullptr ? m_browser->pointedTensors() : TensorList())
+        addresses.push_back({place(), readsAllFiles(), tensor->name});
+    return addresses;
 }
 
 void FilePage::focusFilter()

@@ -23,6 +23,8 @@ public:
     void chooseExport() override;
     bool canExport() const override;
     bool select(const std::string& name) override;
+    NameList names() const override;
+    std::vector<TensorAddress> pointedTensors() const override;
     void focusFilter() override;
     void reload() override;
     QString pythonLine() const override;

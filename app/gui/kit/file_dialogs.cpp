@@ -3,10 +3,10 @@
 #include "app/gui/kit/settings.h"
 #include "io/export/format_list.h"
 #include "io/open/extensions.h"
+#include "io/open/model_cache.h"
 #include "views/kit/plain_text.h"
 
 #include <QFileDialog>
-#include <QRegularExpression>
 
 namespace tl::dialogs {
 namespace {
@@ -19,10 +19,22 @@ QString tensorFileFilter()
     return QObject::tr("Tensor files (%1)").arg(patterns.join(' '));
 }
 
+/// Never one of the Hugging Face cache, where nothing should be saved and every name is a hash.
+QString startingFolder()
+{
+    const auto isInCache = [](const QString& path) {
+        return io::isInModelCache(QFileInfo(path).dir().canonicalPath().toStdString());
+    };
+    for (const QString& path : settings::recentPaths()) {
+        if (path.startsWith('/') && !isInCache(path))
+            return QFileInfo(path).path();
+    }
+    return isInCache(QDir::current().filePath("file")) ? QDir::homePath() : QDir::currentPath();
+}
+
 QFileDialog* makeDialog(QWidget* parent, const QString& title, QFileDialog::FileMode mode, const PathChosen& chosen)
 {
-    const QString lastLocalPath = settings::recentPaths().filter(QRegularExpression("^/")).value(0);
-    auto* dialog = new QFileDialog(parent, title, QFileInfo(lastLocalPath).path());
+    auto* dialog = new QFileDialog(parent, title, startingFolder());
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(mode);
     if (mode != QFileDialog::Directory)

@@ -100,10 +100,12 @@ std::optional<QList<int>> hiddenColumns()
     return columns;
 }
 
-void setHiddenColumns(const QList<int>& columns)
+void setHiddenColumns(const std::optional<QList<int>>& columns)
 {
+    if (!columns)
+        return store().remove(columnsKey);
     QStringList words;
-    for (const int column : columns)
+    for (const int column : *columns)
         words.append(QString::number(column));
     store().setValue(columnsKey, words.join(' '));
 }

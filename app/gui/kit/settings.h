@@ -31,6 +31,7 @@ void setLayout(const QString& name, const QByteArray& state);
 
 /// Of the tensor tree, by position.
 std::optional<QList<int>> hiddenColumns();
-void setHiddenColumns(const QList<int>& columns);
+/// Without any, the tree shows the columns that fit.
+void setHiddenColumns(const std::optional<QList<int>>& columns);
 
 } // namespace tl::settings

@@ -14,19 +14,44 @@ DistributionLoader::DistributionLoader(DistributionView* view) : QObject(view), 
     connect(&view->plot(), &HistogramPlot::visibleRangeChanged, this, &DistributionLoader::loadHistograms);
 }
 
-void DistributionLoader::load(EnginePtr engine, Subjects subjects)
+template <class Request, class Done>
+void DistributionLoader::askAbout(std::size_t count, Job& job, Request request, Done done, Job::Failed failed)
 {
-    assert((subjects.size() == 1 || subjects.size() == 2) && "the plot overlays two at most");
+    const auto ask = [count, request, engines = m_engines, subjects = m_subjects](const Call& call) {
+        typename Request::Answer answers;
+        Request part = request;
+        for (std::size_t i = 0; i < count; ++i) {
+            part.subjects.push_back(subjects[i]);
+            if (i + 1 == count || engines[i + 1] != engines[i]) {
+                std::ranges::move(engines[i]->ask(part, call), std::back_inserter(answers));
+                part.subjects.clear();
+            }
+        }
+        return answers;
+    };
+    job.start(ask, std::move(done), std::move(failed));
+}
+
+void DistributionLoader::load(const EnginePtr& engine, Subjects subjects)
+{
+    std::vector engines(subjects.size(), engine);
+    load(std::move(engines), std::move(subjects));
+}
+
+void DistributionLoader::load(std::vector<EnginePtr> engines, Subjects subjects)
+{
+    assert(!subjects.empty() && subjects.size() <= 3 && engines.size() == subjects.size());
     const bool isSameName =
         !m_subjects.empty() && subjects.front().description().name == m_subjects.front().description().name;
     m_keptZoom = isSameName && m_view->plot().isZoomed() ? std::optional(m_view->plot().visibleRange()) : std::nullopt;
     cancel();
-    m_engine = std::move(engine);
+    m_engines = std::move(engines);
     m_subjects = std::move(subjects);
     m_view->setBulk(std::nullopt);
     m_view->plot().setHistograms({});
-    m_summaryJob.ask(m_engine, requests::Summarize{m_subjects}, std::bind_front(&DistributionLoader::onSummaries, this),
-                     std::bind_front(&DistributionLoader::showWhyNotMeasured, this));
+    askAbout(m_subjects.size(), m_summaryJob, requests::Summarize{},
+             std::bind_front(&DistributionLoader::onSummaries, this),
+             std::bind_front(&DistributionLoader::showWhyNotMeasured, this));
     // Most tensors are done before this, and stepping through them should not flicker.
     QTimer::singleShot(std::chrono::milliseconds(120), this, [this] {
         if (m_summaryJob.isRunning())
@@ -46,7 +71,7 @@ void DistributionLoader::onSummaries(const std::vector<Summary>& summaries)
 {
     emit summariesReady(summaries);
     ValueRange extent = ValueRange::none();
-    for (const Summary& summary : summaries) {
+    for (const Summary& summary : std::span(summaries).first(plottedCount())) {
         m_finiteCount += summary.finiteCount();
         extent = extent.unitedWith(summary.finiteRange());
     }
@@ -62,8 +87,10 @@ void DistributionLoader::onSummaries(const std::vector<Summary>& summaries)
     if (m_keptZoom)
         m_view->plot().zoomTo(*m_keptZoom);
     loadHistograms();
-    m_quantileJob.ask(m_engine, requests::FindQuantiles{m_subjects},
-                      std::bind_front(&DistributionLoader::onQuantiles, this), failureToRefine());
+    if (m_view->form() == DistributionView::Form::PlotAlone)
+        return;
+    askAbout(plottedCount(), m_quantileJob, requests::FindQuantiles{},
+             std::bind_front(&DistributionLoader::onQuantiles, this), failureToRefine());
 }
 
 void DistributionLoader::onQuantiles(const std::vector<std::vector<double>>& quantiles)
@@ -79,7 +106,8 @@ void DistributionLoader::onQuantiles(const std::vector<std::vector<double>>& qua
     if (m_subjects.size() != 1 || !isFloat(m_subjects.front().description().dtype))
         return;
     const requests::MeasureCastLoss request{m_subjects.front(), {shownCasts.begin(), shownCasts.end()}};
-    m_castJob.ask(m_engine, request, std::bind_front(&DistributionLoader::castLossReady, this), failureToRefine());
+    m_castJob.ask(m_engines.front(), request, std::bind_front(&DistributionLoader::castLossReady, this),
+                  failureToRefine());
 }
 
 void DistributionLoader::loadHistograms()
@@ -88,11 +116,11 @@ void DistributionLoader::loadHistograms()
         return;
     // Few values in many bins would look like a comb.
     const auto binCount =
-        static_cast<std::uint32_t>(std::clamp(std::sqrt(m_finiteCount / m_subjects.size()), 25.0, 128.0));
+        static_cast<std::uint32_t>(std::clamp(std::sqrt(m_finiteCount / plottedCount()), 25.0, 128.0));
     const ValueRange range = m_view->plot().visibleRange();
     const Bins bins = holdsIntegers() ? wholeNumberBins(range, std::max(binCount, 64U)) : equalBins(range, binCount);
-    m_histogramJob.ask(
-        m_engine, requests::CountInBins{m_subjects, ValueRange{bins.low(), bins.high()}, bins.count()},
+    askAbout(
+        plottedCount(), m_histogramJob, requests::CountInBins{{}, ValueRange{bins.low(), bins.high()}, bins.count()},
         [this](std::vector<Histogram> histograms) { m_view->showHistograms(std::move(histograms), m_finiteCount); },
         failureToRefine());
 }

@@ -16,8 +16,10 @@ class DistributionLoader final : public QObject {
 public:
     explicit DistributionLoader(DistributionView* view);
 
-    /// One tensor, or two to overlay. The zoom stays if the name does.
-    void load(EnginePtr engine, Subjects subjects);
+    /// One tensor, or two to overlay. A third is only summarised. The zoom stays if the name does.
+    void load(const EnginePtr& engine, Subjects subjects);
+    /// The same with an engine for each, since they may lie on different machines.
+    void load(std::vector<EnginePtr> engines, Subjects subjects);
     /// Drops whatever was under way.
     void cancel();
 
@@ -30,6 +32,10 @@ signals:
     void castLossReady(const std::vector<tl::CastLoss>& losses);
 
 private:
+    /// Asks about the first `count` subjects, and joins the answers.
+    template <class Request, class Done>
+    void askAbout(std::size_t count, Job& job, Request request, Done done, Job::Failed failed);
+    std::size_t plottedCount() const { return std::min<std::size_t>(m_subjects.size(), 2); }
     void onSummaries(const std::vector<Summary>& summaries);
     void onQuantiles(const std::vector<std::vector<double>>& quantiles);
     void loadHistograms();
@@ -38,7 +44,7 @@ private:
     Job::Failed failureToRefine();
 
     DistributionView* m_view;
-    EnginePtr m_engine;
+    std::vector<EnginePtr> m_engines;
     Subjects m_subjects;
     std::uint64_t m_finiteCount = 0;
     std::optional<ValueRange> m_keptZoom;

@@ -1,9 +1,11 @@
 #include "app/gui/loaders/picture_loader.h"
 
+#include "app/gui/loaders/distribution_loader.h"
 #include "app/gui/loaders/failure_message.h"
 #include "views/picture/look_controls.h"
 #include "views/picture/picture_view.h"
 #include "views/picture/range_control.h"
+#include "views/picture/region_panel.h"
 #include <QEvent>
 
 namespace tl {
@@ -15,6 +17,7 @@ PictureLoader::PictureLoader(PictureView* view) : QObject(view), m_view(view)
     connect(&m_contentTimer, &QTimer::timeout, this, &PictureLoader::loadContent);
     connect(view, &PictureView::contentNeeded, this, &PictureLoader::invalidate);
     connect(view, &PictureView::detailNeeded, this, &PictureLoader::loadDetails);
+    connect(view, &PictureView::regionChanged, this, &PictureLoader::loadRegion);
     connect(view, &PictureView::pointedAt, this, &PictureLoader::pointAt);
     connect(view, &PictureView::landmarkWanted, this, &PictureLoader::find);
     connect(&view->lookControls().rangeControl(), &RangeControl::spanChanged, this, &PictureLoader::loadHistogram);
@@ -55,6 +58,7 @@ void PictureLoader::loadContent()
     m_arranged.clear();
     for (const Subject& subject : m_subjects)
         m_arranged.push_back(subject.arrangedBy(arrangement));
+    loadRegion();
     if (m_view->form() == PictureView::Form::Canvas)
         return loadOverviews();
     if (m_view->form() == PictureView::Form::Line)
@@ -123,6 +127,26 @@ void PictureLoader::loadHistogram()
         m_engine, requests::CountInBins{{colored}, control->span(), bins},
         [control](std::vector<Histogram> histograms) { control->setHistogram(std::move(histograms.front())); },
         [control](const Error&) { control->setHistogram({}); });
+}
+
+void PictureLoader::loadRegion()
+{
+    const std::optional<Arrangement> region = m_view->region();
+    // While the content is out of date, the region waits for it.
+    if (!region || m_arranged.empty()) {
+        if (m_regionLoader != nullptr)
+            m_regionLoader->cancel();
+        return;
+    }
+    if (m_regionLoader == nullptr) {
+        RegionPanel* panel = &m_view->regionPanel();
+        m_regionLoader = new DistributionLoader(panel->distribution());
+        connect(m_regionLoader, &DistributionLoader::summariesReady, panel, &RegionPanel::showSummaries);
+    }
+    Subjects parts;
+    for (const Subject& subject : m_subjects)
+        parts.push_back(subject.arrangedBy(*region));
+    m_regionLoader->load(m_engine, parts);
 }
 
 void PictureLoader::pointAt(const std::optional<Shape>& index)

@@ -7,10 +7,11 @@
 
 namespace tl {
 
+class DistributionLoader;
 class PictureView;
 
 /// Keeps a `PictureView` supplied while it shows: an overview of the slice, the part in view at screen resolution,
-/// the histogram of the range control, and the value under the pointer.
+/// the histogram of the range control, the value under the pointer, and the figures of a dragged region.
 class PictureLoader final : public QObject {
     Q_OBJECT
 
@@ -30,6 +31,7 @@ private:
     void loadOverviews();
     void loadDetails();
     void loadHistogram();
+    void loadRegion();
     void pointAt(const std::optional<Shape>& index);
     void loadElements();
     /// The index itself, or for a colour that of each channel.
@@ -48,6 +50,8 @@ private:
     std::optional<PictureRequest> m_detailRequest;
     /// Lets the layout settle first, so that the overview is pooled for the right size.
     QTimer m_contentTimer;
+    /// Null until a region is dragged.
+    DistributionLoader* m_regionLoader = nullptr;
     Job m_contentJob;
     Job m_detailJob;
     Job m_histogramJob{Priority::Background};

@@ -22,9 +22,15 @@ HostAndPath HostAndPath::parse(const QString& text)
 
 QString Place::name() const
 {
-    if (!machine->isRemote())
-        return displayName(path);
+    if (!machine->isRemote() || snapshotAt(path))
+        return machine->spell(displayName(path));
     return machine->spell(shown(QDir::cleanPath(path).section('/', -1).toStdString()));
+}
+
+QString Place::nameOnceOpen(const Checkpoint& opened) const
+{
+    const bool isModelId = io::parseSnapshotPath(opened.path) && !snapshotAt(path);
+    return isModelId ? shown(text().toStdString()) : name();
 }
 
 std::function<ServedFile(const Call&)> Place::opener(requests::Open request, Connect connectToEngine) const
@@ -45,8 +51,15 @@ std::function<ServedFile(const Call&)> Place::opener(requests::Open request, Con
     };
 }
 
+std::optional<io::SnapshotPath> snapshotAt(const QString& path)
+{
+    return io::parseSnapshotPath(QDir(path).absolutePath().toStdString());
+}
+
 QString displayName(const QString& path)
 {
+    if (const auto snapshot = snapshotAt(path))
+        return shown(snapshot->file.empty() ? snapshot->id : snapshot->id + '/' + snapshot->file);
     return shown(QDir(QDir(path).absolutePath()).dirName().toStdString());
 }
 

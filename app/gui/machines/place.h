@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/machines/machine.h"
+#include "io/open/model_cache.h"
 
 namespace tl {
 
@@ -23,8 +24,10 @@ struct ServedFile : OpenedFile {
 struct Place {
     bool operator==(const Place&) const = default;
     QString text() const { return machine->spell(path); }
-    /// For a tab: the last part of the path, after the host.
+    /// For a tab: the `displayName` of the path, after the host.
     QString name() const;
+    /// The same, but whole if the path has turned out to be the id of a model.
+    QString nameOnceOpen(const Checkpoint& opened) const;
     /// For a job to call. Its errors name the host too. Without `connectToEngine`, the machine's engine opens it.
     std::function<ServedFile(const Call&)> opener(requests::Open request, Connect connectToEngine = {}) const;
 
@@ -32,7 +35,8 @@ struct Place {
     QString path;
 };
 
-/// The last part of a path, for a tab or a message.
+std::optional<io::SnapshotPath> snapshotAt(const QString& path);
+/// For a tab or a message: the last part of a path, or the id of the model whose snapshot it is.
 QString displayName(const QString& path);
 
 } // namespace tl

@@ -29,6 +29,7 @@ DetailsPane::DetailsPane(QWidget* parent)
     useSurface(this);
     setAccessibleName(tr("Views"));
     tabs->tabBar()->setAccessibleName(tr("View tabs"));
+    tabs->setUsesScrollButtons(false);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(0);
@@ -39,14 +40,6 @@ DetailsPane::DetailsPane(QWidget* parent)
     insertView(2, imagePage, "image", tr("Image"));
     imagePage->addWidget(image);
 
-    for (int tab = 0; tab < 6; ++tab) {
-        addCommand(this, tr("Show view %1").arg(tab + 1),
-                   {QKeySequence(Qt::ALT | static_cast<Qt::Key>(Qt::Key_1 + tab))}, [this, tab] {
-                       if (tabs->isTabEnabled(tab))
-                           tabs->setCurrentIndex(tab);
-                   });
-    }
-    setContextMenuPolicy(Qt::NoContextMenu);
     connect(header, &SubjectHeader::landmarkWanted, this, [this](Landmark landmark) {
         showView("values");
         valuesLoader->find(landmark);
@@ -72,6 +65,17 @@ void DetailsPane::insertView(int position, QWidget* view, const QString& name, c
 {
     view->setObjectName(name);
     tabs->insertTab(position, view, title);
+}
+
+void DetailsPane::addViewCommands()
+{
+    for (int tab = 0; tab < tabs->count(); ++tab) {
+        addCommand(this, tr("Show %1").arg(tabs->tabText(tab)),
+                   {QKeySequence(Qt::ALT | static_cast<Qt::Key>(Qt::Key_1 + tab))}, [this, tab] {
+                       if (tabs->isTabEnabled(tab))
+                           tabs->setCurrentIndex(tab);
+                   });
+    }
 }
 
 void DetailsPane::replaceView(const QString& name, QWidget* view)

@@ -31,6 +31,8 @@ protected:
     explicit DetailsPane(QWidget* parent);
 
     void insertView(int position, QWidget* view, const QString& name, const QString& title);
+    /// Once all views are there.
+    void addViewCommands();
     /// Replaces a view's widget, and keeps its place.
     void replaceView(const QString& name, QWidget* view);
     int indexOfView(const QString& name) const;

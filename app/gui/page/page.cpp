@@ -287,7 +287,7 @@ void Page::noteSelection(const std::string& name)
 
 bool Page::showView(const QString& name)
 {
-    return hasContent() && m_details->showView(name);
+    return hasContent() && m_details != nullptr && m_details->showView(name);
 }
 
 void Page::setWatchesFiles(bool watches)
@@ -329,7 +329,6 @@ void Page::announce(const std::vector<ServedFile>& files)
         emit opened(m_places[i].machine->spell(QDir(QFile::decodeName(checkpoint.path.c_str())).absolutePath()));
     }
     watchFiles(files);
-    postFolderScope(files);
 }
 
 void Page::watchFiles(const std::vector<ServedFile>& files)

@@ -22,11 +22,25 @@ class MessageView;
 class Notice;
 class NoticeStack;
 
+/// A tensor by what it takes to open it again.
+struct TensorAddress {
+    Place file;
+    bool readsAllFiles = false;
+    std::string name;
+};
+
+/// The names that a page can select. It holds its own share of them, so another thread may read it.
+struct NameList {
+    std::size_t count = 0;
+    std::function<std::string_view(std::size_t)> nameAt;
+};
+
 /// One tab: notices over a content that takes a while to open, and the long jobs that the status bar shows.
 class Page : public QWidget {
     Q_OBJECT
 
 public:
+    const std::vector<Place>& places() const { return m_places; }
     Status status() const;
     /// Where the work is done, for the status bar.
     virtual QString device() const;
@@ -36,16 +50,19 @@ public:
     const std::optional<Error>& failure() const { return m_failure; }
 
     /// False if there is nothing of that name.
-    virtual bool select(const std::string& name) = 0;
-    virtual void focusFilter() = 0;
+    virtual bool select(const std::string& /*name*/) { return false; }
+    virtual NameList names() const { return {}; }
+    /// What "Pin" takes: a tensor, the two that are selected, or the sides of a pair.
+    virtual std::vector<TensorAddress> pointedTensors() const { return {}; }
+    virtual void focusFilter() {}
     /// Reads the files again, and keeps what the user was looking at.
     virtual void reload() = 0;
     /// Python that loads what is selected; empty if that is no tensor.
     virtual QString pythonLine() const = 0;
 
     /// Asks what to export and where.
-    virtual void chooseExport() = 0;
-    virtual bool canExport() const = 0;
+    virtual void chooseExport() {}
+    virtual bool canExport() const { return false; }
 
     /// By its name on the command line. False if there is no such view.
     bool showView(const QString& name);
@@ -67,8 +84,8 @@ protected:
     /// One place, or the two sides of a comparison.
     explicit Page(std::vector<Place> opened);
 
-    const std::vector<Place>& places() const { return m_places; }
     bool isConnected() const;
+    bool hasContent() const;
     void swapPlaces() { std::swap(m_places.front(), m_places.back()); }
 
     virtual QString summary() const = 0;
@@ -96,14 +113,17 @@ protected:
     void startExport(const Machine& machine, EnginePtr engine, std::function<PreparedExportPtr(const Call&)> prepare,
                      const QString& advice = {});
     bool isExporting() const { return m_exportJob.isRunning(); }
-    /// Makes the pane on the right, as a child of `splitter`. It is called once, before the first `reload`.
+    /// Makes the second pane, as a child of `splitter`, and returns it if it has views to choose from. It is called
+    /// once, before the first `reload`.
     virtual DetailsPane* makeDetails(QSplitter* splitter) = 0;
-    /// Puts a pane on the left, in place of any that is there.
+    /// Puts a pane before that, in place of any that is there.
     void showBrowser(QWidget* browser, int percent);
     void noteSelection(const std::string& name);
     /// Posts the warnings, the damage and the unread parts of what has just been read, watches its files, and tells the
     /// window. There is a file for each place.
     void announce(const std::vector<ServedFile>& files);
+    /// Offers to open the files beside a folder's model, or to leave them out again.
+    void postFolderScope(const std::vector<ServedFile>& files);
     /// The part of `announce` that watches the files and their engines.
     void watchFiles(const std::vector<ServedFile>& files);
     NoticeStack& notices() const { return *m_notices; }
@@ -123,10 +143,9 @@ private:
     };
 
     const Watched* currentJob() const;
-    bool hasContent() const;
+
     void markOutOfDate();
     void watchForRepair(const Error& error);
-    void postFolderScope(const std::vector<ServedFile>& files);
     void postLoss(const QString& host, const QString& reason);
 
     /// Apart from the other notices, which would push them out. They qualify any all-clear that is in view.

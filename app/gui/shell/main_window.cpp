@@ -6,17 +6,24 @@
 #include "app/gui/kit/file_dialogs.h"
 #include "app/gui/kit/settings.h"
 #include "app/gui/machines/remote_controller.h"
+#include "app/gui/pinned/pinned_page.h"
+#include "app/gui/shell/context_menu.h"
 #include "app/gui/shell/menus.h"
+#include "app/gui/shell/search_controller.h"
+#include "app/gui/shell/start_entries.h"
+#include "app/gui/shell/top_bar.h"
 #include "views/kit/commands.h"
 #include "views/kit/notice.h"
 #include "views/kit/plain_text.h"
-#include "views/shell/start_page.h"
 
+#include <QApplication>
 #include <QClipboard>
+#include <QDir>
 #include <QDropEvent>
-#include <QGuiApplication>
+#include <QMenuBar>
 #include <QMimeData>
 #include <QStackedWidget>
+#include <QTabBar>
 #include <QTabWidget>
 #include <QVBoxLayout>
 
@@ -33,47 +40,76 @@ QStringList localPaths(const QMimeData& data)
     return paths;
 }
 
+QStringList samplePathsBeside(const std::string& programFolder)
+{
+    const QString folder = QDir::cleanPath(QFile::decodeName(programFolder.c_str()) + "/../share/tensorloupe/samples");
+    return {folder + "/reference.safetensors", folder + "/port.safetensors"};
+}
+
+QStringList pathsOf(const Page& page)
+{
+    QStringList paths;
+    for (const Place& place : page.places())
+        paths.append(place.text());
+    return paths;
+}
+
 } // namespace
 
 MainWindow::MainWindow(const EngineOptions& options)
     : m_machines(options),
-      m_menus(new Menus(menuBar())),
-      m_startPage(new StartPage({m_menus->open, m_menus->openFolder, m_menus->openRemote, m_menus->compare})),
+      m_menus(new Menus(new QMenuBar)),
       m_tabs(new QTabWidget),
       m_stack(new QStackedWidget),
-      m_statusBar(new StatusBar)
+      m_statusBar(new StatusBar),
+      m_notices(new NoticeStack),
+      m_samplePaths(samplePathsBeside(options.programFolder))
 {
+    setMenuWidget(makeTopBar(*m_menus));
+    m_menus->openSample->setEnabled(
+        std::ranges::all_of(m_samplePaths, [](const QString& path) { return QFile::exists(path); }));
+    m_startPage =
+        new StartPage({m_menus->open, m_menus->openFolder, m_menus->openRemote, m_menus->compare}, m_menus->openSample);
     setAcceptDrops(true);
     setStatusBar(m_statusBar);
     m_tabs->setTabsClosable(true);
     m_tabs->setMovable(true);
+    m_tabs->setElideMode(Qt::ElideMiddle);
+    m_tabs->tabBar()->setAccessibleName(tr("Open tabs"));
     m_stack->addWidget(m_startPage);
     m_stack->addWidget(m_tabs);
-    auto* notices = new NoticeStack;
+
     setCentralWidget(new QWidget);
     auto* layout = new QVBoxLayout(centralWidget());
     layout->setContentsMargins({});
     layout->setSpacing(0);
-    layout->addWidget(notices);
+    layout->addWidget(m_notices);
     layout->addWidget(m_stack, 1);
 
     connect(&m_machines, &Machines::deviceChanged, this, &MainWindow::showCurrentPage);
     connect(&m_machines, &Machines::noticed, this,
-            [notices](Tone tone, const QString& text, const QString& detail) { notices->post(tone, text, detail); });
+            [this](Tone tone, const QString& text, const QString& detail) { m_notices->post(tone, text, detail); });
     connect(m_tabs, &QTabWidget::currentChanged, this, &MainWindow::showCurrentPage);
     connect(m_tabs, &QTabWidget::tabCloseRequested, this, &MainWindow::closePage);
-    connect(m_startPage, &StartPage::recentChosen, this, &MainWindow::openPath);
+    connect(m_startPage, &StartPage::pathChosen, this, &MainWindow::openPath);
+    connect(m_startPage, &StartPage::shownAgain, this, &MainWindow::listCachedModels);
+    connect(qApp, &QApplication::focusChanged, this, [this](QWidget* /*before*/, QWidget* focused) {
+        if (focused != nullptr && focused->window() == this)
+            focused->installEventFilter(this);
+    });
     connect(m_statusBar, &StatusBar::cancelRequested, this, [this] { currentPage()->cancel(); });
     connectActions();
     connectPageActions();
     m_machines.at({})->startDevice();
     showRecentPaths();
+    listCachedModels();
     showCurrentPage();
 }
 
 MainWindow::~MainWindow()
 {
     m_tabs->disconnect(this); // It signals as its pages go.
+    qApp->disconnect(this);
 }
 
 void MainWindow::connectActions()
@@ -84,6 +120,10 @@ void MainWindow::connectActions()
     connect(m_menus->openRemote, &QAction::triggered, this, [this] { chooseRemote({}); });
     connect(m_menus->compare, &QAction::triggered, this, &MainWindow::chooseComparison);
 
+    connect(m_menus->openSample, &QAction::triggered, this, [this] { openPaths(m_samplePaths); });
+    connect(m_menus->pin, &QAction::triggered, this, &MainWindow::pin);
+    connect(m_menus->search, &QAction::triggered, this, &MainWindow::search);
+    connect(m_menus->closeOtherTabs, &QAction::triggered, this, &MainWindow::closeOtherPages);
     connect(m_menus->closeTab, &QAction::triggered, this, [this] { closePage(m_tabs->currentIndex()); });
     connect(m_menus->quit, &QAction::triggered, this, &QWidget::close);
     connect(m_menus->shortcuts, &QAction::triggered, this, [this] { showShortcuts(this); });
@@ -111,16 +151,34 @@ void MainWindow::connectPageActions()
     onPage(m_menus->forward, [](Page& page) { page.step(1); });
     onPage(m_menus->copyName,
            [](const Page& page) { QGuiApplication::clipboard()->setText(QString::fromStdString(page.currentName())); });
+    onPage(m_menus->copyPath,
+           [](const Page& page) { QGuiApplication::clipboard()->setText(pathsOf(page).join('\n')); });
     onPage(m_menus->copyPython, [](const Page& page) { QGuiApplication::clipboard()->setText(page.pythonLine()); });
 }
 
 void MainWindow::openPaths(const QStringList& paths, const CompareOptions& options)
 {
-    if (paths.size() == 2)
-        return addPage(
-            new ComparisonPage(m_machines.placeOf(paths[0]), m_machines.placeOf(paths[1]), options, m_machines.at({})));
+    if (paths.size() == 2) {
+        openComparison(paths[0], paths[1], options);
+        return;
+    }
     for (const QString& path : paths)
         openPath(path);
+}
+
+ComparisonPage* MainWindow::openComparison(const QString& a, const QString& b, const CompareOptions& options)
+{
+    auto* page = new ComparisonPage(m_machines.placeOf(a), m_machines.placeOf(b), options, m_machines.at({}));
+    connect(page, &ComparisonPage::choosingAgainWanted, this,
+            [this, page](const QString& reason) { chooseAgain(page, reason); });
+    addPage(page);
+    return page;
+}
+
+void MainWindow::openPinned(const QStringList& paths, const QStringList& names)
+{
+    addPage(new PinnedPage({m_machines.placeOf(paths.front()), false, names.front().toStdString()},
+                           {m_machines.placeOf(paths.back()), false, names.back().toStdString()}));
 }
 
 Page* MainWindow::currentPage() const
@@ -139,6 +197,25 @@ void MainWindow::dropEvent(QDropEvent* event)
     openPaths(localPaths(*event->mimeData()));
     event->setDropAction(Qt::CopyAction);
     event->accept();
+}
+
+void MainWindow::contextMenuEvent(QContextMenuEvent* event)
+{
+    const bool isByMouse = event->reason() == QContextMenuEvent::Mouse;
+    const QWidget* target = isByMouse ? childAt(event->pos()) : focusWidget();
+    const QTabBar* bar = m_tabs->tabBar();
+    if (target != bar)
+        return showContextMenu(this, contextCommands(target, *m_menus), event->globalPos());
+    if (const int tab = bar->tabAt(bar->mapFromGlobal(event->globalPos())); isByMouse && tab >= 0)
+        m_tabs->setCurrentIndex(tab);
+    showContextMenu(this, tabCommands(*m_menus), event->globalPos());
+}
+
+bool MainWindow::eventFilter(QObject* /*watched*/, QEvent* event)
+{
+    // On X11 a field would take Ctrl+E, Ctrl+D and Ctrl+K as the keys of Emacs.
+    return event->type() == QEvent::ShortcutOverride &&
+           m_menus->claims(static_cast<QKeyEvent*>(event)->keyCombination());
 }
 
 void MainWindow::closeEvent(QCloseEvent* /*event*/)
@@ -180,7 +257,13 @@ void MainWindow::addPage(Page* page)
             settings::addRecentPath(path);
         showRecentPaths();
     });
-    m_tabs->setCurrentIndex(m_tabs->addTab(page, withoutMnemonics(page->windowTitle())));
+    const int tab = m_tabs->addTab(page, withoutMnemonics(page->windowTitle()));
+    m_tabs->setTabToolTip(tab, plainToolTip(pathsOf(*page).join('\n')));
+    for (const QTabBar::ButtonPosition side : {QTabBar::LeftSide, QTabBar::RightSide}) {
+        if (QWidget* close = m_tabs->tabBar()->tabButton(tab, side))
+            close->setAccessibleName(tr("Close the tab"));
+    }
+    m_tabs->setCurrentIndex(tab);
 }
 
 void MainWindow::closePage(int index)
@@ -191,6 +274,16 @@ void MainWindow::closePage(int index)
     m_machines.dropUnused();
 }
 
+void MainWindow::closeOtherPages()
+{
+    const Page* kept = currentPage();
+    for (int tab = m_tabs->count() - 1; tab >= 0; --tab) {
+        if (m_tabs->widget(tab) != kept)
+            closePage(tab);
+    }
+    showCurrentPage();
+}
+
 void MainWindow::chooseComparison()
 {
     QStringList paths;
@@ -198,18 +291,86 @@ void MainWindow::chooseComparison()
         if (const auto* page = qobject_cast<FilePage*>(m_tabs->widget(tab)))
             paths.insert(page == currentPage() ? 0 : paths.size(), page->place().text());
     }
+    openCompareDialog(paths);
+}
+
+CompareDialog* MainWindow::openCompareDialog(const QStringList& paths)
+{
     auto* dialog = new CompareDialog(paths, m_machines, this);
     connect(dialog, &QObject::destroyed, &m_machines, &Machines::dropUnused);
     connect(dialog, &CompareDialog::chosen, this,
-            [this](const QString& a, const QString& b, const CompareOptions& options) { openPaths({a, b}, options); });
+            [this](const QString& a, const QString& b, const CompareOptions& options) {
+                const ComparisonPage* page = openComparison(a, b, options);
+                connect(page, &ComparisonPage::groupRefused, page, &ComparisonPage::choosingAgainWanted);
+            });
     dialog->open();
+    return dialog;
+}
+
+void MainWindow::chooseAgain(ComparisonPage* page, const QString& reason)
+{
+    openCompareDialog(pathsOf(*page))->showRefusal(page->options(), reason);
+    m_tabs->removeTab(m_tabs->indexOf(page));
+    page->deleteLater(); // It is in the middle of its signal.
+}
+
+void MainWindow::pin()
+{
+    std::vector<TensorAddress> pins = currentPage()->pointedTensors();
+    if (pins.size() == 1 && m_pinNotice && !m_pinNotice->isHidden())
+        pins.insert(pins.begin(), m_firstPin);
+    delete m_pinNotice;
+    if (pins.size() == 2)
+        return addPage(new PinnedPage(pins[0], pins[1]));
+    if (pins.empty())
+        return;
+    m_firstPin = pins.front();
+    m_pinNotice = m_notices->post(
+        Tone::Plain,
+        tr("Pinned %1. Pin another tensor, from any tab, to see both side by side.").arg(shown(m_firstPin.name)));
+    connect(m_pinNotice, &QObject::destroyed, this, [this] { m_firstPin = {}; }); // It keeps its machine connected.
+}
+
+void MainWindow::search()
+{
+    Searched searched{.open = std::bind_front(&MainWindow::openPath, this)};
+    for (QAction* command : commandsInReach(m_menus->bar(), currentPage())) {
+        if (command != m_menus->search)
+            searched.entries.push_back(resultFor(command));
+    }
+    for (const StartEntry& model : m_cachedModels)
+        searched.entries.push_back({model.name, tr("Hugging Face cache"), std::bind_front(searched.open, model.path)});
+    for (int tab = 0; tab < m_tabs->count(); ++tab) {
+        const QPointer page = static_cast<Page*>(m_tabs->widget(tab));
+        const auto select = [this, page](const std::string& name) {
+            if (!page)
+                return;
+            m_tabs->setCurrentWidget(page);
+            page->setFocus();
+            page->select(name);
+        };
+        searched.tabs.insert(page == currentPage() ? searched.tabs.begin() : searched.tabs.end(),
+                             {page->windowTitle(), page->names(), select});
+    }
+    new SearchController(std::move(searched), centralWidget());
+}
+
+void MainWindow::listCachedModels()
+{
+    const auto show = [this](const QList<StartEntry>& models) {
+        m_cachedModels = models;
+        m_startPage->setCachedModels(models);
+    };
+    m_cacheJob.start([](const Call& call) { return cachedModelEntries(call.stop); }, show, [](const Error&) {});
 }
 
 void MainWindow::showRecentPaths()
 {
-    const QStringList paths = settings::recentPaths();
-    m_menus->setRecentPaths(paths);
-    m_startPage->setRecentPaths(paths);
+    const QList<StartEntry> entries = recentEntries();
+    m_menus->setRecent(entries);
+    m_startPage->setRecent(entries);
+    m_recentJob.start([entries](const Call&) { return withSizes(entries); },
+                      std::bind_front(&StartPage::setRecent, m_startPage), [](const Error&) {});
 }
 
 void MainWindow::showCurrentPage()
@@ -219,10 +380,12 @@ void MainWindow::showCurrentPage()
     m_stack->setCurrentIndex(page != nullptr ? 1 : 0);
     m_statusBar->setStatus(page != nullptr ? page->status() : Status());
     m_statusBar->setDevice(page != nullptr ? page->device() : m_machines.at({})->device());
-    for (QAction* action : {m_menus->closeTab, m_menus->filter, m_menus->reload, m_menus->savePlot})
+    for (QAction* action : {m_menus->closeTab, m_menus->filter, m_menus->reload, m_menus->savePlot, m_menus->copyPath})
         action->setEnabled(page != nullptr);
     m_menus->copyName->setEnabled(page != nullptr && !page->currentName().empty());
     m_menus->copyPython->setEnabled(page != nullptr && !page->pythonLine().isEmpty());
+    m_menus->closeOtherTabs->setEnabled(m_tabs->count() > 1);
+    m_menus->pin->setEnabled(page != nullptr && !page->pointedTensors().empty());
     m_menus->back->setEnabled(page != nullptr && page->canStep(-1));
     m_menus->forward->setEnabled(page != nullptr && page->canStep(1));
     m_menus->exportSelection->setEnabled(page != nullptr && page->canExport());

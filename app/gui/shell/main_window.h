@@ -1,7 +1,9 @@
 #pragma once
 
 #include "app/gui/machines/machines.h"
+#include "app/gui/page/page.h"
 #include "model/compare/options.h"
+#include "views/shell/start_page.h"
 
 #include <QMainWindow>
 
@@ -10,9 +12,12 @@ class QTabWidget;
 
 namespace tl {
 
+class CompareDialog;
+class ComparisonPage;
 class Menus;
-class Page;
-class StartPage;
+class Notice;
+class NoticeStack;
+
 class StatusBar;
 
 /// Connects the menus, the tabs and the status bar.
@@ -25,6 +30,8 @@ public:
 
     /// Two paths are compared. Any other number open in a tab each. Each may be `host:path`.
     void openPaths(const QStringList& paths, const CompareOptions& options = {});
+    /// Two tensors side by side: of one path, or the first of one and the second of another.
+    void openPinned(const QStringList& paths, const QStringList& names);
     Page* currentPage() const;
     /// Whether what is opened goes on the list of recent files.
     void setRemembersPaths(bool remembers) { m_remembersPaths = remembers; }
@@ -32,6 +39,8 @@ public:
 protected:
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
+    bool eventFilter(QObject* watched, QEvent* event) override;
     void closeEvent(QCloseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
 
@@ -40,19 +49,35 @@ private:
     void connectPageActions();
     void openPath(const QString& path);
     void chooseRemote(const QString& host);
+    ComparisonPage* openComparison(const QString& a, const QString& b, const CompareOptions& options);
     void addPage(Page* page);
     void closePage(int index);
+    void closeOtherPages();
     void chooseComparison();
+    CompareDialog* openCompareDialog(const QStringList& paths);
+    /// Closes the page, and asks again for what it was to compare.
+    void chooseAgain(ComparisonPage* page, const QString& reason);
+    void pin();
+    void search();
+    void listCachedModels();
 
     void showRecentPaths();
     void showCurrentPage();
 
     Machines m_machines;
     Menus* m_menus;
-    StartPage* m_startPage;
+    StartPage* m_startPage = nullptr;
     QTabWidget* m_tabs;
     QStackedWidget* m_stack;
     StatusBar* m_statusBar;
+    NoticeStack* m_notices;
+    QStringList m_samplePaths;
+    QList<StartEntry> m_cachedModels;
+    /// It waits for a second tensor for as long as its notice shows.
+    TensorAddress m_firstPin;
+    QPointer<Notice> m_pinNotice;
+    Job m_recentJob{Priority::Background};
+    Job m_cacheJob{Priority::Background};
     bool m_remembersPaths = true;
 };
 

@@ -13,6 +13,7 @@ QAction* add(QMenu* menu, const QString& text, const QKeySequence& shortcut, con
 {
     QAction* action = menu->addAction(text);
     action->setShortcut(shortcut);
+    action->setShortcutVisibleInContextMenu(true);
     action->setToolTip(toolTip);
     return action;
 }
@@ -35,7 +36,7 @@ void addThemes(QMenu* menu)
 
 } // namespace
 
-Menus::Menus(QMenuBar* bar) : QObject(bar)
+Menus::Menus(QMenuBar* bar) : QObject(bar), m_bar(bar)
 {
     QMenu* file = bar->addMenu(tr("&File"));
     open = add(file, tr("&Open file..."), QKeySequence::Open, tr("Open checkpoints or dumps, each in a tab"));
@@ -44,9 +45,12 @@ Menus::Menus(QMenuBar* bar) : QObject(bar)
     openRemote = add(file, tr("Open remo&te..."), tr("Ctrl+Shift+R"),
                      tr("Open a file or a folder on another machine, through ssh"));
     m_recent = file->addMenu(tr("Open &recent"));
+    openSample = add(file, tr("Open the sam&ple pair"), {}, tr("Compare a small model with a port that has a bug"));
     file->addSeparator();
     compare = add(file, tr("Co&mpare..."), tr("Ctrl+D"), tr("Hold a second file against a reference"));
-    exportSelection = add(file, tr("&Export..."), tr("Ctrl+E"));
+    pin = add(file, tr("P&in side by side"), tr("Ctrl+P"),
+              tr("Pin two tensors, from any tabs, to see them side by side"));
+    exportSelection = add(file, tr("&Export..."), tr("Ctrl+E"), tr("Write tensors to a new file"));
     savePlot = add(file, tr("&Save plot..."), QKeySequence::Save);
     file->addSeparator();
     reload = add(file, tr("Re&load"), Qt::Key_F5);
@@ -56,13 +60,17 @@ Menus::Menus(QMenuBar* bar) : QObject(bar)
     connect(watch, &QAction::toggled, this, settings::setWatchesFiles);
     file->addSeparator();
     closeTab = add(file, tr("&Close tab"), tr("Ctrl+W"));
+    closeOtherTabs = add(file, tr("Close other ta&bs"), {});
     quit = add(file, tr("&Quit"), tr("Ctrl+Q"));
 
     QMenu* edit = bar->addMenu(tr("&Edit"));
     copyName = add(edit, tr("Copy the &name"), tr("Ctrl+Shift+C"));
     copyPython = add(edit, tr("Copy the &Python that loads it"), tr("Ctrl+Shift+P"));
 
+    copyPath = add(edit, tr("Copy the pa&th"), {});
+
     QMenu* view = bar->addMenu(tr("&View"));
+    search = add(view, tr("Find &a command or tensor..."), tr("Ctrl+K"));
     filter = add(view, tr("&Filter"), QKeySequence::Find);
     back = add(view, tr("&Back"), tr("Alt+Left"));
     forward = add(view, tr("For&ward"), tr("Alt+Right"));
@@ -75,19 +83,27 @@ Menus::Menus(QMenuBar* bar) : QObject(bar)
     shortcuts->setShortcuts({Qt::Key_F1, Qt::Key_Question});
 }
 
-void Menus::setRecentPaths(const QStringList& paths)
+bool Menus::claims(QKeyCombination key) const
+{
+    return key.keyboardModifiers().testFlag(Qt::ControlModifier) &&
+           std::ranges::any_of(m_bar->findChildren<QAction*>(),
+                               [&](const QAction* action) { return action->shortcuts().contains(QKeySequence(key)); });
+}
+
+void Menus::setRecent(const QList<StartEntry>& entries)
 {
     // One of them may be what led here.
     for (QAction* action : m_recent->actions()) {
         m_recent->removeAction(action);
         action->deleteLater();
     }
-    for (const QString& path : paths)
-        m_recent->addAction(withoutMnemonics(shown(path.toStdString())), this,
-                            [this, path] { emit recentChosen(path); });
+    for (const StartEntry& entry : entries) {
+        const QString text = entry.where.isEmpty() ? entry.name : shown(entry.path.toStdString());
+        m_recent->addAction(withoutMnemonics(text), this, [this, path = entry.path] { emit recentChosen(path); });
+    }
     m_recent->addSeparator();
-    m_recent->addAction(tr("Clear list"), this, &Menus::recentCleared);
-    m_recent->setEnabled(!paths.isEmpty());
+    m_recent->addAction(tr("Clear the recent files"), this, &Menus::recentCleared);
+    m_recent->setEnabled(!entries.isEmpty());
 }
 
 } // namespace tl

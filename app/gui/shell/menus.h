@@ -1,5 +1,7 @@
 #pragma once
 
+#include "views/shell/start_page.h"
+
 #include <QObject>
 
 class QAction;
@@ -15,21 +17,29 @@ class Menus final : public QObject {
 public:
     explicit Menus(QMenuBar* bar);
 
-    void setRecentPaths(const QStringList& paths);
+    void setRecent(const QList<StartEntry>& entries);
+    /// Whether a menu has a command with this key, and the key is one that no field should keep for itself.
+    bool claims(QKeyCombination key) const;
+    QMenuBar& bar() const { return *m_bar; }
 
     QAction* open = nullptr;
     QAction* openFolder = nullptr;
     QAction* openRemote = nullptr;
+    QAction* openSample = nullptr;
     QAction* compare = nullptr;
+    QAction* pin = nullptr;
     QAction* exportSelection = nullptr;
     QAction* closeTab = nullptr;
+    QAction* closeOtherTabs = nullptr;
     QAction* quit = nullptr;
+    QAction* search = nullptr;
     QAction* filter = nullptr;
     QAction* reload = nullptr;
     QAction* watch = nullptr;
     QAction* savePlot = nullptr;
     QAction* copyName = nullptr;
     QAction* copyPython = nullptr;
+    QAction* copyPath = nullptr;
     QAction* back = nullptr;
     QAction* forward = nullptr;
     QAction* nextTab = nullptr;
@@ -41,6 +51,7 @@ signals:
     void recentCleared();
 
 private:
+    QMenuBar* m_bar;
     QMenu* m_recent = nullptr;
 };
 
