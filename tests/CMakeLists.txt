@@ -38,7 +38,7 @@ add_dependencies(threaded_tests concurrency_tests cuda_emulated)
 
 if(TL_GUI)
     tl_add_suites(window_tests support/window_main.cpp launch views window)
-    target_sources(window_tests PRIVATE support/driver.cpp $<TARGET_OBJECTS:tl_resources>)
+    target_sources(window_tests PRIVATE support/driver.cpp support/layout_faults.cpp $<TARGET_OBJECTS:tl_resources>)
     target_link_libraries(window_tests PRIVATE tl_gui)
     add_executable(emulated_cli)
     target_link_libraries(emulated_cli PRIVATE tl_cli emulated_gpu)
@@ -47,6 +47,9 @@ if(TL_GUI)
     target_compile_definitions(window_tests PRIVATE TL_EMULATED_PROGRAM_DIR="${emulated}")
     add_dependencies(window_tests tensorloupe tensorloupe-cli emulated_cli)
     set_tests_properties(ssh_test PROPERTIES SKIP_REGULAR_EXPRESSION "SKIP +: ")
+    add_test(NAME layout_test_at_scale_2 COMMAND window_tests layout_test)
+    set_tests_properties(layout_test_at_scale_2 PROPERTIES LABELS window_tests TIMEOUT 600 ENVIRONMENT QT_SCALE_FACTOR=2)
+
     # Each suite again, with the engine in another process.
     file(GLOB suites CONFIGURE_DEPENDS window/*_test.cpp)
     foreach(suite ${suites})

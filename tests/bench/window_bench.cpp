@@ -5,6 +5,7 @@
 #include "tests/support/driver.h"
 #include "views/kit/theme.h"
 #include "views/models/pair_table_model.h"
+#include "views/models/tensor_columns.h"
 #include "views/picture/picture_canvas.h"
 #include "views/plots/histogram_plot.h"
 
@@ -152,7 +153,9 @@ void timeManyPairs(Driver& user, const QString& data)
                }
            }),
            "ms");
-    user.trigger("Close tab");
+    report("stall: the rules of the pairs", longestStall([&] { user.click("Rules"); }), "ms");
+    user.click("Cancel");
+    report("stall: closing the pairs", longestStall([&] { user.trigger("Close tab"); }), "ms");
 }
 
 void timeManyTensors(Driver& user, const QString& data)
@@ -164,9 +167,23 @@ void timeManyTensors(Driver& user, const QString& data)
     user.type("Filter tensors", "");
     report("stall: their overview", longestStall([&] { user.showTab("Overview"); }), "ms");
     user.showTab("Distribution");
+    user.trigger("Find a command or tensor");
+    report("stall: finding one by a few letters", stallWhileTyping(user, "Command or tensor"), "ms");
+    user.press("Command or tensor", Qt::Key_Return);
+    report("stall: their flat list, and sorting it", longestStall([&] {
+               user.click("Flat list");
+               user.find<QTreeView>("Tensors").sortByColumn(tensorColumns::MaxAbs, Qt::DescendingOrder);
+               waitUntilIdle();
+               user.find<QTreeView>("Tensors").sortByColumn(tensorColumns::Name, Qt::AscendingOrder);
+               waitUntilIdle();
+               user.click("Flat list");
+           }),
+           "ms");
+    report("stall: reloading them", longestStall([&] { user.trigger("Reload"); }), "ms");
     user.find<QTreeView>("Tensors").expandAll();
+    waitUntilIdle();
     report("stall: reloading them, all expanded", longestStall([&] { user.trigger("Reload"); }), "ms");
-    user.trigger("Close tab");
+    report("stall: closing them", longestStall([&] { user.trigger("Close tab"); }), "ms");
 }
 
 /// Points at a new place, as often as the read-out follows, while `isBusy`.

@@ -9,6 +9,7 @@
 #include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenu>
 #include <QTabBar>
 #include <QTest>
 #include <QTreeView>
@@ -61,7 +62,9 @@ QWidget& Driver::findWidget(const QString& name)
 
 void Driver::click(const QString& buttonText)
 {
-    const auto matches = [&](const QAbstractButton& button) { return bareText(button.text()) == buttonText; };
+    const auto matches = [&](const QAbstractButton& button) {
+        return bareText(button.text()) == buttonText && !button.inherits("QToolButton");
+    };
     auto& button = findVisible<QAbstractButton>(window, buttonText, matches);
     QTest::mouseClick(&button, Qt::LeftButton, {}, {8, button.height() / 2});
     waitUntilIdle();
@@ -72,7 +75,9 @@ void Driver::trigger(const QString& actionText)
     const QList<QAction*> actions = window.findChildren<QAction*>();
     const auto found = std::ranges::find_if(actions, [&](const QAction* action) {
         const auto* owner = qobject_cast<const QWidget*>(action->parent());
-        const bool isInReach = owner == nullptr || owner->isVisible() || owner->inherits("QMenu");
+        while (owner != nullptr && owner->inherits("QMenu"))
+            owner = owner->parentWidget();
+        const bool isInReach = owner == nullptr || owner->isVisible();
         return bareText(action->text()) == actionText && action->isEnabled() && isInReach;
     });
     if (found == actions.end())
@@ -162,6 +167,33 @@ Names Driver::rows(const QString& view, int column)
     for (QModelIndex index = tree.model()->index(0, 0); index.isValid(); index = tree.indexBelow(index))
         texts.push_back(index.siblingAtColumn(column).data().toString().toStdString());
     return texts;
+}
+
+Names Driver::contextMenu(QWidget& widget, QPoint position)
+{
+    QTest::mouseClick(&widget, Qt::RightButton, {}, position);
+    QContextMenuEvent event(QContextMenuEvent::Mouse, position, widget.mapToGlobal(position));
+    QApplication::sendEvent(&widget, &event);
+    waitUntilIdle();
+    auto& menu = find<QMenu>("Context menu");
+    Names texts;
+    for (const QAction* action : menu.actions()) {
+        if (!action->isSeparator() && action->isEnabled())
+            texts.push_back(bareText(action->text()).toStdString());
+    }
+    menu.close();
+    window.activateWindow();
+    waitUntilIdle();
+    return texts;
+}
+
+void dragMouse(QWidget& widget, QPointF from, QPointF to, Qt::KeyboardModifiers modifiers)
+{
+    QTest::mousePress(&widget, Qt::LeftButton, modifiers, from.toPoint());
+    moveMouse(widget, (from + to) / 2, Qt::LeftButton);
+    moveMouse(widget, to, Qt::LeftButton);
+    QTest::mouseRelease(&widget, Qt::LeftButton, modifiers, to.toPoint());
+    waitUntilIdle();
 }
 
 void moveMouse(QWidget& widget, QPointF position, Qt::MouseButtons buttons)

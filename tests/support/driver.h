@@ -42,6 +42,9 @@ public:
     /// The text of a column in each row that is not folded away.
     Names rows(const QString& view, int column = 0);
 
+    /// Right-clicks, and gives the enabled entries of the menu that comes up.
+    Names contextMenu(QWidget& widget, QPoint position);
+
     MainWindow window;
 
 private:
@@ -50,6 +53,7 @@ private:
 
 /// Sends a move, which the offscreen platform does not make by itself.
 void moveMouse(QWidget& widget, QPointF position, Qt::MouseButtons buttons = {});
+void dragMouse(QWidget& widget, QPointF from, QPointF to, Qt::KeyboardModifiers modifiers = {});
 void scrollWheel(QWidget& widget, QPointF position, int notches);
 
 } // namespace tl::test

@@ -13,6 +13,7 @@ int main(int argc, char** argv)
     QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
     const QTemporaryDir settings;
     qputenv("XDG_CACHE_HOME", settings.path().toUtf8());
+    qputenv("HF_HUB_CACHE", settings.filePath("hub").toUtf8());
     QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, settings.path());
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, settings.path());
     tl::applyTheme(tl::ThemeChoice::Light);

@@ -63,7 +63,7 @@ private slots:
                  (Names{"lost", "few", "many"}));
     }
 
-    void pairsComeBeforeUnpairedTensors()
+    void unpairedTensorsStandAmongThePairs()
     {
         const auto side = [](const char* own) {
             return makeCheckpoint({makeTensor(own, {1}, {1}), makeTensor("x", {1}, {1})});
@@ -80,7 +80,7 @@ private slots:
         QStringList statuses;
         for (int row = 0; row < model.rowCount(); ++row)
             statuses.append(model.index(row, PairTableModel::Status).data().toString());
-        QCOMPARE(statuses, (QStringList{"identical", "only in A", "only in B"}));
+        QCOMPARE(statuses, (QStringList{"only in A", "only in B", "identical"}));
     }
 
     void pairsAreFilteredAsTensorsAreAndSorted()
@@ -165,14 +165,13 @@ private slots:
 
         filter->setText("identical");
         QCOMPARE(model.rowCount(), 1);
-        QVERIFY(!table->currentIndex().isValid());
-        QCOMPARE(browser.currentPosition(), 1);
+        QCOMPARE(browser.currentPosition(), 0);
         filter->clear();
-        QCOMPARE(model.positionAt(table->currentIndex()), 1);
+        QCOMPARE(model.positionAt(table->currentIndex()), 0);
 
         filter->setText("-identical");
         browser.select(0);
-        QCOMPARE(model.rowCount(), 1);
+        QCOMPARE(browser.currentPosition(), 1);
         browser.reveal(0);
         QCOMPARE(filter->text(), "");
         QCOMPARE(model.positionAt(table->currentIndex()), 0);

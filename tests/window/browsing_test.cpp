@@ -88,7 +88,7 @@ private slots:
         QCOMPARE(user.figure("Statistics", "Mean"), "3");
         QCOMPARE(user.figure("Quantiles", "Median"), "2.5");
         user.press("Tensors", Qt::Key_Down);
-        QCOMPARE(user.figure("Statistics", "Max"), "1e+06");
+        QCOMPARE(user.figure("Statistics", "Max"), "1e6");
     }
 
     void zoomingBinsAgainExactly()

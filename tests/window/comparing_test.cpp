@@ -104,7 +104,7 @@ private slots:
         user.click("Save");
         user.chooseFile(m_folder.path("rules.json"));
         user.click("Compare");
-        VERIFY_CONTAINS(user.labels(), "Identical: every value is equal in 3 pairs");
+        VERIFY_CONTAINS(user.labels(), "Identical\nEvery value is equal in 3 pairs");
         QCOMPARE(runCli({"diff", paths[0], paths[1], "--rules", m_folder.path("rules.json")}).exitCode, 0);
     }
 
@@ -121,11 +121,11 @@ private slots:
         user.find<QLineEdit>("Least share paired").setText("0.9");
         waitUntilIdle();
         user.click("Compare");
-        VERIFY_CONTAINS(user.labels(), "Different: the pairs cover 1 of A's 2 tensors");
+        VERIFY_CONTAINS(user.labels(), "The pairs cover 1 of A's 2 tensors");
         user.click("Rules");
         user.click("Shapes must be the same, with no axis permuted or dropped");
         user.click("Compare");
-        VERIFY_CONTAINS(user.labels(), "shapes differ: [20, 20] against [1, 20, 20]");
+        VERIFY_CONTAINS(user.labels(), "shapes differ: [20, 20] in A, [1, 20, 20] in B");
     }
 
     void comparesTwoGroupsOfOneFileAsAMap()
@@ -153,7 +153,7 @@ private slots:
         user.chooseFile(m_folder.path("report.html"));
         VERIFY_CONTAINS(contentOf(m_folder.path("report.html")), "First divergence at h.0.out");
         dump("port", "h.", 1);
-        QTRY_VERIFY_WITH_TIMEOUT(user.labels().contains("Identical: "), 20'000);
+        QTRY_VERIFY_WITH_TIMEOUT(user.labels().contains("Identical\n"), 20'000);
     }
 };
 

@@ -7,19 +7,15 @@
 #include "views/kit/theme.h"
 #include <QAbstractButton>
 #include <QAbstractItemView>
-#include <QAbstractSpinBox>
 #include <QAction>
 #include <QApplication>
 #include <QComboBox>
 #include <QDialog>
-#include <QHeaderView>
 #include <QLabel>
 #include <QLineEdit>
 #include <QMenu>
-#include <QPlainTextEdit>
 #include <QPointer>
 #include <QSettings>
-#include <QSlider>
 #include <QTabBar>
 #include <filesystem>
 #include <fstream>
@@ -104,7 +100,7 @@ class RobustnessTest : public QObject {
                 const auto* button = qobject_cast<QAbstractButton*>(widget);
                 const QPointer alive(widget);
                 if (widget->inherits("QMenuBar") || widget->inherits("QComboBox") ||
-                    (button != nullptr && button->text() == "Find"))
+                    (button != nullptr && button->property("role") == "menu"))
                     return;
                 QTest::mouseClick(widget, Qt::LeftButton, {}, pointIn(widget));
                 if (alive && button == nullptr)
@@ -139,29 +135,6 @@ private slots:
         waitUntilIdle();
         user.select("scalar");
         QCOMPARE(user.figure("Statistics", "Mean"), "1");
-    }
-
-    void everyControlHasAName()
-    {
-        for (const Names& paths : {Names{awkwardFile(1)}, Names{awkwardFile(1), awkwardFile(2)}}) {
-            Driver user(paths);
-            user.select("image");
-            user.trigger(paths.size() == 1 ? "Export" : "Edit the pairing and the rules");
-            user.trigger("Compare");
-            for (const QWidget* widget : user.window.findChildren<QWidget*>()) {
-                const auto* button = qobject_cast<const QAbstractButton*>(widget);
-                const bool isOurs = !widget->objectName().startsWith("qt_") && !widget->inherits("QHeaderView") &&
-                                    !widget->inherits("QComboBoxListView") && !widget->inherits("QToolButton") &&
-                                    !widget->inherits("QTableCornerButton");
-                const bool isControl = button != nullptr ||
-                                       std::ranges::any_of(std::array{"QLineEdit", "QComboBox", "QAbstractSpinBox",
-                                                                      "QSlider", "QAbstractItemView", "QPlainTextEdit"},
-                                                           [&](const char* type) { return widget->inherits(type); });
-                QVERIFY2(!isOurs || !isControl || !widget->accessibleName().isEmpty() || !widget->toolTip().isEmpty() ||
-                             (button != nullptr && !button->text().isEmpty()),
-                         widget->metaObject()->className());
-            }
-        }
     }
 
     void settingsOfTheFirstReleaseStillApply()

@@ -76,7 +76,7 @@ private slots:
     {
         Driver user({saved(makeTensor("cube", {3, 8, 9}, ramp(216)))});
         user.showTab("Values");
-        user.choose("Role of axis 2", "9 rows");
+        user.trigger("Axis 2 as rows");
         user.trigger("Next slice");
         auto& canvas = user.find<PictureCanvas>("Heatmap");
         QTest::mouseClick(&canvas, Qt::LeftButton, {}, canvas.rectOf({0, 0, 7, 2}).center().toPoint());
@@ -192,7 +192,7 @@ private slots:
         QTest::mouseClick(&map, Qt::LeftButton, {}, cell);
         waitUntilIdle();
         QCOMPARE(user.find<QLabel>("Selection").text(), "h.2.b");
-        QCOMPARE(user.figure("Lost in a cast", "F16 over"), "50%");
+        QCOMPARE(user.figure("Lost in a cast", "F16 overflow"), "50%");
     }
 
     void copiesSavesAndListsItsKeys()

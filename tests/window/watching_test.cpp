@@ -1,4 +1,5 @@
 #include "app/gui/page/page.h"
+#include "model/core/display.h"
 #include "tests/support/driver.h"
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
@@ -106,9 +107,9 @@ private slots:
         Driver user(
             {m_folder.save("full", {makeTensor("wte.weight", {1}, {1}), makeTensor("lm_head.weight", {1}, {1})}),
              model.path(opened.toStdString())});
-        VERIFY_CONTAINS(verdict(user), "Nothing is unpaired");
+        VERIFY_CONTAINS(verdict(user), "None unpaired");
         std::ofstream(config) << R"({"tie_word_embeddings": false})";
-        QTRY_VERIFY_WITH_TIMEOUT(verdict(user).contains("Unpaired: 1 in A"), 30'000);
+        QTRY_VERIFY_WITH_TIMEOUT(verdict(user).contains("1 tensor only in A"), 30'000);
     }
 
     void aModelOpensOnceItsFilesAreWhole_data()
@@ -201,7 +202,8 @@ private slots:
         QTRY_VERIFY_WITH_TIMEOUT(verdict(user).contains("Out of date"), 30'000);
         QVERIFY(!user.window.currentPage()->canExport());
         writer.stop();
-        QTRY_VERIFY_WITH_TIMEOUT(verdict(user).contains(QString("Unpaired: 0 in A, %1 in B").arg(step - 2)), 30'000);
+        QTRY_VERIFY_WITH_TIMEOUT(verdict(user).contains(QString(counted(step - 2, "tensor").c_str()) + " only in B"),
+                                 30'000);
     }
 
     void switchingWatchingOnCatchesUp()

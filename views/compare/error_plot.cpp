@@ -31,8 +31,8 @@ ErrorPlot::ErrorPlot(QWidget* parent)
     m_band->bottomRight->setType(QCPItemPosition::ptAxisRectRatio);
     m_band->bottomRight->setCoords(1, 1);
     m_bandLabel->position->setParentAnchor(m_band->topRight);
-    m_bandLabel->position->setCoords(-6, 2);
-    m_bandLabel->setPositionAlignment(Qt::AlignTop | Qt::AlignRight);
+    m_bandLabel->position->setCoords(-6, -1);
+    m_bandLabel->setPositionAlignment(Qt::AlignBottom | Qt::AlignRight);
     connect(&chart(), &QCustomPlot::mousePress, this, [this](const QMouseEvent* event) {
         if (const auto position = positionAt(event->position()))
             emit pairChosen(static_cast<int>(*position));

@@ -46,7 +46,7 @@ QWidget* ErrorsView::makeWorstList()
         m_worstModel->horizontalHeaderItem(column)->setData(alignmentData(true), Qt::TextAlignmentRole);
     QTreeView* list = makeList(tr("Worst elements"), m_worstModel);
     list->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored);
-    new ColumnFitter(list);
+    new ColumnFitter(list, {.stretching = ColumnPlan::everyColumn});
     for (const auto signal : {&QTreeView::clicked, &QTreeView::activated})
         connect(list, signal, this,
                 [this](const QModelIndex& index) { emit elementChosen(m_worst.at(index.row()).index); });

@@ -13,7 +13,6 @@
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QPushButton>
-#include <QScreen>
 #include <QStandardItemModel>
 #include <QTreeView>
 
@@ -107,7 +106,8 @@ PairingEditor::PairingEditor(QWidget* parent)
     layout->addLayout(sides, 1);
     layout->addLayout(buttons);
     m_apply->setDefault(true);
-    resize(QSize(1280, 660).boundedTo(screen()->availableSize()));
+    m_renames->setFocus();
+    resize(QSize(1280, 660).boundedTo(parent->window()->size()));
 
     m_fetch->hide();
     connect(this, &PairingEditor::edited, m_fetch, &QWidget::hide);
@@ -135,6 +135,7 @@ QLayout* PairingEditor::makeRuleForm()
     m_renameCounts->setAlignment(Qt::AlignTop);
     m_renameCounts->setContentsMargins(0, 7, 0, 0);
     m_renameCounts->setWordWrap(false);
+
     const auto row = [](const QList<QWidget*>& controls) {
         auto* line = new QHBoxLayout;
         for (QWidget* control : controls)
@@ -142,16 +143,23 @@ QLayout* PairingEditor::makeRuleForm()
         return line;
     };
 
+    const auto heading = [](const QString& text, int gap) {
+        QLabel* label = makeHeading(1.0, text);
+        label->setWordWrap(false); // A form with a wrapping label squeezes its other rows.
+        label->setContentsMargins(0, gap, 0, 0);
+        return label;
+    };
+
     auto* form = new QFormLayout;
-    form->addRow(makeHeading(1.0, tr("Pairing")));
+    form->addRow(heading(tr("Pairing"), 0));
     form->addRow(tr("Groups"), row({m_roots[0], m_roots[1]}));
     form->addRow(tr("Rename"), inOneLine({m_renames, m_renameCounts}));
     form->addRow(m_ignored->accessibleName(), m_ignored);
     form->addRow(m_matchValues);
     form->addRow(m_sameShapes);
-    form->addRow(makeHeading(1.0, tr("Judging")));
+    form->addRow(heading(tr("Judging"), 10));
     form->addRow(tr("Rule"), row({m_rule, m_atol, m_rtol}));
-    form->addRow(tr("Precision"), row({m_precision, new QLabel(m_minPaired->accessibleName()), m_minPaired}));
+    form->addRow(tr("Precision"), inOneLine({m_precision, new QLabel(m_minPaired->accessibleName()), m_minPaired}));
     for (QLineEdit* field : {m_limits, m_mask})
         form->addRow(field->accessibleName(), field);
     return form;
@@ -162,7 +170,7 @@ QLayout* PairingEditor::makeHandPairs()
     m_handPairs->setHorizontalHeaderLabels({"A", "B", tr("Distance")});
     QTreeView* list = makeList(tr("Pairs made by hand"), m_handPairs);
     list->setSelectionMode(QAbstractItemView::ExtendedSelection);
-    new ColumnFitter(list, {.stretching = 1, .neededOnlyIfFilled = {2}});
+    new ColumnFitter(list, {.stretching = ColumnPlan::everyColumn, .neededOnlyIfFilled = {2}});
     QPushButton* remove = makeButton(tr("Remove pair"), {}, "link");
     connect(remove, &QPushButton::clicked, this, [this, list] {
         for (int row = m_handPairs->rowCount() - 1; row >= 0; --row) {
@@ -281,8 +289,7 @@ void PairingEditor::showPreview(const ComparisonPtr& previewed, const std::vecto
     setTone(m_summary, Tone::Plain);
     m_summary->setText(tr("%1; %2 only in A, %3 only in B")
                            .arg(shown(counted(paired.pairs.size(), "pair")))
-                           .arg(paired.onlyA.size())
-                           .arg(paired.onlyB.size()));
+                           .arg(shown(groupDigits(paired.onlyA.size())), shown(groupDigits(paired.onlyB.size()))));
     m_apply->setEnabled(true);
 }
 

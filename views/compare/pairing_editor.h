@@ -21,7 +21,7 @@ class PairingEditor final : public QDialog {
     Q_OBJECT
 
 public:
-    explicit PairingEditor(QWidget* parent = nullptr);
+    explicit PairingEditor(QWidget* parent);
 
     void setOptions(const CompareOptions& options);
     /// Throws if something typed is not valid.

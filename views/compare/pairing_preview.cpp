@@ -55,7 +55,8 @@ PairingPreview::PairingPreview(QWidget* parent) : QWidget(parent)
         m_models[list] = new Model(this);
         m_lists[list] = makeList(names[list], m_models[list]);
         m_lists[list]->setTextElideMode(Qt::ElideLeft);
-        new ColumnFitter(m_lists[list], list < 2 ? ColumnPlan{.givingWay = {1}} : ColumnPlan{.stretching = 1});
+        new ColumnFitter(m_lists[list],
+                         list < 2 ? ColumnPlan{.givingWay = {1}} : ColumnPlan{.stretching = ColumnPlan::everyColumn});
     }
     m_lists[2]->setSelectionMode(QAbstractItemView::NoSelection);
 

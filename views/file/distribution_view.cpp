@@ -63,8 +63,10 @@ DistributionView::DistributionView(Form form, QWidget* parent)
     m_stack->addWidget(m_message);
     m_stack->addWidget(makeChart());
     connect(m_plot, &HistogramPlot::binHovered, this, &DistributionView::describeBin);
-    if (form == Form::PlotAlone)
+    if (form == Form::PlotAlone) {
+        m_plot->hideAxisTitles();
         return;
+    }
 
     auto* column = new SideColumn;
     column->setAccessibleName(tr("Figures"));

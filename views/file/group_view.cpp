@@ -197,17 +197,17 @@ void GroupView::showCells()
 void GroupView::chooseRidges()
 {
     constexpr std::size_t mostRidges = 128;
-    const QStringList layers = shortLayerNames(m_grid.layers);
+    std::vector<std::string> layers;
     m_ridgeTensors.clear();
-    m_ridgeLabels.clear();
     for (const auto& [place, members] : m_grid.cells) {
         if (m_grid.isWorthShowing() && place.first == m_map->currentModule() &&
             m_tensors[members.front()]->unavailable.empty() && m_ridgeTensors.size() < mostRidges) {
             m_ridgeTensors.push_back(m_tensors[members.front()]);
-            m_ridgeLabels.append(layers[static_cast<int>(place.second)]);
+            layers.push_back(m_grid.layers[place.second]);
             m_ridgeTitle->setText(tr("%1 across layers").arg(shown(m_grid.modules[place.first])));
         }
     }
+    m_ridgeLabels = shortLayerNames(layers);
     m_ridges->setRidges({}, {});
     emit ridgesNeeded();
 }

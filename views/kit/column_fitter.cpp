@@ -54,6 +54,8 @@ void ColumnFitter::setChoices(Choices choices)
 
 bool ColumnFitter::eventFilter(QObject* /*watched*/, QEvent* event)
 {
+    if (event->type() == QEvent::Resize && !m_isFitting)
+        shareRoom();
     if (event->type() == QEvent::Resize || event->type() == QEvent::Show)
         m_timer.start();
     return false;
@@ -97,8 +99,13 @@ void ColumnFitter::fit()
 {
     if (!m_view->isVisible())
         return;
-    const QScopedValueRollback fitting(m_isFitting, true);
     measure();
+    shareRoom();
+}
+
+void ColumnFitter::shareRoom()
+{
+    const QScopedValueRollback fitting(m_isFitting, true);
 
     const int room = m_view->viewport()->width();
     QList<int> columns = wantedColumns();
@@ -113,13 +120,17 @@ void ColumnFitter::fit()
     while (widest > narrowest && widthOf(columns, widest) > room)
         widest -= 2;
 
+    // What is left over first sets the columns a little apart.
+    const int count = std::max(static_cast<int>(columns.size()), 1);
     const int spare = std::max(room - widthOf(columns, widest), 0);
+    const int air = std::min(spare / count, m_plan.stretching == ColumnPlan::everyColumn ? room : 10);
     for (int column = 0; column < m_cellWidths.size(); ++column) {
-        const bool stretches = column == m_plan.stretching && !m_choices.draggedWidths.contains(column);
+        const int extra = air + (column == m_plan.stretching ? spare - air * count : 0);
         if (m_view->isColumnHidden(column) == columns.contains(column))
             m_view->setColumnHidden(column, !columns.contains(column));
         if (columns.contains(column))
-            m_view->setColumnWidth(column, widthOf({column}, widest) + (stretches ? spare : 0));
+            m_view->setColumnWidth(column,
+                                   widthOf({column}, widest) + (m_choices.draggedWidths.contains(column) ? 0 : extra));
     }
 }
 

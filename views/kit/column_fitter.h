@@ -10,6 +10,8 @@ class QTreeView;
 namespace tl {
 
 struct ColumnPlan {
+    static constexpr int everyColumn = -1;
+
     /// Takes the room that is left over.
     int stretching = 0;
     /// Hidden one by one, in this order, rather than cut any text short.
@@ -49,6 +51,7 @@ protected:
 private:
     void fit();
     void measure();
+    void shareRoom();
     QList<int> wantedColumns() const;
     int widthOf(const QList<int>& columns, int widest) const;
     void showMenu(const QPoint& position);

@@ -158,16 +158,16 @@ void runCommand(QAction& action)
     action.trigger();
 }
 
-QList<QAction*> commandsAround(const QWidget& widget)
+QList<QList<QAction*>> commandsAround(const QWidget& widget)
 {
-    QList<QAction*> commands;
+    QList<QList<QAction*>> groups;
     for (const QWidget* part = &widget; part != nullptr; part = part->parentWidget()) {
-        std::ranges::copy_if(part->actions(), std::back_inserter(commands),
+        std::ranges::copy_if(part->actions(), std::back_inserter(groups.emplace_back()),
                              [](const QAction* action) { return isOffered(*action); });
         if (tabsHolding(*part) != nullptr || qobject_cast<const QSplitter*>(part->parent()) != nullptr)
             break;
     }
-    return commands;
+    return groups;
 }
 
 void markAsSubjectList(QWidget* list)

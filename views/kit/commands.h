@@ -35,8 +35,8 @@ QString topicOfCommand(const QAction& action);
 QList<QAction*> commandsInReach(const QWidget& menuBar, const QWidget* page);
 /// First shows the tab that it is about.
 void runCommand(QAction& action);
-/// Those of a widget and of the widgets around it, up to its tab or pane.
-QList<QAction*> commandsAround(const QWidget& widget);
+/// A group for a widget and for each widget around it, up to its tab or pane.
+QList<QList<QAction*>> commandsAround(const QWidget& widget);
 
 /// Marks a list whose current row is what the window's commands are about, so that its context menu offers them.
 void markAsSubjectList(QWidget* list);

@@ -107,8 +107,12 @@ void PictureCanvas::paintCursors(QPainter& painter) const
                 painter.drawRect(drawn);
         }
     };
-    if (m_region)
+    if (m_region) {
+        const QRectF box = (rectOf((*m_region)[0]) | rectOf((*m_region)[1])).translated(-m_frames.front().topLeft());
+        for (const QRect& outside : QRegion(QRectF({}, m_viewport.frame()).toRect()) - (box & reach).toRect())
+            painter.fillRect(outside, translucent(theme().surface, 0.45F));
         outline(*m_region, 1, Qt::DashLine);
+    }
     if (m_hover)
         outline({*m_hover, *m_hover}, 1, Qt::SolidLine);
     if (m_pick)

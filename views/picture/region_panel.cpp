@@ -5,13 +5,13 @@
 #include "views/kit/column_fitter.h"
 #include "views/kit/controls.h"
 #include "views/kit/figures.h"
-#include "views/kit/line_label.h"
 #include "views/kit/plain_text.h"
 #include "views/kit/roles.h"
 
 #include <QAction>
 #include <QBoxLayout>
 #include <QHeaderView>
+#include <QLabel>
 #include <QPushButton>
 #include <QStandardItemModel>
 #include <QTreeView>
@@ -20,13 +20,15 @@ namespace tl {
 
 RegionPanel::RegionPanel(QWidget* parent)
     : QWidget(parent),
-      m_slice(new LineLabel),
+      m_slice(makeHeading(1.0)),
       m_distribution(new DistributionView(DistributionView::Form::PlotAlone)),
       m_figures(new QStandardItemModel(this))
 {
     m_slice->setAccessibleName(tr("Region"));
-    emphasize(m_slice, 1.0);
-    QPushButton* close = makeButton(tr("Close"), tr("Drop the region (Esc)"), "link");
+    m_slice->setToolTip(tr("The region as a NumPy slice"));
+    QPushButton* close = makeButton({}, tr("Drop the region (Esc)"), "icon");
+    close->setIcon(iconNamed("close"));
+    close->setAccessibleName(tr("Drop the region"));
     connect(close, &QPushButton::clicked, this, &RegionPanel::closeWanted);
     // The keys that zoom are the picture's.
     for (QAction* action : m_distribution->findChildren<QAction*>())
@@ -47,12 +49,12 @@ RegionPanel::RegionPanel(QWidget* parent)
 
 void RegionPanel::setRegion(const Arrangement& region, const QStringList& titles)
 {
-    m_slice->setText('[' + shown(sliceText(region.slice(), region.shape())) + ']');
+    m_slice->setText(shown(sliceText(region.slice(), region.shape())));
     m_figures->setRowCount(0);
     m_figures->setHorizontalHeaderLabels(QStringList(" ") + (titles.size() > 1 ? titles : QStringList(tr("Region"))));
     for (int column = 1; column <= titles.size(); ++column)
         m_figures->horizontalHeaderItem(column)->setData(alignmentData(true), Qt::TextAlignmentRole);
-    setFixedWidth(fontMetrics().horizontalAdvance(QString(titles.size() > 1 ? 40 : 28, '8')));
+    setFixedWidth(fontMetrics().horizontalAdvance(QString(titles.size() > 1 ? 40 : 30, '8')));
 }
 
 void RegionPanel::showSummaries(const std::vector<Summary>& summaries)

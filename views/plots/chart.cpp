@@ -30,6 +30,7 @@ Chart::Chart(const QString& name, QWidget* parent) : QWidget(parent), m_chart(ne
     layout->setContentsMargins({});
     layout->addWidget(m_chart);
     m_chart->setFocusPolicy(Qt::NoFocus);
+    m_chart->setAttribute(Qt::WA_NoMousePropagation, false); // The window has the context menu.
     m_chart->setLocale(QLocale::c());
     m_chart->axisRect()->setMinimumMargins({0, 8, 8, 0});
     for (QCPAxis* axis : {m_chart->xAxis, m_chart->yAxis}) {

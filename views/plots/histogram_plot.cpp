@@ -64,6 +64,8 @@ void HistogramPlot::reset(ValueRange extent, const QString& axisTitle)
 {
     m_extent = extent.nonEmpty();
     m_unit = labelWithUnit(chart().xAxis, axisTitle, m_extent);
+    if (!m_hasAxisTitles && m_unit == 1)
+        chart().xAxis->setLabel({});
     const QSignalBlocker quiet(this);
     showEverything();
 }
@@ -84,6 +86,12 @@ void HistogramPlot::setLogCounts(bool isLog)
     else
         chart().yAxis->setTicker(QSharedPointer<CountTicker<QCPAxisTicker>>::create());
     redraw();
+}
+
+void HistogramPlot::hideAxisTitles()
+{
+    m_hasAxisTitles = false;
+    chart().yAxis->setLabel({});
 }
 
 void HistogramPlot::zoomTo(ValueRange range)

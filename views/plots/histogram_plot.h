@@ -20,6 +20,8 @@ public:
     void reset(ValueRange extent, const QString& axisTitle);
     void setHistograms(std::vector<Histogram> histograms);
     void setLogCounts(bool isLog);
+    /// For a plot with little room.
+    void hideAxisTitles();
     void zoomTo(ValueRange range);
     void showEverything() { zoomTo(m_extent); }
 
@@ -50,6 +52,7 @@ private:
 
     double m_unit = 1;
     bool m_isLog = true;
+    bool m_hasAxisTitles = true;
     int m_hoveredBin = -1;
 };
 

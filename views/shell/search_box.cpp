@@ -46,7 +46,7 @@ SearchBox::SearchBox(QWidget* parent)
     });
     connect(m_list, &QTreeView::clicked, this, [this](const QModelIndex& index) { choose(index.row()); });
 
-    resize(QSize(720, 400).boundedTo(parent->size() - QSize(24, 24)));
+    resize(std::min(720, parent->width() - 24), 0);
     move((parent->width() - width()) / 2, 8);
     show();
     m_field->setFocus();
@@ -65,6 +65,10 @@ void SearchBox::showResults(std::vector<SearchResult> results, const QString& no
     }
     m_list->setCurrentIndex(m_rows->index(0, 0));
     m_note->setText(note);
+    constexpr int mostRows = 14;
+    const int rows = std::min(m_rows->rowCount(), mostRows);
+    m_list->setFixedHeight(rows == 0 ? 0 : rows * m_list->sizeHintForRow(0) + 2 * m_list->frameWidth());
+    resize(width(), layout()->totalHeightForWidth(width()));
     if (std::exchange(m_takesFirstResult, false))
         choose(m_list->currentIndex().row());
 }

@@ -49,7 +49,7 @@ PairDetails::PairDetails(QWidget* parent)
     cause->addWidget(m_causeText, 1);
     cause->addWidget(m_undo);
     auto* facts = new QVBoxLayout;
-    facts->setContentsMargins(paneMargin, 0, paneMargin, 0);
+    facts->setContentsMargins(paneMargin, 3, paneMargin, 0);
     facts->setSpacing(2);
     facts->addWidget(m_difference);
     facts->addLayout(cause);
@@ -71,9 +71,11 @@ QWidget* PairDetails::makeControls()
 {
     auto* controls = new QWidget;
     auto* layout = new QHBoxLayout(controls);
-    layout->setContentsMargins(0, 0, paneMargin, 2);
-    layout->addWidget(m_presentation);
-    layout->addWidget(m_kind);
+    layout->setContentsMargins(0, 0, paneMargin, 0);
+    for (QComboBox* choice : {m_presentation, m_kind}) {
+        choice->setProperty("role", "inline");
+        layout->addWidget(choice);
+    }
     const auto cycle = [](QComboBox* box) {
         return [box] { box->setCurrentIndex((box->currentIndex() + 1) % box->count()); };
     };
@@ -147,6 +149,9 @@ void PairDetails::showCause(std::shared_ptr<const Cause> cause)
         m_causeText->setText(
             tr("%1 Error once undone: %2.")
                 .arg(shown(causeSentence(*m_pair.cause)), shown(displayNumber(m_pair.cause->relL2After, 2))));
+    else if (m_comparison->verdict && m_pair.needsExplaining() && !m_pair.metrics)
+        m_causeText->setText(
+            tr("No simple change makes the shapes agree, so the pictures are of A alone. Pin shows both."));
     else if (m_comparison->verdict && m_pair.needsExplaining())
         m_causeText->setText(tr("No transpose, scale, shift or other simple change explains it."));
     else

@@ -10,11 +10,13 @@ namespace tl {
 
 QList<QList<QAction*>> contextCommands(const QWidget* clicked, const Menus& menus)
 {
+    using Groups = QList<QList<QAction*>>;
     for (const QWidget* widget = clicked; widget != nullptr; widget = widget->parentWidget()) {
         if (isPlot(*widget))
-            return {commandsAround(*widget), {menus.savePlot, menus.pin, menus.copyName}};
+            return commandsAround(*widget) << Groups{{menus.savePlot, menus.pin, menus.copyName}};
         if (isSubjectList(*widget))
-            return {{menus.pin, menus.exportSelection}, {menus.copyName, menus.copyPython}, commandsAround(*widget)};
+            return Groups{{menus.pin, menus.exportSelection}, {menus.copyName, menus.copyPython}}
+                   << commandsAround(*widget);
     }
     return {};
 }

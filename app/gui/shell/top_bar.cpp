@@ -6,16 +6,32 @@
 
 #include <QBoxLayout>
 #include <QMenuBar>
+#include <QPainter>
 #include <QToolBar>
 #include <QToolButton>
 
 namespace tl {
 namespace {
 
+/// Qt shows that an icon is disabled by making it grey, which ours are already.
+QIcon toolIcon(const QString& name)
+{
+    constexpr QSize sharpAtAnyScale(64, 64);
+    QIcon icon = iconNamed(name);
+    QPixmap faint(sharpAtAnyScale);
+    faint.fill(Qt::transparent);
+    QPainter painter(&faint);
+    painter.setOpacity(0.35);
+    icon.paint(&painter, faint.rect());
+    painter.end();
+    icon.addPixmap(faint, QIcon::Disabled);
+    return icon;
+}
+
 /// Without a label, the button is its icon alone.
 QToolButton* addTool(QToolBar* tools, QAction* action, const QString& icon, const QString& label = {})
 {
-    action->setIcon(iconNamed(icon));
+    action->setIcon(toolIcon(icon));
     action->setIconVisibleInMenu(false);
     action->setIconText(label);
     action->setToolTip(
