@@ -3,17 +3,15 @@
 #include "model/core/text.h"
 
 #include <algorithm>
-#include <unordered_map>
-#include <unordered_set>
 
 namespace tl {
 
-NameTree::NameTree(const Checkpoint& checkpoint) : m_nodes(1)
+NameTree::NameTree(const Checkpoint& checkpoint) : m_nodes(1), m_byPath(2 * checkpoint.tensors.size())
 {
     constexpr int deepestGroup = 24;
-    std::unordered_map<std::string_view, NodeId> byPath(2 * checkpoint.tensors.size());
+
     const auto childOf = [&](NodeId parent, std::string_view path) {
-        const auto [entry, isNew] = byPath.emplace(path, static_cast<NodeId>(m_nodes.size()));
+        const auto [entry, isNew] = m_byPath.emplace(path, static_cast<NodeId>(m_nodes.size()));
         if (isNew) {
             m_nodes[parent].children.push_back(entry->second);
             m_nodes.push_back({.path = path});
@@ -35,21 +33,10 @@ NameTree::NameTree(const Checkpoint& checkpoint) : m_nodes(1)
 
 std::optional<NameTree::NodeId> NameTree::find(std::string_view path) const
 {
-    const auto found = std::ranges::find(m_nodes.begin() + 1, m_nodes.end(), path, &Node::path);
-    if (found == m_nodes.end())
+    const auto found = m_byPath.find(path);
+    if (found == m_byPath.end())
         return std::nullopt;
-    return throughSingleMembers(static_cast<NodeId>(found - m_nodes.begin()));
-}
-
-std::set<NameTree::NodeId> NameTree::findAll(const std::vector<std::string>& paths) const
-{
-    const std::unordered_set<std::string_view> wanted(paths.begin(), paths.end());
-    std::set<NodeId> found;
-    for (NodeId id = root + 1; id < m_nodes.size(); ++id) {
-        if (wanted.contains(m_nodes[id].path))
-            found.insert(throughSingleMembers(id));
-    }
-    return found;
+    return throughSingleMembers(found->second);
 }
 
 NameTree::NodeId NameTree::throughSingleMembers(NodeId id) const

@@ -3,6 +3,7 @@
 #include "model/tensor/checkpoint.h"
 
 #include <optional>
+#include <unordered_map>
 
 namespace tl {
 
@@ -32,8 +33,6 @@ public:
     NodeId nodeOfTensor(std::size_t index) const { return m_tensorNodes[index]; }
     /// The group or tensor with this path, or the member that such a group was merged with.
     std::optional<NodeId> find(std::string_view path) const;
-    /// In one pass over the tree, however many paths there are.
-    std::set<NodeId> findAll(const std::vector<std::string>& paths) const;
 
 private:
     NodeId throughSingleMembers(NodeId id) const;
@@ -41,6 +40,7 @@ private:
 
     std::vector<Node> m_nodes;
     std::vector<NodeId> m_tensorNodes;
+    std::unordered_map<std::string_view, NodeId> m_byPath;
 };
 
 } // namespace tl

@@ -24,6 +24,7 @@ public:
 
     explicit TensorFilter(std::string_view query = {});
 
+    bool operator==(const TensorFilter&) const = default;
     bool isEmpty() const { return m_terms.empty(); }
     bool needsSummaries() const;
     bool matches(const Entry& entry) const;
@@ -36,6 +37,8 @@ private:
         Kind kind;
         std::string text;
         bool negated;
+
+        bool operator==(const Term&) const = default;
     };
 
     std::vector<Term> m_terms;

@@ -12,6 +12,22 @@ class CommandsTest : public QObject {
                                                                makeTensor("ids", {2}, {-3, 9}, DType::I64)});
 
 private slots:
+    void statsTakesASlice()
+    {
+        const TempFolder folder;
+        const std::string path =
+            folder.save("two", {makeTensor("m", {2, 3}, {1, 2, 3, 4, NAN, 6}), makeTensor("v", {2}, {7, 8})});
+        const Outcome sliced = runCli({"stats", path, "--include", "m", "--slice", "1, ::2", "--json"});
+        VERIFY_CONTAINS(sliced.out, R"("slice":"1, ::2")");
+        VERIFY_CONTAINS(sliced.out, R"("count":2,"nan":0)");
+        VERIFY_CONTAINS(sliced.out, R"("mean":5)");
+
+        const Outcome unfitting = runCli({"stats", path, "--slice", "1, ::2"});
+        QCOMPARE(unfitting.exitCode, 2);
+        VERIFY_CONTAINS(unfitting.err, "'v'");
+        QCOMPARE(runCli({"stats", path, "--slice", "0", "--cache"}).exitCode, 2);
+    }
+
     void lsDescribesTensors()
     {
         const Outcome outcome = runCli({"ls", m_file, "--json", "--exclude", "i*"});

@@ -1,3 +1,4 @@
+#include "model/browse/fuzzy_match.h"
 #include "model/browse/name_tree.h"
 #include "model/browse/tensor_filter.h"
 #include "model/tensor/selection.h"
@@ -29,6 +30,15 @@ class BrowseTest : public QObject {
     }
 
 private slots:
+    void aFuzzyQueryPrefersWholeWordsAndNumbers()
+    {
+        const auto costOf = [](const char* query, const char* text) { return FuzzyQuery(query).costOf(text); };
+        QVERIFY(costOf("Q 5", "layers.5.q_proj").value() < costOf("Q 5", "layers.50.q_proj").value());
+        QVERIFY(costOf("l5q", "layers.5.q_proj").value() < costOf("l5q", "layers.15.q_proj").value());
+        QVERIFY(costOf("up", "mlp.up_proj").value() < costOf("up", "output").value());
+        QVERIFY(!costOf("pq", "q_proj") && !costOf("qq", "q_proj") && !costOf("q", ""));
+    }
+
     void namesFormANaturallySortedTree()
     {
         const CheckpointPtr file = named({"h.10.w", "h.2.w", "h.2.b", "h.2", "deep.lone.w"});

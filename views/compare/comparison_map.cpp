@@ -52,7 +52,7 @@ void ComparisonMap::setComparison(const ComparisonPtr& comparison)
 
     std::map<GridMap::Place, GridCell> cells;
     for (const auto& [place, members] : m_grid.cells) {
-        const TensorPair& pair = pairs[std::ranges::max(
+        const TensorPair& pair = pairs[*std::ranges::max_element(
             members, {}, [&](std::size_t i) { return std::pair(pairs[i].status, pairs[i].plottedError()); })];
         GridCell& cell = cells[place] = {.name = pair.name(), .text = shown(nameOf(pair.status))};
         const bool seemsFrozen = pair.status == PairStatus::Pending && pair.plottedError() == 0;

@@ -3,6 +3,7 @@
 #include "views/kit/column_fitter.h"
 #include "views/kit/commands.h"
 #include "views/kit/controls.h"
+#include "views/kit/later.h"
 #include "views/models/pair_table_model.h"
 
 #include <QHeaderView>
@@ -24,9 +25,10 @@ PairBrowser::PairBrowser(PairTableModel* model, QWidget* parent)
     m_table->setSortingEnabled(true);
     using Column = PairTableModel::Column;
     // The selected pair shows the hidden ones.
-    new ColumnFitter(m_table, {.stretching = Column::Name,
-                               .givingWay = {Column::Cosine, Column::WorstRow},
-                               .hidden = {Column::MaxAbs, Column::MeanAbs, Column::Rmse}});
+    auto* columns = new ColumnFitter(m_table, {.stretching = Column::Name,
+                                               .givingWay = {Column::Cosine, Column::WorstRow},
+                                               .hidden = {Column::MaxAbs, Column::MeanAbs, Column::Rmse}});
+    connect(model, &PairTableModel::cellsChanged, columns, &ColumnFitter::refreshCells);
     markAsSubjectList(m_table);
     leadDownInto(m_filter, [this] { m_table->setFocus(); });
 
@@ -42,8 +44,10 @@ PairBrowser::PairBrowser(PairTableModel* model, QWidget* parent)
     });
     connect(model, &PairTableModel::modelReset, this, [this] { m_position.reset(); });
     connect(model, &PairTableModel::layoutChanged, this, [this] {
-        if (!m_table->currentIndex().isValid())
-            select(m_position.value_or(0));
+        onceLaidOut(m_table, m_model->positionCount(), [this] {
+            if (!m_table->currentIndex().isValid())
+                select(m_position.value_or(0));
+        });
     });
 }
 

@@ -2,6 +2,7 @@
 
 #include "views/kit/commands.h"
 #include "views/kit/controls.h"
+#include "views/kit/later.h"
 #include "views/kit/message_view.h"
 #include "views/models/tensor_tree_model.h"
 
@@ -20,7 +21,7 @@ constexpr std::uint64_t mostRowsOpenedAtOnce = 3000;
 
 } // namespace
 
-TensorBrowser::TensorBrowser(TensorTreeModel* model, QWidget* parent)
+TensorBrowser::TensorBrowser(TensorTreeModel* model, const std::optional<State>& state, QWidget* parent)
     : QWidget(parent),
       m_model(model),
       m_filter(makeSearchBox(tr("Filter tensors"), tr("Filter, as in: attn -bias dtype:bf16 is:nan"))),
@@ -34,25 +35,38 @@ TensorBrowser::TensorBrowser(TensorTreeModel* model, QWidget* parent)
     m_filter->setToolTip(tr("Every word must match: part of a name, a pattern with * or ?,\n"
                             "dtype:bf16, is:nan, is:inf or is:damaged. A leading - excludes."));
     m_flat->setCheckable(true);
-    setUpTree();
-
+    setUpTree(state);
     m_stack->addWidget(m_tree);
     m_stack->addWidget(m_empty);
     layOutPane(this, {m_filter, m_flat}, m_stack);
 
     connect(m_filter, &QLineEdit::textChanged, this,
             [this](const QString& text) { m_model->setFilter(TensorFilter(text.toStdString())); });
-    leadDownInto(m_filter, [this] { m_tree->setFocus(); });
+    leadDownInto(m_filter, [this] {
+        // A tree that has no current row yet would take its first.
+        if (!m_tree->currentIndex().isValid())
+            restoreView();
+        m_tree->setFocus();
+    });
     connect(m_flat, &QPushButton::toggled, this, [this](bool isFlat) {
         m_tree->setRootIsDecorated(!isFlat);
         m_model->setFlat(isFlat);
     });
-    connect(m_model, &TensorTreeModel::modelReset, this, &TensorBrowser::restoreView);
+    const std::size_t count = model->document()->checkpoint->tensors.size();
+    connect(m_model, &TensorTreeModel::modelReset, this,
+            [this, count] { onceLaidOut(m_tree, count, [this] { restoreView(); }); });
+    connect(m_model, &TensorTreeModel::layoutChanged, this, [this, count] { onceLaidOut(m_tree, count, [] {}); });
+    connect(m_model, &TensorTreeModel::cellsChanged, m_columns, &ColumnFitter::refreshCells);
+    if (state) {
+        restore(*state);
+        return;
+    }
     openFirstGroups({}, tensorsShownAtFirst);
     restoreView();
+    selectFirstTensor();
 }
 
-void TensorBrowser::setUpTree()
+void TensorBrowser::setUpTree(const std::optional<State>& state)
 {
     using namespace tensorColumns;
     m_tree->setSelectionMode(QAbstractItemView::ExtendedSelection);
@@ -60,12 +74,16 @@ void TensorBrowser::setUpTree()
     const bool isDump = m_model->document()->isDump;
     m_tree->header()->setSortIndicatorClearable(isDump);
     m_tree->header()->setSortIndicator(isDump ? TensorTreeModel::usualOrder : Name, Qt::AscendingOrder);
+    if (state)
+        m_tree->header()->setSortIndicator(state->sortColumn, state->sortOrder);
     m_tree->setSortingEnabled(true);
 
     m_columns = new ColumnFitter(m_tree, {.givingWay = {Parameters, Size, Std, MaxAbs, Spread, DataType, Dimensions},
                                           .neededOnlyIfFilled = {Flags},
                                           .hidden = {Mean, Min, Max, Zeros}});
-    addCommand(m_tree, tr("Expand the whole group"), {}, [this] { expandCurrentGroup(); });
+    addCommand(
+        m_tree, tr("Expand the whole group"), {Qt::Key_Asterisk}, [this] { expandCurrentGroup(); },
+        Qt::WidgetWithChildrenShortcut);
     addCommand(m_tree, tr("Collapse all groups"), {}, [this] { m_tree->collapseAll(); });
 
     connect(m_tree->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& index) {
@@ -90,23 +108,40 @@ TensorBrowser::State TensorBrowser::state() const
                 std::string(names[m_currentNode].path),
                 {},
                 m_tree->header()->saveState(),
-                m_columns->choices()};
-    for (const std::uint32_t node : m_openGroups)
+                m_columns->choices(),
+                m_tree->header()->sortIndicatorSection(),
+                m_tree->header()->sortIndicatorOrder()};
+    for (const std::uint32_t node : m_openGroups) {
+        if (state.openGroups.size() == mostRowsOpenedAtOnce)
+            break;
         state.openGroups.emplace_back(names[node].path);
+    }
     return state;
+}
+
+void TensorBrowser::State::applyTo(TensorTreeModel& model) const
+{
+    model.setFlat(isFlat);
+    model.setFilter(TensorFilter(filter.toStdString()));
+    model.sort(sortColumn, sortOrder);
 }
 
 void TensorBrowser::restore(const State& state)
 {
     const NameTree& names = m_model->document()->names;
-    m_openGroups = names.findAll(state.openGroups);
+    m_openGroups.clear();
+    for (const std::string& group : state.openGroups) {
+        if (const auto node = names.find(group))
+            m_openGroups.insert(*node);
+    }
     m_currentNode = names.find(state.current).value_or(NameTree::root);
     m_tree->header()->restoreState(state.columns);
     m_columns->setChoices(state.columnChoices);
     m_flat->setChecked(state.isFlat);
     m_filter->setText(state.filter);
-    m_model->setFilter(TensorFilter(state.filter.toStdString()));
-    m_model->sort(m_tree->header()->sortIndicatorSection(), m_tree->header()->sortIndicatorOrder());
+    state.applyTo(*m_model);
+    m_tree->reset(); // With a layout pending, opening a group lays nothing out.
+    restoreView();
 }
 
 QModelIndex TensorBrowser::current() const

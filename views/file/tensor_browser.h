@@ -20,8 +20,6 @@ class TensorBrowser final : public QWidget {
     Q_OBJECT
 
 public:
-    explicit TensorBrowser(TensorTreeModel* model, QWidget* parent = nullptr);
-
     /// What the user has set up, by name, so that it outlives a reload.
     struct State {
         QString filter;
@@ -30,16 +28,22 @@ public:
         std::vector<std::string> openGroups;
         QByteArray columns;
         ColumnFitter::Choices columnChoices;
+        int sortColumn = 0;
+        Qt::SortOrder sortOrder = Qt::AscendingOrder;
+
+        /// The slow part of restoring it, which may be done ahead, off the GUI thread.
+        void applyTo(TensorTreeModel& model) const;
     };
+    /// Without a state, the first tensor is selected.
+    TensorBrowser(TensorTreeModel* model, const std::optional<State>& state, QWidget* parent = nullptr);
+
     State state() const;
-    void restore(const State& state);
 
     ColumnFitter& columns() const { return *m_columns; }
 
     QModelIndex current() const;
     /// Lifts the filter if that hides it. False if there is no such tensor or group.
     bool select(std::string_view path);
-    void selectFirstTensor();
     /// Those in the selected rows and groups, or all that are shown if none is selected.
     TensorList selectedTensors() const;
     /// The tensors of the selected rows themselves, if there are just two, and otherwise that of the current row.
@@ -53,7 +57,9 @@ signals:
     void rowsChanged();
 
 private:
-    void setUpTree();
+    void setUpTree(const std::optional<State>& state);
+    void restore(const State& state);
+    void selectFirstTensor();
     void expandCurrentGroup();
     void makeCurrent(const QModelIndex& index);
     void restoreView();

@@ -1,6 +1,7 @@
 #include "views/kit/column_fitter.h"
 
 #include "views/kit/cell_delegate.h"
+#include "views/kit/column_header.h"
 
 #include <QEvent>
 #include <QGuiApplication>
@@ -52,6 +53,12 @@ void ColumnFitter::setChoices(Choices choices)
     m_timer.start();
 }
 
+void ColumnFitter::refreshCells()
+{
+    m_view->viewport()->update();
+    m_timer.start();
+}
+
 bool ColumnFitter::eventFilter(QObject* /*watched*/, QEvent* event)
 {
     if (event->type() == QEvent::Resize && !m_isFitting)
@@ -87,9 +94,10 @@ QList<int> ColumnFitter::wantedColumns() const
 
 int ColumnFitter::widthOf(const QList<int>& columns, int widest) const
 {
+    const auto* header = static_cast<const ColumnHeader*>(m_view->header());
     int sum = 0;
     for (const int column : columns) {
-        const int title = m_view->isHeaderHidden() ? 0 : m_view->header()->sectionSizeHint(column);
+        const int title = m_view->isHeaderHidden() ? 0 : header->sectionSizeFromContents(column).width();
         sum += m_choices.draggedWidths.value(column, std::max(title, std::min(m_cellWidths[column], widest)));
     }
     return sum;

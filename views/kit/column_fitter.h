@@ -35,11 +35,14 @@ public:
         QMap<int, int> draggedWidths;
     };
 
-    /// The view has its model, and comes to own the fitter.
+    /// The view is from `makeItemView`, and comes to own the fitter.
     explicit ColumnFitter(QTreeView* view, ColumnPlan plan = {});
 
     const Choices& choices() const { return m_choices; }
     void setChoices(Choices choices);
+
+    /// For a model that has changed too many cells to say which.
+    void refreshCells();
 
 signals:
     /// From the menu of the header, which a list has if any column may be hidden.

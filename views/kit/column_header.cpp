@@ -15,6 +15,7 @@ ColumnHeader::ColumnHeader(QWidget* parent) : QHeaderView(Qt::Horizontal, parent
 {
     setAccessibleName(tr("Column titles"));
     setSectionsMovable(true);
+    setMinimumSectionSize(titleMargins.left() + titleMargins.right());
     setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
 }
 

@@ -10,9 +10,11 @@ class ColumnHeader final : public QHeaderView {
 public:
     explicit ColumnHeader(QWidget* parent);
 
+    /// Unlike `sectionSizeHint`, it knows the size of a hidden column too.
+    QSize sectionSizeFromContents(int column) const override;
+
 protected:
     void paintSection(QPainter* painter, const QRect& area, int column) const override;
-    QSize sectionSizeFromContents(int column) const override;
 };
 
 } // namespace tl

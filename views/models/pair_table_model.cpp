@@ -3,6 +3,7 @@
 #include "model/browse/pair_order.h"
 #include "model/core/display.h"
 #include "model/core/text.h"
+#include "views/kit/later.h"
 #include "views/kit/plain_text.h"
 #include "views/kit/roles.h"
 
@@ -148,9 +149,15 @@ PairTableModel::Content::Content(const Comparison& paired)
         nameRanks[names[rank].second] = static_cast<int>(rank);
 }
 
+PairTableModel::~PairTableModel()
+{
+    freeLater(std::move(m_comparison), std::move(m_filling));
+}
+
 void PairTableModel::reset(Content content)
 {
     beginResetModel();
+    freeLater(m_comparison);
     m_comparison = m_filling = std::move(content.comparison);
     m_nameRanks = std::move(content.nameRanks);
     m_executionRanks = std::move(content.executionRanks);
@@ -163,16 +170,23 @@ void PairTableModel::addMeasured(std::vector<std::pair<std::size_t, TensorPair>>
     assert(m_filling != nullptr);
     for (auto& [position, pair] : pairs)
         m_filling->pairs[position] = std::move(pair);
-    // Even if no row moves, this is quicker than `dataChanged`, for which a view measures every row in the range.
-    placeRowsAgain();
+    showResults();
 }
 
 void PairTableModel::setJudged(ComparisonPtr judged)
 {
     assert(positionsIn(*judged) == positionCount());
     m_comparison = std::move(judged);
-    m_filling.reset();
-    placeRowsAgain();
+    freeLater(std::exchange(m_filling, nullptr));
+    showResults();
+}
+
+void PairTableModel::showResults()
+{
+    if (rowsGoByResults())
+        placeRowsAgain();
+    else
+        emit cellsChanged();
 }
 
 void PairTableModel::setFilter(TensorFilter filter)

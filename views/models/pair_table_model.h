@@ -36,6 +36,7 @@ public:
     };
 
     using QAbstractTableModel::QAbstractTableModel;
+    ~PairTableModel() override;
 
     void reset(Content content);
     /// Takes pairs, by position, that have been measured but not judged.
@@ -54,12 +55,19 @@ public:
     QModelIndex indexOf(int position, int column = 0) const { return index(m_rows.at(position), column); }
 
     int rowCount(const QModelIndex& parent = {}) const override;
+
     int columnCount(const QModelIndex& parent = {}) const override;
     QVariant data(const QModelIndex& index, int role) const override;
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
     void sort(int column, Qt::SortOrder order) override;
 
+signals:
+    /// In place of `dataChanged`, for which a view would measure every row.
+    void cellsChanged();
+
 private:
+    bool rowsGoByResults() const { return !m_filter.isEmpty() || m_sortColumn > Name; }
+    void showResults();
     double sortKeyOf(const TensorPair& pair, int position) const;
     void placeRows();
     /// Keeps the selection on its pair.

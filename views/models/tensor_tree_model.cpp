@@ -1,5 +1,7 @@
 #include "views/models/tensor_tree_model.h"
 
+#include "views/kit/later.h"
+
 #include <set>
 
 namespace tl {
@@ -48,14 +50,23 @@ TensorTreeModel::TensorTreeModel(DocumentPtr document, QObject* parent)
     rebuild();
 }
 
+TensorTreeModel::~TensorTreeModel()
+{
+    freeLater(std::move(m_document), std::move(m_digests), std::move(m_placements), std::move(m_ownRollups));
+}
+
 void TensorTreeModel::setFilter(TensorFilter filter)
 {
+    if (filter == m_filter)
+        return;
     m_filter = std::move(filter);
-    rebuild();
+    rebuild(false);
 }
 
 void TensorTreeModel::setFlat(bool flat)
 {
+    if (flat == m_isFlat)
+        return;
     beginResetModel();
     m_isFlat = flat;
     placeAll();
@@ -67,8 +78,7 @@ void TensorTreeModel::addDigests(std::vector<Digest> digests)
     // Views handle one change of everything faster than many small ones.
     constexpr std::size_t mostSingleChanges = 200;
     const bool isLarge = digests.size() > mostSingleChanges;
-    if (isLarge)
-        emit layoutAboutToBeChanged();
+
     std::set<NodeId> changed;
     for (Digest& digest : digests) {
         const std::size_t index = digest.index;
@@ -92,7 +102,7 @@ void TensorTreeModel::addDigests(std::vector<Digest> digests)
     for (const NodeId node : changed)
         emit dataChanged(indexOf(node, tensorColumns::Spread), indexOf(node, tensorColumns::Count - 1));
     if (isLarge)
-        emit layoutChanged();
+        emit cellsChanged();
 }
 
 void TensorTreeModel::replaceRememberedFindings(std::size_t index, const Rollup& found)
@@ -150,8 +160,9 @@ TensorList TensorTreeModel::tensorsAt(const QModelIndexList& indices) const
 
 QModelIndex TensorTreeModel::index(int row, int column, const QModelIndex& parent) const
 {
-    return hasIndex(row, column, parent) ? createIndex(row, column, m_placements[nodeAt(parent)].children[row])
-                                         : QModelIndex();
+    const std::vector<NodeId>& children = m_placements[nodeAt(parent)].children;
+    const bool exists = row >= 0 && row < std::ssize(children) && column >= 0 && column < tensorColumns::Count;
+    return exists && parent.column() <= 0 ? createIndex(row, column, children[row]) : QModelIndex();
 }
 
 QModelIndex TensorTreeModel::parent(const QModelIndex& child) const
@@ -162,6 +173,11 @@ QModelIndex TensorTreeModel::parent(const QModelIndex& child) const
 int TensorTreeModel::rowCount(const QModelIndex& parent) const
 {
     return parent.column() > 0 ? 0 : static_cast<int>(m_placements[nodeAt(parent)].children.size());
+}
+
+bool TensorTreeModel::hasChildren(const QModelIndex& parent) const
+{
+    return rowCount(parent) != 0;
 }
 
 int TensorTreeModel::columnCount(const QModelIndex& /*parent*/) const
@@ -220,16 +236,19 @@ const Digest* TensorTreeModel::digestOf(const Tensor* tensor) const
     return digest ? &*digest : nullptr;
 }
 
-void TensorTreeModel::rebuild()
+void TensorTreeModel::rebuild(bool hasOtherChanges)
 {
     beginResetModel();
-    m_passes.clear();
+    const std::vector<bool> passedBefore = std::exchange(m_passes, {});
+    const bool needsSummaries = m_filter.needsSummaries();
     for (const Tensor& tensor : m_document->checkpoint->tensors) {
-        const Digest* digest = digestOf(&tensor);
+        const Digest* digest = needsSummaries ? digestOf(&tensor) : nullptr;
         m_passes.push_back(
             m_filter.matches(tensor, digest != nullptr && digest->summary ? &*digest->summary : nullptr));
     }
-    placeAll();
+    // The first letters of a filter tend to match every name.
+    if (hasOtherChanges || m_passes != passedBefore)
+        placeAll();
     endResetModel();
 }
 

@@ -21,6 +21,9 @@ public:
 
     explicit TensorTreeModel(DocumentPtr document, QObject* parent = nullptr);
 
+    ~TensorTreeModel() override;
+
+    /// These and `sort` do nothing if nothing changes.
     void setFilter(TensorFilter filter);
     void setFlat(bool flat);
     void addDigests(std::vector<Digest> digests);
@@ -45,10 +48,15 @@ public:
     QModelIndex index(int row, int column, const QModelIndex& parent = {}) const override;
     QModelIndex parent(const QModelIndex& child) const override;
     int rowCount(const QModelIndex& parent = {}) const override;
+    bool hasChildren(const QModelIndex& parent = {}) const override;
     int columnCount(const QModelIndex& parent = {}) const override;
     QVariant data(const QModelIndex& index, int role) const override;
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
     void sort(int column, Qt::SortOrder order) override;
+
+signals:
+    /// In place of `dataChanged` for very many rows, each of which a view would measure.
+    void cellsChanged();
 
 private:
     /// A node's place in what is shown.
@@ -64,7 +72,8 @@ private:
     TensorRow rowOf(NodeId node) const;
 
     void replaceRememberedFindings(std::size_t index, const Rollup& found);
-    void rebuild();
+    /// Applies the filter anew.
+    void rebuild(bool hasOtherChanges = true);
     void sortAgain();
     void placeAll();
     void place(NodeId node);

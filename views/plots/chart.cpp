@@ -32,6 +32,7 @@ Chart::Chart(const QString& name, QWidget* parent) : QWidget(parent), m_chart(ne
     m_chart->setFocusPolicy(Qt::NoFocus);
     m_chart->setAttribute(Qt::WA_NoMousePropagation, false); // The window has the context menu.
     m_chart->setLocale(QLocale::c());
+    m_chart->setPlottingHint(QCP::phImmediateRefresh, false); // That would draw the whole window there and then.
     m_chart->axisRect()->setMinimumMargins({0, 8, 8, 0});
     for (QCPAxis* axis : {m_chart->xAxis, m_chart->yAxis}) {
         axis->setNumberFormat("g");

@@ -39,7 +39,10 @@ void StatusBar::setStatus(const Status& status)
     const auto percent = static_cast<int>(100 * status.progress);
     m_summary->setText(status.summary);
     m_activity->setText(percent == 0 ? status.activity + "…" : QString("%1 %2%").arg(status.activity).arg(percent));
+    // Otherwise it would draw the whole window at once, in the middle of whatever changed the status.
+    m_progress->setUpdatesEnabled(false);
     m_progress->setValue(percent);
+    m_progress->setUpdatesEnabled(true);
     for (QWidget* widget : std::initializer_list<QWidget*>{m_activity, m_progress, m_cancel})
         widget->setVisible(!status.activity.isEmpty());
 }

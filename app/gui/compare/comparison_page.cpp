@@ -12,6 +12,7 @@
 #include "views/compare/pair_browser.h"
 #include "views/kit/commands.h"
 #include "views/kit/controls.h"
+#include "views/kit/later.h"
 #include "views/kit/notice.h"
 #include "views/kit/plain_text.h"
 #include "views/models/pair_table_model.h"
@@ -51,6 +52,14 @@ struct ComparisonPage::Layout {
 
     ComparisonMap::Layout map;
     PairTableModel::Content table;
+};
+
+/// A verdict, with what takes a walk over the pairs to say of it.
+struct ComparisonPage::Judged {
+    ComparisonPtr comparison;
+    VerdictText text = verdictText(*comparison);
+    Tone tone = toneOfVerdict(*comparison);
+    int mostTelling = mostTellingPosition(*comparison);
 };
 
 ComparisonPage::ComparisonPage(Place a, Place b, CompareOptions options, const MachinePtr& here)
@@ -179,8 +188,14 @@ void ComparisonPage::addCommands()
     });
 }
 
-QWidget* ComparisonPage::makeBrowser()
+void ComparisonPage::finishWidgets(QWidget* browserParent)
 {
+    m_details->clearFigures();
+    m_verdict = new Notice(this);
+    m_verdict->setAccessibleName(tr("Verdict"));
+    m_verdict->hide();
+    static_cast<QBoxLayout*>(layout())->insertWidget(0, m_verdict);
+
     m_browser = new PairBrowser(m_model);
     m_browser->setAccessibleName(tr("Comparison"));
     m_map = new ComparisonMap;
@@ -192,14 +207,13 @@ QWidget* ComparisonPage::makeBrowser()
             m_chosenName = currentName();
     });
 
-    auto* pane = new QWidget;
-    auto* layout = new QVBoxLayout(pane);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
-    layout->addWidget(m_map);
-    layout->addWidget(m_browser, 1);
-    pane->setFocusProxy(m_browser);
-    return pane;
+    m_leftPane = new QWidget(browserParent);
+    auto* column = new QVBoxLayout(m_leftPane);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addWidget(m_map);
+    column->addWidget(m_browser, 1);
+    m_leftPane->setFocusProxy(m_browser);
 }
 
 void ComparisonPage::showPairs(const OpenedComparison& opened, Layout made)
@@ -210,18 +224,16 @@ void ComparisonPage::showPairs(const OpenedComparison& opened, Layout made)
     m_mirrors = opened.mirrors;
     m_bytesToMove = opened.bytesToMove;
     m_engine = opened.engine;
-    m_comparison = opened.paired;
+    freeLater(std::exchange(m_comparison, opened.paired));
     const QScopedValueRollback byItself(m_selectsByItself, true);
     m_model->reset(std::move(made.table));
-    if (m_browser == nullptr) {
-        m_verdict = new Notice(this);
-        m_verdict->setAccessibleName(tr("Verdict"));
-        static_cast<QBoxLayout*>(layout())->insertWidget(0, m_verdict);
-        showBrowser(makeBrowser(), 45);
+    if (!hasContent()) {
+        m_verdict->show();
+        showBrowser(m_leftPane, 45);
     }
     m_map->setLayoutOfPairs(std::move(made.map));
     m_map->setComparison(m_comparison);
-    m_browser->select(m_model->positionOf(currentName()).value_or(0));
+    m_browser->select(currentName().empty() ? 0 : m_model->positionOf(currentName()).value_or(0));
     showTitle(opened.sides);
     announce(opened.sides);
     postFolderScope(opened.sides);
@@ -232,15 +244,16 @@ void ComparisonPage::startMeasuring()
 {
     m_verdict->setMessage(Tone::Plain, tr("Comparing %1…").arg(shown(counted(m_comparison->pairs.size(), "pair"))),
                           tr("The table fills in as it goes."));
-    m_measureJob.ask(
-        m_engine, requests::Measure{m_comparison}, [this](const ComparisonPtr& judged) { showVerdict(judged); },
-        [this](const Error& error) {
-            m_verdict->setMessage(Tone::Warning, tr("There is no verdict"),
-                                  isLoss(error) ? tr("The comparison was cut off.") : QString());
-            if (!isLoss(error))
-                notices().post(Tone::Bad, tr("The comparison failed"), shownError(error), tr("Try again"),
-                               [this] { startMeasuring(); });
-        });
+    m_measureJob.start([engine = m_engine, paired = m_comparison](
+                           const Call& call) { return Judged{engine->ask(requests::Measure{paired}, call)}; },
+                       [this](const Judged& result) { showVerdict(result); },
+                       [this](const Error& error) {
+                           m_verdict->setMessage(Tone::Warning, tr("There is no verdict"),
+                                                 isLoss(error) ? tr("The comparison was cut off.") : QString());
+                           if (!isLoss(error))
+                               notices().post(Tone::Bad, tr("The comparison failed"), shownError(error),
+                                              tr("Try again"), [this] { startMeasuring(); });
+                       });
     const QString fetching = tr("Fetching %1 and comparing").arg(shown(displayBytes(m_bytesToMove)));
     watch(m_measureJob, m_bytesToMove == 0 ? tr("Comparing") : fetching, [this] {
         showMeasuredPairs();
@@ -269,19 +282,20 @@ void ComparisonPage::showMeasuredPairs()
         m_map->setComparison(m_model->comparison());
 }
 
-void ComparisonPage::showVerdict(const ComparisonPtr& judged)
+void ComparisonPage::showVerdict(const Judged& result)
 {
+    const auto& [judged, text, tone, mostTelling] = result;
     const QScopedValueRollback byItself(m_selectsByItself, true);
-    m_comparison = judged;
+    freeLater(std::exchange(m_comparison, judged));
     m_model->setJudged(judged);
     m_map->setComparison(judged);
-    if (const VerdictText text = verdictText(*judged); !isOutOfDate())
-        m_verdict->setMessage(toneOfVerdict(*judged), shown(text.headline), shown(text.cause), shown(text.figures));
-    else
+    if (isOutOfDate())
         withdrawAllClear();
+    else
+        m_verdict->setMessage(tone, shown(text.headline), shown(text.cause), shown(text.figures));
     postWarnings(*judged);
     const std::optional<int> chosen = m_chosenName ? m_model->positionOf(*m_chosenName) : std::nullopt;
-    m_browser->select(chosen.value_or(mostTellingPosition(*judged)));
+    m_browser->select(chosen.value_or(mostTelling));
     showCurrentPair();
     emit statusChanged();
 }

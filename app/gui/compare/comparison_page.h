@@ -39,6 +39,7 @@ signals:
 
 protected:
     DetailsPane* makeDetails(QSplitter* splitter) override;
+    void finishWidgets(QWidget* browserParent) override;
     QString summary() const override;
     void poll() override;
     void catchUp() override;
@@ -46,12 +47,13 @@ protected:
 
 private:
     struct Layout;
+    struct Judged;
 
     bool hasVerdict() const { return m_comparison && m_comparison->verdict && !isOutOfDate(); }
     bool spansMachines() const { return places().front().machine != places().back().machine; }
     /// Unset while a tensor without a partner, or nothing, is selected.
     std::optional<std::size_t> currentPair() const;
-    QWidget* makeBrowser();
+
     void addCommands();
     void showTitle(const std::vector<ServedFile>& files = {});
     void failToCompare(const Error& error);
@@ -60,7 +62,7 @@ private:
     void startMeasuring();
     void showMeasuredPairs();
 
-    void showVerdict(const ComparisonPtr& judged);
+    void showVerdict(const Judged& result);
     void postWarnings(const Comparison& judged);
     void showCurrentPair();
     void swapSides();
@@ -79,6 +81,7 @@ private:
     /// The engine's handle, paired and later judged; the model fills in a copy. Null until the files are open.
     ComparisonPtr m_comparison;
     PairTableModel* m_model;
+    QWidget* m_leftPane = nullptr;
     PairBrowser* m_browser = nullptr;
     ComparisonMap* m_map = nullptr;
     QList<QAction*> m_exports;

@@ -115,6 +115,13 @@ void PairDetails::showPair(EnginePtr engine, const ComparisonPtr& comparison, st
         loadViews();
 }
 
+void PairDetails::clearFigures()
+{
+    m_difference->setFigures(differenceFigures(std::nullopt));
+    for (FigureGrid* side : m_sides)
+        side->setFigures(summaryFigures(std::nullopt));
+}
+
 void PairDetails::showNothing()
 {
     m_comparison.reset();

@@ -24,6 +24,8 @@ public:
     /// without a partner.
     void showPair(EnginePtr engine, const ComparisonPtr& comparison, std::size_t position, const TensorPair& pair);
 
+    /// Leaves their labels.
+    void clearFigures();
     /// For when the filter hides every pair.
     void showNothing();
 

@@ -37,7 +37,7 @@ FileDetails::FileDetails(ProblemModel* problems, QWidget* parent)
 
     imagePage->addWidget(m_text);
     insertView(0, m_group, "overview", tr("Overview"));
-    insertView(4, new QWidget, "metadata", tr("Metadata"));
+    insertView(4, new QStackedWidget, "metadata", tr("Metadata"));
     insertView(5, m_problems, "problems", tr("Problems"));
     addViewCommands();
 
@@ -46,6 +46,7 @@ FileDetails::FileDetails(ProblemModel* problems, QWidget* parent)
                          problems->rowCount() == 0 ? tr("Problems") : tr("Problems (%1)").arg(problems->rowCount()));
     });
     connect(tabs, &QTabWidget::currentChanged, this, &FileDetails::showOverview);
+    connect(tabs, &QTabWidget::currentChanged, this, &FileDetails::makeMetadataIfShown);
     connect(m_group, &GroupView::layoutNeeded, this, &FileDetails::loadLayout);
     connect(m_group, &GroupView::ridgesNeeded, this, &FileDetails::loadRidges);
     connect(m_group, &GroupView::tensorChosen, this, [this](const std::string& name) {
@@ -73,13 +74,21 @@ void FileDetails::setModel(EnginePtr engine, const TensorTreeModel* model)
     m_row = QModelIndex();
     m_shownTensor = nullptr;
     m_group->clear();
-    const std::unique_ptr<QWidget> oldMetadata(tabs->widget(indexOfView("metadata")));
-    auto* metadata = new MetadataModel(model->document());
-    auto* view = new MetadataView(metadata);
-    metadata->setParent(view);
-    replaceView("metadata", view);
+    delete m_metadata;
+    m_metadata = nullptr;
     if (model->document()->checkpoint->tensors.empty())
         showView("metadata");
+    makeMetadataIfShown();
+}
+
+void FileDetails::makeMetadataIfShown()
+{
+    if (m_metadata != nullptr || m_model == nullptr || currentView() != "metadata")
+        return;
+    auto* metadata = new MetadataModel(m_model->document());
+    m_metadata = new MetadataView(metadata);
+    metadata->setParent(m_metadata);
+    static_cast<QStackedWidget*>(tabs->currentWidget())->addWidget(m_metadata);
 }
 
 void FileDetails::showRow(const QModelIndex& index)
@@ -108,14 +117,19 @@ void FileDetails::showRow(const QModelIndex& index)
     showOverview();
 }
 
+void FileDetails::clearFigures(const std::optional<Summary>& known)
+{
+    m_statistics->setFigures(summaryFigures(known));
+    m_quantiles->setFigures(quantileFigures({}));
+    m_casts->setFigures(castFigures({}, 0));
+}
+
 void FileDetails::showTensor(const Tensor& tensor)
 {
     const Digest* digest = m_model->digestOf(&tensor);
     m_counts = {};
     m_contentNote.clear();
-    m_statistics->setFigures(summaryFigures(digest != nullptr ? digest->summary : std::nullopt));
-    m_quantiles->setFigures(quantileFigures({}));
-    m_casts->setFigures(castFigures({}, 0));
+    clearFigures(digest != nullptr ? digest->summary : std::nullopt);
     m_casts->setVisible(isFloat(tensor.dtype));
     const Subject subject = Subject::of(m_model->document()->checkpoint, tensor);
     distributionLoader->load(m_engine, {subject});

@@ -26,6 +26,8 @@ public:
     /// Again after each reload. The views keep their slice, zoom and range.
     void setModel(EnginePtr engine, const TensorTreeModel* model);
     void showRow(const QModelIndex& index);
+    /// Leaves their labels, and the statistics that are known already.
+    void clearFigures(const std::optional<Summary>& known = {});
     /// Takes in what the scan has found since.
     void refresh();
     /// Leaves the metadata or the problems for a view of what is selected.
@@ -40,6 +42,7 @@ private:
     void showImage(EnginePtr engine, const Subject& subject);
     void showContent(const EmbeddedContent& content);
     void showOverview();
+    void makeMetadataIfShown();
     /// With a tensor selected, the overview is of the whole file.
     QModelIndex shownGroup() const;
     void showHeader();
@@ -61,6 +64,8 @@ private:
 
     QPlainTextEdit* m_text;
     ProblemsView* m_problems;
+    /// Null until its tab is shown.
+    QWidget* m_metadata = nullptr;
     Job m_layoutJob;
     Job m_ridgeJob{Priority::Background};
     Job m_contentJob;

@@ -7,7 +7,6 @@
 #include "io/base/python_line.h"
 #include "model/core/display.h"
 #include "model/tensor/plain_numbers.h"
-#include "views/file/tensor_browser.h"
 #include "views/kit/notice.h"
 #include "views/kit/plain_text.h"
 #include "views/models/problem_model.h"
@@ -42,8 +41,8 @@ FilePage::FilePage(const Place& file) : Page({file})
 
 void FilePage::reload()
 {
-    const auto open = [openFile = place().opener({.readsAllFiles = readsAllFiles(), .recallsSurvey = true})](
-                          const Call& call) {
+    const auto open = [openFile = place().opener({.readsAllFiles = readsAllFiles(), .recallsSurvey = true}),
+                       state = browserState()](const Call& call) {
         Opened opened{openFile(call)};
         const CheckpointPtr& checkpoint = opened.file.checkpoint;
         // The model is slow to lay out for very many names, and so is made here too.
@@ -53,6 +52,8 @@ void FilePage::reload()
         opened.bytes = opened.model->rowAt({}).rollup.totals.bytes;
         if (opened.file.remembered)
             opened.model->addDigests(std::move(opened.file.remembered->digests));
+        if (state)
+            state->applyTo(*opened.model);
         opened.plainNans = describePlainNans(checkpoint->metadata);
         opened.model->moveToThread(qApp->thread());
         return opened;
@@ -70,10 +71,10 @@ void FilePage::showDocument(const Opened& opened)
     m_engine = opened.file.engine;
     m_hasChecksums = opened.file.hasChecksums;
 
-    const auto state = m_browser != nullptr ? std::optional(m_browser->state()) : std::nullopt;
+    const std::optional<TensorBrowser::State> state = browserState();
     m_model = opened.model;
     m_document = m_model->document();
-    m_browser = new TensorBrowser(m_model.get());
+    m_browser = new TensorBrowser(m_model.get(), state);
     m_details->setModel(m_engine, m_model.get());
     listWhatOpeningFound();
     showBrowser(m_browser, 53);
@@ -83,11 +84,8 @@ void FilePage::showDocument(const Opened& opened)
     if (!opened.plainNans.empty())
         notices().post(Tone::Warning, shownSentence(opened.plainNans),
                        tr("They are not tensors. The Metadata tab shows them."));
-    m_browser->columns().setChoices({settings::hiddenColumns()});
-    if (state)
-        m_browser->restore(*state);
-    else
-        m_browser->selectFirstTensor();
+    if (!state)
+        m_browser->columns().setChoices({settings::hiddenColumns()});
     showCurrentRow();
 
     connect(&m_browser->columns(), &ColumnFitter::columnsChosen, this,
@@ -106,6 +104,11 @@ void FilePage::showDocument(const Opened& opened)
         startScan();
     else
         offerScan(opened);
+}
+
+std::optional<TensorBrowser::State> FilePage::browserState() const
+{
+    return m_browser != nullptr ? std::optional(m_browser->state()) : std::nullopt;
 }
 
 void FilePage::listWhatOpeningFound()
@@ -140,6 +143,11 @@ DetailsPane* FilePage::makeDetails(QSplitter* splitter)
     });
     connect(&m_details->problemsView(), &ProblemsView::elementChosen, this, &FilePage::goToProblem);
     return m_details;
+}
+
+void FilePage::finishWidgets(QWidget* /*browserParent*/)
+{
+    m_details->clearFigures();
 }
 
 void FilePage::goToProblem(const Shape& index)

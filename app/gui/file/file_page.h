@@ -3,13 +3,13 @@
 #include "app/gui/page/page.h"
 #include "model/browse/document.h"
 #include "views/file/problems_view.h"
+#include "views/file/tensor_browser.h"
 
 namespace tl {
 
 class FileDetails;
 class ProblemModel;
 
-class TensorBrowser;
 class TensorTreeModel;
 
 /// The tab of one checkpoint: opens it, scans it in the background, and exports from it.
@@ -31,6 +31,7 @@ public:
 
 protected:
     DetailsPane* makeDetails(QSplitter* splitter) override;
+    void finishWidgets(QWidget* browserParent) override;
     QString summary() const override;
     void poll() override;
     void withdrawAllClear() override;
@@ -40,6 +41,7 @@ private:
 
     void showDocument(const Opened& opened);
 
+    std::optional<TensorBrowser::State> browserState() const;
     void showCurrentRow();
     void offerScan(const Opened& opened);
     void listWhatOpeningFound();

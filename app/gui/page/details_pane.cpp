@@ -78,17 +78,6 @@ void DetailsPane::addViewCommands()
     }
 }
 
-void DetailsPane::replaceView(const QString& name, QWidget* view)
-{
-    const QSignalBlocker quiet(tabs);
-    const int index = indexOfView(name);
-    const int current = tabs->currentIndex();
-    const QString title = tabs->tabText(index);
-    tabs->removeTab(index);
-    insertView(index, view, name, title);
-    tabs->setCurrentIndex(current);
-}
-
 int DetailsPane::indexOfView(const QString& name) const
 {
     int index = tabs->count() - 1;

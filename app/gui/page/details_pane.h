@@ -33,8 +33,7 @@ protected:
     void insertView(int position, QWidget* view, const QString& name, const QString& title);
     /// Once all views are there.
     void addViewCommands();
-    /// Replaces a view's widget, and keeps its place.
-    void replaceView(const QString& name, QWidget* view);
+
     int indexOfView(const QString& name) const;
     QString currentView() const;
 

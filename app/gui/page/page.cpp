@@ -8,6 +8,7 @@
 #include "app/gui/page/reports.h"
 #include "io/documents/document_file.h"
 #include "model/core/display.h"
+#include "views/kit/later.h"
 #include "views/kit/message_view.h"
 #include "views/kit/notice.h"
 #include "views/kit/plain_text.h"
@@ -35,6 +36,7 @@ Page::Page(std::vector<Place> opened)
       m_message(new MessageView),
       m_stack(new QStackedWidget),
       m_splitter(new QSplitter),
+      m_browserPane(new QStackedWidget(m_splitter)),
       m_places(std::move(opened))
 {
     assert(!m_places.empty() && m_places.size() <= 2);
@@ -47,10 +49,13 @@ Page::Page(std::vector<Place> opened)
     layout->addWidget(m_stack, 1);
 
     m_stack->addWidget(m_splitter);
-    // Making this many widgets takes a turn of the event loop of its own, and is quickest once the page is in place.
+    // Making this many widgets takes two turns of the event loop, and is quickest once the page is in place.
     QTimer::singleShot(0, this, [this] {
         m_details = makeDetails(m_splitter);
-        reload();
+        inLaterTurn(this, [this] {
+            finishWidgets(m_browserPane);
+            reload();
+        });
     });
     for (const Place& place : m_places)
         m_monitors.try_emplace(place.machine);
@@ -226,13 +231,14 @@ void Page::markOutOfDate()
 void Page::showBrowser(QWidget* browser, int percent)
 {
     m_failure.reset();
-    const bool takesFocus = !hasContent() || m_splitter->widget(0)->isAncestorOf(focusWidget());
+    drawInLaterTurn(m_splitter);
+    const bool takesFocus = !hasContent() || m_browserPane->isAncestorOf(focusWidget());
     setFocusProxy(browser);
-    if (hasContent()) {
-        delete m_splitter->replaceWidget(0, browser);
-    } else {
+    if (hasContent())
+        delete m_browserPane->currentWidget();
+    m_browserPane->addWidget(browser);
+    if (!hasContent()) {
         const QString layoutName = QString(metaObject()->className()).section(':', -1);
-        m_splitter->insertWidget(0, browser);
         m_splitter->setSizes({percent * 100, (100 - percent) * 100});
         m_splitter->restoreState(settings::layout(layoutName));
         m_splitter->setHandleWidth(1);

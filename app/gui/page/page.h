@@ -116,7 +116,9 @@ protected:
     /// Makes the second pane, as a child of `splitter`, and returns it if it has views to choose from. It is called
     /// once, before the first `reload`.
     virtual DetailsPane* makeDetails(QSplitter* splitter) = 0;
-    /// Puts a pane before that, in place of any that is there.
+    /// Makes whatever else can be made ahead. It is called once, between `makeDetails` and the first `reload`.
+    virtual void finishWidgets(QWidget* /*browserParent*/) {}
+    /// Fills the first pane, in place of any that is there.
     void showBrowser(QWidget* browser, int percent);
     void noteSelection(const std::string& name);
     /// Posts the warnings, the damage and the unread parts of what has just been read, watches its files, and tells the
@@ -154,6 +156,8 @@ private:
     MessageView* m_message;
     QStackedWidget* m_stack;
     QSplitter* m_splitter;
+    /// It stays when its content is replaced, so that the other pane is not laid out again.
+    QStackedWidget* m_browserPane;
     DetailsPane* m_details = nullptr;
     History m_history;
     std::vector<Place> m_places;
