@@ -9,20 +9,20 @@ from huggingface_hub import hf_hub_download
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parent.parent
-MODELS = {
-    "gpt2": "openai-community/gpt2",
-    "resnet18": "timm/resnet18.a1_in1k",
-    "distilbert": "distilbert/distilbert-base-uncased",
-    "sst2": "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
-}
+GPT2 = "openai-community/gpt2"
+RESNET = "timm/resnet18.a1_in1k"
+DISTILBERT = "distilbert/distilbert-base-uncased"
+SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 SHOTS = {
-    "distribution": "gpt2.safetensors --select h.0.mlp.c_fc.weight --theme light",
-    "values": "gpt2.safetensors --select wpe.weight --view values --theme dark",
-    "image": "resnet18.safetensors --select conv1.weight --view image --theme light",
-    "overview": "gpt2.safetensors --select h --theme light",
+    "start": "--theme light",
+    "distribution": f"{GPT2} --select h.0.mlp.c_fc.weight --theme light",
+    "values": f"{GPT2} --select wpe.weight --view values --theme dark",
+    "image": f"{RESNET} --select conv1.weight --view image --theme light",
+    "pinned": f"{GPT2} --pin h.0.attn.c_proj.weight --pin h.11.mlp.c_fc.weight --theme dark",
+    "overview": f"{GPT2} --select h --theme light",
     "divergence": "reference.safetensors port.safetensors --theme dark",
     "errors": "reference.safetensors port.safetensors --view errors --theme light",
-    "fine-tune": "distilbert.safetensors sst2.safetensors --theme light",
+    "fine-tune": f"{DISTILBERT} {SST2} --theme light",
 }
 
 
@@ -30,11 +30,16 @@ def main() -> None:
     images = ROOT / "docs/images"
     images.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as work:
-        for name, model in MODELS.items():
-            Path(work, f"{name}.safetensors").symlink_to(hf_hub_download(model, "model.safetensors"))
+        # A cache of its own, so that the start page lists these models and no others.
+        Path(work, "hub").mkdir()
+        for model in (GPT2, RESNET, DISTILBERT, SST2):
+            hf_hub_download(model, "config.json")
+            folder = Path(hf_hub_download(model, "model.safetensors")).parents[2]
+            Path(work, "hub", folder.name).symlink_to(folder)
         for sample in (ROOT / "resources/samples").glob("*.safetensors"):
             Path(work, sample.name).symlink_to(sample)
         folders = {f"XDG_{kind}": work for kind in ("CONFIG_HOME", "CACHE_HOME", "RUNTIME_DIR")}
+        folders["HF_HUB_CACHE"] = f"{work}/hub"
         for name, arguments in SHOTS.items():
             path = images / f"{name}.png"
             command = ["tensorloupe", *arguments.split(), "--screenshot", str(path)]

@@ -3,6 +3,7 @@
 #include "model/core/text.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <sstream>
 
 namespace tl {

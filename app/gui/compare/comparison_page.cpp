@@ -3,9 +3,7 @@
 #include "app/gui/compare/pair_details.h"
 #include "app/gui/compare/pairing_controller.h"
 #include "app/gui/kit/file_dialogs.h"
-#include "app/gui/machines/remote_controller.h"
 #include "io/base/python_line.h"
-#include "io/documents/comparison_report.h"
 #include "model/compare/verdict_text.h"
 #include "model/core/display.h"
 #include "views/compare/comparison_map.h"
@@ -18,8 +16,6 @@
 #include "views/models/pair_table_model.h"
 #include <QAction>
 #include <QBoxLayout>
-#include <QFile>
-#include <QMenu>
 #include <QPushButton>
 #include <QScopedValueRollback>
 #include <QSplitter>
@@ -341,52 +337,6 @@ void ComparisonPage::editRules()
             });
 }
 
-void ComparisonPage::saveReport(const QString& path)
-{
-    if (!hasVerdict()) {
-        notices().post(Tone::Warning, tr("No report was saved"), tr("Try again once there is a verdict."));
-        return;
-    }
-    const std::string hostPrefix = m_workingMachine->spell({}).toStdString();
-    m_reportJob.start(
-        [judged = m_comparison, hostPrefix, file = QFile::encodeName(path).toStdString()](const Call&) {
-            io::saveBeside(*judged, file,
-                           file.ends_with(".csv") ? io::comparisonCsv(*judged)
-                                                  : io::comparisonHtml(*judged, hostPrefix));
-            return file;
-        },
-        [this](const std::string& file) { notices().post(Tone::Good, tr("Saved %1").arg(shown(file))); },
-        [this](const Error& error) { notices().post(Tone::Bad, tr("No report was saved"), shown(error.what())); });
-}
-
-bool ComparisonPage::canExport() const
-{
-    return hasVerdict() && !isExporting();
-}
-
-void ComparisonPage::chooseExport()
-{
-    auto* menu = new QMenu(this);
-    menu->setAttribute(Qt::WA_DeleteOnClose);
-    menu->addActions(m_exports);
-    const bool isPointedAt = window()->geometry().contains(QCursor::pos());
-    menu->popup(isPointedAt ? QCursor::pos() : m_browser->mapToGlobal(QPoint(m_browser->width() / 2, 40)));
-}
-
-void ComparisonPage::chooseExportTarget(const QString& title, std::optional<std::size_t> position)
-{
-    const QString advice = position ? tr("Compare its groups a and b to see the same again.") : QString();
-    const auto write = [this, engine = m_engine, judged = m_comparison, position, advice](const QString& path,
-                                                                                          bool replaces) {
-        const requests::PlanComparisonExport request{judged, position, QFile::encodeName(path).toStdString(), replaces};
-        startExport(
-            *m_workingMachine, engine, [engine, request](const Call& call) { return engine->ask(request, call); },
-            advice);
-    };
-    dialogs::chooseSaveTargetOn(this, {m_workingMachine, position ? "reproduction" : "differences"}, title,
-                                dialogs::exportFilters(dialogs::TensorCount::Many), write);
-}
-
 bool ComparisonPage::select(const std::string& name)
 {
     const std::optional<int> position = m_model->positionOf(name);
@@ -447,9 +397,13 @@ QString ComparisonPage::summary() const
 {
     if (!m_comparison)
         return {};
+    const auto spell = [this](const Checkpoint& file) {
+        const auto snapshot = io::parseSnapshotPath(file.path);
+        const bool isModel = snapshot && snapshot->file.empty();
+        return m_workingMachine->spell(shown(isModel ? snapshot->id + '@' + snapshot->commit.substr(0, 7) : file.path));
+    };
     return tr("%1  ·  A: %2  ·  B: %3")
-        .arg(shown(counted(m_comparison->pairs.size(), "pair")), m_workingMachine->spell(shown(m_comparison->a->path)),
-             m_workingMachine->spell(shown(m_comparison->b->path)));
+        .arg(shown(counted(m_comparison->pairs.size(), "pair")), spell(*m_comparison->a), spell(*m_comparison->b));
 }
 
 } // namespace tl

@@ -6,6 +6,7 @@
 #include "app/gui/kit/file_dialogs.h"
 #include "app/gui/kit/settings.h"
 #include "app/gui/machines/remote_controller.h"
+#include "app/gui/pinned/pin_controller.h"
 #include "app/gui/pinned/pinned_page.h"
 #include "app/gui/shell/context_menu.h"
 #include "app/gui/shell/menus.h"
@@ -121,7 +122,7 @@ void MainWindow::connectActions()
     connect(m_menus->compare, &QAction::triggered, this, &MainWindow::chooseComparison);
 
     connect(m_menus->openSample, &QAction::triggered, this, [this] { openPaths(m_samplePaths); });
-    connect(m_menus->pin, &QAction::triggered, this, &MainWindow::pin);
+
     connect(m_menus->search, &QAction::triggered, this, &MainWindow::search);
     connect(m_menus->closeOtherTabs, &QAction::triggered, this, &MainWindow::closeOtherPages);
     connect(m_menus->closeTab, &QAction::triggered, this, [this] { closePage(m_tabs->currentIndex()); });
@@ -143,6 +144,10 @@ void MainWindow::connectPageActions()
     const auto onPage = [this](QAction* action, auto act) {
         connect(action, &QAction::triggered, this, [this, act] { std::invoke(act, *currentPage()); });
     };
+    auto* pins = new PinController(m_notices);
+    connect(pins, &PinController::pinned, this,
+            [this](const TensorAddress& a, const TensorAddress& b) { addPage(new PinnedPage(a, b)); });
+    onPage(m_menus->pin, [pins](const Page& page) { pins->pin(page.pointedTensors()); });
     onPage(m_menus->filter, &Page::focusFilter);
     onPage(m_menus->exportSelection, &Page::chooseExport);
     onPage(m_menus->reload, &Page::reload);
@@ -312,23 +317,6 @@ void MainWindow::chooseAgain(ComparisonPage* page, const QString& reason)
     openCompareDialog(pathsOf(*page))->showRefusal(page->options(), reason);
     m_tabs->removeTab(m_tabs->indexOf(page));
     page->deleteLater(); // It is in the middle of its signal.
-}
-
-void MainWindow::pin()
-{
-    std::vector<TensorAddress> pins = currentPage()->pointedTensors();
-    if (pins.size() == 1 && m_pinNotice && !m_pinNotice->isHidden())
-        pins.insert(pins.begin(), m_firstPin);
-    delete m_pinNotice;
-    if (pins.size() == 2)
-        return addPage(new PinnedPage(pins[0], pins[1]));
-    if (pins.empty())
-        return;
-    m_firstPin = pins.front();
-    m_pinNotice = m_notices->post(
-        Tone::Plain,
-        tr("Pinned %1. Pin another tensor, from any tab, to see both side by side.").arg(shown(m_firstPin.name)));
-    connect(m_pinNotice, &QObject::destroyed, this, [this] { m_firstPin = {}; }); // It keeps its machine connected.
 }
 
 void MainWindow::search()

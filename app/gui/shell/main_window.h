@@ -1,7 +1,6 @@
 #pragma once
 
 #include "app/gui/machines/machines.h"
-#include "app/gui/page/page.h"
 #include "model/compare/options.h"
 #include "views/shell/start_page.h"
 
@@ -15,8 +14,9 @@ namespace tl {
 class CompareDialog;
 class ComparisonPage;
 class Menus;
-class Notice;
+
 class NoticeStack;
+class Page;
 
 class StatusBar;
 
@@ -57,7 +57,7 @@ private:
     CompareDialog* openCompareDialog(const QStringList& paths);
     /// Closes the page, and asks again for what it was to compare.
     void chooseAgain(ComparisonPage* page, const QString& reason);
-    void pin();
+
     void search();
     void listCachedModels();
 
@@ -73,9 +73,7 @@ private:
     NoticeStack* m_notices;
     QStringList m_samplePaths;
     QList<StartEntry> m_cachedModels;
-    /// It waits for a second tensor for as long as its notice shows.
-    TensorAddress m_firstPin;
-    QPointer<Notice> m_pinNotice;
+
     Job m_recentJob{Priority::Background};
     Job m_cacheJob{Priority::Background};
     bool m_remembersPaths = true;
