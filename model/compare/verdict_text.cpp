@@ -117,11 +117,8 @@ VerdictText textOfDivergence(const Comparison& comparison, const TensorPair& pai
     const PairFinding finding = findingOfDivergence(comparison, pair);
     text.cause = pair.cause ? causeSentence(*pair.cause) : sentenceOf(finding.words);
     addFigure(text, finding.numbers);
-    if (pair.cause) {
-        const std::string label =
-            pair.cause->kind == CauseKind::Localized ? "error elsewhere: " : "error once undone: ";
-        addFigure(text, label + displayNumber(pair.cause->relL2After, 2));
-    }
+    if (pair.cause)
+        addFigure(text, describeErrorLeft(*pair.cause));
     addFigure(text, describeLastGood(comparison));
     return text;
 }
@@ -151,8 +148,10 @@ PairFinding findingOfWeights(const Comparison& comparison)
     }
     if (isExplainedByLastNote(pair))
         return {fmt::format("in {}, {}", pair.name(), lastNoteOf(pair)), tally};
-    return {fmt::format("the largest change is in {}", pair.name()),
-            tally + "; the largest relative change is " + displayNumber(pair.plottedError(), 2)};
+    const bool repeatsHeadline = counts.size() == 1 && comparison.verdict == Verdict::Different;
+    return {fmt::format("the largest change is in {}", pair.name()), (repeatsHeadline ? "" : tally + "; ") +
+                                                                         "the largest relative change is " +
+                                                                         displayNumber(pair.plottedError(), 2)};
 }
 
 /// What the pairs that could be read show, where none of them diverges.
@@ -340,6 +339,12 @@ std::string causeSentence(const Cause& cause)
 {
     // Where a difference lies is a finding, and no guess at what made it.
     return sentenceOf(cause.kind == CauseKind::Localized ? cause.detail : "likely cause: " + cause.detail);
+}
+
+std::string describeErrorLeft(const Cause& cause)
+{
+    return (cause.kind == CauseKind::Localized ? "error elsewhere: " : "error once undone: ") +
+           displayNumber(cause.relL2After, 2);
 }
 
 } // namespace tl

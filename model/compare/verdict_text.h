@@ -20,4 +20,7 @@ VerdictText verdictText(const Comparison& comparison);
 /// "Likely cause: B is A times 2."
 std::string causeSentence(const Cause& cause);
 
+/// "error once undone: 4.5e-7"
+std::string describeErrorLeft(const Cause& cause);
+
 } // namespace tl

@@ -109,6 +109,8 @@ private slots:
         QCOMPARE(changed.headline, "Different: 1 of 2 tensors changed");
         QCOMPARE(changed.cause, "The largest change is in b.weight.");
         VERIFY_CONTAINS(changed.figures, "1 changed and 1 identical; the largest relative change is 0.5.");
+        QVERIFY(
+            verdictText(compared({a[1]}, {random("b.weight", 2, 1.5)})).figures.starts_with("The largest relative"));
         const VerdictText cast = verdictText(compared(a, {a[0], random("b.weight", 2, 1, DType::BF16)}));
         QCOMPARE(cast.headline, "Close");
         QCOMPARE(cast.cause, "No tensor changed beyond a cast to another dtype.");

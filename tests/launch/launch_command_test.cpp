@@ -83,7 +83,7 @@ private slots:
         user.type("Launch command", settings::launchCommand("other"));
         VERIFY_CONTAINS(user.find<QLabel>("Connection").text(), "No such file");
         const int engine = processOf("other");
-        user.window.currentPage()->reload();
+        user.window.currentPage()->requestReload();
         waitUntilIdle();
         user.type("Remote path", "/missing/too/file");
         QCOMPARE(processOf("other"), engine);

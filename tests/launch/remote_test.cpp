@@ -132,7 +132,7 @@ private slots:
         {
             ::kill(processOf("box"), SIGSTOP);
             const auto resume = qScopeGuard([this] { ::kill(processOf("box"), SIGCONT); });
-            user.window.currentPage()->reload();
+            user.window.currentPage()->requestReload();
             QTRY_VERIFY(verdict().contains("Out of date"));
         }
         waitUntilIdle();

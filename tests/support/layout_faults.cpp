@@ -2,6 +2,7 @@
 
 #include "views/kit/cell_delegate.h"
 #include "views/kit/plot_file.h"
+#include "views/picture/picture_canvas.h"
 
 #include <QAbstractButton>
 #include <QComboBox>
@@ -67,6 +68,19 @@ bool widgetFits(const QWidget& widget)
     return widget.inherits("QPlainTextEdit") || widget.width() >= widget.sizeHint().width();
 }
 
+bool overlapsAnother(const QWidget& widget)
+{
+    const auto isField = [](const QWidget* part) {
+        return part->isVisible() &&
+               isAnyOf(*part, {"QLineEdit", "QPlainTextEdit", "QComboBox", "QPushButton", "QCheckBox"});
+    };
+    return isField(&widget) &&
+           std::ranges::any_of(
+               widget.parentWidget()->findChildren<QWidget*>(Qt::FindDirectChildrenOnly), [&](const QWidget* other) {
+                   return other != &widget && isField(other) && other->geometry().intersects(widget.geometry());
+               });
+}
+
 QStringList clippedCells(const QTreeView& list)
 {
     QStringList texts;
@@ -96,7 +110,7 @@ QStringList clippedTexts(const QWidget& window)
     for (const QWidget* part : visibleParts(window)) {
         if (const auto* list = qobject_cast<const QTreeView*>(part))
             faults += clippedCells(*list);
-        else if (!widgetFits(*part))
+        else if (!widgetFits(*part) || overlapsAnother(*part))
             faults.append(describeWidget(*part));
     }
     return faults;
@@ -123,8 +137,10 @@ double pictureShare(const QWidget& pane)
 {
     QRect spanned;
     for (const QWidget* part : visibleParts(pane)) {
+        const auto* canvas = qobject_cast<const PictureCanvas*>(part);
         if (isPlot(*part))
-            spanned |= QRect(part->mapTo(&pane, QPoint()), part->size());
+            spanned |=
+                (canvas != nullptr ? canvas->panelsRect() : part->rect()).translated(part->mapTo(&pane, QPoint()));
     }
     return static_cast<double>(spanned.height()) / pane.height();
 }

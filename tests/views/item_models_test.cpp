@@ -167,7 +167,7 @@ private slots:
         QCOMPARE(model.rowCount(), 1);
         QCOMPARE(browser.currentPosition(), 0);
         filter->clear();
-        QCOMPARE(model.positionAt(table->currentIndex()), 0);
+        QCOMPARE(model.positionAt(table->currentIndex()), 1);
 
         filter->setText("-identical");
         browser.select(0);

@@ -4,6 +4,7 @@
 #include "tests/support/files.h"
 #include "tests/support/suite.h"
 #include "views/kit/commands.h"
+#include "views/plots/grid_map.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -148,6 +149,45 @@ private slots:
         user.find("Heatmap");
     }
 
+    void aTypoInTheFilterDoesNotLoseTheSelection()
+    {
+        for (const auto& [paths, filter] :
+             {std::pair(Names{m_model}, "Filter tensors"), {Names{m_model, m_model}, "Filter pairs"}}) {
+            Driver user(paths);
+            user.select("layers.50.q_proj");
+            for (const auto& [text, shown] : {std::pair("k_pro", "layers.5.k_proj"), {"", "layers.50.q_proj"}}) {
+                user.find<QLineEdit>(filter).setText(text);
+                QCOMPARE(selection(user), shown);
+            }
+            user.type(filter, "k_pro");
+            user.find<QLineEdit>(filter).clear();
+            QCOMPARE(selection(user), "layers.5.k_proj");
+        }
+    }
+
+    void anExportAfterFilteringTakesAllMatches()
+    {
+        Driver user({m_model});
+        QTest::keyClicks(&user.find("Filter tensors"), "q_proj");
+        user.trigger("Export");
+        QCOMPARE(user.rows("Tensors to be written").size(), 3U);
+        user.click("Cancel");
+        user.press("Filter tensors", Qt::Key_Down);
+        user.trigger("Export");
+        QCOMPARE(user.rows("Tensors to be written").size(), 1U);
+    }
+
+    void theMenuOfTheOverviewIsOfTheClickedCell()
+    {
+        Driver user({m_model});
+        user.showTab("Overview");
+        auto& map = user.find<GridMap>("Layer map");
+        const QPoint cell = map.rectOf({1, 2}).center().toPoint();
+        QVERIFY(!offers(user.contextMenu(map, cell), "Copy the name"));
+        user.trigger("Go to the tensor");
+        QCOMPARE(selection(user), "layers.50.q_proj");
+    }
+
     void aFieldLeavesTheWindowItsKeys()
     {
         Driver user({m_model});
@@ -175,6 +215,7 @@ private slots:
         QCOMPARE(user.window.currentPage()->windowTitle(), "acme/tiny");
         user.trigger("Close tab");
         QCOMPARE(user.rows("Recent"), (Names{"acme/tiny", "model.safetensors"}));
+        QCOMPARE(user.rows("Recent", 1).front(), "@ccccccc");
         user.click("New here? Find the bug in the sample pair");
         VERIFY_CONTAINS(user.labels(), "First divergence at layers.2.attention.context");
     }
@@ -198,6 +239,7 @@ private slots:
     {
         Driver user({m_model});
         user.trigger("Compare");
+        QCOMPARE(user.find("Path of B").window()->focusWidget()->accessibleName(), "Path of B");
         user.find<QLineEdit>("Group of A").setText("layers.5");
         user.find<QLineEdit>("Group of B").setText("layers.6");
         user.type("Typed path of B", m_model.c_str());

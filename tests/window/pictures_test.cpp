@@ -5,6 +5,7 @@
 #include "tests/support/suite.h"
 #include "views/picture/margins.h"
 #include "views/picture/picture_canvas.h"
+
 #include "views/plots/histogram_plot.h"
 
 #include <QLabel>
@@ -86,6 +87,7 @@ private slots:
         auto& canvas = user.find<PictureCanvas>("Heatmap");
         QCOMPARE(colorAt(canvas, {0, 0, 0, 4}), colorAt(canvas, {0, 0, 0, 6}));
         user.press("Heatmap", Qt::Key_L);
+        VERIFY_CONTAINS(user.labels(), "log");
         for (std::uint64_t column = 0; column < 7; ++column)
             QVERIFY(qGreen(colorAt(canvas, {0, 0, 0, column})) > qGreen(colorAt(canvas, {0, 0, 0, column + 1})));
     }
@@ -140,7 +142,50 @@ private slots:
         Values faulty = noise(64, 1);
         faulty[9] = NAN;
         Driver other({path, saved("nan", {8, 8}, faulty)});
-        QVERIFY(!other.find<PictureCanvas>("Heatmap").titleOf(2).contains("throughout"));
+        QCOMPARE(other.find<PictureCanvas>("Heatmap").titleOf(2), "B − A   NaN or Inf, and otherwise 0");
+    }
+
+    void theLastPairsPictureDoesNotPassForTheNext()
+    {
+        const auto side = [this](const std::string& file, unsigned seed) {
+            return m_folder.save(
+                file, {makeTensor("same", {8, 8}, noise(64, 1)), makeTensor("other", {8, 8}, noise(64, seed))});
+        };
+        Driver user({side("a", 2), side("b", 3)});
+        user.select("same");
+        auto& canvas = user.find<PictureCanvas>("Heatmap");
+        VERIFY_CONTAINS(canvas.titleOf(2), "0 throughout");
+        const QRgb before = colorAt(canvas, {0, 0, 3, 3});
+
+        // The view's request goes unheard, as if the disk were very slow.
+        const QSignalBlocker unheard(canvas.parentWidget());
+        user.window.currentPage()->select("other");
+        user.trigger("Logarithmic colour scale");
+        QCOMPARE(canvas.titleOf(2), "B − A");
+        QTRY_COMPARE(user.find<QLabel>("Read-out").text(), "Reading…");
+        QVERIFY(colorAt(canvas, {0, 0, 3, 3}) != before);
+    }
+
+    void aPairOpensOnTheSliceThatDiffersMost()
+    {
+        Values changed = noise(256, 1);
+        changed[2 * 64 + 5] += 1;
+        Driver user({saved("a", {4, 8, 8}, noise(256, 1)), saved("b", {4, 8, 8}, changed)});
+        QCOMPARE(user.find<QLineEdit>("Slice").text().left(1), "2");
+        VERIFY_CONTAINS(user.find<QLabel>("Cause").text(), "Error elsewhere: 0.");
+        user.trigger("Next slice");
+        user.trigger("Signed, absolute or relative difference");
+        QCOMPARE(user.find<QLineEdit>("Slice").text().left(1), "3");
+    }
+
+    void aDragAcrossTilesCoversThemWhole()
+    {
+        Driver user({saved("heads", {12, 8, 8}, ramp(768))});
+        user.showTab("Image");
+        auto& canvas = user.find<PictureCanvas>("Picture");
+        dragMouse(canvas, canvas.rectOf({7, 0, 4, 4}).center(), canvas.rectOf({2, 0, 2, 3}).center());
+        QCOMPARE(user.rows("Statistics of the region", 1)[0], "384");
+        QCOMPARE(user.rows("Statistics of the region", 1)[1], "128");
     }
 
     void aDwarfedSideGetsItsOwnRangeAndSaysSo()

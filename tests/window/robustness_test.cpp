@@ -110,6 +110,16 @@ class RobustnessTest : public QObject {
     }
 
 private slots:
+    void aTabCanBeReloadedBeforeItIsMade()
+    {
+        const TempFolder folder;
+        Driver user;
+        user.window.openPaths({folder.save("model", {makeTensor("w", {1}, {1})}).c_str()});
+        user.window.currentPage()->requestReload();
+        QVERIFY(!Job::anyPending());
+        waitUntilIdle();
+        QCOMPARE(user.rows("Tensors"), Names{"w"});
+    }
     void aRandomWalkLeavesAWorkingWindow()
     {
         const QString a = awkwardFile(1).c_str();

@@ -30,7 +30,10 @@ PairBrowser::PairBrowser(PairTableModel* model, QWidget* parent)
                                                .hidden = {Column::MaxAbs, Column::MeanAbs, Column::Rmse}});
     connect(model, &PairTableModel::cellsChanged, columns, &ColumnFitter::refreshCells);
     markAsSubjectList(m_table);
-    leadDownInto(m_filter, [this] { m_table->setFocus(); });
+    leadDownInto(m_filter, [this] {
+        choose(m_table->currentIndex());
+        m_table->setFocus();
+    });
 
     setFocusProxy(m_table);
 
@@ -39,20 +42,30 @@ PairBrowser::PairBrowser(PairTableModel* model, QWidget* parent)
     connect(m_filter, &QLineEdit::textChanged, model,
             [model](const QString& text) { model->setFilter(TensorFilter(text.toStdString())); });
     connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& index) {
-        if (index.isValid() && std::exchange(m_position, m_model->positionAt(index)) != m_model->positionAt(index))
-            emit currentChanged();
+        if (index.isValid() && m_model->positionAt(index) != m_position)
+            choose(index);
     });
+    connect(m_table, &QTreeView::pressed, this, &PairBrowser::choose);
     connect(model, &PairTableModel::modelReset, this, [this] { m_position.reset(); });
     connect(model, &PairTableModel::layoutChanged, this, [this] {
         onceLaidOut(m_table, m_model->positionCount(), [this] {
-            if (!m_table->currentIndex().isValid())
-                select(m_position.value_or(0));
+            if (!m_table->currentIndex().isValid() || showsStandIn())
+                select(m_wantedPosition);
         });
     });
 }
 
+void PairBrowser::choose(const QModelIndex& index)
+{
+    if (!index.isValid() || (m_model->positionAt(index) == m_position && !showsStandIn()))
+        return;
+    m_position = m_wantedPosition = m_model->positionAt(index);
+    emit currentChanged();
+}
+
 void PairBrowser::select(int position)
 {
+    m_wantedPosition = position;
     QModelIndex index = position < m_model->positionCount() ? m_model->indexOf(position) : QModelIndex();
     if (!index.isValid())
         index = m_model->index(0, 0);

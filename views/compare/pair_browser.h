@@ -20,7 +20,9 @@ public:
 
     /// Nothing while the filter hides every row.
     std::optional<int> currentPosition() const { return m_position; }
-    /// If the filter hides it, the first row is selected instead.
+    /// Whether the current pair only stands in for one that the filter hides.
+    bool showsStandIn() const { return m_position != m_wantedPosition; }
+    /// While the filter hides it, the first row stands in for it.
     void select(int position);
     /// Selects it, and clears the filter if that hides it.
     void reveal(int position);
@@ -32,8 +34,11 @@ signals:
     void currentChanged();
 
 private:
+    void choose(const QModelIndex& index);
+
     const PairTableModel* m_model;
     std::optional<int> m_position;
+    int m_wantedPosition = 0;
     QLineEdit* m_filter;
     QTreeView* m_table = nullptr;
 };

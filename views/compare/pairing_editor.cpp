@@ -45,6 +45,14 @@ std::optional<double> numberIn(const QLineEdit& field)
     return isNumber ? std::optional(number) : std::nullopt;
 }
 
+QLabel* makeSectionHeading(const QString& text, int gapAbove = 0)
+{
+    QLabel* label = makeHeading(1.0, text);
+    label->setWordWrap(false); // A layout with a wrapping label squeezes its neighbours.
+    label->setContentsMargins(0, gapAbove, 0, 0);
+    return label;
+}
+
 QString typedNumber(std::optional<double> number)
 {
     return number ? shown(displayExactNumber(*number)) : QString();
@@ -135,6 +143,7 @@ QLayout* PairingEditor::makeRuleForm()
     m_renameCounts->setAlignment(Qt::AlignTop);
     m_renameCounts->setContentsMargins(0, 7, 0, 0);
     m_renameCounts->setWordWrap(false);
+    m_renameCounts->hide();
 
     const auto row = [](const QList<QWidget*>& controls) {
         auto* line = new QHBoxLayout;
@@ -143,21 +152,14 @@ QLayout* PairingEditor::makeRuleForm()
         return line;
     };
 
-    const auto heading = [](const QString& text, int gap) {
-        QLabel* label = makeHeading(1.0, text);
-        label->setWordWrap(false); // A form with a wrapping label squeezes its other rows.
-        label->setContentsMargins(0, gap, 0, 0);
-        return label;
-    };
-
     auto* form = new QFormLayout;
-    form->addRow(heading(tr("Pairing"), 0));
+    form->addRow(makeSectionHeading(tr("Pairing")));
     form->addRow(tr("Groups"), row({m_roots[0], m_roots[1]}));
     form->addRow(tr("Rename"), inOneLine({m_renames, m_renameCounts}));
     form->addRow(m_ignored->accessibleName(), m_ignored);
     form->addRow(m_matchValues);
     form->addRow(m_sameShapes);
-    form->addRow(heading(tr("Judging"), 10));
+    form->addRow(makeSectionHeading(tr("Judging"), 10));
     form->addRow(tr("Rule"), row({m_rule, m_atol, m_rtol}));
     form->addRow(tr("Precision"), inOneLine({m_precision, new QLabel(m_minPaired->accessibleName()), m_minPaired}));
     for (QLineEdit* field : {m_limits, m_mask})
@@ -182,7 +184,7 @@ QLayout* PairingEditor::makeHandPairs()
 
     auto* layout = new QVBoxLayout;
     layout->setSpacing(4);
-    layout->addLayout(inOneLine({makeHeading(1.0, list->accessibleName()), remove}));
+    layout->addLayout(inOneLine({makeSectionHeading(list->accessibleName()), remove}));
     layout->addWidget(list, 1);
     return layout;
 }
@@ -274,6 +276,7 @@ void PairingEditor::showPreview(const ComparisonPtr& previewed, const std::vecto
 {
     m_renameCounts->setText(
         joinedTexts(renamedCounts, [](std::size_t count) { return "changes " + counted(count, "name"); }, "\n"));
+    m_renameCounts->setVisible(!renamedCounts.empty());
     m_preview->setEnabled(true);
     m_preview->showPairing(previewed);
     const Comparison& paired = *previewed;

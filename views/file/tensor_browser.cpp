@@ -9,6 +9,7 @@
 #include <QHeaderView>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QScopedValueRollback>
 #include <QStackedWidget>
 #include <QTreeView>
 
@@ -40,12 +41,15 @@ TensorBrowser::TensorBrowser(TensorTreeModel* model, const std::optional<State>&
     m_stack->addWidget(m_empty);
     layOutPane(this, {m_filter, m_flat}, m_stack);
 
-    connect(m_filter, &QLineEdit::textChanged, this,
-            [this](const QString& text) { m_model->setFilter(TensorFilter(text.toStdString())); });
+    connect(m_filter, &QLineEdit::textChanged, this, [this](const QString& text) {
+        m_isChosenSinceFiltering = text.isEmpty();
+        m_model->setFilter(TensorFilter(text.toStdString()));
+    });
     leadDownInto(m_filter, [this] {
         // A tree that has no current row yet would take its first.
         if (!m_tree->currentIndex().isValid())
             restoreView();
+        adoptCurrent();
         m_tree->setFocus();
     });
     connect(m_flat, &QPushButton::toggled, this, [this](bool isFlat) {
@@ -87,10 +91,16 @@ void TensorBrowser::setUpTree(const std::optional<State>& state)
     addCommand(m_tree, tr("Collapse all groups"), {}, [this] { m_tree->collapseAll(); });
 
     connect(m_tree->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& index) {
-        if (index.isValid() &&
-            std::exchange(m_currentNode, TensorTreeModel::nodeAt(index)) != TensorTreeModel::nodeAt(index))
+        if (!index.isValid())
+            return;
+        const bool isNew =
+            std::exchange(m_currentNode, TensorTreeModel::nodeAt(index)) != TensorTreeModel::nodeAt(index);
+        if (!m_isRestoring)
+            adoptCurrent();
+        if (isNew)
             emit currentChanged();
     });
+    connect(m_tree, &QTreeView::pressed, this, &TensorBrowser::adoptCurrent);
     connect(m_tree->selectionModel(), &QItemSelectionModel::selectionChanged, this, &TensorBrowser::selectionChanged);
     connect(m_tree, &QTreeView::expanded, this, [this](const QModelIndex& index) {
         if (m_filter->text().isEmpty())
@@ -105,7 +115,7 @@ TensorBrowser::State TensorBrowser::state() const
     const NameTree& names = m_model->document()->names;
     State state{m_filter->text(),
                 m_flat->isChecked(),
-                std::string(names[m_currentNode].path),
+                std::string(names[m_wantedNode].path),
                 {},
                 m_tree->header()->saveState(),
                 m_columns->choices(),
@@ -134,7 +144,7 @@ void TensorBrowser::restore(const State& state)
         if (const auto node = names.find(group))
             m_openGroups.insert(*node);
     }
-    m_currentNode = names.find(state.current).value_or(NameTree::root);
+    m_currentNode = m_wantedNode = names.find(state.current).value_or(NameTree::root);
     m_tree->header()->restoreState(state.columns);
     m_columns->setChoices(state.columnChoices);
     m_flat->setChecked(state.isFlat);
@@ -142,6 +152,7 @@ void TensorBrowser::restore(const State& state)
     state.applyTo(*m_model);
     m_tree->reset(); // With a layout pending, opening a group lays nothing out.
     restoreView();
+    m_isChosenSinceFiltering = m_currentNode == m_wantedNode;
 }
 
 QModelIndex TensorBrowser::current() const
@@ -154,8 +165,11 @@ bool TensorBrowser::select(std::string_view path)
     const auto node = m_model->document()->names.find(path);
     if (node && !m_model->indexOf(*node).isValid())
         m_filter->clear();
-    if (node)
+    if (node) {
         makeCurrent(m_model->indexOf(*node));
+        m_wantedNode = *node;
+        m_isChosenSinceFiltering = true;
+    }
     return node.has_value();
 }
 
@@ -175,7 +189,7 @@ TensorList TensorBrowser::selectedTensors() const
         for (int row = range.top(); row <= range.bottom(); ++row)
             rows.append(m_model->index(row, 0, range.parent()));
     }
-    return m_model->tensorsAt(rows.isEmpty() ? QModelIndexList{QModelIndex()} : rows);
+    return m_model->tensorsAt(rows.isEmpty() || !m_isChosenSinceFiltering ? QModelIndexList{QModelIndex()} : rows);
 }
 
 TensorList TensorBrowser::pointedTensors() const
@@ -217,6 +231,13 @@ void TensorBrowser::makeCurrent(const QModelIndex& index)
     m_tree->scrollTo(index);
 }
 
+void TensorBrowser::adoptCurrent()
+{
+    if (current().isValid())
+        m_wantedNode = m_currentNode;
+    m_isChosenSinceFiltering = true;
+}
+
 void TensorBrowser::restoreView()
 {
     constexpr std::uint64_t mostExpandedMatches = 600;
@@ -232,7 +253,10 @@ void TensorBrowser::restoreView()
             }
         }
     }
-    if (current().isValid())
+    const QScopedValueRollback restoring(m_isRestoring, true);
+    if (const QModelIndex wanted = m_model->indexOf(m_wantedNode); wanted.isValid())
+        makeCurrent(wanted);
+    else if (current().isValid())
         makeCurrent(current());
     else if (!m_filter->text().isEmpty())
         selectFirstTensor();

@@ -15,7 +15,8 @@ namespace tl {
 class MessageView;
 class TensorTreeModel;
 
-/// The tree of tensors with its filter. The open groups survive filtering, and so does the current row if it matches.
+/// The tree of tensors with its filter. The open groups survive filtering. While the filter hides the current row,
+/// the first match stands in for it.
 class TensorBrowser final : public QWidget {
     Q_OBJECT
 
@@ -44,7 +45,7 @@ public:
     QModelIndex current() const;
     /// Lifts the filter if that hides it. False if there is no such tensor or group.
     bool select(std::string_view path);
-    /// Those in the selected rows and groups, or all that are shown if none is selected.
+    /// Those in the selected rows and groups, or all that are shown if none has been chosen since the filter was typed.
     TensorList selectedTensors() const;
     /// The tensors of the selected rows themselves, if there are just two, and otherwise that of the current row.
     TensorList pointedTensors() const;
@@ -63,6 +64,7 @@ private:
     void expandCurrentGroup();
     void makeCurrent(const QModelIndex& index);
     void restoreView();
+    void adoptCurrent();
     void openFirstGroups(const QModelIndex& parent, std::uint64_t budget);
 
     TensorTreeModel* m_model;
@@ -73,6 +75,9 @@ private:
     MessageView* m_empty;
     QStackedWidget* m_stack;
     std::uint32_t m_currentNode = 0;
+    std::uint32_t m_wantedNode = 0;
+    bool m_isRestoring = false;
+    bool m_isChosenSinceFiltering = true;
     /// The groups that are open while nothing is filtered.
     std::set<std::uint32_t> m_openGroups;
 };

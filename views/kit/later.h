@@ -16,6 +16,8 @@ namespace tl {
 /// After input and timers have had their turn, which a queued call would not give them.
 void inLaterTurn(QObject* owner, std::function<void()> work);
 
+bool anyLaterTurnPending();
+
 /// Keeps drawing out of the turn that is under way.
 void drawInLaterTurn(QWidget* widget);
 

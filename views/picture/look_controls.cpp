@@ -145,7 +145,7 @@ void LookControls::setContent(const std::vector<PicturePtr>& overviews, std::vec
         m_isFinite.append(!flags.hasNonFinite());
         all.merge(flags);
     }
-    m_legend->setText(legendOf(all));
+    m_nonFiniteLegend = legendOf(all);
     const QSignalBlocker quiet(this);
     refresh();
 }
@@ -223,8 +223,9 @@ QStringList LookControls::titleNotes() const
     QStringList notes;
     for (const Spread spread : {OfA, OfB, Difference}) {
         const ValueRange range = all[notes.size()].range;
-        if (m_spreads[spread].extent == ValueRange{} && m_isFinite.value(notes.size()))
-            notes.append(tr("0 throughout this slice"));
+        if (m_spreads[spread].extent == ValueRange{})
+            notes.append(m_isFinite.value(notes.size()) ? tr("0 throughout this slice")
+                                                        : tr("NaN or Inf, and otherwise 0"));
         else if (spread == Difference || all[0].range != all[1].range)
             notes.append(tr("%1 to %2").arg(shown(displayNumber(range.low, 2)), shown(displayNumber(range.high, 2))));
         else
@@ -270,6 +271,7 @@ void LookControls::refresh()
         limit->setText(shown(displayNumber(value, digits)));
         limit->setFixedWidth(fontMetrics().horizontalAdvance(limit->text().leftJustified(6, '8')) + 14);
     }
+    m_legend->setText(m_nonFiniteLegend + (look.isLogarithmic ? tr("log") : QString()));
     m_reset->setVisible(m_chosenRanges[edited()].has_value());
     m_map->setEnabled(look.mode == ChannelMode::Single);
     m_range->setLook(look, m_spreads[edited()].extent);

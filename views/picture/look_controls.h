@@ -79,6 +79,7 @@ private:
     std::vector<PictureSpread> m_spreads{{}};
     /// For each layer, whether all its values are finite.
     QList<bool> m_isFinite;
+    QString m_nonFiniteLegend;
     /// For `Shared` and `Difference`.
     std::array<std::optional<ValueRange>, 2> m_chosenRanges;
     bool m_editsDifference = false;

@@ -58,11 +58,12 @@ void drawRuler(QPainter& painter, const Viewport& viewport, const QRectF& conten
         const QPointF centre =
             viewport.toPixels({static_cast<double>(position), static_cast<double>(position), 1, 1}).center();
         const double along = isAcross ? centre.x() : centre.y();
-        if (along > end)
+        const QString label = QString::number(axis.indexAt(position));
+        // One that reached past its panel would run into the first of the next.
+        if (along + (isAcross && title.isEmpty() ? painter.fontMetrics().horizontalAdvance(label) / 2.0 : 0) > end)
             break;
         if (along < (isAcross ? content.left() : content.top()) - 1)
             continue;
-        const QString label = QString::number(axis.indexAt(position));
         if (isAcross)
             painter.drawText(QRectF(along - 80, content.bottom() + 3, 160, 20), Qt::AlignHCenter | Qt::AlignTop, label);
         else
@@ -98,14 +99,18 @@ void drawTileIndices(QPainter& painter, const Viewport& viewport, const Mosaic& 
     painter.setFont(font);
     const QFontMetricsF metrics(font);
     const QSizeF tileSize = viewport.toPixels(mosaic.tileRegion(0)).size();
-    const auto strideFor = [&](double side) {
-        return static_cast<std::uint64_t>(std::clamp(std::ceil(2.5 * metrics.height() / side), 1.0, 1.0 * mostTiles));
-    };
+    // Labels would cover small tiles, so there only the first of a row has one, and not that of every row.
+    const double leastSide = 2.5 * metrics.height();
+    const auto rowStride = static_cast<std::uint64_t>(
+        std::clamp(std::ceil(1.5 * metrics.height() / tileSize.height()), 1.0, 1.0 * mostTiles));
+    const bool labelsEveryTile = std::min(tileSize.width(), tileSize.height()) >= leastSide;
+    std::optional<std::uint64_t> labelledRow;
     for (std::uint64_t tile = 0; tile < mosaic.tiles; ++tile) {
         const QRectF inView = viewport.toPixels(mosaic.tileRegion(tile)) & QRectF({}, viewport.frame());
-        if (inView.isEmpty() || tile % mosaic.tilesAcross % strideFor(tileSize.width()) != 0 ||
-            tile / mosaic.tilesAcross % strideFor(tileSize.height()) != 0)
+        const std::uint64_t row = tile / mosaic.tilesAcross;
+        if (inView.isEmpty() || row % rowStride != 0 || (!labelsEveryTile && row == labelledRow))
             continue;
+        labelledRow = row;
         const QString index = QString::number(tiles.indexAt(tile));
         const QRectF label(inView.topLeft(), QSizeF(metrics.horizontalAdvance(index) + 5, metrics.height()));
         painter.fillRect(label, translucent(theme().surface, 0.8F));

@@ -212,14 +212,22 @@ std::optional<ViewPosition> PictureCanvas::positionAt(QPointF pixel) const
                                                                    : std::nullopt;
 }
 
-ViewPosition PictureCanvas::positionInDraggedTile(QPointF pixel) const
+ViewCorners PictureCanvas::regionDraggedTo(QPointF pixel) const
 {
     const QPointF point = m_viewport.toContent(pixel - m_dragOrigin);
+    const std::optional<ViewPosition> end = m_mosaic.positionAt(point.x(), point.y());
+    if (end && (*end)[0] != m_dragStart[0])
+        return {{{m_dragStart[0], 0, 0, 0}, {(*end)[0], 0, m_mosaic.rows - 1, m_mosaic.columns - 1}}};
+    // In a gap between the tiles, or beyond them.
+    if (!end && m_region && (*m_region)[0][0] == m_dragStart[0] && (*m_region)[1][0] != m_dragStart[0])
+        return *m_region;
     const Region tile = m_mosaic.tileRegion(m_dragStart[0]);
     const auto indexAt = [](double offset, double size) {
         return static_cast<std::uint64_t>(std::clamp(offset, 0.0, size - 1));
     };
-    return {m_dragStart[0], 0, indexAt(point.y() - tile.top, tile.height), indexAt(point.x() - tile.left, tile.width)};
+    return {
+        m_dragStart,
+        {m_dragStart[0], 0, indexAt(point.y() - tile.top, tile.height), indexAt(point.x() - tile.left, tile.width)}};
 }
 
 bool PictureCanvas::event(QEvent* event)
@@ -268,7 +276,7 @@ void PictureCanvas::mouseMoveEvent(QMouseEvent* event)
         else if (m_drag == Drag::Pan)
             changeView([&] { m_viewport.pan(moved); });
         else if (m_draggedPixels >= shortestDrag)
-            m_region = {m_dragStart, positionInDraggedTile(m_lastPointer)};
+            m_region = regionDraggedTo(m_lastPointer);
     }
     update();
     if (const auto position = positionAt(event->position()); std::exchange(m_hover, position) != position)

@@ -40,6 +40,8 @@ public:
     QString titleOf(int panel) const;
     /// How many rows and columns share a cell.
     QSize pooledBlock() const;
+    /// The room of all the panels, without the rulers around them.
+    QRect panelsRect() const { return m_frames.front() | m_frames.back(); }
     /// Where an element is drawn in a panel.
     QRectF rectOf(const ViewPosition& position, int panel = 0) const;
 
@@ -77,8 +79,8 @@ private:
     PictureRequest requestOf(const Viewport& viewport) const;
     QPointF inFrame(QPointF pixel) const;
     std::optional<ViewPosition> positionAt(QPointF pixel) const;
-    /// The element of the tile in which the drag began that is nearest to the pointer.
-    ViewPosition positionInDraggedTile(QPointF pixel) const;
+    /// A part of the tile in which the drag began, or whole tiles if the pointer is on another.
+    ViewCorners regionDraggedTo(QPointF pixel) const;
     bool isWiping() const { return m_titles.size() > 1 && m_presentation == Presentation::Wipe; }
     bool hasProfiles() const { return !m_showsImages && m_frames.size() == 1 && !isWiping(); }
     int layerOf(int panel) const;

@@ -48,7 +48,7 @@ void PictureCanvas::paintCaption(QPainter& painter) const
     }
     // It moves with the ruler, which square cells may push away from the edge.
     const double indent = std::max(m_viewport.toPixels(m_mosaic.whole()).left(), 0.0);
-    painter.translate(indent, m_frames.front().united(m_frames.back()).center().y());
+    painter.translate(indent, panelsRect().center().y());
     painter.rotate(-90);
     painter.drawText(QRectF(-100, 0, 200, 20), Qt::AlignHCenter, titleOfAxis(m_arrangement, AxisRole::Rows));
 }
@@ -96,8 +96,11 @@ void PictureCanvas::paintCursors(QPainter& painter) const
 {
     const QRectF reach = QRectF({}, m_viewport.frame()).adjusted(-3, -3, 3, 3);
     painter.setClipRect(reach);
+    const auto boxOf = [this](const ViewCorners& corners) {
+        return (rectOf(corners[0]) | rectOf(corners[1])).translated(-m_frames.front().topLeft());
+    };
     const auto outline = [&](const ViewCorners& corners, int width, Qt::PenStyle style) {
-        const QRectF box = (rectOf(corners[0]) | rectOf(corners[1])).translated(-m_frames.front().topLeft());
+        const QRectF box = boxOf(corners);
         const QSizeF size = box.size().expandedTo({7, 7});
         // Dashing a line that runs far outside the frame takes very long.
         const QRectF drawn = QRectF(box.center() - QRectF({}, size).center(), size) & reach.adjusted(-9, -9, 9, 9);
@@ -108,10 +111,17 @@ void PictureCanvas::paintCursors(QPainter& painter) const
         }
     };
     if (m_region) {
-        const QRectF box = (rectOf((*m_region)[0]) | rectOf((*m_region)[1])).translated(-m_frames.front().topLeft());
-        for (const QRect& outside : QRegion(QRectF({}, m_viewport.frame()).toRect()) - (box & reach).toRect())
-            painter.fillRect(outside, translucent(theme().surface, 0.45F));
-        outline(*m_region, 1, Qt::DashLine);
+        const auto [first, last] = std::minmax((*m_region)[0][0], (*m_region)[1][0]);
+        QRegion outside(QRectF({}, m_viewport.frame()).toRect());
+        for (std::uint64_t tile = first; tile <= last; ++tile) {
+            ViewCorners inTile = *m_region;
+            inTile[0][0] = inTile[1][0] = tile;
+            outside -= (boxOf(inTile) & reach).toRect();
+        }
+        for (const QRect& part : outside)
+            painter.fillRect(part, translucent(theme().surface, first == last ? 0.45F : 0.7F));
+        if (first == last)
+            outline(*m_region, 1, Qt::DashLine);
     }
     if (m_hover)
         outline({*m_hover, *m_hover}, 1, Qt::SolidLine);

@@ -20,6 +20,7 @@
 #include <QMenu>
 #include <QPushButton>
 #include <QStackedLayout>
+#include <QTimer>
 
 namespace tl {
 namespace {
@@ -43,6 +44,7 @@ PictureView::PictureView(bool showsImages, QWidget* parent)
       m_table(new ValueTable),
       m_message(new MessageView),
       m_readout(makeLabel({}, Tone::Muted)),
+      m_staleTimer(new QTimer(this)),
       m_look(new LookControls(showsImages, m_display->menu()))
 {
     useSurface(this);
@@ -119,7 +121,12 @@ void PictureView::addCommands()
 void PictureView::connectParts()
 {
     const auto pickInPlace = [this](ViewPosition position) { setPick(position, false); };
-    connect(m_axes, &AxisBar::changed, this, &PictureView::rearrange);
+    m_staleTimer->setSingleShot(true);
+    connect(m_staleTimer, &QTimer::timeout, this, &PictureView::dropStaleContent);
+    connect(m_axes, &AxisBar::changed, this, [this] {
+        m_isSliceChosen = true;
+        rearrange();
+    });
     connect(m_axes, &AxisBar::refused, this, [this](const QString& reason) { showRemark(reason, Tone::Bad); });
     connect(m_asTable, &QPushButton::clicked, this, &PictureView::rearrange);
     connect(m_index, &QLineEdit::returnPressed, this, &PictureView::readIndex);
@@ -153,6 +160,7 @@ void PictureView::setSubject(const Tensor& tensor, const QStringList& titles)
     m_titles = titles;
     if (std::exchange(m_shape, tensor.shape) != tensor.shape) {
         m_axes->setArrangement(*guess);
+        m_isSliceChosen = false;
         m_look->useAutomaticRange();
         m_pick.reset();
         m_region.reset();
@@ -187,6 +195,11 @@ void PictureView::rearrange()
         return;
     const Arrangement& arranged = arrangement();
     const Form chosen = formFor(arranged);
+    // Most pictures come sooner than this, and stepping through them should not flicker.
+    if (!std::exchange(m_isStale, true))
+        m_staleTimer->start(std::chrono::milliseconds(120));
+    m_canvas->setTitleNotes({});
+    m_pointedValue.clear();
     m_stack->setCurrentIndex(static_cast<int>(chosen));
     m_axes->show();
     m_readout->show();
@@ -200,6 +213,30 @@ void PictureView::rearrange()
     const bool keepsRegion =
         m_region && chosen != Form::Table && arranged.contains((*m_region)[0]) && arranged.contains((*m_region)[1]);
     setRegion(keepsRegion ? m_region : std::nullopt);
+}
+
+void PictureView::dropStaleContent()
+{
+    m_canvas->setOverviews({}, {});
+    m_line->setLines({}, {});
+    m_table->setPage({}, arrangement());
+    showHint();
+}
+
+void PictureView::noteFreshContent()
+{
+    m_isStale = false;
+    m_staleTimer->stop();
+}
+
+void PictureView::suggestSliceOf(const Shape& index)
+{
+    if (m_isSliceChosen || !m_hasValues || !isIndexOf(index, arrangement().shape()))
+        return;
+    Arrangement revealing = arrangement();
+    revealing.reveal(index);
+    m_axes->setArrangement(revealing);
+    rearrange();
 }
 
 void PictureView::goTo(const Shape& index)
@@ -277,7 +314,7 @@ RegionPanel& PictureView::regionPanel()
 void PictureView::applyLooks()
 {
     m_canvas->setLooks(m_look->looks());
-    m_canvas->setTitleNotes(m_look->titleNotes());
+    m_canvas->setTitleNotes(m_isStale ? QStringList() : m_look->titleNotes());
     showHint();
 }
 
@@ -306,6 +343,7 @@ void PictureView::showMessage(const QString& title, const QString& detail, Tone 
 
 void PictureView::showOverviews(const std::vector<PicturePtr>& pictures, std::vector<PictureSpread> spreads)
 {
+    noteFreshContent();
     m_look->setContent(pictures, std::move(spreads));
     m_canvas->setTitleNotes(m_look->titleNotes());
     m_canvas->setOverviews(pictures, m_look->looks());
@@ -314,6 +352,8 @@ void PictureView::showOverviews(const std::vector<PicturePtr>& pictures, std::ve
 
 void PictureView::showDetails(const std::vector<PicturePtr>& pictures)
 {
+    if (form() == Form::Line)
+        noteFreshContent();
     if (form() == Form::Line && m_presentation == Presentation::Difference && pictures.size() == 3)
         m_line->setLines({std::make_shared<Picture>(), std::make_shared<Picture>(), pictures[2]}, m_titles);
     else if (form() == Form::Line)
@@ -325,6 +365,7 @@ void PictureView::showDetails(const std::vector<PicturePtr>& pictures)
 
 void PictureView::showPage(ValuePage page)
 {
+    noteFreshContent();
     m_table->setPage(std::move(page), arrangement());
     if (m_pick)
         m_table->setPick(*m_pick);
@@ -339,7 +380,8 @@ void PictureView::showElements(const Shape& index, const std::vector<Element>& e
                      shown(elements[i].fullText()));
     if (m_titles.size() == 1 && elements.size() == 1)
         parts.append(tr("bits %1").arg(shown(elements.front().bits)));
-    showRemark(parts.join("    "), Tone::Plain);
+    const QString difference = elements.size() == 3 ? '\n' + parts.takeLast() : QString();
+    showRemark(parts.join("    ") + difference, Tone::Plain);
     m_pointedValue = shown(elements.front().fullText());
 }
 
@@ -353,6 +395,8 @@ void PictureView::showHint()
 {
     if (!m_pointedValue.isEmpty())
         return;
+    if (m_isStale && !m_staleTimer->isActive())
+        return showRemark(tr("Reading…"), Tone::Muted);
     if (form() == Form::Table)
         return showRemark(m_table->pageNote(), Tone::Muted);
 

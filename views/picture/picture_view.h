@@ -10,6 +10,7 @@ class QLabel;
 class QLineEdit;
 class QPushButton;
 class QStackedLayout;
+class QTimer;
 
 namespace tl {
 
@@ -35,6 +36,8 @@ public:
     void setSubject(const Tensor& tensor, const QStringList& titles);
     void setPresentation(Presentation presentation);
     void goTo(const Shape& index);
+    /// Turns to the slice that holds the element, unless the user has chosen one.
+    void suggestSliceOf(const Shape& index);
 
     void showMessage(const QString& title, const QString& detail, Tone tone);
     void showOverviews(const std::vector<PicturePtr>& pictures, std::vector<PictureSpread> spreads);
@@ -76,6 +79,8 @@ private:
     void connectParts();
     Form formFor(const Arrangement& arranged) const;
     void rearrange();
+    void dropStaleContent();
+    void noteFreshContent();
     void setPick(std::optional<ViewPosition> position, bool bringsIntoView);
     void setRegion(std::optional<ViewCorners> corners);
     void applyLooks();
@@ -95,11 +100,15 @@ private:
     ValueTable* m_table;
     MessageView* m_message;
     QLabel* m_readout;
+    QTimer* m_staleTimer;
     LookControls* m_look;
     RegionPanel* m_regionPanel = nullptr;
     QAction* m_dropRegion = nullptr;
     /// False while a message shows, when the arrangement is that of an earlier tensor.
     bool m_hasValues = false;
+    /// What shows is of an earlier tensor or slice.
+    bool m_isStale = false;
+    bool m_isSliceChosen = false;
     std::string m_name;
     std::optional<Shape> m_shape;
     QStringList m_titles;

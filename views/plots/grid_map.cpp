@@ -39,7 +39,8 @@ GridMap::GridMap(QWidget* parent) : QWidget(parent)
     addCommand(this, tr("Next module"), {Qt::Key_Down}, step(1, 0), Qt::WidgetShortcut);
     addCommand(this, tr("Previous layer"), {Qt::Key_Left}, step(0, -1), Qt::WidgetShortcut);
     addCommand(this, tr("Next layer"), {Qt::Key_Right}, step(0, 1), Qt::WidgetShortcut);
-    addCommand(this, tr("Go to the tensor"), {Qt::Key_Return}, [this] { choose(m_current); }, Qt::WidgetShortcut);
+    addCommand(
+        this, tr("Go to the tensor"), {Qt::Key_Return}, [this] { choose(m_current); }, Qt::WidgetWithChildrenShortcut);
 }
 
 void GridMap::setCells(const LayerGrid& grid, std::map<Place, GridCell> cells, QList<std::pair<Tone, QString>> legend)
@@ -222,9 +223,10 @@ void GridMap::mouseMoveEvent(QMouseEvent* event)
 void GridMap::mousePressEvent(QMouseEvent* event)
 {
     const auto place = placeAt(event->position());
+    if (place)
+        setCurrent(*place);
     if (!place || event->button() != Qt::LeftButton)
         return event->ignore();
-    setCurrent(*place);
     if (event->position().x() >= gridRect().left())
         choose(*place);
 }

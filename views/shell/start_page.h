@@ -11,7 +11,7 @@ struct StartEntry {
     /// As it would be typed.
     QString path;
     QString name;
-    /// The folder that holds it, if that tells anything.
+    /// The folder that holds it, or `@` and the revision of a model.
     QString where;
     /// Empty if it is not known.
     QString size;

@@ -57,6 +57,7 @@ CompareDialog::CompareDialog(const QStringList& openPaths, Machines& machines, Q
     grid->setColumnStretch(1, 1);
     compare->setDefault(true);
     checkPaths();
+    m_paths[openPaths.isEmpty() ? 0 : 1]->setFocus();
     resize(960, 0);
 
     connect(cancel, &QPushButton::clicked, this, &QDialog::reject);

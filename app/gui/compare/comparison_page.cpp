@@ -82,7 +82,7 @@ void ComparisonPage::showTitle(const std::vector<ServedFile>& files)
     const bool haveOneName = places().front().name() == places().back().name() && places().front() != places().back();
     const auto nameOfSide = [&](std::size_t side, const std::string& root) {
         const Place& place = places()[side];
-        const QString name = files.empty() ? place.name() : place.nameOnceOpen(*files[side].checkpoint);
+        QString name = files.empty() ? place.name() : place.nameOnceOpen(*files[side].checkpoint);
         if (!root.empty())
             return shown(root);
         if (!haveOneName || name != place.name())
@@ -199,7 +199,7 @@ void ComparisonPage::finishWidgets(QWidget* browserParent)
     connect(m_map, &ComparisonMap::pairChosen, this, &ComparisonPage::select);
     connect(m_browser, &PairBrowser::currentChanged, this, [this] {
         showCurrentPair();
-        if (!m_selectsByItself)
+        if (!m_selectsByItself && !m_browser->showsStandIn())
             m_chosenName = currentName();
     });
 

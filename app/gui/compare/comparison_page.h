@@ -25,7 +25,6 @@ public:
     NameList names() const override;
     std::vector<TensorAddress> pointedTensors() const override;
     void focusFilter() override;
-    void reload() override;
     QString pythonLine() const override;
     void chooseExport() override;
     bool canExport() const override;
@@ -38,6 +37,7 @@ signals:
     void choosingAgainWanted(const QString& reason);
 
 protected:
+    void reload() override;
     DetailsPane* makeDetails(QSplitter* splitter) override;
     void finishWidgets(QWidget* browserParent) override;
     QString summary() const override;

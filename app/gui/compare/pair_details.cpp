@@ -4,7 +4,7 @@
 #include "app/gui/loaders/errors_loader.h"
 #include "app/gui/loaders/picture_loader.h"
 #include "model/compare/verdict_text.h"
-#include "model/core/display.h"
+
 #include "views/compare/errors_view.h"
 #include "views/file/distribution_view.h"
 #include "views/kit/commands.h"
@@ -153,9 +153,8 @@ void PairDetails::showCause(std::shared_ptr<const Cause> cause)
     m_undo->setVisible(m_pair.cause != nullptr);
     setTone(m_causeText, m_pair.cause ? Tone::Plain : Tone::Muted);
     if (m_pair.cause)
-        m_causeText->setText(
-            tr("%1 Error once undone: %2.")
-                .arg(shown(causeSentence(*m_pair.cause)), shown(displayNumber(m_pair.cause->relL2After, 2))));
+        m_causeText->setText(shown(causeSentence(*m_pair.cause)) + ' ' +
+                             shownSentence(describeErrorLeft(*m_pair.cause)));
     else if (m_comparison->verdict && m_pair.needsExplaining() && !m_pair.metrics)
         m_causeText->setText(
             tr("No simple change makes the shapes agree, so the pictures are of A alone. Pin shows both."));
@@ -203,6 +202,11 @@ void PairDetails::loadViews()
     distributionLoader->load(m_engine, m_undo->isChecked() ? Subjects{layers[0], layers[1]} : stored);
     valuesLoader->load(m_engine, layers, titles);
     imageLoader->load(m_engine, layers, titles);
+    // The first slice may well hold no difference at all.
+    if (const std::optional<Shape> worst = m_pair.metrics ? m_pair.metrics->maxAbsIndex : std::nullopt) {
+        for (PictureView* picture : {values, image})
+            picture->suggestSliceOf(*worst);
+    }
 }
 
 } // namespace tl

@@ -26,10 +26,10 @@ public:
     NameList names() const override;
     std::vector<TensorAddress> pointedTensors() const override;
     void focusFilter() override;
-    void reload() override;
     QString pythonLine() const override;
 
 protected:
+    void reload() override;
     DetailsPane* makeDetails(QSplitter* splitter) override;
     void finishWidgets(QWidget* browserParent) override;
     QString summary() const override;

@@ -15,7 +15,7 @@ DistributionLoader::DistributionLoader(DistributionView* view) : QObject(view), 
 }
 
 template <class Request, class Done>
-void DistributionLoader::askAbout(std::size_t count, Job& job, Request request, Done done, Job::Failed failed)
+void DistributionLoader::askAbout(std::size_t count, Job& job, const Request& request, Done done, Job::Failed failed)
 {
     const auto ask = [count, request, engines = m_engines, subjects = m_subjects](const Call& call) {
         typename Request::Answer answers;

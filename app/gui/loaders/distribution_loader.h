@@ -34,7 +34,7 @@ signals:
 private:
     /// Asks about the first `count` subjects, and joins the answers.
     template <class Request, class Done>
-    void askAbout(std::size_t count, Job& job, Request request, Done done, Job::Failed failed);
+    void askAbout(std::size_t count, Job& job, const Request& request, Done done, Job::Failed failed);
     std::size_t plottedCount() const { return std::min<std::size_t>(m_subjects.size(), 2); }
     void onSummaries(const std::vector<Summary>& summaries);
     void onQuantiles(const std::vector<std::vector<double>>& quantiles);

@@ -50,10 +50,11 @@ Page::Page(std::vector<Place> opened)
 
     m_stack->addWidget(m_splitter);
     // Making this many widgets takes two turns of the event loop, and is quickest once the page is in place.
-    QTimer::singleShot(0, this, [this] {
+    inLaterTurn(this, [this] {
         m_details = makeDetails(m_splitter);
         inLaterTurn(this, [this] {
             finishWidgets(m_browserPane);
+            m_isMade = true;
             reload();
         });
     });
@@ -73,6 +74,12 @@ Page::Page(std::vector<Place> opened)
             m_pollTimer.stop();
         emit statusChanged();
     });
+}
+
+void Page::requestReload()
+{
+    if (m_isMade)
+        reload();
 }
 
 Status Page::status() const

@@ -55,8 +55,8 @@ public:
     /// What "Pin" takes: a tensor, the two that are selected, or the sides of a pair.
     virtual std::vector<TensorAddress> pointedTensors() const { return {}; }
     virtual void focusFilter() {}
-    /// Reads the files again, and keeps what the user was looking at.
-    virtual void reload() = 0;
+    /// Does nothing while the page is still being made, since the files are about to be read anyway.
+    void requestReload();
     /// Python that loads what is selected; empty if that is no tensor.
     virtual QString pythonLine() const = 0;
 
@@ -89,6 +89,8 @@ protected:
     void swapPlaces() { std::swap(m_places.front(), m_places.back()); }
 
     virtual QString summary() const = 0;
+    /// Reads the files again, and keeps what the user was looking at.
+    virtual void reload() = 0;
     /// Called several times a second while a watched job runs.
     virtual void poll() {}
     /// As `reload`, but it may keep what it has of a file that has not changed.
@@ -167,6 +169,7 @@ private:
     QTimer m_pollTimer;
     Job m_exportJob;
     std::optional<Error> m_failure;
+    bool m_isMade = false;
     bool m_isOutOfDate = false;
     bool m_readsAllFiles = false;
     QPointer<Notice> m_filesBesideNotice;

@@ -35,6 +35,7 @@ PinnedPage::PinnedPage(const TensorAddress& a, const TensorAddress& b) : Page({a
 void PinnedPage::reload()
 {
     std::vector<std::pair<std::function<ServedFile(const Call&)>, std::string>> wanted;
+    wanted.reserve(m_sides.size());
     for (const Side& side : m_sides)
         wanted.emplace_back(side.address.file.opener({.readsAllFiles = side.address.readsAllFiles}), side.address.name);
     const auto open = [wanted](const Call& call) {

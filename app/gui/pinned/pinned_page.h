@@ -17,10 +17,10 @@ class PinnedPage final : public Page {
 public:
     PinnedPage(const TensorAddress& a, const TensorAddress& b);
 
-    void reload() override;
     QString pythonLine() const override;
 
 protected:
+    void reload() override;
     DetailsPane* makeDetails(QSplitter* splitter) override;
     QString summary() const override;
     void withdrawAllClear() override;

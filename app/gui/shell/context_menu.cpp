@@ -13,7 +13,7 @@ QList<QList<QAction*>> contextCommands(const QWidget* clicked, const Menus& menu
     using Groups = QList<QList<QAction*>>;
     for (const QWidget* widget = clicked; widget != nullptr; widget = widget->parentWidget()) {
         if (isPlot(*widget))
-            return commandsAround(*widget) << Groups{{menus.savePlot, menus.pin, menus.copyName}};
+            return commandsAround(*widget) << Groups{{menus.savePlot}};
         if (isSubjectList(*widget))
             return Groups{{menus.pin, menus.exportSelection}, {menus.copyName, menus.copyPython}}
                    << commandsAround(*widget);

@@ -150,7 +150,7 @@ void MainWindow::connectPageActions()
     onPage(m_menus->pin, [pins](const Page& page) { pins->pin(page.pointedTensors()); });
     onPage(m_menus->filter, &Page::focusFilter);
     onPage(m_menus->exportSelection, &Page::chooseExport);
-    onPage(m_menus->reload, &Page::reload);
+    onPage(m_menus->reload, &Page::requestReload);
     onPage(m_menus->savePlot, &Page::choosePlotTarget);
     onPage(m_menus->back, [](Page& page) { page.step(-1); });
     onPage(m_menus->forward, [](Page& page) { page.step(1); });

@@ -98,7 +98,7 @@ void Menus::setRecent(const QList<StartEntry>& entries)
         action->deleteLater();
     }
     for (const StartEntry& entry : entries) {
-        const QString text = entry.where.isEmpty() ? entry.name : shown(entry.path.toStdString());
+        const QString text = entry.where.startsWith('@') ? entry.name + entry.where : shown(entry.path.toStdString());
         m_recent->addAction(withoutMnemonics(text), this, [this, path = entry.path] { emit recentChosen(path); });
     }
     m_recent->addSeparator();

@@ -4,6 +4,7 @@
 #include "app/gui/shell/main_window.h"
 #include "io/base/file/output_policy.h"
 #include "io/documents/document_file.h"
+#include "views/kit/later.h"
 
 #include <QBuffer>
 #include <QEventLoop>
@@ -13,13 +14,14 @@ namespace tl {
 
 void waitUntilIdle()
 {
+    const auto isBusy = [] { return Job::anyPending() || anyLaterTurnPending(); };
     // At least one turn after the last job, for the layouts and replots that it queued.
     for (bool wasBusy = true; wasBusy;) {
-        wasBusy = Job::anyPending();
+        wasBusy = isBusy();
         QEventLoop loop;
         QTimer::singleShot(std::chrono::milliseconds(10), &loop, &QEventLoop::quit);
         loop.exec();
-        wasBusy = wasBusy || Job::anyPending();
+        wasBusy = wasBusy || isBusy();
     }
 }
 

@@ -33,8 +33,9 @@ QList<StartEntry> recentEntries()
     for (const QString& path : settings::recentPaths()) {
         // Each is absolute, after its host if it has one.
         const QString host = path.section('/', 0, 0);
-        if (snapshotAt(path))
-            entries.append({path, shown(host.toStdString()) + displayName(path)});
+        if (const auto snapshot = snapshotAt(path))
+            entries.append(
+                {path, shown(host.toStdString()) + displayName(path), '@' + shown(snapshot->commit).left(7)});
         else
             entries.append({path, displayName(path), shown(QFileInfo(path).path().toStdString())});
     }
