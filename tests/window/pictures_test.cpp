@@ -50,6 +50,16 @@ private slots:
         QCOMPARE(canvas.rectOf({}).width(), canvas.rectOf({}).height());
     }
 
+    void anImageKeepsItsProportionsUnlessItIsAStrip()
+    {
+        for (const std::uint64_t columns : {10, 200}) {
+            Driver user({saved("tiles", {2, 5, columns}, ramp(10 * columns))});
+            user.showTab("Image");
+            const QRectF cell = user.find<PictureCanvas>("Picture").rectOf({});
+            QCOMPARE(cell.height() > 1.01 * cell.width(), columns == 200);
+        }
+    }
+
     void panelsAreStackedIfThatMakesThemLarger()
     {
         for (const Shape& shape : {Shape{10, 20}, Shape{20, 10}}) {

@@ -12,10 +12,17 @@ namespace {
 /// In pixels. Anything less is a click.
 constexpr double shortestDrag = 4;
 
+/// Tokens by features, say. That is no photograph, and with its proportions kept it would be a thin line.
+bool isStrip(const Arrangement& arrangement)
+{
+    const std::uint64_t rows = arrangement.extent(AxisRole::Rows);
+    const std::uint64_t columns = arrangement.extent(AxisRole::Columns);
+    return arrangement.extent(AxisRole::Channels) == 1 && std::max(rows, columns) / 4 > std::min(rows, columns);
+}
+
 } // namespace
 
-PictureCanvas::PictureCanvas(bool showsImages, QWidget* parent)
-    : QWidget(parent), m_showsImages(showsImages), m_fillsRoom(!showsImages)
+PictureCanvas::PictureCanvas(bool showsImages, QWidget* parent) : QWidget(parent), m_showsImages(showsImages)
 {
     markAsPlot(this, showsImages ? tr("Picture") : tr("Heatmap"));
     setMouseTracking(true);
@@ -70,8 +77,8 @@ void PictureCanvas::setPresentation(Presentation presentation)
 
 void PictureCanvas::setSquareCells(bool isSquare)
 {
-    m_fillsRoom = !isSquare && !m_showsImages;
-    changeView([this] { m_viewport.setContent(m_mosaic.whole(), m_fillsRoom); });
+    m_hasSquareCells = isSquare;
+    changeView([this] { layOut(); });
 }
 
 void PictureCanvas::setTitleNotes(const QStringList& notes)
@@ -99,8 +106,11 @@ void PictureCanvas::layOut()
     const Mosaic mosaic = Mosaic::of(m_arrangement, m_viewport.frame().width() / m_viewport.frame().height());
     if (mosaic.rows != m_mosaic.rows || mosaic.columns != m_mosaic.columns || mosaic.tiles != m_mosaic.tiles)
         m_layers.clear();
-    if (std::exchange(m_mosaic, mosaic) != mosaic)
-        m_viewport.setContent(mosaic.whole(), m_fillsRoom);
+    const bool fillsRoom = m_showsImages ? isStrip(m_arrangement) : !m_hasSquareCells;
+    if (mosaic != m_mosaic || fillsRoom != m_fillsRoom)
+        m_viewport.setContent(mosaic.whole(), fillsRoom);
+    m_mosaic = mosaic;
+    m_fillsRoom = fillsRoom;
     update();
 }
 

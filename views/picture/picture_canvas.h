@@ -19,7 +19,7 @@ public:
     /// Keeps the zoom if the mosaic stays the same.
     void setArrangement(const Arrangement& arrangement, const QStringList& titles);
     void setPresentation(Presentation presentation);
-    /// Otherwise a heatmap fills its room. Images always keep their proportions.
+    /// Otherwise a heatmap fills its room.
     void setSquareCells(bool isSquare);
     /// What follows the title of each layer.
     void setTitleNotes(const QStringList& notes);
@@ -95,7 +95,8 @@ private:
     Mosaic m_mosaic;
     QStringList m_titles;
     QStringList m_titleNotes;
-    bool m_fillsRoom;
+    bool m_hasSquareCells = false;
+    bool m_fillsRoom = false;
     Presentation m_presentation = Presentation::SideBySide;
     std::vector<Layer> m_layers;
     QList<QRect> m_frames;
