@@ -51,6 +51,7 @@ QString styleSheetOf(const Theme& colors)
                                                                       {"@warningTint", colors.tint(colors.warning)},
                                                                       {"@badTint", colors.tint(colors.bad)},
                                                                       {"@hover", colors.tint(colors.muted)},
+                                                                      {"@faint", colors.tint(colors.muted, 0.45F)},
                                                                       {"@selection", selectionColor()},
                                                                       {"@window", colors.window},
                                                                       {"@surface", colors.surface},
