@@ -69,8 +69,7 @@ class RobustnessTest : public QObject {
         case 0:
             return with(user.window.findChildren<QAction*>(), [](QAction* action) {
                 const auto* owner = qobject_cast<QWidget*>(action->parent());
-                if (owner != nullptr && (owner->isVisible() || owner->inherits("QMenu")) && action->text() != "&Quit" &&
-                    !action->text().contains("theme"))
+                if (owner != nullptr && (owner->isVisible() || owner->inherits("QMenu")))
                     action->trigger();
             });
         case 1:
@@ -130,6 +129,11 @@ private slots:
             {a, b}, {a}};
         std::mt19937 random(qEnvironmentVariableIntValue("TL_WALK_SEED"));
         Driver user;
+        // Disabled, and not merely passed over, since the search box leads to them too.
+        for (QAction* action : user.window.findChildren<QAction*>()) {
+            if (action->text() == "&Quit" || action->text().contains("theme"))
+                action->setEnabled(false);
+        }
         for (const QStringList& paths : openings) {
             user.window.openPaths(paths);
             for (int step = 0; step < 70; ++step) {
@@ -137,6 +141,7 @@ private slots:
                 QTest::qWait(static_cast<int>(random() % 3));
                 closePopups(user.window);
             }
+            QVERIFY(user.window.isVisible());
             user.window.grab();
             while (user.window.currentPage() != nullptr)
                 user.trigger("Close tab");
