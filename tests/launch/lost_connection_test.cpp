@@ -90,9 +90,8 @@ private slots:
 
     void theHostIsWatchedWhileAFetchWaitsToBeAgreedTo()
     {
-        const std::map<std::string, std::uint64_t> sizes{{"w", 65 << 20}};
-        m_folder.writeHollow("home/large", sizes);
-        Driver user({"box:large", m_folder.writeHollow("port", sizes)});
+        saveLarge("home/large");
+        Driver user({"box:large", saveLarge("port")});
         const auto loseAndReconnect = [&] {
             killEngineOf("box");
             QTRY_VERIFY_WITH_TIMEOUT(user.labels().contains("was lost"), 30'000);

@@ -50,6 +50,13 @@ struct ScriptHosts {
         return m_folder.save(file, {makeTensor("in", {20, 20}, m_values), makeTensor("out", {20, 20}, scaled)}, true);
     }
 
+    /// Large enough that the window asks before it fetches.
+    /// The values are wide so that there are few of them, since plotting is slow under a sanitizer.
+    std::string saveLarge(const std::string& file) const
+    {
+        return m_folder.writeHollow(file, {{"w", 65 << 20}}, DType::I64);
+    }
+
     static QString device(Driver& user) { return user.find<QLabel>("Device").text(); }
 };
 

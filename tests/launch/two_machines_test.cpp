@@ -49,9 +49,8 @@ private slots:
 
     void aNewPortIsComparedWithoutFetchingTheReferenceAgain()
     {
-        const std::map<std::string, std::uint64_t> sizes{{"w", 65 << 20}};
-        m_folder.writeHollow("home/large", sizes);
-        Driver user({"box:large", m_folder.writeHollow("port", sizes)});
+        saveLarge("home/large");
+        Driver user({"box:large", saveLarge("port")});
         const auto verdict = [&] { return user.find<Notice>("Verdict").text(); };
         user.click("Fetch and compare");
         VERIFY_CONTAINS(verdict(), "Identical");
@@ -66,9 +65,8 @@ private slots:
 
     void aVerdictIsWithdrawnWhileAChangedFileWaitsToBeFetched()
     {
-        const std::map<std::string, std::uint64_t> sizes{{"w", 65 << 20}};
-        const std::string reference = m_folder.writeHollow("home/large", sizes);
-        Driver user({"box:large", m_folder.writeHollow("port", sizes)});
+        const std::string reference = saveLarge("home/large");
+        Driver user({"box:large", saveLarge("port")});
         user.click("Fetch and compare");
         std::ofstream(reference, std::ios::in | std::ios::ate).seekp(-1, std::ios::end) << 'x';
         QTRY_VERIFY_WITH_TIMEOUT(user.labels().contains("Fetch 65.0 MiB to compare?"), 30'000);

@@ -59,12 +59,14 @@ std::string TempFolder::save(const std::string& name, const std::vector<Tensor>&
     return write(name, safetensorsBytes(header.dump(), data));
 }
 
-std::string TempFolder::writeHollow(const std::string& name, const std::map<std::string, std::uint64_t>& sizes) const
+std::string TempFolder::writeHollow(const std::string& name, const std::map<std::string, std::uint64_t>& sizes,
+                                    DType dtype) const
 {
     nlohmann::json header;
     std::uint64_t end = 0;
     for (const auto& [tensor, size] : sizes) {
-        header[tensor] = {{"dtype", "U8"}, {"shape", {size}}, {"data_offsets", {end, end + size}}};
+        header[tensor] = {
+            {"dtype", info(dtype).name}, {"shape", {size / elementBytes(dtype)}}, {"data_offsets", {end, end + size}}};
         end += size;
     }
     std::string file = write(name, safetensorsBytes(header.dump()));

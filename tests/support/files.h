@@ -20,8 +20,9 @@ public:
     std::string write(const std::string& name, const std::string& bytes) const;
     /// As safetensors.
     std::string save(const std::string& name, const std::vector<Tensor>& tensors, bool recordOrder = false) const;
-    /// A safetensors file of U8 zeros, with these names and sizes, that takes no room on the disk.
-    std::string writeHollow(const std::string& name, const std::map<std::string, std::uint64_t>& sizes) const;
+    /// A safetensors file of zeros, with these names and sizes in bytes, that takes no room on the disk.
+    std::string writeHollow(const std::string& name, const std::map<std::string, std::uint64_t>& sizes,
+                            DType dtype = DType::U8) const;
     Names entries() const;
 
 private:
