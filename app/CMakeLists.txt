@@ -10,6 +10,9 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_library(tl_cli OBJECT ${cli_sources})
 target_link_libraries(tl_cli PUBLIC tl_engine PRIVATE CLI11::CLI11)
 tl_strict(tl_cli)
+# Wiring gains nothing from more optimisation, which takes much longer to compile.
+set(light_optimisation $<$<CONFIG:Release>:-O1>)
+target_compile_options(tl_cli PRIVATE ${light_optimisation})
 add_executable(tensorloupe-cli)
 target_link_libraries(tensorloupe-cli PRIVATE tl_cli tl_gpu)
 
@@ -43,6 +46,7 @@ if(TL_GUI)
     set_target_properties(tl_gui PROPERTIES AUTOMOC ON)
     target_link_libraries(tl_gui PUBLIC tl_views tl_engine)
     tl_strict(tl_gui)
+    target_compile_options(tl_gui PRIVATE ${light_optimisation})
 
     add_executable(tensorloupe gui/main.cpp $<TARGET_OBJECTS:tl_resources>)
     target_link_libraries(tensorloupe PRIVATE tl_gui)

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -22,6 +23,7 @@ SHOTS = {
     "overview": f"{GPT2} --select h --theme light",
     "divergence": "reference.safetensors port.safetensors --theme dark",
     "errors": "reference.safetensors port.safetensors --view errors --theme light",
+    "fused": "reference.safetensors fused.npz --rules values.json --theme light",
     "fine-tune": f"{DISTILBERT} {SST2} --theme light",
 }
 
@@ -38,6 +40,8 @@ def main() -> None:
             Path(work, "hub", folder.name).symlink_to(folder)
         for sample in (ROOT / "resources/samples").glob("*.safetensors"):
             Path(work, sample.name).symlink_to(sample)
+        subprocess.run([sys.executable, ROOT / "resources/samples/fused_port.py", f"{work}/fused.npz", "--bug"], check=True)
+        Path(work, "values.json").write_text('{"tensorloupe_rules": 1, "match_values": true}')
         folders = {f"XDG_{kind}": work for kind in ("CONFIG_HOME", "CACHE_HOME", "RUNTIME_DIR")}
         folders["HF_HUB_CACHE"] = f"{work}/hub"
         for name, arguments in SHOTS.items():

@@ -28,7 +28,10 @@ struct DiffArguments {
     CompareOptions options;
     std::vector<std::string> renames;
     std::vector<std::string> limits;
+    std::vector<std::string> layouts;
+    std::vector<std::string> accepted;
     std::string rules;
+    std::string savedRules;
     std::string report;
     std::string csv;
     std::string reproduction;
@@ -36,7 +39,6 @@ struct DiffArguments {
     bool force = false;
     bool listsAll = false;
     bool explainsAll = false;
-    bool allowMissing = false;
 };
 
 struct ExportArguments {

@@ -5,10 +5,15 @@
 #include "io/documents/document_file.h"
 #include "io/documents/rule_file.h"
 #include "io/export/writer.h"
+#include "model/compare/coverage.h"
+#include "model/compare/found_rules.h"
+#include "model/compare/layout_rules.h"
 #include "model/compare/pairing.h"
 #include "model/compare/verdict_text.h"
 #include "model/core/display.h"
+#include "model/core/text.h"
 #include "model/export/comparison_exports.h"
+#include "model/layout/step_text.h"
 #include <algorithm>
 #include <filesystem>
 #include <numeric>
@@ -26,6 +31,14 @@ void writeNames(JsonWriter& json, std::string_view key, const TensorList& tensor
     json.endArray();
 }
 
+/// What `--accept` takes to go on past the pair's cause, if that could be a convention.
+std::optional<std::string> acceptanceText(const TensorPair& pair)
+{
+    if (!pair.cause || pair.cause->convention.empty())
+        return std::nullopt;
+    return acceptanceOf(pair, *pair.cause).text();
+}
+
 void writePair(JsonWriter& json, const TensorPair& pair)
 {
     const auto metric = [&]<class T>(T PairMetrics::* field) {
@@ -37,12 +50,16 @@ void writePair(JsonWriter& json, const TensorPair& pair)
     json.field("max_abs_index", metric(&PairMetrics::maxAbsIndex));
     json.field("non_finite_differences", metric(&PairMetrics::nonFiniteDifferences));
     json.field("fill_values", pair.metrics ? std::optional(pair.metrics->fills.count) : std::nullopt);
+    json.key("layout").beginObject().field("a", stepsText(pair.layout.a)).field("b", stepsText(pair.layout.b));
+    json.field("accepted", stepsText(pair.layout.accepted)).endObject();
+    json.field("partial", pair.isPartial).field("guessed", pair.isGuess);
     json.field("notes", pair.notes).key("cause");
     if (pair.cause)
         json.beginObject()
             .field("kind", nameOf(pair.cause->kind))
             .field("detail", pair.cause->detail)
             .field("rel_l2_after", pair.cause->relL2After)
+            .field("accept", acceptanceText(pair))
             .endObject();
     else
         json.value(nullptr);
@@ -52,7 +69,7 @@ void writePair(JsonWriter& json, const TensorPair& pair)
 void printDiffJson(const Comparison& comparison)
 {
     const auto nameAt = [&](std::optional<std::size_t> position) {
-        return position ? std::optional(comparison.pairs[*position].name()) : std::nullopt;
+        return position ? std::optional(comparison.pairs[*position].nameA()) : std::nullopt;
     };
     JsonWriter json(JsonWriter::Escaping::AsciiOnly);
     json.beginObject().field("verdict", nameOf(comparison.verdict.value_or(Verdict::Different)));
@@ -76,7 +93,7 @@ void printDiffJson(const Comparison& comparison)
 
 std::vector<std::string> pairCells(const TensorPair& pair)
 {
-    std::vector<std::string> cells{pair.nameA(), std::string(nameOf(pair.status))};
+    std::vector<std::string> cells{pair.name(), std::string(nameOf(pair.status))};
     for (const MetricColumn& column : metricColumns)
         cells.push_back(pair.metrics ? displayNumber(*pair.metrics.*column.field, column.digits) : "-");
     std::string note = pair.remarks();
@@ -109,6 +126,11 @@ void printDiffText(const Comparison& comparison, bool listsAll)
     printLine(text.headline);
     printLine(text.cause);
     printLine(text.figures);
+    if (const auto rule =
+            comparison.firstDivergence ? acceptanceText(comparison.pairs[*comparison.firstDivergence]) : std::nullopt)
+        printLine("If that is only a convention, go on with --accept " + shellWord(*rule));
+    if (pairsLittle(comparison))
+        printLine("Many tensors have no partner. --match-values pairs them by their values.");
     printLine("");
     Table table({{"NAME"},
                  {"STATUS"},
@@ -149,7 +171,8 @@ try {
 void checkOutputs(const Context& context, const Comparison& comparison, DiffArguments& arguments)
 {
     std::set<std::filesystem::path> taken;
-    for (std::string* path : {&arguments.report, &arguments.csv, &arguments.reproduction, &arguments.differences}) {
+    for (std::string* path :
+         {&arguments.report, &arguments.csv, &arguments.savedRules, &arguments.reproduction, &arguments.differences}) {
         tryOutput(context, *path, [&] {
             std::error_code ignored;
             const std::filesystem::path file = std::filesystem::absolute(io::followLinks(*path), ignored);
@@ -167,6 +190,8 @@ void writeReports(const Context& context, const Comparison& comparison, DiffArgu
               [&] { io::saveBeside(comparison, arguments.report, io::comparisonHtml(comparison)); });
     tryOutput(context, arguments.csv,
               [&] { io::saveBeside(comparison, arguments.csv, io::comparisonCsv(comparison)); });
+    tryOutput(context, arguments.savedRules,
+              [&] { io::saveBeside(comparison, arguments.savedRules, io::ruleFileText(optionsAsFound(comparison))); });
 }
 
 void writeExports(const Context& context, const Comparison& comparison, DiffArguments& arguments)
@@ -198,7 +223,7 @@ void warnOfIdleFlags(const DiffArguments& arguments, Comparison& comparison)
 {
     if (arguments.force && arguments.reproduction.empty() && arguments.differences.empty())
         comparison.warnings.emplace_back("--force has no effect without --export-reproduction or --export-differences");
-    if (comparison.options.minPaired && !arguments.allowMissing)
+    if (comparison.options.minPaired && !comparison.options.allowsMissing)
         comparison.warnings.emplace_back(
             "--min-paired has no effect on the exit status without --allow-missing, since any unpaired tensor fails");
 }
@@ -227,6 +252,8 @@ CompareOptions optionsOf(const Context& context, const DiffArguments& arguments)
     flags.selection = context.selection;
     std::ranges::transform(arguments.renames, std::back_inserter(flags.renames), RenameRule::parse);
     std::ranges::transform(arguments.limits, std::back_inserter(flags.limits), ErrorLimit::parse);
+    std::ranges::transform(arguments.layouts, std::back_inserter(flags.layouts), LayoutRule::parse);
+    std::ranges::transform(arguments.accepted, std::back_inserter(flags.accepted), Acceptance::parse);
     CompareOptions options = arguments.rules.empty() ? CompareOptions() : io::readRuleFile(arguments.rules);
     options.overrideWith(flags);
     return options;
@@ -246,7 +273,8 @@ ExitCode runDiff(const Context& context, const DiffArguments& arguments)
     // Someone who has picked out a few pairs wants to know about each.
     constexpr std::size_t fewPairs = 4;
     for (TensorPair& pair : comparison.pairs) {
-        if ((arguments.explainsAll || comparison.pairs.size() <= fewPairs) && pair.status != PairStatus::Diverges)
+        if ((arguments.explainsAll || comparison.pairs.size() <= fewPairs) && pair.status != PairStatus::Diverges &&
+            !pair.cause)
             addCause(comparison, pair, context.device, {});
     }
     reportTrouble(context, comparison);
@@ -255,7 +283,7 @@ ExitCode runDiff(const Context& context, const DiffArguments& arguments)
     writeExports(context, comparison, outputs);
 
     const bool hasUnpaired = !comparison.onlyA.empty() || !comparison.onlyB.empty();
-    if (comparison.verdict == Verdict::Different || (hasUnpaired && !arguments.allowMissing))
+    if (comparison.verdict == Verdict::Different || (hasUnpaired && !comparison.options.allowsMissing))
         return Found;
     return comparison.verdict == Verdict::Drift ? Inconclusive : Success;
 }

@@ -18,7 +18,7 @@ void printExportJson(const io::Writer& writer, const std::vector<std::string>& w
         json.beginObject().field("path", validUtf8(file.path)).field("bytes", file.bytes).endObject();
     writeUnread(json.endArray(), writer.plan().unread);
     json.field("warnings", warnings).key("tensors").beginArray();
-    for (const auto& [tensor, original, tiedTo, isChanged] : writer.plan().tensors) {
+    for (const auto& [tensor, original, tiedTo, isChanged, castTo] : writer.plan().tensors) {
         json.beginObject()
             .field("name", tensor.name)
             .field("from", original.name)
@@ -32,7 +32,7 @@ void printExportText(const io::Writer& writer, const std::string& output, bool i
 {
     if (isDryRun) {
         Table table({{"NAME"}, {"DTYPE"}, {"SHAPE"}, {"SIZE", Table::Right}, {"FROM"}});
-        for (const auto& [tensor, original, tiedTo, isChanged] : writer.plan().tensors)
+        for (const auto& [tensor, original, tiedTo, isChanged, castTo] : writer.plan().tensors)
             table.addRow({tensor.name, std::string(info(tensor.dtype).name), displayList(tensor.shape),
                           displayBytes(tensor.byteCount()), original.name == tensor.name ? "" : original.name});
         table.print();
@@ -51,14 +51,18 @@ ExitCode runExport(const Context& context, const std::string& path, const Export
     const CheckpointPtr checkpoint = openAndReport(context, path, picks ? DamageIs::Warning : DamageIs::Error);
     ExportRequest request = arguments.request;
     request.selection = context.selection;
+    request.readsAllFiles = context.readsAllFiles;
     reportUnread(context, *checkpoint);
     // These come first, as they are the likely reason if nothing is left to export.
-    std::vector<std::string> warnings = context.selection.warningsOfIdlePatterns({checkpoint.get()});
+    // A conversion's patterns may name tensors of the other model, so its pairing looks at them instead.
+    std::vector<std::string> warnings;
+    if (!request.converts())
+        warnings = context.selection.warningsOfIdlePatterns({checkpoint.get()});
     for (const std::string& warning : warnings)
         context.messages.warn(warning);
     const std::size_t warningsSaid = warnings.size();
     const std::unique_ptr<io::Writer> writer =
-        io::prepareExport(*checkpoint, context.selection.apply(*checkpoint), request);
+        io::prepareExport(checkpoint, context.selection.apply(*checkpoint), request);
 
     if (arguments.dryRun) {
         std::ranges::copy(writer->plan().warnings, std::back_inserter(warnings));

@@ -127,6 +127,14 @@ void addPath(CLI::App& command, const std::string& name, std::string& path,
     command.add_option(name, path, help)->required()->option_text(" ");
 }
 
+void addLayoutOptions(CLI::App& command, std::vector<std::string>& layouts, std::vector<std::string>& accepted,
+                      bool& matchValues)
+{
+    addList(command, "--layout", layouts, "RULE", "Pair through steps, as in 'h.{n}.q = blk.{n}.qkv | slice(0, 0:64)'");
+    command.add_flag("--match-values", matchValues, "Pair what is left by its values, splitting fused tensors");
+    addList(command, "--accept", accepted, "NAME=STEPS", "Undo a convention in B, as in 'h.{*}.q = scale(8)'");
+}
+
 void defineDiff(CLI::App& app, Arguments& given)
 {
     CLI::App& diff = addCommand(app, given, "diff", "Say where two files first part ways, and why",
@@ -142,7 +150,7 @@ void defineDiff(CLI::App& app, Arguments& given)
     addNumber(diff, "--atol", options.atol, "For allclose: |B - A| <= atol + rtol |A| (default: 1e-8)");
     addNumber(diff, "--rtol", options.rtol, "For allclose (default: 1e-5)");
     addList(diff, "--rename", given.diff.renames, "REGEX=TEXT", "Pair names that agree once either is rewritten");
-    diff.add_flag("--match-values", options.matchValues, "Pair what is left by shape and nearest values");
+    addLayoutOptions(diff, given.diff.layouts, given.diff.accepted, options.matchValues);
     diff.add_option("--root-a", options.rootA, "Compare only this group of A")->option_text("GROUP");
     diff.add_option("--root-b", options.rootB, "Compare only this group of B")->option_text("GROUP");
     addList(diff, "--limit", given.diff.limits, "GLOB=X", "Judge these names by this relative error alone");
@@ -150,9 +158,12 @@ void defineDiff(CLI::App& app, Arguments& given)
         ->option_text("NAME");
     addNumber(diff, "--min-paired", options.minPaired, "Fail if a smaller share of A's tensors is paired", 1);
     diff.add_flag("--same-shapes", options.sameShapes, "Fail for shapes that differ, even by the order of axes");
+    diff.add_flag("--allow-missing", options.allowsMissing,
+                  "Do not fail for tensors, or parts, that only one side has");
     addPathOption(diff, "--rules", given.diff.rules, "FILE.json",
                   "Take all of the above from a file, which flags then add to");
-    diff.add_flag("--allow-missing", given.diff.allowMissing, "Do not fail for tensors that only one side has");
+    addPathOption(diff, "--save-rules", given.diff.savedRules, "FILE.json",
+                  "Write the pairing that was found, for --rules of diff and export");
     diff.add_flag("--all", given.diff.listsAll, "List every pair, not just those that matter most");
     diff.add_flag("--causes", given.diff.explainsAll, "Look for a cause of every difference, not just the first");
     addPathOption(diff, "--report", given.diff.report, "FILE.html", "Write a self-contained page");
@@ -175,9 +186,16 @@ void defineExport(CLI::App& app, Arguments& given)
                   ".safetensors, .pt, .npy, .npz, .csv, .png, or a folder for shards (required)")
         ->required();
     addList(command, "--slice", request.slices, "[GLOB=]SLICE", "Take a part of these tensors, as NumPy writes that");
-    command.add_option("--root", request.root, "Only this group, without its name")->option_text("GROUP");
+    command.add_option("--root,--root-a", request.root, "Only this group, without its name")->option_text("GROUP");
     command.add_flag("--strip-wrappers", request.stripWrappers, "Drop module., _orig_mod., state_dict. and their kin");
-    addList(command, "--rename", request.renames, "REGEX=TEXT", "Rewrite names");
+    addList(command, "--rename", request.renames, "REGEX=TEXT", "Rewrite names, or with --like pair them");
+    addPathOption(command, "--like", request.like, "B",
+                  "Write the values under the names, shapes and dtypes of this checkpoint");
+    addPathOption(command, "--rules", request.rules, "FILE.json", "Pair as this file says, with --like or without it");
+    command.add_option("--root-b", request.rootOfLike, "Be like only this group of B")->option_text("GROUP");
+    addLayoutOptions(command, request.layouts, request.accepted, request.matchValues);
+    command.add_flag("--allow-missing", request.allowsMissing,
+                     "Leave out what cannot be supplied, and fill a missing part with zeros");
     command.add_option("--dtype", request.dtype, "Cast floats to f64, f32, bf16, f16, f8_e4m3, f8_e5m2...")
         ->option_text("D");
     addList(command, "--keep-dtype", request.keptDtypes, "GLOB", "Do not cast tensors whose original name matches");
@@ -246,7 +264,8 @@ void defineCommands(CLI::App& app, Arguments& given)
 bool namesAFolder(const Arguments& arguments)
 {
     return std::ranges::any_of(
-        std::array{arguments.path, arguments.diff.a, arguments.diff.b}, [](const std::string& path) {
+        std::array{arguments.path, arguments.diff.a, arguments.diff.b, arguments.exporting.request.like},
+        [](const std::string& path) {
             std::error_code ignored;
             return path.ends_with(".json") || std::filesystem::is_directory(io::pathToOpen(path), ignored);
         });

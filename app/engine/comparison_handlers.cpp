@@ -1,6 +1,8 @@
 #include "app/engine/handlers.h"
 #include "app/engine/subject_values.h"
+#include "model/compare/found_rules.h"
 #include "model/compare/pairing.h"
+#include "model/compare/value_matching.h"
 #include "model/core/limits.h"
 #include "model/stats/inspector.h"
 
@@ -19,9 +21,12 @@ ComparisonPtr handle(const requests::Pair& request, const Work& work)
     return std::make_shared<const Comparison>(pairTensors(request.a, request.b, request.options, work.stop));
 }
 
-ValueMatching handle(const requests::SuggestPairs& request, const Work& work)
+SuggestedRules handle(const requests::SuggestPairs& request, const Work& work)
 {
-    return matchByValues(request.paired->onlyA, request.paired->onlyB, work.stop);
+    Comparison matched = *request.paired;
+    matched.errors.clear();
+    pairByValues(matched, work.stop);
+    return {layoutRulesOf(matched, std::span(matched.pairs).subspan(request.paired->pairs.size())), matched.errors};
 }
 
 ComparisonPtr handle(const requests::Measure& request, const Work& work)

@@ -2,6 +2,7 @@
 #include "app/engine/subject_values.h"
 #include "io/export/writer.h"
 #include "model/export/comparison_exports.h"
+#include "model/export/conversion_plan.h"
 #include "model/export/value_warnings.h"
 
 namespace tl {
@@ -36,20 +37,30 @@ PreparedExportPtr describeExport(std::unique_ptr<io::Writer> writer)
     return prepared;
 }
 
-} // namespace
-
-PreparedExportPtr handle(const requests::PlanExport& request, const Work& /*work*/)
+ExportPlan planOf(const requests::PlanComparisonExport& request, const Work& work)
 {
-    return describeExport(io::prepareExport(*request.file, tensorsAt(*request.file, request.tensors), request.request));
+    using Content = requests::PlanComparisonExport::Content;
+    const Comparison& judged = *request.judged;
+    if (request.content == Content::Conversion)
+        return planConversion(conversionByPairs(judged, work.stop), {}, judged.options.allowsMissing);
+    if (request.content == Content::Differences)
+        return planDifferences(judged);
+    requireValidRequest(request.position < judged.pairs.size(), "pair");
+    return planReproduction(judged, request.position);
 }
 
-PreparedExportPtr handle(const requests::PlanComparisonExport& request, const Work& /*work*/)
+} // namespace
+
+PreparedExportPtr handle(const requests::PlanExport& request, const Work& work)
 {
-    const auto& [judged, position, path, replaces] = request;
-    requireValidRequest(!position || *position < judged->pairs.size(), "pair");
-    ExportPlan plan = position ? planReproduction(*judged, *position) : planDifferences(*judged);
-    const auto overwrite = replaces ? io::Overwrite::Replace : io::Overwrite::Refuse;
-    return describeExport(io::prepareExport(std::move(plan), {path, overwrite}));
+    return describeExport(
+        io::prepareExport(request.file, tensorsAt(*request.file, request.tensors), request.request, work.stop));
+}
+
+PreparedExportPtr handle(const requests::PlanComparisonExport& request, const Work& work)
+{
+    const auto overwrite = request.replaces ? io::Overwrite::Replace : io::Overwrite::Refuse;
+    return describeExport(io::prepareExport(planOf(request, work), {request.path, overwrite}));
 }
 
 std::vector<std::string> handle(const requests::CheckExport& request, const Work& work)

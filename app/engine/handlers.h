@@ -35,7 +35,7 @@ std::string handle(const requests::ReadBytes& request, const Work& work);
 
 // comparison_handlers.cpp
 ComparisonPtr handle(const requests::Pair& request, const Work& work);
-ValueMatching handle(const requests::SuggestPairs& request, const Work& work);
+SuggestedRules handle(const requests::SuggestPairs& request, const Work& work);
 ComparisonPtr handle(const requests::Measure& request, const Work& work);
 CausePtr handle(const requests::Explain& request, const Work& work);
 PairErrors handle(const requests::ProfileErrors& request, const Work& work);

@@ -1,6 +1,5 @@
 #include "app/engine/subject_values.h"
 
-#include "model/compare/alignment.h"
 #include "model/compare/fills.h"
 #include "model/tensor/rearrange.h"
 
@@ -62,9 +61,8 @@ AlignedPair sidesOf(const PairView& view)
     if (view.undone)
         return view.undone->undone;
     const TensorPair& paired = pairAt(*view.comparison, view.position);
-    const auto permutations = permutationsBetween(paired.a->shape, paired.b->shape);
-    requireValidRequest(std::ranges::count(permutations, view.permutation) != 0, "permutation");
-    const TensorPair pair{.a = paired.a, .b = paired.b, .permutation = view.permutation};
+    requireValidRequest(view.layout.commonShape(paired.a->shape, paired.b->shape).has_value(), "layout");
+    const TensorPair pair{.a = paired.a, .b = paired.b, .layout = view.layout};
     requireValidRequest(view.fills.count == 0 || (!isComplex(pair.a->dtype) && !isComplex(pair.b->dtype)), "fill");
     return withoutFills(alignedSides(*view.comparison, pair), view.fills);
 }

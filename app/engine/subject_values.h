@@ -5,7 +5,7 @@
 namespace tl {
 
 // Turns the names in a request into tensors that can be read. A request may come from another program, so each of these
-// throws if a position, a permutation or an arrangement does not fit.
+// throws if a position, a layout or an arrangement does not fit.
 
 void requireValidRequest(bool holds, const char* what);
 

@@ -10,7 +10,8 @@ namespace {
 using RuleJson = nlohmann::ordered_json;
 
 constexpr const char* versionKey = "tensorloupe_rules";
-constexpr int ruleFileVersion = 1;
+/// Version 2 adds layouts. A file that has no use for them is written as version 1, which earlier releases read too.
+constexpr int ruleFileVersion = 2;
 
 template <class Enum>
 Enum choiceIn(const RuleJson& value, std::optional<Enum> (*named)(std::string_view))
@@ -35,6 +36,13 @@ RuleJson listIn(RuleJson value)
     return value;
 }
 
+template <class Item>
+void readTexts(const RuleJson& value, std::vector<Item>& items)
+{
+    for (const RuleJson& text : listIn(value))
+        items.push_back(Item::parse(text.get<std::string>()));
+}
+
 void readField(const std::string& key, const RuleJson& value, CompareOptions& options)
 {
     if (key == "rule") {
@@ -56,6 +64,14 @@ void readField(const std::string& key, const RuleJson& value, CompareOptions& op
         value.get_to(key == "include" ? options.selection.include : options.selection.exclude);
     } else if (key == "match_values") {
         value.get_to(options.matchValues);
+    } else if (key == "allow_missing") {
+        value.get_to(options.allowsMissing);
+    } else if (key == "layouts") {
+        readTexts(value, options.layouts);
+    } else if (key == "accept") {
+        readTexts(value, options.accepted);
+    } else if (key == "only_a" || key == "only_b") {
+        readTexts(value, key == "only_a" ? options.onlyInA : options.onlyInB);
     } else if (key == "rename") {
         for (const RuleJson& rule : listIn(value))
             options.renames.emplace_back(rule.at("from"), rule.at("to"));
@@ -121,7 +137,7 @@ try {
 
 std::string ruleFileText(const CompareOptions& options)
 {
-    RuleJson rules{{versionKey, ruleFileVersion}};
+    RuleJson rules{{versionKey, 1}};
     const auto addIf = [&](const char* key, bool isGiven, const RuleJson& value) {
         if (isGiven)
             rules[key] = value;
@@ -144,6 +160,18 @@ std::string ruleFileText(const CompareOptions& options)
         rules["pairs"].push_back({{"a", a}, {"b", b}});
     for (const ErrorLimit& limit : options.limits)
         rules["limits"].push_back({{"pattern", limit.pattern}, {"rel_l2", limit.relL2}});
+    const std::size_t fieldsOfVersion1 = rules.size();
+    const auto addTexts = [&](const char* key, const auto& items) {
+        for (const auto& item : items)
+            rules[key].push_back(item.text());
+    };
+    addIf("allow_missing", options.allowsMissing, true);
+    addTexts("layouts", options.layouts);
+    addTexts("accept", options.accepted);
+    addTexts("only_a", options.onlyInA);
+    addTexts("only_b", options.onlyInB);
+    if (rules.size() != fieldsOfVersion1)
+        rules[versionKey] = ruleFileVersion;
     return rules.dump(2, ' ', false, RuleJson::error_handler_t::replace) + '\n';
 }
 

@@ -60,13 +60,21 @@ bool isCompanionFolder(const std::string& name)
     return liesInModuleFolder(name + "/") || name == "additional_chat_templates";
 }
 
+/// The model whose other files describe the tensors as they are written.
+const std::string& modelPathOf(const ExportPlan& plan)
+{
+    return plan.templatePath.empty() ? plan.sourcePath : plan.templatePath;
+}
+
 /// The folder of the file that the tensors come from, if they come from one folder.
 fs::path homeOfTensors(const ExportPlan& plan)
 {
     std::error_code ignored;
-    const fs::path source(plan.sourcePath);
+    const fs::path source(modelPathOf(plan));
     if (!fs::is_directory(source, ignored))
         return fs::absolute(source, ignored).parent_path();
+    if (!plan.templatePath.empty())
+        return source;
     std::set<fs::path> folders;
     std::string_view lastFile;
     for (const ExportedTensor& exported : plan.tensors) {
@@ -118,6 +126,9 @@ public:
             addConfig(home / configName);
         else if (isFile(m_output / configName))
             addConfig(m_output / configName);
+        if (m_plan.isConverted && m_plan.templatePath.empty() && m_target.configPath.empty() &&
+            isFile(home / configName))
+            m_found.warnings.emplace_back("the source's config.json goes along, and may not describe the new layout");
 
         if (m_plan.sourceFormat.find("+tar") != std::string::npos ||
             m_plan.sourceFormat.find("+zip") != std::string::npos)
@@ -126,9 +137,9 @@ public:
         std::error_code ignored;
         if (home.empty() || fs::equivalent(home, m_output, ignored))
             return std::move(m_found);
-        const bool wasGivenAsFolder = fs::is_directory(m_plan.sourcePath, ignored);
+        const bool wasGivenAsFolder = fs::is_directory(modelPathOf(m_plan), ignored);
         addFilesOf(home, wasGivenAsFolder);
-        if (wasGivenAsFolder && !fs::equivalent(home, m_plan.sourcePath, ignored))
+        if (wasGivenAsFolder && !fs::equivalent(home, modelPathOf(m_plan), ignored))
             m_found.warnings.push_back("only the files of " + home.string() +
                                        " go along, as all the tensors lie there");
         warnOfStaleFiles(home);

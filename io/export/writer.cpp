@@ -2,6 +2,7 @@
 
 #include "io/base/file_names.h"
 #include "io/export/formats.h"
+#include "io/export/requested_conversion.h"
 #include "model/core/display.h"
 #include "model/runtime/scheduler.h"
 #include "model/tensor/computed_source.h"
@@ -153,18 +154,23 @@ std::unique_ptr<Writer> prepareExport(ExportPlan plan, ExportTarget target)
     }
 }
 
-std::unique_ptr<Writer> prepareExport(const Checkpoint& source, const TensorList& tensors, const ExportRequest& request)
+std::unique_ptr<Writer> prepareExport(const CheckpointPtr& source, const TensorList& tensors,
+                                      const ExportRequest& request, const std::stop_token& stop)
 {
     ExportTarget target{withHomeExpanded(request.output), request.force ? Overwrite::Replace : Overwrite::Refuse,
                         request.maxShardSize.empty() ? std::nullopt
                                                      : std::optional(parseByteSize(request.maxShardSize)),
                         request.config};
+    if (request.converts())
+        return prepareExport(planRequestedConversion(source, request, stop), std::move(target));
+    if (request.matchValues || request.allowsMissing || !request.rootOfLike.empty() || !request.accepted.empty())
+        throw Error("the options for pairing need a checkpoint to be like, or rules");
     // A model's folder takes these along in their own files.
     const auto isOfModule = [](const Tensor* tensor) { return tensor->isExtra && liesInModuleFolder(tensor->name); };
     TensorList planned = tensors;
     if (writerFor(target) == shardWriter && request.root.empty() && !std::ranges::all_of(planned, isOfModule))
         std::erase_if(planned, isOfModule);
-    return prepareExport(planExport(source, std::move(planned), request.options()), std::move(target));
+    return prepareExport(planExport(*source, std::move(planned), request.options()), std::move(target));
 }
 
 } // namespace tl::io

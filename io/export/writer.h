@@ -69,8 +69,9 @@ private:
 /// Throws if the plan cannot be written there. Touches nothing.
 std::unique_ptr<Writer> prepareExport(ExportPlan plan, ExportTarget target);
 
-/// Plans the export of some tensors as a request spells it, and prepares that.
-std::unique_ptr<Writer> prepareExport(const Checkpoint& source, const TensorList& tensors,
-                                      const ExportRequest& request);
+/// Plans the export of some tensors as a request spells it, and prepares that. A conversion goes by the
+/// request's selection instead of the list.
+std::unique_ptr<Writer> prepareExport(const CheckpointPtr& source, const TensorList& tensors,
+                                      const ExportRequest& request, const std::stop_token& stop = {});
 
 } // namespace tl::io

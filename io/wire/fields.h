@@ -32,6 +32,7 @@ TL_ENUM(Landmark::NonFinite)
 TL_ENUM(MetadataNode::Kind::Other)
 TL_ENUM(PairLayer::Part::Difference)
 TL_ENUM(PairStatus::Unreadable)
+TL_ENUM(requests::PlanComparisonExport::Content::Conversion)
 TL_ENUM(Pooling::Mean)
 TL_ENUM(Precision::Bf16)
 TL_ENUM(Priority::Background)
@@ -85,7 +86,7 @@ TL_FIELDS(News, survey, pairs)
 // Values
 TL_FIELDS(AxisSlice, start, count, step, keepsAxis)
 TL_FIELDS(StoredTensor, file, index)
-TL_FIELDS(PairView, comparison, position, permutation, fills, undone)
+TL_FIELDS(PairView, comparison, position, layout, fills, undone)
 TL_FIELDS(PairLayer, pair, part, kind)
 TL_FIELDS(Subject, origin, arrangement, id)
 TL_FIELDS(Region, left, top, width, height)
@@ -99,15 +100,16 @@ TL_FIELDS(Element, text, imaginary, bits)
 
 // Comparing
 TL_FIELDS(ErrorLimit, pattern, relL2)
-TL_FIELDS(CompareOptions, rule, precision, atol, rtol, errorLimits, mask, rootA, rootB, selection, manualPairs, renames,
-          matchValues, minPaired, sameShapes, ruleFile)
+TL_FIELDS(CompareOptions, rule, precision, atol, rtol, errorLimits, mask, rootA, rootB, selection, manualPairs, layouts,
+          renames, matchValues, accepted, onlyInA, onlyInB, minPaired, sameShapes, allowsMissing, ruleFile)
 TL_FIELDS(Fills, count, threshold, error)
 TL_FIELDS(ValueGrain, votes, fitsBf16, fitsF16)
 TL_FIELDS(PairMetrics, maxAbs, maxAbsIndex, meanAbs, rmse, cosine, relL2, worstRow, nonFiniteDifferences, rmsA, rmsB,
           largestRowNormOfA, fills, cast, outsideTolerance, grainA, grainB)
 TL_FIELDS(AlignedPair, a, b, isMasked)
-TL_FIELDS(Cause, kind, detail, undone, relL2After)
-TL_FIELDS(ValueMatching, matches, errors, warnings)
+TL_FIELDS(Cause, kind, detail, undone, relL2After, convention)
+TL_FIELDS(Layout, a, b, accepted)
+TL_FIELDS(SuggestedRules, rules, errors)
 TL_FIELDS(IndexSums, aa, ab, error, squaredError, compared, nonFiniteDifferences)
 TL_FIELDS(AxisErrors, axis, size, block, entries)
 TL_FIELDS(WorstElement, index, a, b)
@@ -117,7 +119,8 @@ TL_FIELDS(PairErrors, profile, density, differences)
 
 // Exporting
 TL_FIELDS(ExportRequest, selection, readsAllFiles, slices, root, stripWrappers, renames, dtype, keptDtypes,
-          keepStructure, stripMetadata, metadata, output, maxShardSize, config, force)
+          keepStructure, stripMetadata, metadata, like, rules, rootOfLike, layouts, accepted, matchValues,
+          allowsMissing, output, maxShardSize, config, force)
 TL_FIELDS(PreparedExport::Row, name, dtype, shape, bytes, originalName)
 TL_FIELDS(PreparedExport, rows, totals, files, warnings)
 
@@ -142,7 +145,7 @@ TL_FIELDS(requests::Measure, paired)
 TL_FIELDS(requests::Explain, judged, position)
 TL_FIELDS(requests::ProfileErrors, difference, bins)
 TL_FIELDS(requests::PlanExport, file, tensors, request)
-TL_FIELDS(requests::PlanComparisonExport, judged, position, path, replaces)
+TL_FIELDS(requests::PlanComparisonExport, judged, content, position, path, replaces)
 TL_FIELDS(requests::CheckExport, prepared)
 TL_FIELDS(requests::RunExport, prepared)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -2,6 +2,7 @@
 
 #include "io/wire/cell_planes.h"
 #include "io/wire/fields.h"
+#include "model/layout/step_text.h"
 #include "model/tensor/byte_source.h"
 
 namespace tl::wire {
@@ -83,6 +84,36 @@ inline void load(Decoder& in, std::vector<RenameRule>& rules)
     in(texts);
     for (const auto& [pattern, replacement] : texts)
         rules.emplace_back(pattern, replacement);
+}
+
+/// These travel as the text that a user would type, and so are checked by their parsers.
+template <class T>
+concept Typed = std::same_as<T, LayoutRule> || std::same_as<T, Acceptance> || std::same_as<T, NamePattern>;
+
+template <Typed T>
+void save(Encoder& out, const T& value)
+{
+    out(value.text());
+}
+
+template <Typed T>
+void load(Decoder& in, T& value)
+{
+    std::string text;
+    in(text);
+    value = T::parse(text);
+}
+
+inline void save(Encoder& out, const Steps& steps)
+{
+    out(stepsText(steps));
+}
+
+inline void load(Decoder& in, Steps& steps)
+{
+    std::string text;
+    in(text);
+    steps = parseSteps(text);
 }
 
 inline void save(Encoder& out, const MetadataNode& node)
@@ -168,19 +199,14 @@ void point(Archive& archive, TensorList& tensors, std::size_t side)
 template <class Archive>
 void serialize(Archive& archive, TensorPair& pair)
 {
-    auto& [a, b, droppedA, droppedB, step, status, metrics, permutation, limit, noise, cause, error, notes] = pair;
+    auto& [a, b, droppedA, droppedB, nameOfPart, step, status, metrics, layout, isLaidOutByPairing, isGuess, isPartial,
+           differsOnlyAsPart, limit, noise, cause, error, notes] = pair;
     point(archive, a, 0);
     point(archive, b, 1);
-    archive(droppedA, droppedB, step, status, metrics, permutation, limit, noise, cause, error, notes);
-}
-
-template <class Archive>
-void serialize(Archive& archive, ValueMatch& match)
-{
-    auto& [a, b, distance] = match;
-    point(archive, a, 0);
-    point(archive, b, 1);
-    archive(distance);
+    archive(droppedA, droppedB, nameOfPart, step, status, metrics, layout, isLaidOutByPairing, isGuess, isPartial,
+            differsOnlyAsPart, limit, noise, cause, error, notes);
+    if constexpr (Archive::is_loading::value)
+        checkValue(std::as_const(pair));
 }
 
 template <class Archive>

@@ -96,6 +96,11 @@ void checkValue(const CompareOptions& options)
     options.validate();
 }
 
+void checkValue(const TensorPair& pair)
+{
+    require(shapeAfter(pair.a->shape, pair.layout.a) && shapeAfter(pair.b->shape, pair.layout.b), "layout");
+}
+
 void checkValue(const Comparison& comparison)
 {
     for (const std::optional<std::size_t> position : {comparison.firstDivergence, comparison.lastGood})

@@ -30,6 +30,7 @@ void checkValue(const PooledMatrix& plane);
 void checkValue(const PictureSpread& spread);
 void checkValue(const ValuePage& page);
 void checkValue(const CompareOptions& options);
+void checkValue(const TensorPair& pair);
 void checkValue(const Comparison& comparison);
 void checkValue(const AlignedPair& pair);
 void checkValue(const AxisErrors& errors);

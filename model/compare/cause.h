@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/compare/pair_metrics.h"
+#include "model/layout/steps.h"
 
 namespace tl {
 
@@ -25,6 +26,8 @@ struct Cause {
     /// The sides once it is undone.
     AlignedPair undone;
     double relL2After = 0;
+    /// The steps that undo it in B. Empty unless it could be a mere convention, which a user may accept.
+    Steps convention;
 };
 
 /// The first explanation whose undoing brings the relative error down to `noise`.

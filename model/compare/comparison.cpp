@@ -1,15 +1,45 @@
 #include "model/compare/comparison.h"
 
-#include "model/compare/alignment.h"
 #include "model/compare/fills.h"
+#include "model/compare/layout_fitting.h"
 #include "model/compare/pair_measurement.h"
 #include "model/compare/precision.h"
 #include "model/compare/rules.h"
+#include "model/compare/transposed_matrices.h"
+#include "model/core/display.h"
 #include "model/reduce/reducer.h"
 #include "model/runtime/scheduler.h"
+#include "model/tensor/rearrange.h"
 #include <algorithm>
+#include <fmt/core.h>
 
 namespace tl {
+namespace {
+
+void measurePairs(Comparison& comparison, Reducer& reducer, Progress& progress, const std::stop_token& stop,
+                  const PairMeasured& report)
+{
+    std::vector<TensorPair>& pairs = comparison.pairs;
+    std::map<std::size_t, TensorPair> unmeasured;
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+        progress.expect(pairs[i].a->elementCount());
+        if (pairs[i].a->shape != pairs[i].b->shape)
+            unmeasured.emplace(i, pairs[i]);
+    }
+    parallelFor(pairs.size(), stop, [&](std::uint64_t i) {
+        measureAndAnnotate(pairs[i], comparison, reducer, stop);
+        progress.advance(pairs[i].a->elementCount());
+        if (report)
+            report(i, pairs[i]);
+    });
+    for (const auto& [i, layout] : usualLayoutsOfOddPairs(pairs)) {
+        pairs[i] = unmeasured.at(i);
+        pairs[i].notes.emplace_back("laid out as the other layers are");
+        measureAndAnnotate(pairs[i], comparison, reducer, stop, layout);
+    }
+}
+
+} // namespace
 
 std::string_view nameOf(Verdict verdict)
 {
@@ -22,6 +52,28 @@ std::string_view nameOf(PairStatus status)
     constexpr std::array<std::string_view, 10> names{"pending", "identical",  "negligible", "cast",     "close",
                                                      "drift",   "downstream", "changed",    "diverges", "unreadable"};
     return names[static_cast<std::size_t>(status)];
+}
+
+const std::string& TensorPair::name() const
+{
+    if (!nameOfPart.empty())
+        return nameOfPart;
+    return a != nullptr ? nameA() : nameB();
+}
+
+bool TensorPair::needsLayout() const
+{
+    return metrics &&
+           (!layout.a.empty() || !layout.b.empty() || withoutUnitAxes(a->shape) != withoutUnitAxes(b->shape));
+}
+
+void TensorPair::notePartlyCompared(char side, std::uint64_t compared, const Tensor& tensor)
+{
+    if (compared == tensor.elementCount())
+        return;
+    isPartial = true;
+    notes.push_back(
+        fmt::format("only {} of {}'s tensor is compared", displayShare(compared, tensor.elementCount()), side));
 }
 
 std::string TensorPair::notesText() const
@@ -55,6 +107,11 @@ TensorList Comparison::unpaired() const
     return tensors;
 }
 
+bool Comparison::masks(const TensorPair& pair) const
+{
+    return mask && mask->fits({.name = pair.a->name, .dtype = pair.a->dtype, .shape = pair.comparedShape()});
+}
+
 std::size_t Comparison::countOf(PairStatus status) const
 {
     return static_cast<std::size_t>(std::ranges::count(pairs, status, &TensorPair::status));
@@ -63,23 +120,27 @@ std::size_t Comparison::countOf(PairStatus status) const
 void evaluate(Comparison& comparison, Reducer& reducer, Progress& progress, const std::stop_token& stop,
               const PairMeasured& report)
 {
-    for (const TensorPair& pair : comparison.pairs)
-        progress.expect(pair.a->elementCount());
-    parallelFor(comparison.pairs.size(), stop, [&](std::uint64_t i) {
-        measureAndAnnotate(comparison.pairs[i], comparison, reducer, stop);
-        progress.advance(comparison.pairs[i].a->elementCount());
-        if (report)
-            report(i, comparison.pairs[i]);
-    });
+    measurePairs(comparison, reducer, progress, stop, report);
     comparison.precision = comparison.options.precision.value_or(inferPrecision(comparison));
     judge(comparison);
     if (comparison.firstDivergence)
         addCause(comparison, comparison.pairs[*comparison.firstDivergence], reducer, stop);
+    // Whoever sees equal files called different must be told why, without asking.
+    for (TensorPair& pair : comparison.pairs) {
+        if (pair.status == PairStatus::Changed && mayHaveForgottenTransposition(pair, stop))
+            addCause(comparison, pair, reducer, stop);
+    }
+}
+
+AlignedPair laidOutSides(const TensorPair& pair)
+{
+    return {laidOut(*pair.a, pair.layout.a),
+            laidOut(*pair.b, pair.layout.allStepsOfB(pair.b->shape, pair.comparedShape()))};
 }
 
 AlignedPair alignedSides(const Comparison& comparison, const TensorPair& pair)
 {
-    AlignedPair sides{*pair.a, alignedTo(pair.a->shape, *pair.b, pair.permutation)};
+    AlignedPair sides = laidOutSides(pair);
     return comparison.masks(pair) ? comparison.mask->appliedTo(sides) : sides;
 }
 
@@ -92,7 +153,7 @@ AlignedPair judgedSides(const Comparison& comparison, const TensorPair& pair)
 std::shared_ptr<const Cause> explain(const Comparison& comparison, const TensorPair& pair, Reducer& reducer,
                                      const std::stop_token& stop)
 {
-    if (!pair.needsExplaining() || pair.a->elementCount() != pair.b->elementCount())
+    if (!pair.needsExplaining() || (!pair.metrics && pair.a->elementCount() != pair.b->elementCount()))
         return nullptr;
     // With fill values in the norms, any explanation would seem to hold.
     if (pair.metrics && pair.metrics->differsMostInFills())
@@ -101,6 +162,8 @@ std::shared_ptr<const Cause> explain(const Comparison& comparison, const TensorP
     std::optional<Cause> cause = pair.metrics
                                      ? findCause(judgedSides(comparison, pair), *pair.metrics, noise, reducer, stop)
                                      : findReshape(*pair.a, *pair.b, noise, reducer, stop);
+    if (cause && isForgottenTransposition(pair, *cause))
+        cause->detail = "B holds this square matrix as A does, though the other matrices of the blocks are transposed";
     return cause ? std::make_shared<const Cause>(std::move(*cause)) : nullptr;
 }
 

@@ -29,19 +29,32 @@ enum class PairStatus : std::uint8_t {
 std::string_view nameOf(Verdict verdict);
 std::string_view nameOf(PairStatus status);
 
+/// On a pair that only the order chose among several with the same values.
+inline constexpr std::string_view tiedValuesNote = "paired by values that other tensors have too, and by order";
+
 struct TensorPair {
     const Tensor* a = nullptr;
     const Tensor* b = nullptr;
     /// For a side whose saver dropped the name as tied, that name. The tensor is then the one that has its values.
     std::string droppedNameA;
     std::string droppedNameB;
+    /// Tells apart the pairs that share a tensor of A. Empty for any other pair.
+    std::string nameOfPart;
     /// Pairs of one step are judged together, since their order within it is unknown.
     std::size_t step = 0;
     PairStatus status = PairStatus::Pending;
     /// Absent if the shapes disagree or a side could not be read.
     std::optional<PairMetrics> metrics;
-    /// How B's axes, without those of size 1, are ordered to match A's. Empty if they need not be.
-    std::vector<std::size_t> permutation;
+    /// Pairing gives what a rule says or the values show, and measuring completes it from the shapes.
+    Layout layout;
+    /// Whether pairing gave it any steps, apart from accepted ones.
+    bool isLaidOutByPairing = false;
+    /// Nothing but their shapes and places speaks for these two being partners.
+    bool isGuess = false;
+    /// Some values of one of its tensors are in no pair.
+    bool isPartial = false;
+    /// Its status is that of a difference only because it is partial.
+    bool differsOnlyAsPart = false;
     /// The user's limit for this name.
     std::optional<double> limit;
     /// The relative error that would have passed here.
@@ -54,15 +67,24 @@ struct TensorPair {
     const std::string& nameA() const { return droppedNameA.empty() ? a->name : droppedNameA; }
     const std::string& nameB() const { return droppedNameB.empty() ? b->name : droppedNameB; }
     /// Either side may be null for a tensor that is shown without a partner.
-    const std::string& name() const { return a != nullptr ? nameA() : nameB(); }
+    const std::string& name() const;
     bool matches(const std::string& glob) const { return matchesGlob(glob, nameA()) || matchesGlob(glob, nameB()); }
+    /// A's shape once it is laid out.
+    Shape comparedShape() const { return shapeAfter(a->shape, layout.a).value(); }
+    /// Whether it was compared through more than dropping axes of size 1.
+    bool needsLayout() const;
+    /// Marks the pair as partial, unless `compared` values are all of that side's tensor.
+    void notePartlyCompared(char side, std::uint64_t compared, const Tensor& tensor);
     std::string notesText() const;
     /// The notes, and then the cause.
     std::string remarks() const;
     /// Its relative error, or infinity for a difference that has none.
     double plottedError() const { return metrics && metrics->nonFiniteDifferences == 0 ? metrics->relL2 : HUGE_VAL; }
     /// Whether there is a difference that could have a cause.
-    bool needsExplaining() const { return status >= PairStatus::Drift && status != PairStatus::Unreadable; }
+    bool needsExplaining() const
+    {
+        return status >= PairStatus::Drift && status != PairStatus::Unreadable && !differsOnlyAsPart;
+    }
 };
 
 /// B held against the reference A.
@@ -101,7 +123,7 @@ struct Comparison {
     std::size_t countOf(PairStatus status) const;
     /// Of A, and then of B.
     TensorList unpaired() const;
-    bool masks(const TensorPair& pair) const { return mask && mask->fits(*pair.a); }
+    bool masks(const TensorPair& pair) const;
     /// Every file that it reads, none of which an output may replace.
     std::vector<std::string> inputFiles() const;
 };
@@ -115,7 +137,10 @@ using PairMeasured = std::function<void(std::size_t, const TensorPair&)>;
 void evaluate(Comparison& comparison, Reducer& reducer, Progress& progress, const std::stop_token& stop,
               const PairMeasured& report = {});
 
-/// A and B of a pair that has metrics, in A's shape, blank where the mask leaves them out.
+/// A and B of a pair whose layout is complete, in one shape.
+AlignedPair laidOutSides(const TensorPair& pair);
+
+/// The same, and blank where the mask leaves them out.
 AlignedPair alignedSides(const Comparison& comparison, const TensorPair& pair);
 
 /// The same, and blank at their fill values too, unless those are what differs most.

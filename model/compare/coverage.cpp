@@ -119,11 +119,27 @@ std::vector<std::string> doubtsAbout(const Comparison& comparison)
     return doubts;
 }
 
+std::size_t countPairedInA(const Comparison& comparison)
+{
+    std::unordered_set<std::string_view> names;
+    for (const TensorPair& pair : comparison.pairs)
+        names.insert(pair.nameA());
+    return names.size();
+}
+
+bool pairsLittle(const Comparison& comparison)
+{
+    const std::size_t unpaired = std::min(comparison.onlyA.size(), comparison.onlyB.size());
+    return !comparison.options.matchValues && unpaired != 0 && 4 * unpaired >= comparison.pairs.size();
+}
+
 bool pairsTooFew(const Comparison& comparison)
 {
-    const auto paired = static_cast<double>(comparison.pairs.size());
+    if (!comparison.options.minPaired)
+        return false;
+    const auto paired = static_cast<double>(countPairedInA(comparison));
     const auto unpaired = static_cast<double>(comparison.onlyA.size());
-    return unpaired != 0 && paired / (paired + unpaired) < comparison.options.minPaired.value_or(0);
+    return unpaired != 0 && paired / (paired + unpaired) < *comparison.options.minPaired;
 }
 
 } // namespace tl

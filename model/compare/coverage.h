@@ -12,6 +12,12 @@ void accountForUnread(Comparison& comparison);
 /// The reasons why a comparison whose pairs have their status cannot be `Identical` or `Close`.
 std::vector<std::string> doubtsAbout(const Comparison& comparison);
 
+/// A tensor that is in several pairs counts once.
+std::size_t countPairedInA(const Comparison& comparison);
+
+/// Whether a fifth or more of each side has no partner, and matching by values has not been tried.
+bool pairsLittle(const Comparison& comparison);
+
 /// Whether a smaller share of A's tensors has a partner than the user asked for.
 bool pairsTooFew(const Comparison& comparison);
 

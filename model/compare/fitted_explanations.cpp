@@ -117,6 +117,20 @@ std::string describeScale(double scale)
     return "B is A times " + displayNumber(scale, digits) + inverse;
 }
 
+/// The factor that undoes a scale. Conventions are whole numbers, their roots or the inverses of those, so a factor
+/// that is within the noise of one is taken to be it.
+double factorUndoing(double scale, double noise)
+{
+    const bool shrinks = std::abs(scale) < 1;
+    const double size = shrinks ? 1 / std::abs(scale) : std::abs(scale);
+    const double tolerance = std::min(noise / 4, 1e-3) * size;
+    for (const double round : {std::round(size), std::sqrt(std::round(size * size))}) {
+        if (round != 1 && std::abs(round - size) <= tolerance)
+            return std::copysign(shrinks ? round : 1 / round, scale);
+    }
+    return 1 / scale;
+}
+
 double offsetOf(const IndexSums& sums)
 {
     return sums.compared == 0 ? 0 : sums.error / static_cast<double>(sums.compared);
@@ -153,6 +167,8 @@ std::vector<Cause> fittedExplanations(const AlignedPair& pair, const PairProfile
     };
     add(CauseKind::Scaled, describeScale(scale),
         combined(pair.b, pair.b, [scale](double value, double) { return value / scale; }));
+    if (isFloat(pair.a.dtype) && isFloat(pair.b.dtype) && isUsableScale(scale))
+        causes.back().convention = {ScaleStep{factorUndoing(scale, noise)}};
     add(CauseKind::Offset, (offset < 0 ? "B is A minus " : "B is A plus ") + displayNumber(std::abs(offset)),
         combined(pair.b, pair.b, [offset](double value, double) { return value - offset; }));
     if (auto cause = localization(pair, profile, noise))

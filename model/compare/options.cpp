@@ -85,11 +85,15 @@ void CompareOptions::overrideWith(const CompareOptions& later)
     take(&CompareOptions::matchValues);
     take(&CompareOptions::minPaired);
     take(&CompareOptions::sameShapes);
+    take(&CompareOptions::allowsMissing);
     append(limits, later.limits);
     append(selection.include, later.selection.include);
     append(selection.exclude, later.selection.exclude);
     append(manualPairs, later.manualPairs);
     append(renames, later.renames);
+    append(accepted, later.accepted);
+    // Of two layout rules for the same tensors, the first holds.
+    layouts.insert(layouts.begin(), later.layouts.begin(), later.layouts.end());
 }
 
 void CompareOptions::swapSides()
@@ -97,6 +101,12 @@ void CompareOptions::swapSides()
     std::swap(rootA, rootB);
     for (auto& [a, b] : manualPairs)
         std::swap(a, b);
+    for (LayoutRule& layout : layouts)
+        layout = layout.swapped();
+    std::ranges::reverse(accepted);
+    for (Acceptance& acceptance : accepted)
+        acceptance = acceptance.swapped();
+    std::swap(onlyInA, onlyInB);
 }
 
 } // namespace tl

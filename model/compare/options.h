@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/layout/layout_rule.h"
 #include "model/tensor/renaming.h"
 #include "model/tensor/selection.h"
 #include <optional>
@@ -47,13 +48,20 @@ struct CompareOptions {
     Selection selection;
     /// Names of A and B.
     std::vector<std::pair<std::string, std::string>> manualPairs;
+    std::vector<LayoutRule> layouts;
     std::vector<RenameRule> renames;
     bool matchValues = false;
+    std::vector<Acceptance> accepted;
+    /// What had no partner when the rules were saved. Only an export that has no B to look at reads these.
+    std::vector<NamePattern> onlyInA;
+    std::vector<NamePattern> onlyInB;
 
     /// The verdict is `Different` if a smaller share of A's tensors has a partner.
     std::optional<double> minPaired;
-    /// Shapes must agree as they are: no axis is dropped or permuted.
+    /// Shapes must agree as they are, or as a layout rule leaves them.
     bool sameShapes = false;
+    /// A tensor that only one side has, or a part of one, is no failure.
+    bool allowsMissing = false;
     /// The file that these were read from, which no report may replace. Empty if there is none.
     std::string ruleFile;
 

@@ -1,114 +1,43 @@
 #include "model/compare/pair_measurement.h"
 
-#include "model/compare/alignment.h"
 #include "model/compare/fills.h"
-#include "model/compare/paired_values.h"
+#include "model/compare/layout_fitting.h"
 #include "model/compare/value_checks.h"
 #include "model/core/display.h"
+#include "model/layout/step_text.h"
 #include "model/reduce/reducer.h"
 #include "model/tensor/rearrange.h"
-#include <algorithm>
 #include <fmt/core.h>
-#include <random>
 
 namespace tl {
 namespace {
 
-/// How badly an order of axes fits.
-struct Misfit {
-    std::uint64_t nonFiniteDifferences = 0;
-    double relL2 = 0;
-
-    auto operator<=>(const Misfit&) const = default;
-};
-
-struct AxisCandidate {
-    std::vector<std::size_t> permutation;
-    /// Where no sample was taken this shows no error, so the candidate is measured in full.
-    Misfit sampled;
-};
-
-Misfit misfitOf(const PairMetrics& metrics)
+void noteLayout(TensorPair& pair)
 {
-    return {metrics.nonFiniteDifferences, metrics.relL2};
-}
-
-/// Values from all over a tensor, at the same places for each tensor of its size.
-Tensor scatteredSampleOf(const Tensor& tensor)
-{
-    constexpr std::uint64_t count = 128;
-    const Tensor real = realTensor(tensor);
-    const SideReader reader(real);
-    std::mt19937_64 random(reader.size());
-    std::string bytes;
-    for (std::uint64_t i = 0; i < count; ++i)
-        bytes.append(reinterpret_cast<const char*>(reader.readValues(random() % reader.size(), 1).data()),
-                     sizeof(double));
-    Tensor sample{.dtype = DType::F64, .shape = {count}};
-    sample.attach(memorySource(std::move(bytes), tensor.source->file()), 0);
-    return sample;
-}
-
-/// The orders of B's axes to try. For a large pair, those that a sample favours come first.
-std::vector<AxisCandidate> axisCandidates(TensorPair pair, const Comparison& comparison, Reducer& reducer,
-                                          const std::stop_token& stop)
-{
-    constexpr std::uint64_t mostElementsWithoutSample = 1 << 16;
-    std::vector<AxisCandidate> candidates;
-    if (comparison.options.sameShapes && pair.a->shape != pair.b->shape)
-        return candidates;
-    for (std::vector<std::size_t>& permutation : permutationsBetween(pair.a->shape, pair.b->shape))
-        candidates.push_back({std::move(permutation)});
-    if (candidates.size() < 2 || pair.a->elementCount() <= mostElementsWithoutSample)
-        return candidates;
-    std::optional<Tensor> sampleOfA;
-    for (AxisCandidate& candidate : candidates) {
-        pair.permutation = candidate.permutation;
-        const AlignedPair sides = alignedSides(comparison, pair);
-        if (!sampleOfA)
-            sampleOfA = scatteredSampleOf(sides.a);
-        candidate.sampled = misfitOf(measurePair({*sampleOfA, scatteredSampleOf(sides.b)}, reducer, stop));
-    }
-    std::ranges::stable_sort(candidates, {}, &AxisCandidate::sampled);
-    return candidates;
-}
-
-/// Whether an order of axes could do clearly better than the best that has been measured in full.
-bool isWorthMeasuring(const AxisCandidate& candidate, const PairMetrics& best)
-{
-    if (best.identical() || candidate.sampled.nonFiniteDifferences != 0)
-        return false;
-    if (best.nonFiniteDifferences != 0)
-        return candidate.sampled.relL2 <= 2 * best.relL2;
-    return candidate.sampled.relL2 < best.relL2 / 2;
-}
-
-void measureBestAlignment(TensorPair& pair, const Comparison& comparison, Reducer& reducer, const std::stop_token& stop)
-{
-    std::vector<std::size_t> best;
-    for (const AxisCandidate& candidate : axisCandidates(pair, comparison, reducer, stop)) {
-        if (pair.metrics && !isWorthMeasuring(candidate, *pair.metrics))
-            continue;
-        pair.permutation = candidate.permutation;
-        const PairMetrics metrics = measurePair(alignedSides(comparison, pair), reducer, stop);
-        if (!pair.metrics || misfitOf(metrics) < misfitOf(*pair.metrics))
-            std::tie(pair.metrics, best) = std::pair(metrics, candidate.permutation);
-    }
-    pair.permutation = best;
-}
-
-void noteAlignment(TensorPair& pair)
-{
-    if (pair.a->shape == pair.b->shape)
-        return;
+    const Layout& layout = pair.layout;
     const std::string shapes = displayList(pair.a->shape) + " in A, " + displayList(pair.b->shape) + " in B";
-    if (!pair.metrics)
+    if (!pair.metrics) {
         pair.notes.push_back("the shapes differ: " + shapes);
-    else if (!pair.permutation.empty())
-        pair.notes.push_back(
-            fmt::format("B's axes were put in the order {} to fit: {}", displayList(pair.permutation), shapes));
-    else
+        return;
+    }
+    if (!layout.a.empty() || !layout.b.empty())
+        pair.notes.push_back(fmt::format("laid out to fit ({}): {}", layout.text(), shapes));
+    const Shape common = pair.comparedShape();
+    if (withoutUnitAxes(shapeAfter(pair.b->shape, layout.b).value()) != withoutUnitAxes(common))
+        pair.notes.push_back(layout.a.empty() && layout.b.empty() ? "B was reshaped to fit: " + shapes
+                                                                  : "then B was reshaped to " + displayList(common));
+    else if (layout.a.empty() && layout.b.empty() && pair.a->shape != pair.b->shape)
         pair.notes.push_back("axes of size 1 were dropped: " + shapes);
+    if (!layout.accepted.empty())
+        pair.notes.push_back("accepted as a convention, and undone by " + stepsText(layout.accepted));
+}
+
+/// For a pair whose common part was found while measuring. Pairing notes the parts that it takes itself.
+void noteCommonPart(TensorPair& pair)
+{
+    const std::uint64_t common = elementsOf(pair.comparedShape());
+    pair.notePartlyCompared('A', common, *pair.a);
+    pair.notePartlyCompared('B', common, *pair.b);
 }
 
 void noteFills(TensorPair& pair)
@@ -143,7 +72,9 @@ void checkValues(TensorPair& pair, const Comparison& comparison, Reducer& reduce
     noteFills(pair);
     metrics.grainA = grainOf(*pair.a, stop);
     metrics.grainB = grainOf(*pair.b, stop);
-    const CastCheck cast = checkCast(sides, metrics, pair.a->dtype, pair.b->dtype, stop);
+    const CastCheck cast = pair.layout.has<ScaleStep>()
+                               ? checkScaledCast(sides, metrics, pair.a->dtype, pair.b->dtype, stop)
+                               : checkCast(sides, metrics, pair.a->dtype, pair.b->dtype, stop);
     metrics.cast = cast.outcome;
     noteCast(pair, cast);
     if (comparison.rule == Rule::Allclose && !metrics.identical()) {
@@ -159,7 +90,8 @@ void checkValues(TensorPair& pair, const Comparison& comparison, Reducer& reduce
 
 } // namespace
 
-void measureAndAnnotate(TensorPair& pair, const Comparison& comparison, Reducer& reducer, const std::stop_token& stop)
+void measureAndAnnotate(TensorPair& pair, const Comparison& comparison, Reducer& reducer, const std::stop_token& stop,
+                        const std::optional<Layout>& layout)
 try {
     if (pair.limit)
         pair.notes.push_back("limit " + displayExactNumber(*pair.limit));
@@ -167,8 +99,12 @@ try {
         throw Error(pair.a->unavailable, comparison.a->path, pair.a->name);
     if (!pair.b->unavailable.empty())
         throw Error(pair.b->unavailable, comparison.b->path, pair.b->name);
-    measureBestAlignment(pair, comparison, reducer, stop);
-    noteAlignment(pair);
+    const bool needsPart = !pair.layout.commonShape(pair.a->shape, pair.b->shape);
+    measureBestLayout(pair, layout ? std::vector{*layout} : layoutCandidates(pair, comparison.options), comparison,
+                      reducer, stop);
+    noteLayout(pair);
+    if (pair.metrics && needsPart)
+        noteCommonPart(pair);
     if (pair.metrics)
         checkValues(pair, comparison, reducer, stop);
 } catch (const DeviceError&) {

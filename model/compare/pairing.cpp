@@ -2,10 +2,13 @@
 
 #include "model/compare/coverage.h"
 #include "model/compare/idle_options.h"
+#include "model/compare/layout_rules.h"
 #include "model/compare/order.h"
+#include "model/compare/parts.h"
 #include "model/compare/precision.h"
 #include "model/compare/rules.h"
 #include "model/compare/tied_pairs.h"
+#include "model/compare/transposed_matrices.h"
 #include "model/compare/value_matching.h"
 #include "model/core/display.h"
 #include "model/tensor/naming.h"
@@ -17,53 +20,8 @@
 namespace tl {
 namespace {
 
-struct NamedTensor {
-    /// Null once it has a partner.
-    const Tensor* tensor;
-    /// Its name within the group that is compared.
-    std::string_view name;
-    /// Its whole name, if the saver dropped that as tied to `tensor`. Such a name needs no partner.
-    std::string_view droppedName;
-};
-
-using Side = std::vector<NamedTensor>;
 /// What to match each entry of a side by. An empty key matches nothing.
 using Keys = std::vector<std::string>;
-
-bool storesNothing(const Side& side)
-{
-    return std::ranges::none_of(side, &std::string_view::empty, &NamedTensor::droppedName);
-}
-
-/// A group of dropped names alone may be a guess, which must not pass for a real group whose name ends alike.
-void refuseShortenedRoot(const Checkpoint& checkpoint, const std::string& root)
-{
-    const std::string part = '.' + root + '.';
-    for (const Tensor& tensor : checkpoint.tensors) {
-        if (const std::size_t start = tensor.name.find(part); start != std::string::npos)
-            throw Error(fmt::format("there is no group named '{}', but there is '{}.{}'", root,
-                                    tensor.name.substr(0, start), root),
-                        checkpoint.path);
-    }
-}
-
-Side sideOf(const Checkpoint& checkpoint, const std::string& root)
-{
-    Side side;
-    for (const Tensor& tensor : checkpoint.tensors) {
-        if (isInGroup(tensor.name, root))
-            side.push_back({&tensor, relativeName(tensor.name, root)});
-    }
-    for (const auto& [dropped, kept] : checkpoint.droppedTies) {
-        if (const Tensor* tensor = checkpoint.find(kept); tensor != nullptr && isInGroup(dropped, root))
-            side.push_back({tensor, relativeName(dropped, root), dropped});
-    }
-    if (side.empty() && !root.empty())
-        throw Error("there is no group named '" + root + "'", checkpoint.path);
-    if (storesNothing(side))
-        refuseShortenedRoot(checkpoint, root);
-    return side;
-}
 
 template <class KeyOf>
 Keys keysOf(const Side& side, KeyOf keyOf)
@@ -138,6 +96,26 @@ public:
         }
     }
 
+    void pairByLayoutRules()
+    {
+        if (m_options.layouts.empty())
+            return;
+        const std::array whole{sideOf(*m_comparison.a, m_options.rootA), sideOf(*m_comparison.b, m_options.rootB)};
+        const auto areFree = [&](std::size_t i, std::size_t j) {
+            return m_a[i].tensor != nullptr && m_b[j].tensor != nullptr;
+        };
+        for (const auto& [i, j, rule] : applyLayoutRules(whole, areFree, m_comparison)) {
+            // A fused tensor is in several pairs.
+            m_a[i] = whole[0][i];
+            m_b[j] = whole[1][j];
+            link({{i, j}}, rule->isGuess ? "paired by shape alone, as a rule says" : "paired by a layout rule");
+            TensorPair& pair = m_comparison.pairs.back();
+            pair.layout = rule->layout;
+            pair.isLaidOutByPairing = !rule->layout.isEmpty();
+            pair.isGuess = rule->isGuess;
+        }
+    }
+
     void pairByNames()
     {
         const auto rename = [&](const std::string& name) { return renamed(name, m_options.renames); };
@@ -157,7 +135,7 @@ public:
             link(matches(renamedA, renamedB), "paired by a rename rule");
         }
         link(matches(plainA, plainB), {});
-        if (m_comparison.pairs.size() == std::min(m_a.size(), m_b.size()))
+        if (std::ranges::none_of(m_a, &NamedTensor::tensor) || std::ranges::none_of(m_b, &NamedTensor::tensor))
             return;
         const auto bare = [&](const std::string& name) { return withoutWrappers(rename(withoutWrappers(name))); };
         const auto linkBy = [&](auto keyOf, const char* note) {
@@ -172,11 +150,8 @@ public:
     void applySelection()
     {
         const Selection& selection = m_options.selection;
-        const Selection included{.include = selection.include};
-        const Selection notExcluded{.exclude = selection.exclude};
         const auto isIgnored = [&](const TensorPair& pair) {
-            return !(included.matches(pair.nameA()) || included.matches(pair.nameB())) ||
-                   !notExcluded.matches(pair.nameA()) || !notExcluded.matches(pair.nameB());
+            return !selection.matchesPair(pair.nameA(), pair.nameB());
         };
         std::unordered_set<const Tensor*> leftOut;
         for (const auto& [side, rest] : {std::pair(&m_a, &m_comparison.onlyA), {&m_b, &m_comparison.onlyB}}) {
@@ -204,8 +179,7 @@ private:
     {
         Positions positions;
         for (std::size_t i = 0; i < side.size(); ++i)
-            positions.emplace(
-                side[i].droppedName.empty() ? std::string_view(side[i].tensor->name) : side[i].droppedName, i);
+            positions.emplace(side[i].wholeName(), i);
         return positions;
     }
 
@@ -262,27 +236,6 @@ private:
     Side m_b;
 };
 
-void pairByValues(Comparison& comparison, const std::stop_token& stop)
-{
-    const ValueMatching matching = matchByValues(comparison.onlyA, comparison.onlyB, stop);
-    std::unordered_set<const Tensor*> takenA;
-    std::unordered_set<const Tensor*> takenB;
-    for (const ValueMatch& match : matching.matches) {
-        comparison.pairs.push_back({.a = match.a, .b = match.b, .notes = {"paired by values"}});
-        takenA.insert(match.a);
-        takenB.insert(match.b);
-    }
-    std::erase_if(comparison.onlyA, [&](const Tensor* tensor) { return takenA.contains(tensor); });
-    std::erase_if(comparison.onlyB, [&](const Tensor* tensor) { return takenB.contains(tensor); });
-    for (const Error& error : matching.errors) {
-        comparison.errors.push_back(error);
-        comparison.unread.emplace_back(error.what());
-    }
-    std::ranges::copy(matching.warnings, std::back_inserter(comparison.warnings));
-    if (matching.matches.empty())
-        comparison.warnings.emplace_back("pairing by values found no further pair");
-}
-
 void pairTheRest(Comparison& comparison, const std::stop_token& stop)
 {
     if (comparison.pairs.empty() && comparison.onlyA.size() == 1 && comparison.onlyB.size() == 1) {
@@ -337,13 +290,27 @@ Comparison pairTensors(CheckpointPtr a, CheckpointPtr b, CompareOptions options,
     findMask(comparison, stop);
     Pairer pairer(comparison);
     pairer.pairByHand();
+    pairer.pairByLayoutRules();
     pairer.pairByNames();
     // Before the selection, or a name that neither file has could stand in for the tensor that it leaves out.
     dropRepeatedTies(comparison.pairs);
+    // What the pairs show of B's structure holds whichever of them are selected.
+    MatrixCensus matrices(comparison);
+    matrices.add(comparison.pairs);
+    TensorCoverage coverage;
+    coverage.add(comparison.pairs);
     pairer.applySelection();
     keepOneNameOfEachTie(comparison.pairs, comparison.options);
+    const std::size_t pairedByNames = comparison.pairs.size();
     pairTheRest(comparison, stop);
-    std::ranges::sort(comparison.pairs, {}, [](const TensorPair& pair) { return std::tie(pair.a, pair.droppedNameA); });
+    matrices.add(std::span(comparison.pairs).subspan(pairedByNames));
+    coverage.add(std::span(comparison.pairs).subspan(pairedByNames));
+    matrices.transposeSquareOnes(comparison);
+    coverage.markPartialPairs(comparison.pairs);
+    applyAcceptances(comparison);
+    std::ranges::stable_sort(comparison.pairs, {},
+                             [](const TensorPair& pair) { return std::tie(pair.a, pair.droppedNameA, pair.b); });
+    nameParts(comparison.pairs);
     orderPairs(comparison);
     applyLimits(comparison);
     const bool hasTolerance = comparison.options.atol || comparison.options.rtol;

@@ -26,10 +26,10 @@ public:
             return {};
         addPermutations();
         for (const std::size_t axis : m_axes)
-            add(CauseKind::ChannelsReversed,
-                fmt::format("B is A reversed along axis {}{}", axis,
-                            m_shape[axis] == 3 ? ", as when RGB and BGR are mixed up" : ""),
-                reversedTensor(m_pair.b, axis));
+            addConvention(CauseKind::ChannelsReversed,
+                          fmt::format("B is A reversed along axis {}{}", axis,
+                                      m_shape[axis] == 3 ? ", as when RGB and BGR are mixed up" : ""),
+                          ReverseStep{fromEnd(axis)});
         for (const std::size_t axis : m_axes)
             addShifts(axis);
         for (auto axis = m_axes.rbegin(); axis != m_axes.rend(); ++axis)
@@ -43,6 +43,15 @@ private:
     {
         m_causes.push_back({kind, std::move(detail), {m_pair.a, reshapedTensor(undone, m_shape), m_pair.isMasked}});
     }
+
+    void addConvention(CauseKind kind, std::string detail, const LayoutStep& step)
+    {
+        add(kind, std::move(detail), laidOut(m_pair.b, {step}));
+        m_causes.back().convention = {step};
+    }
+
+    /// An axis counted from the end is the same one in every step of a generation, and with or without a batch.
+    std::int64_t fromEnd(std::size_t axis) const { return static_cast<std::int64_t>(axis) - std::ssize(m_shape); }
 
     /// B's values, taken as lying in `shape`, with two neighbouring axes swapped.
     Tensor swapped(const Shape& shape, std::size_t axis) const
@@ -84,6 +93,8 @@ private:
             const bool keepsShape = stored == withoutUnitAxes(m_shape);
             add(CauseKind::Permuted, "B is A " + what + (keepsShape ? "" : ", then reshaped back to A's shape"),
                 permutedTensor(reshapedTensor(m_pair.b, stored), inverse));
+            if (keepsShape && order.size() == 2)
+                m_causes.back().convention = {TransposeStep{fromEnd(m_axes[0]), fromEnd(m_axes[1])}};
             if (!keepsShape)
                 add(CauseKind::Permuted, "A is B " + what + ", then reshaped back to B's shape",
                     permutedTensor(reshapedTensor(m_pair.b, withoutUnitAxes(m_shape)), order));
@@ -110,19 +121,19 @@ private:
     /// Rotary embeddings pair either neighbours or the two halves of a head; fused projections come in thirds.
     void addInterleavings(std::size_t axis)
     {
-        const std::uint64_t inner = rowMajorStrides(m_shape)[axis];
         for (const std::uint64_t ways : {2, 3}) {
             for (const std::uint64_t group : divisorsOf(m_shape[axis])) {
                 if (group % ways != 0 || group == ways)
                     continue;
-                const std::uint64_t outer = m_pair.a.elementCount() / inner / group;
                 const std::string what =
                     fmt::format(" interleaves the {} of {}axis {}, as in another {} layout",
                                 ways == 2 ? "two halves" : "three thirds",
                                 group == m_shape[axis] ? "" : fmt::format("each block of {} on ", group), axis,
                                 ways == 2 ? "rotary" : "fused QKV");
-                add(CauseKind::Interleaved, "B" + what, swapped({outer, group / ways, ways, inner}, 1));
-                add(CauseKind::Interleaved, "A" + what, swapped({outer, ways, group / ways, inner}, 1));
+                const InterleaveStep step{fromEnd(axis), static_cast<std::int64_t>(group),
+                                          static_cast<std::int64_t>(ways)};
+                addConvention(CauseKind::Interleaved, "B" + what, inverseOf(step, m_shape));
+                addConvention(CauseKind::Interleaved, "A" + what, step);
             }
         }
     }

@@ -10,7 +10,7 @@
 namespace tl {
 namespace {
 
-bool looksLikeWeight(const TensorPair& pair)
+bool looksLikeWeight(std::string_view name)
 {
     constexpr std::array<std::string_view, 15> words{"weight",     "bias",
                                                      "running_",   "num_batches_tracked",
@@ -20,7 +20,6 @@ bool looksLikeWeight(const TensorPair& pair)
                                                      "kernel",     "scale",
                                                      "inv_freq",   "cls_token",
                                                      "pos_embed"};
-    const std::string_view name = pair.nameA();
     const std::string_view leaf = name.substr(name.rfind('.') + 1);
     // Activations such as `attn_weights` and `q_scaled` only contain one of the words.
     return std::ranges::any_of(words,
@@ -60,6 +59,13 @@ PairStatus strictStatus(const TensorPair& pair, Rule rule)
     const bool passes =
         pair.limit ? isWithinLimit(pair) : rule == Rule::Allclose && pair.metrics->outsideTolerance == 0;
     return passes ? PairStatus::Close : PairStatus::Changed;
+}
+
+void markFirstDivergence(Comparison& comparison, std::size_t position)
+{
+    comparison.pairs[position].status = PairStatus::Diverges;
+    comparison.firstDivergence = position;
+    comparison.lastGood = position == 0 ? std::nullopt : std::optional(position - 1);
 }
 
 double medianRms(const Comparison& comparison)
@@ -194,13 +200,35 @@ private:
     double m_noiseSoFar = 0;
 };
 
+/// A part that agrees is still a difference, but it must not hide a real one that comes after it.
+void failPartialPairs(Comparison& comparison)
+{
+    for (std::size_t i = 0; i < comparison.pairs.size(); ++i) {
+        TensorPair& pair = comparison.pairs[i];
+        if (!pair.isPartial || pair.status > PairStatus::Drift)
+            continue;
+        pair.differsOnlyAsPart = true;
+        pair.status = PairStatus::Changed;
+        if (comparison.rule != Rule::Weights && !comparison.firstDivergence)
+            markFirstDivergence(comparison, i);
+    }
+}
+
 } // namespace
 
 Rule defaultRule(const Comparison& comparison)
 {
-    const auto weights = std::ranges::count_if(comparison.pairs, looksLikeWeight);
+    const auto weights = std::ranges::count_if(comparison.pairs, looksLikeWeight, &TensorPair::nameA);
     return !involvesHookDump(comparison) && 2 * weights > std::ssize(comparison.pairs) ? Rule::Weights
                                                                                        : Rule::Activations;
+}
+
+bool holdsWeights(const Comparison& comparison)
+{
+    const auto isMostlyWeights = [](const Checkpoint& side) {
+        return 2 * std::ranges::count_if(side.tensors, looksLikeWeight, &Tensor::name) > std::ssize(side.tensors);
+    };
+    return !involvesHookDump(comparison) && (isMostlyWeights(*comparison.a) || isMostlyWeights(*comparison.b));
 }
 
 Verdict verdictOfPairs(const Comparison& comparison)
@@ -222,13 +250,12 @@ void judge(Comparison& comparison)
             TensorPair& pair = comparison.pairs[i];
             pair.noise = noiseOf(comparison.precision).tolerance;
             pair.status = comparison.rule == Rule::Weights ? weightStatus(pair) : strictStatus(pair, comparison.rule);
-            if (comparison.rule != Rule::Weights && pair.status == PairStatus::Changed && !comparison.firstDivergence) {
-                pair.status = PairStatus::Diverges;
-                comparison.firstDivergence = i;
-                comparison.lastGood = i == 0 ? std::nullopt : std::optional(i - 1);
-            }
+            if (comparison.rule != Rule::Weights && pair.status == PairStatus::Changed && !comparison.firstDivergence)
+                markFirstDivergence(comparison, i);
         }
     }
+    if (!comparison.options.allowsMissing)
+        failPartialPairs(comparison);
     comparison.doubts = doubtsAbout(comparison);
     comparison.verdict = verdictOfPairs(comparison);
     if (!comparison.doubts.empty())

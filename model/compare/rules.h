@@ -7,6 +7,9 @@ namespace tl {
 /// `Weights` if most names look like parameters or optimizer state and neither side is a hook dump.
 Rule defaultRule(const Comparison& comparison);
 
+/// The same, judged by the names of either side, whatever is paired.
+bool holdsWeights(const Comparison& comparison);
+
 /// What the statuses of the pairs come to, whatever was left out of them.
 Verdict verdictOfPairs(const Comparison& comparison);
 

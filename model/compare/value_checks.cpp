@@ -96,6 +96,17 @@ CastCheck checkCast(const AlignedPair& pair, const PairMetrics& metrics, DType s
     return {};
 }
 
+CastCheck checkScaledCast(const AlignedPair& pair, const PairMetrics& metrics, DType storedA, DType storedB,
+                          const std::stop_token& stop)
+{
+    if (!isFloat(storedA) || !isFloat(storedB) || metrics.identical() || metrics.nonFiniteDifferences != 0)
+        return {};
+    // The floor is for subnormal values, whose rounding does not shrink with them.
+    const double epsilon = std::max(epsilonOf(storedA), epsilonOf(storedB));
+    const bool isRounded = countOutsideTolerance(pair, epsilon * metrics.rmsA / 16, 2 * epsilon, stop) == 0;
+    return {isRounded ? CastOutcome::Faithful : CastOutcome::NoCast};
+}
+
 std::uint64_t countOutsideTolerance(const AlignedPair& pair, double atol, double rtol, const std::stop_token& stop)
 {
     std::atomic<std::uint64_t> outside = 0;

@@ -19,6 +19,10 @@ struct CastCheck {
 CastCheck checkCast(const AlignedPair& pair, const PairMetrics& metrics, DType storedA, DType storedB,
                     const std::stop_token& stop);
 
+/// The same for a pair whose layout scales a side: whether rounding the scaled values explains every difference.
+CastCheck checkScaledCast(const AlignedPair& pair, const PairMetrics& metrics, DType storedA, DType storedB,
+                          const std::stop_token& stop);
+
 /// Those of `torch.allclose`.
 inline constexpr double defaultAtol = 1e-8;
 inline constexpr double defaultRtol = 1e-5;

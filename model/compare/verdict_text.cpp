@@ -3,6 +3,7 @@
 #include "model/compare/coverage.h"
 #include "model/compare/precision.h"
 #include "model/compare/rules.h"
+#include "model/compare/transposed_matrices.h"
 #include "model/compare/value_checks.h"
 #include "model/core/display.h"
 
@@ -83,8 +84,17 @@ PairFinding findingOfJump(const Comparison& comparison, const TensorPair& pair)
             error};
 }
 
+std::string describeCommonPart(const TensorPair& pair)
+{
+    return fmt::format("the part that {} in A and {} in B have in common agrees, but the rest has no partner; allow "
+                       "what is missing to pass it",
+                       displayList(pair.a->shape), displayList(pair.b->shape));
+}
+
 PairFinding findingOfDivergence(const Comparison& comparison, const TensorPair& pair)
 {
+    if (pair.differsOnlyAsPart)
+        return {describeCommonPart(pair), "relative error " + displayNumber(pair.plottedError(), 2) + " in that part"};
     // A cause takes the place of the words, so the numbers then have to say what kind of difference it is.
     if (isExplainedByLastNote(pair))
         return {lastNoteOf(pair), pair.cause ? lastNoteOf(pair) : ""};
@@ -116,6 +126,9 @@ VerdictText textOfDivergence(const Comparison& comparison, const TensorPair& pai
         text.headline += " or elsewhere in its block";
     const PairFinding finding = findingOfDivergence(comparison, pair);
     text.cause = pair.cause ? causeSentence(*pair.cause) : sentenceOf(finding.words);
+    if (pair.isGuess)
+        addFigure(text,
+                  fmt::format("its partner {} was chosen by shape alone, and may be the wrong one", pair.nameB()));
     addFigure(text, finding.numbers);
     if (pair.cause)
         addFigure(text, describeErrorLeft(*pair.cause));
@@ -146,6 +159,10 @@ PairFinding findingOfWeights(const Comparison& comparison)
             allowed.emplace_back("what a limit allows");
         return {fmt::format("no tensor changed beyond {}", fmt::join(allowed, " or ")), tally};
     }
+    if (pair.differsOnlyAsPart)
+        return {fmt::format("in {}, {}", pair.name(), describeCommonPart(pair)), tally};
+    if (pair.cause && isForgottenTransposition(pair, *pair.cause))
+        return {fmt::format("in {}, {}", pair.name(), pair.cause->detail), tally};
     if (isExplainedByLastNote(pair))
         return {fmt::format("in {}, {}", pair.name(), lastNoteOf(pair)), tally};
     const bool repeatsHeadline = counts.size() == 1 && comparison.verdict == Verdict::Different;
@@ -187,7 +204,7 @@ std::string describeGaps(const Comparison& comparison)
 {
     Clauses clauses = comparison.doubts;
     if (pairsTooFew(comparison)) {
-        const std::size_t paired = comparison.pairs.size();
+        const std::size_t paired = countPairedInA(comparison);
         clauses.insert(clauses.begin(),
                        fmt::format("the pairs cover {} of A's {}, but {}% are required", groupDigits(paired),
                                    counted(paired + comparison.onlyA.size(), "tensor"),
@@ -204,6 +221,8 @@ std::string describeOmissions(const Comparison& comparison)
         if (!tensors->empty())
             parts.push_back(fmt::format("{} only in {}", counted(tensors->size(), "tensor"), side));
     }
+    if (const auto partial = std::ranges::count_if(comparison.pairs, &TensorPair::isPartial); partial != 0)
+        parts.push_back("what lies outside the common part of " + counted(partial, "pair"));
     if (comparison.ignored != 0)
         parts.push_back(counted(comparison.ignored, "ignored name"));
     if (const std::optional<Mask>& mask = comparison.mask; mask && mask->hidden != 0)
@@ -216,11 +235,24 @@ std::string describeOmissions(const Comparison& comparison)
     return listedWithAnd(parts);
 }
 
-std::string describePermutations(const Comparison& comparison)
+template <class Test>
+std::size_t countPairs(const Comparison& comparison, Test test)
 {
-    const auto permuted = std::ranges::count_if(
-        comparison.pairs, [](const TensorPair& pair) { return pair.metrics && !pair.permutation.empty(); });
-    return permuted == 0 ? "" : "B's axes were permuted to fit in " + counted(permuted, "pair");
+    return static_cast<std::size_t>(std::ranges::count_if(comparison.pairs, test));
+}
+
+/// What it took to set the sides against each other. Empty if they were compared as they are.
+std::string describeLayouts(const Comparison& comparison)
+{
+    Clauses clauses;
+    if (const std::size_t count = countPairs(comparison, &TensorPair::needsLayout); count != 0)
+        clauses.push_back(counted(count, "pair") + " needed a layout");
+    const auto isAccepted = [](const TensorPair& pair) { return pair.metrics && !pair.layout.accepted.empty(); };
+    if (const std::size_t count = countPairs(comparison, isAccepted); count != 0)
+        clauses.push_back("an accepted convention was undone in " + counted(count, "pair"));
+    if (const std::size_t count = countPairs(comparison, &TensorPair::isGuess); count != 0)
+        clauses.push_back(counted(count, "pair") + (count == 1 ? " was" : " were") + " made by shape alone");
+    return listedWithAnd(clauses);
 }
 
 /// Whatever limits an all-clear goes into its headline and its sentence, since the figures are easily overlooked.
@@ -234,10 +266,10 @@ VerdictText textOfAllClear(const Comparison& comparison)
     else if (!omissions.empty())
         text.headline += " where compared";
     PairFinding finding = findingOfPairs(comparison);
-    if (const std::string permutations = describePermutations(comparison); !permutations.empty())
-        finding.words += ", after " + permutations;
     if (!omissions.empty())
         finding.words += ", not counting " + omissions;
+    if (const std::string layouts = describeLayouts(comparison); !layouts.empty())
+        finding.words += "; " + layouts;
     text.cause = sentenceOf(finding.words);
     addFigure(text, finding.numbers);
     return text;
@@ -303,8 +335,8 @@ std::string describeRule(const Comparison& comparison)
 void addBlindSpots(VerdictText& text, const Comparison& comparison)
 {
     const TensorPair* first = comparison.firstDivergence ? &comparison.pairs[*comparison.firstDivergence] : nullptr;
-    const bool isNoiseStated =
-        first != nullptr && !isExplainedByLastNote(*first) && !involvesIntegers(*first) && !first->limit;
+    const bool isNoiseStated = first != nullptr && !isExplainedByLastNote(*first) && !involvesIntegers(*first) &&
+                               !first->limit && !first->differsOnlyAsPart;
     // Where all values are equal there is no noise to hide in.
     if (countOfReadPairs(comparison) == comparison.countOf(PairStatus::Identical))
         return;
@@ -312,7 +344,7 @@ void addBlindSpots(VerdictText& text, const Comparison& comparison)
         addFigure(text, "a GELU variant or an epsilon can hide in the noise");
     else if (!isNoiseStated)
         addFigure(text, "errors under " + displayNumber(noiseOf(comparison.precision).tolerance) + " pass unseen");
-    if (first != nullptr && !first->cause)
+    if (first != nullptr && !first->cause && !first->differsOnlyAsPart)
         addFigure(text, "padding or expert routing can look like a bug");
 }
 
@@ -323,7 +355,7 @@ VerdictText verdictText(const Comparison& comparison)
     const bool isAllClear = comparison.verdict.value() <= Verdict::Close && countOfReadPairs(comparison) != 0;
     VerdictText text = isAllClear ? textOfAllClear(comparison) : textOfTrouble(comparison);
     if (!isAllClear) {
-        addFigure(text, describePermutations(comparison));
+        addFigure(text, describeLayouts(comparison));
         if (const std::string omissions = describeOmissions(comparison); !omissions.empty())
             addFigure(text, "left out: " + omissions);
     }

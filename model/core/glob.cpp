@@ -52,6 +52,14 @@ bool takePatternItem(std::string_view& pattern, char32_t character)
 
 } // namespace
 
+std::string literalGlob(std::string_view name)
+{
+    std::string pattern;
+    for (const char c : name)
+        pattern += c == '*' || c == '?' || c == '[' ? std::string{'[', c, ']'} : std::string(1, c);
+    return pattern;
+}
+
 bool matchesGlob(std::string_view pattern, std::string_view name)
 {
     // After a mismatch, the last star takes one more character and the match goes on from there.

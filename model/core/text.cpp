@@ -173,6 +173,42 @@ char32_t takeCharacter(std::string_view& text)
     return taken;
 }
 
+std::string_view trimmed(std::string_view text)
+{
+    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+    return text.substr(0, text.find_last_not_of(" \t") + 1);
+}
+
+std::vector<std::string_view> trimmedParts(std::string_view text, char separator)
+{
+    std::vector<std::string_view> parts;
+    for (std::size_t begin = 0, end = 0; begin <= text.size(); begin = end + 1) {
+        end = std::min(text.find(separator, begin), text.size());
+        parts.push_back(trimmed(text.substr(begin, end - begin)));
+    }
+    return parts;
+}
+
+std::string shellWord(const std::string& text)
+{
+    if (!text.empty() &&
+        text.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./=:,+-") ==
+            std::string::npos)
+        return text;
+    // Control characters could act as keys when pasted, so they are spelled out.
+    const bool isPlain = printable(text) == text;
+    std::string word;
+    for (const char c : text) {
+        if (c == '\'')
+            word += isPlain ? "'\\''" : "\\'";
+        else if (c == '\\' && !isPlain)
+            word += "\\\\";
+        else
+            word += c;
+    }
+    return isPlain ? "'" + word + "'" : "$'" + printable(word) + "'";
+}
+
 std::string asciiLower(std::string_view text)
 {
     std::string lower(text);

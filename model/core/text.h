@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tl {
 
@@ -12,6 +13,9 @@ std::string validUtf8(std::string text);
 /// Also spells out control, direction-changing and invisible characters, so that text from a file cannot steer a
 /// terminal or disguise itself in a label.
 std::string printable(std::string_view text);
+
+/// The text as one word of a command for a POSIX shell.
+std::string shellWord(const std::string& text);
 
 /// At most `maxBytes` of the text, cut between characters and marked with an ellipsis.
 std::string elided(std::string_view text, std::size_t maxBytes);
@@ -23,6 +27,12 @@ void appendUtf8(std::string& text, char32_t codePoint);
 
 /// Removes the first character from a text that is not empty. A byte that is not UTF-8 counts as one.
 char32_t takeCharacter(std::string_view& text);
+
+/// Without the spaces and tabs at its ends.
+std::string_view trimmed(std::string_view text);
+
+/// The parts between separators, each of them trimmed. There is at least one.
+std::vector<std::string_view> trimmedParts(std::string_view text, char separator);
 
 std::string asciiLower(std::string_view text);
 

@@ -64,6 +64,12 @@ struct Pictures {
     std::vector<PicturePtr> details;
 };
 
+struct SuggestedRules {
+    std::vector<LayoutRule> rules;
+    /// One for each tensor that was left alone because it could not be read.
+    std::vector<Error> errors;
+};
+
 struct PairErrors {
     PairProfile profile;
     PairDensity density;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "model/compare/value_matching.h"
 #include "model/engine/answers.h"
 #include "model/engine/subject.h"
 #include "model/export/export_request.h"
@@ -126,7 +125,7 @@ struct Pair {
 
 /// Matches the unpaired tensors by their values.
 struct SuggestPairs {
-    using Answer = ValueMatching;
+    using Answer = SuggestedRules;
     ComparisonPtr paired;
 };
 
@@ -160,9 +159,12 @@ struct PlanExport {
 
 struct PlanComparisonExport {
     using Answer = PreparedExportPtr;
+    enum class Content : std::uint8_t { Reproduction, Differences, Conversion };
+
     ComparisonPtr judged;
-    /// The pair to reproduce. Without one, the differences of all pairs are exported.
-    std::optional<std::size_t> position;
+    Content content = Content::Differences;
+    /// The pair to reproduce.
+    std::size_t position = 0;
     std::string path;
     /// Whether the user has agreed to lose what is at the path.
     bool replaces = false;

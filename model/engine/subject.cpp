@@ -10,14 +10,17 @@ Subject Subject::of(const CheckpointPtr& file, const Tensor& tensor)
     return {StoredTensor{file, file->indexOf(tensor)}};
 }
 
-const Tensor& Subject::description() const
+Tensor Subject::description() const
 {
     if (const auto* stored = std::get_if<StoredTensor>(&origin))
         return stored->file->tensors[stored->index];
     const auto& [pair, part, kind] = std::get<PairLayer>(origin);
-    if (!pair.undone)
-        return *pair.comparison->pairs[pair.position].a;
-    return part == PairLayer::Part::B ? pair.undone->undone.b : pair.undone->undone.a;
+    if (pair.undone)
+        return part == PairLayer::Part::B ? pair.undone->undone.b : pair.undone->undone.a;
+    const Tensor& a = *pair.comparison->pairs[pair.position].a;
+    if (pair.layout.a.empty())
+        return a;
+    return {.name = a.name, .dtype = a.dtype, .shape = shapeAfter(a.shape, pair.layout.a).value(), .source = a.source};
 }
 
 } // namespace tl

@@ -20,8 +20,8 @@ struct StoredTensor {
 struct PairView {
     ComparisonPtr comparison;
     std::size_t position = 0;
-    /// As `TensorPair::permutation`, which the comparison itself has only once it is judged.
-    std::vector<std::size_t> permutation;
+    /// As `TensorPair::layout`, which is complete in the comparison itself only once that is judged.
+    Layout layout;
     /// The fill values to leave blank, if any.
     Fills fills;
     /// Null unless the sides are to be seen with this cause undone.
@@ -48,9 +48,9 @@ struct Subject {
     static Subject of(const CheckpointPtr& file, const Tensor& tensor);
 
     Subject arrangedBy(const Arrangement& wanted) const { return {origin, wanted}; }
-    /// For its name, dtype and shape before any arrangement. The layers of a pair are described by A, apart from a B
-    /// with a cause undone.
-    const Tensor& description() const;
+    /// For its name, dtype and shape before any arrangement. The layers of a pair are described by A as it is laid out,
+    /// apart from a B with a cause undone.
+    Tensor description() const;
 };
 
 using Subjects = std::vector<Subject>;

@@ -28,10 +28,13 @@ ExportPlan planReproduction(const Comparison& comparison, std::size_t position)
     ExportPlan plan = emptyPlanFor(comparison);
     for (std::size_t i = position - std::min(position, pairsBefore); i <= position; ++i) {
         const TensorPair& pair = comparison.pairs.at(i);
-        if (!pair.error) {
-            addAs("a." + pair.name(), *pair.a, plan);
-            addAs("b." + pair.name(), *pair.b, plan);
-        }
+        if (pair.error)
+            continue;
+        // The shapes alone would not show such a layout again.
+        const bool isLaidOut = pair.metrics && (pair.isLaidOutByPairing || !pair.layout.accepted.empty());
+        const AlignedPair sides = isLaidOut ? laidOutSides(pair) : AlignedPair{*pair.a, *pair.b};
+        addAs("a." + pair.name(), sides.a, plan);
+        addAs("b." + pair.name(), sides.b, plan);
     }
     if (plan.tensors.empty())
         throw Error("the pair has no data to export");

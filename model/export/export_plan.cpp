@@ -44,6 +44,7 @@ ExportedTensor transformed(const Tensor& original, const ExportOptions& options,
     exported.tensor = isCast ? castTensor(exported.uncast, *options.dtype) : exported.uncast;
     exported.tensor.name = names.nameFor(original.name);
     exported.isChanged |= isCast;
+    exported.castTo = isCast ? options.dtype : std::nullopt;
     return exported;
 }
 

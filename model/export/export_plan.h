@@ -14,6 +14,8 @@ struct ExportedTensor {
     std::optional<std::size_t> tiedTo;
     /// Whether it is cast or sliced.
     bool isChanged = false;
+    /// The dtype that it is cast to on request. A format that lacks it may widen `tensor` again.
+    std::optional<DType> castTo;
 };
 
 /// What an export will write, whatever the format, settled before any file is touched.
@@ -21,6 +23,10 @@ struct ExportPlan {
     /// The file or folder that the tensors come from.
     std::string sourcePath;
     std::string sourceFormat;
+    /// Whether a pairing has given the tensors their names and shapes.
+    bool isConverted = false;
+    /// The model whose structure the tensors are given, if that is not the source. Its files go into a model's folder.
+    std::string templatePath;
     std::vector<std::string> inputFiles;
     /// The file whose objects are to be written around the tensors. Null for a flat export.
     SourcePtr structure;

@@ -6,48 +6,20 @@
 namespace tl {
 namespace {
 
-std::string shellWord(const std::string& text)
-{
-    if (!text.empty() &&
-        text.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./=:,+-") ==
-            std::string::npos)
-        return text;
-    // Control characters could act as keys when pasted, so they are spelled out.
-    const bool isPlain = printable(text) == text;
-    std::string word;
-    for (const char c : text) {
-        if (c == '\'')
-            word += isPlain ? "'\\''" : "\\'";
-        else if (c == '\\' && !isPlain)
-            word += "\\\\";
-        else
-            word += c;
-    }
-    return isPlain ? "'" + word + "'" : "$'" + printable(word) + "'";
-}
-
-std::string literalPattern(std::string_view name)
-{
-    std::string pattern;
-    for (const char c : name)
-        pattern += c == '*' || c == '?' || c == '[' ? std::string{'[', c, ']'} : std::string(1, c);
-    return pattern;
-}
-
 /// Adds patterns for the chosen tensors at and below a node, and says whether that is all of them.
 bool cover(const NameTree& names, NameTree::NodeId id, const TensorList& chosen, std::vector<std::string>& patterns)
 {
     const NameTree::Node& node = names[id];
     const bool isChosen = node.tensor != nullptr && std::ranges::binary_search(chosen, node.tensor);
     if (isChosen)
-        patterns.push_back(literalPattern(node.tensor->name));
+        patterns.push_back(literalGlob(node.tensor->name));
     const std::size_t before = patterns.size();
     bool hasAllChildren = true;
     for (const NameTree::NodeId child : node.children)
         hasAllChildren &= cover(names, child, chosen, patterns);
     if (hasAllChildren && !node.children.empty()) {
         patterns.resize(before);
-        patterns.push_back(literalPattern(node.path) + ".*");
+        patterns.push_back(literalGlob(node.path) + ".*");
     }
     return hasAllChildren && (isChosen || node.tensor == nullptr);
 }
@@ -70,6 +42,15 @@ ExportOptions ExportRequest::options() const
     return parsed;
 }
 
+CompareOptions ExportRequest::pairing() const
+{
+    CompareOptions parsed{.rootA = root, .rootB = rootOfLike, .selection = selection, .matchValues = matchValues};
+    std::ranges::transform(layouts, std::back_inserter(parsed.layouts), LayoutRule::parse);
+    std::ranges::transform(renames, std::back_inserter(parsed.renames), RenameRule::parse);
+    std::ranges::transform(accepted, std::back_inserter(parsed.accepted), Acceptance::parse);
+    return parsed;
+}
+
 std::string ExportRequest::commandLine(const std::string& source) const
 {
     std::string line = "tensorloupe-cli export " + shellWord(source.starts_with('-') ? "./" + source : source);
@@ -87,6 +68,13 @@ std::string ExportRequest::commandLine(const std::string& source) const
     add("--root", {root});
     line += stripWrappers ? " --strip-wrappers" : "";
     add("--rename", renames);
+    add("--like", {like});
+    add("--rules", {rules});
+    add("--root-b", {rootOfLike});
+    add("--layout", layouts);
+    add("--accept", accepted);
+    line += matchValues ? " --match-values" : "";
+    line += allowsMissing ? " --allow-missing" : "";
     add("--dtype", {dtype});
     add("--keep-dtype", keptDtypes);
     line += keepStructure ? " --keep-structure" : "";

@@ -126,9 +126,8 @@ std::vector<std::string> valueWarnings(const ExportPlan& plan, Reducer& reducer,
         const Tensor& tensor = exported.uncast;
         if (!isFloat(tensor.dtype) || !tensor.source)
             return;
-        const bool isCast = exported.isChanged && exported.tensor.dtype != tensor.dtype;
         try {
-            faults[i] = faultsOf(tensor, isCast ? plan.castTo : std::nullopt, reducer, stop);
+            faults[i] = faultsOf(tensor, exported.castTo, reducer, stop);
         } catch (const DeviceError& error) {
             throw tensor.blame(error);
         } catch (const Error&) {
@@ -137,7 +136,12 @@ std::vector<std::string> valueWarnings(const ExportPlan& plan, Reducer& reducer,
     });
 
     std::vector<std::string> warnings;
-    const std::string cast = "the cast to " + std::string(info(plan.castTo.value_or(DType::Unknown)).name);
+    const auto hasOtherDtype = [&](const ExportedTensor& exported) {
+        return exported.castTo && exported.castTo != plan.castTo;
+    };
+    const std::string cast = !plan.castTo || std::ranges::any_of(plan.tensors, hasOtherDtype)
+                                 ? "the cast"
+                                 : "the cast to " + std::string(info(*plan.castTo).name);
     warnOfCounts(plan, faults, &ValueFaults::nans, "there is NaN", warnings);
     warnOfCounts(plan, faults, &ValueFaults::overflows, cast + " overflows", warnings);
     warnOfCounts(plan, faults, &ValueFaults::flushes, cast + " flushes values to zero", warnings);

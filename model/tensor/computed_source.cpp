@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <cstring>
 
 namespace tl {
 namespace {
@@ -134,6 +135,32 @@ Tensor castTensor(const Tensor& tensor, DType dtype)
     const auto fill = [dtype](const std::vector<TensorReader>& inputs, std::uint64_t first, std::size_t count,
                               std::byte* out) {
         encode(componentType(dtype), inputs.front().readValues(first, count), out);
+    };
+    return elementwiseTensor(dtype, {{tensor}, fill});
+}
+
+Tensor convertedIntegers(const Tensor& tensor, DType dtype)
+{
+    assert(isInteger(tensor.dtype) && isInteger(dtype) && "nothing is rounded");
+    const auto fill = [dtype](const std::vector<TensorReader>& inputs, std::uint64_t first, std::size_t count,
+                              std::byte* out) {
+        const auto valueAt = [](const std::byte* element, DType type) {
+            const bool isNegative =
+                info(type).kind == NumberKind::Signed && element[elementBytes(type) - 1] >= std::byte{0x80};
+            std::uint64_t bits = isNegative ? UINT64_MAX : 0;
+            std::memcpy(&bits, element, elementBytes(type));
+            return std::pair(bits, isNegative);
+        };
+        const DType from = inputs.front().dtype();
+        Scratch scratch;
+        std::byte* elements = scratch.take(count * elementBytes(from));
+        inputs.front().read(first, count, elements);
+        for (std::size_t i = 0; i < count; ++i, out += elementBytes(dtype)) {
+            const auto value = valueAt(elements + i * elementBytes(from), from);
+            std::memcpy(out, &value.first, elementBytes(dtype));
+            if (valueAt(out, dtype) != value || (dtype == DType::Bool && value.first > 1))
+                throw Error("it has a value that " + std::string(info(dtype).name) + " cannot hold");
+        }
     };
     return elementwiseTensor(dtype, {{tensor}, fill});
 }

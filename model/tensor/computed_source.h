@@ -32,6 +32,8 @@ const Derivation* derivationOf(const Tensor& tensor);
 
 /// A real tensor rounded to a float dtype, or a complex one to a complex dtype.
 Tensor castTensor(const Tensor& tensor, DType dtype);
+/// An integer tensor in another integer dtype. Reading it throws at a value which that cannot hold.
+Tensor convertedIntegers(const Tensor& tensor, DType dtype);
 /// The same values laid out in row-major order.
 Tensor contiguousTensor(const Tensor& tensor);
 

@@ -14,6 +14,15 @@ bool Selection::matches(const std::string& name) const
     return (include.empty() || std::ranges::any_of(include, matchesName)) && std::ranges::none_of(exclude, matchesName);
 }
 
+bool Selection::matchesPair(const std::string& one, const std::string& other) const
+{
+    const auto matchesEither = [&](const std::string& pattern) {
+        return matchesGlob(pattern, one) || matchesGlob(pattern, other);
+    };
+    return (include.empty() || std::ranges::any_of(include, matchesEither)) &&
+           std::ranges::none_of(exclude, matchesEither);
+}
+
 TensorList Selection::apply(const Checkpoint& checkpoint) const
 {
     TensorList list = allTensors(checkpoint);

@@ -12,6 +12,8 @@ struct Selection {
     std::vector<std::string> exclude;
 
     bool matches(const std::string& name) const;
+    /// Whether either name is included, and neither is excluded.
+    bool matchesPair(const std::string& one, const std::string& other) const;
     TensorList apply(const Checkpoint& checkpoint) const;
     /// The entries of the checkpoint's account that concern the selected tensors. An unread file or part may hold any
     /// name, so it stays unless `exclude` names it.

@@ -2,6 +2,7 @@
 
 #include "model/core/arithmetic.h"
 #include "model/core/display.h"
+#include "model/core/text.h"
 #include "model/tensor/rearrange.h"
 #include <algorithm>
 #include <cassert>
@@ -11,22 +12,6 @@
 
 namespace tl {
 namespace {
-
-std::string_view trimmed(std::string_view text)
-{
-    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-    return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
-std::vector<std::string_view> trimmedParts(std::string_view text, char separator)
-{
-    std::vector<std::string_view> parts;
-    for (std::size_t begin = 0, end = 0; begin <= text.size(); begin = end + 1) {
-        end = std::min(text.find(separator, begin), text.size());
-        parts.push_back(trimmed(text.substr(begin, end - begin)));
-    }
-    return parts;
-}
 
 std::int64_t wholeNumber(std::string_view text)
 {

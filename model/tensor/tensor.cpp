@@ -14,7 +14,7 @@ namespace tl {
 
 std::uint64_t Tensor::elementCount() const
 {
-    return std::accumulate(shape.begin(), shape.end(), std::uint64_t{1}, std::multiplies<>());
+    return elementsOf(shape);
 }
 
 std::uint64_t Tensor::byteCount() const
@@ -91,6 +91,18 @@ std::uint64_t newTensorId()
 {
     static std::atomic<std::uint64_t> lastId = 0;
     return ++lastId;
+}
+
+std::uint64_t elementsOf(const Shape& shape)
+{
+    return std::accumulate(shape.begin(), shape.end(), std::uint64_t{1}, std::multiplies<>());
+}
+
+std::vector<std::size_t> axesInOrder(std::size_t rank)
+{
+    std::vector<std::size_t> axes(rank);
+    std::iota(axes.begin(), axes.end(), 0);
+    return axes;
 }
 
 Shape rowMajorStrides(const Shape& shape)

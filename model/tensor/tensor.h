@@ -69,6 +69,9 @@ struct Tensor {
 
 std::uint64_t newTensorId();
 
+std::uint64_t elementsOf(const Shape& shape);
+/// 0, 1, 2…
+std::vector<std::size_t> axesInOrder(std::size_t rank);
 Shape rowMajorStrides(const Shape& shape);
 Shape columnMajorStrides(const Shape& shape);
 /// The index along each axis of the element at a row-major position.

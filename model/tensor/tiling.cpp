@@ -8,7 +8,6 @@
 #include "model/tensor/tensor_reader.h"
 #include <algorithm>
 #include <cassert>
-#include <numeric>
 
 namespace tl {
 namespace {
@@ -19,11 +18,6 @@ constexpr std::uint64_t cachedTileElements = 1 << 17;
 constexpr std::uint64_t longRunElements = 4096;
 constexpr std::uint64_t largestTileBytes = 16 << 20;
 constexpr std::uint64_t mostDecodedElements = 1 << 19;
-
-std::uint64_t productOf(const Shape& sizes)
-{
-    return std::reduce(sizes.begin(), sizes.end(), std::uint64_t{1}, std::multiplies<>());
-}
 
 /// The axes along which the place in the source changes, from the one with the shortest step to that with the longest.
 std::vector<std::size_t> axesByStride(const Shape& shape, const Shape& strides)
@@ -133,7 +127,7 @@ Tiling::Tiling(Shape shape, std::vector<Shape> layouts, std::uint64_t enoughElem
             break;
         std::uint64_t& size = m_tileShape[*growing];
         const std::uint64_t room =
-            (shortestRun < longRunElements ? mostElements : enoughElements) / (productOf(m_tileShape) / size);
+            (shortestRun < longRunElements ? mostElements : enoughElements) / (elementsOf(m_tileShape) / size);
         const std::uint64_t grown = std::min({2 * size, m_shape[*growing], room});
         if (grown <= size)
             break;
@@ -149,7 +143,7 @@ Tiling::Tiling(Shape shape, std::vector<Shape> layouts, std::uint64_t enoughElem
 
 std::uint64_t Tiling::count() const
 {
-    return productOf(m_counts);
+    return elementsOf(m_counts);
 }
 
 Tile Tiling::tile(std::uint64_t number) const

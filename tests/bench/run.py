@@ -1,6 +1,7 @@
 """Runs the programs beside PyTorch on large workloads, in turns and with a warm cache, and prints medians."""
 
 import argparse
+import itertools
 import os
 import statistics
 import subprocess
@@ -107,15 +108,57 @@ def print_permuted(data, rounds):
             print(f"| {title} | {cells} |", flush=True)
 
 
+def fused_sides(count, has_layers):
+    """About `count` tensors a side. B is in BF16 and fuses q, k and v; without layers its names say nothing."""
+    import torch
+
+    generator = torch.Generator().manual_seed(0)
+    a, b = {}, {}
+    for layer in range(count // 10):
+        parts = [torch.randn(16, width, generator=generator) for width in (256, 64, 64)]
+        a |= {f"layers.{layer}.{name}": part for name, part in zip("qkv", parts, strict=True)}
+        b[f"blk.{layer}.fused"] = torch.cat(parts, -1)
+        for name in "abcdefgh":
+            a[f"layers.{layer}.{name}"] = b[f"blk.{layer}.{name.upper()}"] = torch.randn(16, 256, generator=generator)
+    if not has_layers:
+        order = torch.randperm(len(b), generator=generator).tolist()
+        b = {f"node_{number}": tensor for number, tensor in zip(order, b.values(), strict=True)}
+    return a, {name: tensor.bfloat16() for name, tensor in b.items()}
+
+
+def print_matching(data, rounds):
+    from safetensors.torch import save_file
+
+    print("\n| Names in B | Tensors a side | By values, s | By saved rules, s | Ratio | Peak, MiB |")
+    print("|---|--:|--:|--:|--:|--:|")
+    data.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=data) as folder:
+        *paths, rules = (Path(folder, name) for name in ("a.safetensors", "b.safetensors", "rules.json"))
+        for has_layers, count in itertools.product((True, False), (3000, 6000, 12000)):
+            for tensors, path in zip(fused_sides(count, has_layers), paths, strict=True):
+                save_file(tensors, path)
+            command = [CLI, "diff", *paths, "--device", "cpu"]
+            # Exit 0 says that every tensor found its partner.
+            subprocess.run([*command, "--match-values", "--save-rules", rules], check=True, capture_output=True)
+            turns = [
+                (*timed([*command, "--match-values"]), timed([*command, "--rules", rules])[0]) for _ in range(rounds)
+            ]
+            ours, memory, base = map(statistics.median, zip(*turns, strict=True))
+            cells = f"{count:,} | {ours:.2f} | {base:.2f} | {ours / base:.1f} | {memory:.0f}"
+            print(f"| {'by layer' if has_layers else 'shuffled numbers'} | {cells} |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT / "build-bench", help="where the 11 GB of workloads go")
     parser.add_argument("--peer", type=Path, default=HERE, help="a folder with other versions of the two scripts")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("only", nargs="*", help="run the rows that mention one of these words, 'permuted' or 'window'")
+    parser.add_argument("only", nargs="*", help="run the rows that mention these words, or: permuted, matching, window")
     arguments = parser.parse_args()
     if arguments.only == ["permuted"]:
         return print_permuted(arguments.data, arguments.rounds)
+    if arguments.only == ["matching"]:
+        return print_matching(arguments.data, arguments.rounds)
     if not all((arguments.peer / script).exists() for script in ("make_large.py", "torch_baseline.py")):
         sys.exit(f"{arguments.peer} must hold make_large.py and torch_baseline.py")
     subprocess.run([sys.executable, arguments.peer / "make_large.py", arguments.data], check=True, stdout=sys.stderr)
@@ -132,6 +175,9 @@ def main():
 
     if not arguments.only or "permuted" in arguments.only:
         print_permuted(arguments.data, arguments.rounds)
+
+    if not arguments.only or "matching" in arguments.only:
+        print_matching(arguments.data, arguments.rounds)
 
     if not arguments.only or "window" in arguments.only:
         # The window has workloads that another peer's script does not write.

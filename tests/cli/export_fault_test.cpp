@@ -92,7 +92,7 @@ private slots:
             const std::string input = hollowFile(folder, 1 << 20);
             const CheckpointPtr source = io::openCheckpoint(input);
             const auto writer =
-                io::prepareExport(*source, allTensors(*source), {.output = folder.path(output), .force = true});
+                io::prepareExport(source, allTensors(*source), {.output = folder.path(output), .force = true});
             const std::stop_source stop;
             stop.request_stop();
             Progress progress;

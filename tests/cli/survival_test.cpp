@@ -33,7 +33,7 @@ private slots:
             const CheckpointPtr source = io::openCheckpoint(path);
             Comparison comparison = pairTensors(source, io::openCheckpoint(save("same", 1)), {});
             const auto writer =
-                io::prepareExport(*source, allTensors(*source), {.output = m_folder.path("out.npy"), .force = true});
+                io::prepareExport(source, allTensors(*source), {.output = m_folder.path("out.npy"), .force = true});
             mishap();
 
             CpuReducer cpu;

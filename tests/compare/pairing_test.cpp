@@ -161,8 +161,9 @@ private slots:
         for (const TensorPair& pair : equal.pairs)
             QCOMPARE(pair.nameA().substr(1), pair.nameB().substr(1));
         const Comparison near = pairTensors(experts("a", 0, false), experts("b", 0.25, true), {.matchValues = true});
-        QCOMPARE(near.pairs.size(), 1U);
-        VERIFY_CONTAINS(near.warnings.at(0), "2,050 tensors of A and 2,050 of B with the shape [2] are too many");
+        QCOMPARE(near.pairs.size(), 2051U);
+        for (const TensorPair& pair : near.pairs)
+            QCOMPARE(pair.nameA().substr(1), pair.nameB().substr(1));
     }
 
     void aBadRuleFileNamesItsFault()
@@ -172,7 +173,7 @@ private slots:
             return errorOf([&] { io::readRuleFile(folder.write("rules.json", text)); });
         };
         QCOMPARE(errorIn("/* ours */ {\"tensorloupe_rules\": 1.0}"), "");
-        VERIFY_CONTAINS(errorIn("{\"tensorloupe_rules\": 2}"), "newer");
+        VERIFY_CONTAINS(errorIn("{\"tensorloupe_rules\": 3}"), "newer");
         VERIFY_CONTAINS(errorIn("{\"tensorloupe_rules\": 1, \"limit\": []}"), "rules.json: field \"limit\"");
         VERIFY_CONTAINS(errorIn("{\"tensorloupe_rules\": 1, \"pairs\": [{\"a\": 1}]}"), "field \"pairs\"");
         VERIFY_CONTAINS(errorIn(std::string(100'000, '[')), "nests too deeply");

@@ -23,7 +23,7 @@ class ExportTest : public QObject {
                                          const CheckpointPtr& source) const
     {
         request.output = m_folder.path(output);
-        return io::prepareExport(*source, allTensors(*source), request);
+        return io::prepareExport(source, allTensors(*source), request);
     }
 
     std::string written(const ExportRequest& request, const std::string& output,
@@ -96,7 +96,7 @@ private slots:
             });
             for (const char* output : {"all.safetensors", "all.pt", "all.npz", "all/"}) {
                 Progress progress;
-                io::prepareExport(*source, readable, {.output = m_folder.path(output), .force = true})
+                io::prepareExport(source, readable, {.output = m_folder.path(output), .force = true})
                     ->write(progress, {});
                 const CheckpointPtr copy = io::openCheckpoint(m_folder.path(output));
                 QVERIFY(copy->warnings.empty() && copy->damage.empty());

@@ -25,7 +25,7 @@ class LoadableExportTest : public QObject {
         Progress progress;
         m_warnings.clear();
         for (const std::string& warning :
-             io::prepareExport(*source, request.selection.apply(*source), request)->writeAndCheck(cpu, progress, {}))
+             io::prepareExport(source, request.selection.apply(*source), request)->writeAndCheck(cpu, progress, {}))
             m_warnings += warning + "\n";
         return io::openCheckpoint(request.output);
     }

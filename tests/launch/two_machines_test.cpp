@@ -85,7 +85,7 @@ private slots:
         VERIFY_CONTAINS(user.labels(), "Fetch 1.56 KiB to compare?"); // The tensor that is shown first.
         user.click("Fetch and compare");
         user.click("Rules");
-        user.click("Pair whatever is left by shape and nearest values");
+        user.click("Pair whatever is left by its values");
         const auto& summary = user.find<QLabel>("Pairing summary");
         QTRY_COMPARE(summary.text(), "Pairing by value fetches up to 1.56 KiB.");
         user.click("Fetch");
@@ -99,7 +99,7 @@ private slots:
         Driver user({"box:a.safetensors", port});
         user.click("Fetch and compare");
         user.click("Rules");
-        user.click("Pair whatever is left by shape and nearest values");
+        user.click("Pair whatever is left by its values");
         const auto& summary = user.find<QLabel>("Pairing summary");
         QTRY_VERIFY(summary.text().contains("fetches up to"));
         user.find<QPlainTextEdit>("Rename rules").setPlainText("first=in\nsecond=out");

@@ -31,13 +31,17 @@ void askAboutValues(Engine& engine, const Subjects& subjects)
 
 ComparisonPtr askAboutPairs(Engine& engine, const CheckpointPtr& a, const CheckpointPtr& b)
 {
-    const ComparisonPtr paired = ask(engine, requests::Pair{a, b});
+    const ComparisonPtr paired = ask(
+        engine, requests::Pair{a,
+                               b,
+                               {.layouts = {LayoutRule::parse("layers.{n}.up | transpose = layers.{n}.up | transpose")},
+                                .accepted = {Acceptance::parse("layers.{*}.down = scale(1)")}}});
     ask(engine, requests::SuggestPairs{paired});
     ComparisonPtr judged = ask(engine, requests::Measure{paired});
     const std::size_t position = judged->firstDivergence.value_or(0);
     const CausePtr cause = ask(engine, requests::Explain{judged, position});
 
-    const PairView pair{judged, position, judged->pairs[position].permutation};
+    const PairView pair{judged, position, judged->pairs[position].layout};
     const Subject difference{PairLayer{pair, PairLayer::Part::Difference}};
     askAboutValues(engine, {{PairLayer{pair, PairLayer::Part::A}}, {PairLayer{pair, PairLayer::Part::B}}, difference});
     ask(engine, requests::ProfileErrors{difference, 8});
@@ -62,7 +66,8 @@ void askEverything(Engine& engine, const std::string& output)
     askAboutValues(engine, {Subject::of(a, a->tensors[1])});
 
     const ComparisonPtr judged = askAboutPairs(engine, a, b);
-    ask(engine, requests::PlanComparisonExport{judged, judged->firstDivergence, output, true});
+    ask(engine,
+        requests::PlanComparisonExport{judged, requests::PlanComparisonExport::Content::Reproduction, 1, output, true});
     const ExportRequest request{.dtype = "f16", .output = output, .force = true};
     const PreparedExportPtr prepared = ask(engine, requests::PlanExport{b, {0, 1}, request});
     ask(engine, requests::CheckExport{prepared});

@@ -73,6 +73,8 @@ PairingEditor::PairingEditor(QWidget* parent)
     : QDialog(parent),
       m_renames(new QPlainTextEdit),
       m_renameCounts(makeLabel({}, Tone::Muted)),
+      m_layouts(new QPlainTextEdit),
+      m_accepted(new QPlainTextEdit),
       m_roots{makeField(tr("Group of A"), tr("All of A")), makeField(tr("Group of B"), tr("All of B"))},
       m_ignored(makeField(tr("Ignore"), tr("*.rotary_emb*, *.dropout"))),
       m_limits(makeField(tr("Limits"), tr("*.softmax=0.05, lm_head=0.1"))),
@@ -82,10 +84,11 @@ PairingEditor::PairingEditor(QWidget* parent)
       m_minPaired(makeField(tr("Least share paired"), tr("0 to 1"), 9)),
       m_rule(makeChoice(tr("Rule"), withAutomatic(ruleNames))),
       m_precision(makeChoice(tr("Precision"), withAutomatic(precisionNames))),
-      m_matchValues(new QCheckBox(tr("Pair whatever is left by shape and nearest values"))),
+      m_matchValues(new QCheckBox(tr("Pair whatever is left by its values"))),
       m_sameShapes(new QCheckBox(tr("Shapes must be the same, with no axis permuted or dropped"))),
+      m_allowsMissing(new QCheckBox(tr("A part that only one side has is no difference"))),
       m_preview(new PairingPreview),
-      m_handPairs(new QStandardItemModel(0, 3, this)),
+      m_handPairs(new QStandardItemModel(0, 2, this)),
       m_warnings(makeLabel({}, Tone::Warning)),
       m_summary(makeLabel()),
       m_fetch(makeButton(tr("Fetch"))),
@@ -128,8 +131,9 @@ PairingEditor::PairingEditor(QWidget* parent)
     connect(save, &QPushButton::clicked, this, &PairingEditor::saveWanted);
     connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
     connect(m_apply, &QPushButton::clicked, this, &QDialog::accept);
-    connect(m_renames, &QPlainTextEdit::textChanged, this, &PairingEditor::edited);
-    for (QCheckBox* box : {m_matchValues, m_sameShapes})
+    for (QPlainTextEdit* box : {m_renames, m_layouts, m_accepted})
+        connect(box, &QPlainTextEdit::textChanged, this, &PairingEditor::edited);
+    for (QCheckBox* box : {m_matchValues, m_sameShapes, m_allowsMissing})
         connect(box, &QCheckBox::toggled, this, &PairingEditor::edited);
     for (QComboBox* box : {m_rule, m_precision})
         connect(box, &QComboBox::currentIndexChanged, this, &PairingEditor::edited);
@@ -139,7 +143,7 @@ PairingEditor::PairingEditor(QWidget* parent)
 
 QLayout* PairingEditor::makeRuleForm()
 {
-    setUpRuleBox(m_renames, tr("Rename rules"), tr("REGEX=TEXT, one to a line:\n^blk\\.(\\d+)=layers.\\1"), 5);
+    setUpRuleBox(m_renames, tr("Rename rules"), tr("REGEX=TEXT, one to a line:\n^blk\\.(\\d+)=layers.\\1"), 4);
     m_renameCounts->setAlignment(Qt::AlignTop);
     m_renameCounts->setContentsMargins(0, 7, 0, 0);
     m_renameCounts->setWordWrap(false);
@@ -159,6 +163,7 @@ QLayout* PairingEditor::makeRuleForm()
     form->addRow(m_ignored->accessibleName(), m_ignored);
     form->addRow(m_matchValues);
     form->addRow(m_sameShapes);
+    form->addRow(m_allowsMissing);
     form->addRow(makeSectionHeading(tr("Judging"), 10));
     form->addRow(tr("Rule"), row({m_rule, m_atol, m_rtol}));
     form->addRow(tr("Precision"), inOneLine({m_precision, new QLabel(m_minPaired->accessibleName()), m_minPaired}));
@@ -169,10 +174,10 @@ QLayout* PairingEditor::makeRuleForm()
 
 QLayout* PairingEditor::makeHandPairs()
 {
-    m_handPairs->setHorizontalHeaderLabels({"A", "B", tr("Distance")});
+    m_handPairs->setHorizontalHeaderLabels({"A", "B"});
     QTreeView* list = makeList(tr("Pairs made by hand"), m_handPairs);
     list->setSelectionMode(QAbstractItemView::ExtendedSelection);
-    new ColumnFitter(list, {.stretching = ColumnPlan::everyColumn, .neededOnlyIfFilled = {2}});
+    new ColumnFitter(list, {.stretching = ColumnPlan::everyColumn});
     QPushButton* remove = makeButton(tr("Remove pair"), {}, "link");
     connect(remove, &QPushButton::clicked, this, [this, list] {
         for (int row = m_handPairs->rowCount() - 1; row >= 0; --row) {
@@ -189,10 +194,31 @@ QLayout* PairingEditor::makeHandPairs()
     return layout;
 }
 
+QLayout* PairingEditor::makeLayoutForm()
+{
+    setUpRuleBox(
+        m_layouts, tr("Layout rules"),
+        tr("NAME IN A | STEPS = NAME IN B | STEPS, one to a line:\nlayers.{n}.k_proj = blk.{n}.qkv | slice(-1, 64:96)"),
+        5);
+    setUpRuleBox(m_accepted, tr("Accepted conventions"),
+                 tr("NAME = STEPS, one to a line:  layers.{*}.q_proj = scale(8)"), 2);
+    const QString steps =
+        tr("Steps: slice(AXIS, START:STOP), reshape(SIZES), permute(AXES), transpose,\ninterleave(AXIS, BLOCK), "
+           "deinterleave(AXIS, BLOCK), reverse(AXIS), scale(FACTOR)");
+    m_layouts->setToolTip(steps);
+    m_accepted->setToolTip(steps);
+    auto* form = new QFormLayout;
+    form->addRow(makeSectionHeading(tr("Layouts")));
+    form->addRow(tr("Rules"), m_layouts);
+    form->addRow(tr("Accepted"), m_accepted);
+    return form;
+}
+
 QLayout* PairingEditor::makePreviewSide()
 {
     QPushButton* pair = makeButton(tr("Pair the two selected"));
-    QPushButton* suggest = makeButton(tr("Suggest by value"), tr("Add pairs of one shape whose values are alike"));
+    QPushButton* suggest =
+        makeButton(tr("Suggest by value"), tr("Add layout rules for the tensors whose values are alike"));
     connect(suggest, &QPushButton::clicked, this, &PairingEditor::suggestionsWanted);
     connect(pair, &QPushButton::clicked, this, [this] {
         const auto [a, b] = m_preview->selectedTensors();
@@ -200,12 +226,13 @@ QLayout* PairingEditor::makePreviewSide()
             m_summary->setText(tr("Select a tensor in each list first."));
             return;
         }
-        addHandPair(a->name, b->name, {});
+        addHandPair(a->name, b->name);
         emit edited();
     });
 
     auto* layout = new QVBoxLayout;
     layout->setSpacing(8);
+    layout->addLayout(makeLayoutForm());
     layout->addWidget(makeHeading(1.0, tr("What these rules give")));
     layout->addWidget(m_preview, 1);
     layout->addWidget(m_warnings);
@@ -213,10 +240,9 @@ QLayout* PairingEditor::makePreviewSide()
     return layout;
 }
 
-void PairingEditor::addHandPair(const std::string& a, const std::string& b, const QString& remark)
+void PairingEditor::addHandPair(const std::string& a, const std::string& b)
 {
-    const QList<QStandardItem*> cells{new QStandardItem(shown(a)), new QStandardItem(shown(b)),
-                                      new QStandardItem(remark)};
+    const QList<QStandardItem*> cells{new QStandardItem(shown(a)), new QStandardItem(shown(b))};
     cells[0]->setData(QString::fromStdString(a), exactNameRole);
     cells[1]->setData(QString::fromStdString(b), exactNameRole);
     m_handPairs->appendRow(cells);
@@ -234,13 +260,16 @@ void PairingEditor::setOptions(const CompareOptions& options)
     m_minPaired->setText(typedNumber(options.minPaired));
     m_sameShapes->setChecked(options.sameShapes);
     m_renames->setPlainText(joinedTexts(options.renames, &RenameRule::text, "\n"));
+    m_allowsMissing->setChecked(options.allowsMissing);
+    m_layouts->setPlainText(joinedTexts(options.layouts, &LayoutRule::text, "\n"));
+    m_accepted->setPlainText(joinedTexts(options.accepted, &Acceptance::text, "\n"));
     m_ignored->setText(joinedTexts(options.selection.exclude, std::identity(), ", "));
     m_limits->setText(joinedTexts(options.limits, &ErrorLimit::text, ", "));
     m_mask->setText(QString::fromStdString(options.mask));
     m_matchValues->setChecked(options.matchValues);
     m_handPairs->setRowCount(0);
     for (const auto& [a, b] : options.manualPairs)
-        addHandPair(a, b, {});
+        addHandPair(a, b);
     emit edited();
 }
 
@@ -255,11 +284,18 @@ CompareOptions PairingEditor::options() const
                            .rootB = m_roots[1]->text().trimmed().toStdString(),
                            .selection = {m_base.selection.include, partsOf(m_ignored->text(), ',')},
                            .matchValues = m_matchValues->isChecked(),
+                           .onlyInA = m_base.onlyInA,
+                           .onlyInB = m_base.onlyInB,
                            .minPaired = numberIn(*m_minPaired),
                            .sameShapes = m_sameShapes->isChecked(),
+                           .allowsMissing = m_allowsMissing->isChecked(),
                            .ruleFile = m_base.ruleFile};
     for (const std::string& rule : partsOf(m_renames->toPlainText(), '\n'))
         options.renames.push_back(RenameRule::parse(rule));
+    std::ranges::transform(partsOf(m_layouts->toPlainText(), '\n'), std::back_inserter(options.layouts),
+                           LayoutRule::parse);
+    std::ranges::transform(partsOf(m_accepted->toPlainText(), '\n'), std::back_inserter(options.accepted),
+                           Acceptance::parse);
     for (const std::string& limit : partsOf(m_limits->text(), ','))
         options.limits.push_back(ErrorLimit::parse(limit));
     for (int row = 0; row < m_handPairs->rowCount(); ++row) {
@@ -296,23 +332,14 @@ void PairingEditor::showPreview(const ComparisonPtr& previewed, const std::vecto
     m_apply->setEnabled(true);
 }
 
-void PairingEditor::showSuggestions(const ValueMatching& matching)
+void PairingEditor::showSuggestions(const SuggestedRules& suggested)
 {
-    if (matching.matches.empty() && !matching.errors.empty()) {
-        m_summary->setText(shown(matching.errors.front().what()));
-        return;
-    }
-    if (matching.matches.empty() && !matching.warnings.empty()) {
-        m_summary->setText(shownSentence(matching.warnings.front()));
-        return;
-    }
-    if (matching.matches.empty()) {
-        m_summary->setText(tr("No two of the unpaired tensors have the same shape."));
-        return;
-    }
-    for (const ValueMatch& match : matching.matches)
-        addHandPair(match.a->name, match.b->name, shown(displayNumber(match.distance, 2)));
-    emit edited();
+    if (!suggested.rules.empty())
+        m_layouts->appendPlainText(joinedTexts(suggested.rules, &LayoutRule::text, "\n"));
+    else if (!suggested.errors.empty())
+        m_summary->setText(shown(suggested.errors.front().what()));
+    else
+        m_summary->setText(tr("Neither the values nor the shapes pair any more tensors."));
 }
 
 void PairingEditor::offerFetch(const QString& text, std::function<void()> fetch)

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "model/compare/comparison.h"
-#include "model/compare/value_matching.h"
+#include "model/engine/answers.h"
 #include <QDialog>
 
 class QCheckBox;
@@ -29,7 +28,7 @@ public:
 
     /// `renamedCounts` has the number of names that each rename rule changes.
     void showPreview(const ComparisonPtr& previewed, const std::vector<std::size_t>& renamedCounts);
-    void showSuggestions(const ValueMatching& matching);
+    void showSuggestions(const SuggestedRules& suggested);
     void showError(const QString& text);
     /// With a button that calls `fetch`.
     void offerFetch(const QString& text, std::function<void()> fetch);
@@ -43,13 +42,16 @@ signals:
 private:
     QLayout* makeRuleForm();
     QLayout* makeHandPairs();
+    QLayout* makeLayoutForm();
     QLayout* makePreviewSide();
-    void addHandPair(const std::string& a, const std::string& b, const QString& remark);
+    void addHandPair(const std::string& a, const std::string& b);
 
     /// Holds what has no control here.
     CompareOptions m_base;
     QPlainTextEdit* m_renames;
     QLabel* m_renameCounts;
+    QPlainTextEdit* m_layouts;
+    QPlainTextEdit* m_accepted;
     std::array<QLineEdit*, 2> m_roots;
     QLineEdit* m_ignored;
     QLineEdit* m_limits;
@@ -61,6 +63,7 @@ private:
     QComboBox* m_precision;
     QCheckBox* m_matchValues;
     QCheckBox* m_sameShapes;
+    QCheckBox* m_allowsMissing;
     PairingPreview* m_preview;
     QStandardItemModel* m_handPairs;
     QLabel* m_warnings;

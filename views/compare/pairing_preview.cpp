@@ -1,6 +1,7 @@
 #include "views/compare/pairing_preview.h"
 
 #include "model/core/display.h"
+#include "model/layout/step_text.h"
 #include "views/kit/column_fitter.h"
 #include "views/kit/controls.h"
 #include "views/kit/plain_text.h"
@@ -86,7 +87,11 @@ void PairingPreview::showPairing(const ComparisonPtr& paired)
     std::ranges::stable_partition(pairs, [](const TensorPair* pair) { return pair->nameA() != pair->nameB(); });
     m_models[2]->reset({tr("Paired in A: %1").arg(shown(groupDigits(pairs.size()))), tr("With this of B")},
                        pairs.size(), [paired, pairs](std::size_t row, int column) {
-                           return column == 0 ? pairs[row]->nameA() : pairs[row]->nameB();
+                           const TensorPair& pair = *pairs[row];
+                           if (column == 0)
+                               return pair.name();
+                           return pair.layout.b.empty() ? pair.nameB()
+                                                        : pair.nameB() + " | " + stepsText(pair.layout.b);
                        });
 }
 

@@ -52,7 +52,7 @@ public:
     QVariant headerData(int section, Qt::Orientation /*orientation*/, int role) const override
     {
         const QStringList titles{ExportDialog::tr("Name"), ExportDialog::tr("Dtype"), ExportDialog::tr("Shape"),
-                                 ExportDialog::tr("Size"), ExportDialog::tr("Was named")};
+                                 ExportDialog::tr("Size"), ExportDialog::tr("From")};
         return role == Qt::DisplayRole ? titles.value(section) : QVariant();
     }
 
@@ -67,6 +67,10 @@ ExportDialog::ExportDialog(const QStringList& scopes, const QString& output, QWi
       m_root(makeField(tr("Root group"), tr("Keep only this group, without its name: state_dict.ema"))),
       m_stripWrappers(new QCheckBox(tr("Drop wrapper prefixes"))),
       m_renames(new QPlainTextEdit),
+      m_like(makeField(tr("Checkpoint to be like"), tr("A checkpoint whose names, shapes and dtypes to take"))),
+      m_matchValues(new QCheckBox(tr("Match by values"))),
+      m_rules(makeField(tr("Rule file"), tr("A rule file from a comparison, with that checkpoint or without it"))),
+      m_allowsMissing(new QCheckBox(tr("Allow missing"))),
       m_dtype(makeChoice(tr("Cast floats to"), {tr("Keep dtypes")})),
       m_keptDtypes(
           makeField(tr("Tensors that keep their dtype"), tr("Except these, with spaces between: *norm* *.bias"))),
@@ -117,9 +121,9 @@ ExportDialog::ExportDialog(const QStringList& scopes, const QString& output, QWi
     connect(this, &ExportDialog::edited, m_export, [this] { m_export->setEnabled(false); });
     for (QComboBox* box : {m_scope, m_dtype})
         connect(box, &QComboBox::currentIndexChanged, this, &ExportDialog::edited);
-    for (QLineEdit* field : {m_slice, m_keptDtypes, m_root, m_output, m_shardSize})
+    for (QLineEdit* field : {m_slice, m_keptDtypes, m_root, m_like, m_rules, m_output, m_shardSize})
         connect(field, &QLineEdit::textChanged, this, &ExportDialog::edited);
-    for (QCheckBox* box : {m_stripWrappers, m_keepStructure, m_stripMetadata, m_force})
+    for (QCheckBox* box : {m_stripWrappers, m_keepStructure, m_stripMetadata, m_matchValues, m_allowsMissing, m_force})
         connect(box, &QCheckBox::toggled, this, &ExportDialog::edited);
     for (QPlainTextEdit* box : {m_renames, m_metadata})
         connect(box, &QPlainTextEdit::textChanged, this, &ExportDialog::edited);
@@ -127,8 +131,8 @@ ExportDialog::ExportDialog(const QStringList& scopes, const QString& output, QWi
 
 QLayout* ExportDialog::makeForm()
 {
-    setUpRuleBox(m_renames, tr("Rename rules"), tr("REGEX=TEXT, one to a line:  ^transformer\\.="));
-    setUpRuleBox(m_metadata, tr("Metadata to set"), tr("KEY=VALUE, one to a line; KEY= removes a key"));
+    setUpRuleBox(m_renames, tr("Rename rules"), tr("REGEX=TEXT, one to a line:  ^transformer\\.="), 2);
+    setUpRuleBox(m_metadata, tr("Metadata to set"), tr("KEY=VALUE, one to a line; KEY= removes a key"), 2);
     QPushButton* browse = makeButton(tr("Browse..."));
     connect(browse, &QPushButton::clicked, this, &ExportDialog::browseWanted);
     auto* form = new QFormLayout;
@@ -139,9 +143,23 @@ QLayout* ExportDialog::makeForm()
     form->addRow(tr("Dtype"), cast);
     form->addRow(tr("Root"), inOneLine({m_root, m_stripWrappers, m_keepStructure}));
     form->addRow(tr("Rename"), m_renames);
+    addConversionRows(form);
     form->addRow(tr("Metadata"), inOneLine({m_metadata, m_stripMetadata}));
     form->addRow(tr("Output"), inOneLine({m_output, browse, m_shardSize, m_force}));
     return form;
+}
+
+void ExportDialog::addConversionRows(QFormLayout* form)
+{
+    QPushButton* chooseLike = makeButton(tr("Choose..."), tr("Choose the checkpoint to be like"));
+    QPushButton* chooseRules = makeButton(tr("Choose..."), tr("Choose the rule file"));
+    connect(chooseLike, &QPushButton::clicked, this, &ExportDialog::likeWanted);
+    connect(chooseRules, &QPushButton::clicked, this, &ExportDialog::rulesWanted);
+    m_matchValues->setToolTip(tr("Pair the tensors that their names do not pair, and split or fuse them"));
+    m_allowsMissing->setToolTip(tr("Leave out what cannot be supplied, and fill a missing part with zeros"));
+    m_allowsMissing->setMinimumWidth(m_matchValues->sizeHint().width());
+    form->addRow(tr("Like"), inOneLine({m_like, chooseLike, m_matchValues}));
+    form->addRow(tr("Rules"), inOneLine({m_rules, chooseRules, m_allowsMissing}));
 }
 
 int ExportDialog::scope() const
@@ -160,9 +178,23 @@ ExportRequest ExportDialog::request() const
             .keepStructure = m_keepStructure->isChecked(),
             .stripMetadata = m_stripMetadata->isChecked(),
             .metadata = partsOf(m_metadata->toPlainText(), '\n'),
+            .like = QFile::encodeName(m_like->text().trimmed()).toStdString(),
+            .rules = QFile::encodeName(m_rules->text().trimmed()).toStdString(),
+            .matchValues = m_matchValues->isChecked(),
+            .allowsMissing = m_allowsMissing->isChecked(),
             .output = QFile::encodeName(m_output->text()).toStdString(),
             .maxShardSize = m_shardSize->text().trimmed().toStdString(),
             .force = m_force->isChecked()};
+}
+
+void ExportDialog::setLike(const QString& path)
+{
+    m_like->setText(path);
+}
+
+void ExportDialog::setRules(const QString& path)
+{
+    m_rules->setText(path);
 }
 
 void ExportDialog::setOutput(const QString& path, bool replaces)

@@ -6,6 +6,7 @@
 
 class QCheckBox;
 class QComboBox;
+class QFormLayout;
 class QLabel;
 class QLineEdit;
 class QPlainTextEdit;
@@ -23,6 +24,8 @@ public:
 
     int scope() const;
     ExportRequest request() const;
+    void setLike(const QString& path);
+    void setRules(const QString& path);
     void setOutput(const QString& path, bool replaces);
 
     void showPreview(PreparedExportPtr plan, const std::string& commandLine);
@@ -33,11 +36,14 @@ public:
 signals:
     void edited();
     void browseWanted();
+    void likeWanted();
+    void rulesWanted();
 
 private:
     class PreviewModel;
 
     QLayout* makeForm();
+    void addConversionRows(QFormLayout* form);
     void showWarnings(bool isStillChecking);
 
     QComboBox* m_scope;
@@ -45,6 +51,10 @@ private:
     QLineEdit* m_root;
     QCheckBox* m_stripWrappers;
     QPlainTextEdit* m_renames;
+    QLineEdit* m_like;
+    QCheckBox* m_matchValues;
+    QLineEdit* m_rules;
+    QCheckBox* m_allowsMissing;
     QComboBox* m_dtype;
     QLineEdit* m_keptDtypes;
     QCheckBox* m_keepStructure;

@@ -161,13 +161,18 @@ void RemoteDialog::connectParts()
     connect(m_accept, &QPushButton::clicked, this, &RemoteDialog::acceptIfSettled);
 }
 
-void RemoteDialog::askForNewFile(const QString& title, const QString& name, const QString& suffix)
+void RemoteDialog::keepToItsHost(const QString& title)
 {
     setWindowTitle(title);
-    m_suffix = suffix;
     m_host->setEnabled(false);
     showRowOf(m_launchCommand, false);
     m_connect->hide();
+}
+
+void RemoteDialog::askForNewFile(const QString& title, const QString& name, const QString& suffix)
+{
+    keepToItsHost(title);
+    m_suffix = suffix;
     m_name->setText(name.contains('.') ? name : name + '.' + suffix);
     showRowOf(m_name, true);
     m_name->setFocus();

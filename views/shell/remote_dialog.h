@@ -23,6 +23,8 @@ public:
     /// `hosts` are offered.
     RemoteDialog(const QStringList& hosts, QWidget* parent);
 
+    /// Offers only the first host, whose engine is to read the file.
+    void keepToItsHost(const QString& title);
     /// Asks for the name of a file to write instead, on the first host. `suffix` is added to a name that has none.
     void askForNewFile(const QString& title, const QString& name, const QString& suffix);
 

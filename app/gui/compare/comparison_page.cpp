@@ -4,6 +4,7 @@
 #include "app/gui/compare/pairing_controller.h"
 #include "app/gui/kit/file_dialogs.h"
 #include "io/base/python_line.h"
+#include "model/compare/coverage.h"
 #include "model/compare/verdict_text.h"
 #include "model/core/display.h"
 #include "views/compare/comparison_map.h"
@@ -27,8 +28,9 @@ Tone toneOfVerdict(const Comparison& comparison)
 {
     if (comparison.verdict == Verdict::Different)
         return comparison.rule == Rule::Weights ? Tone::Warning : Tone::Bad;
-    const bool isComplete =
-        comparison.onlyA.empty() && comparison.onlyB.empty() && comparison.countOf(PairStatus::Unreadable) == 0;
+    const bool isComplete = comparison.onlyA.empty() && comparison.onlyB.empty() &&
+                            comparison.countOf(PairStatus::Unreadable) == 0 &&
+                            std::ranges::none_of(comparison.pairs, &TensorPair::isPartial);
     return comparison.verdict == Verdict::Drift || !isComplete ? Tone::Warning : Tone::Good;
 }
 
@@ -172,16 +174,8 @@ void ComparisonPage::addCommands()
                                   {tr("Web page (*.html)"), tr("Table (*.csv)")},
                                   std::bind_front(&ComparisonPage::saveReport, this));
     });
-    const auto addExport = [this](const QString& text, bool isOfPair) {
-        return addCommand(m_browser, text, {},
-                          [=, this] { chooseExportTarget(text, isOfPair ? currentPair() : std::nullopt); });
-    };
-    m_exports = {addExport(tr("Export this pair and the three before it..."), true),
-                 addExport(tr("Export the differences..."), false)};
-    connect(this, &Page::statusChanged, this, [this] {
-        m_exports.front()->setEnabled(canExport() && currentPair());
-        m_exports.back()->setEnabled(canExport());
-    });
+    addCommand(m_browser, tr("Match by values"), {}, [this] { matchByValues(); });
+    addOutputCommands();
 }
 
 void ComparisonPage::finishWidgets(QWidget* browserParent)
@@ -196,6 +190,7 @@ void ComparisonPage::finishWidgets(QWidget* browserParent)
     m_browser->setAccessibleName(tr("Comparison"));
     m_map = new ComparisonMap;
     addCommands();
+    connect(m_details, &PairDetails::accepted, this, &ComparisonPage::accept);
     connect(m_map, &ComparisonMap::pairChosen, this, &ComparisonPage::select);
     connect(m_browser, &PairBrowser::currentChanged, this, [this] {
         showCurrentPair();
@@ -233,6 +228,10 @@ void ComparisonPage::showPairs(const OpenedComparison& opened, Layout made)
     showTitle(opened.sides);
     announce(opened.sides);
     postFolderScope(opened.sides);
+    if (pairsLittle(*m_comparison))
+        notices().post(Tone::Warning, tr("Many tensors have no partner"),
+                       tr("Their values can pair them, even where one side fuses or renames them."),
+                       tr("Match by values"), [this] { matchByValues(); });
     startMeasuring();
 }
 
@@ -330,11 +329,31 @@ void ComparisonPage::swapSides()
 void ComparisonPage::editRules()
 {
     connect(new PairingController(m_engine, m_comparison, this), &PairingController::chosen, this,
-            [this](const CompareOptions& options) {
-                m_options = options;
-                m_chosenName.reset();
-                catchUp();
-            });
+            &ComparisonPage::compareWith);
+}
+
+void ComparisonPage::compareWith(const CompareOptions& options)
+{
+    m_options = options;
+    m_chosenName.reset();
+    catchUp();
+}
+
+void ComparisonPage::matchByValues()
+{
+    CompareOptions options = m_options;
+    options.matchValues = true;
+    compareWith(options);
+}
+
+void ComparisonPage::accept(const Acceptance& acceptance)
+{
+    // A second click before the new verdict would undo the convention twice.
+    if (m_openJob.isRunning())
+        return;
+    CompareOptions options = m_options;
+    options.accepted.push_back(acceptance);
+    compareWith(options);
 }
 
 bool ComparisonPage::select(const std::string& name)

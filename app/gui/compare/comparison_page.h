@@ -55,6 +55,7 @@ private:
     std::optional<std::size_t> currentPair() const;
 
     void addCommands();
+    void addOutputCommands();
     void showTitle(const std::vector<ServedFile>& files = {});
     void failToCompare(const Error& error);
     void askToMove(const OpenedComparison& opened);
@@ -67,8 +68,15 @@ private:
     void showCurrentPair();
     void swapSides();
     void editRules();
+    void compareWith(const CompareOptions& options);
+    void matchByValues();
+    void accept(const Acceptance& acceptance);
     void saveReport(const QString& path);
-    void chooseExportTarget(const QString& title, std::optional<std::size_t> position);
+    void saveFoundRules(const QString& path);
+    /// Writes what `textOf` makes of the judged comparison, off the GUI thread.
+    void saveDocument(const QString& path, const QString& failure,
+                      std::function<std::string(const Comparison&)> textOf);
+    void chooseExportTarget(const QString& title, requests::PlanComparisonExport::Content content);
 
     CompareOptions m_options;
     MachinePtr m_workingMachine;

@@ -1,9 +1,12 @@
-// What a comparison's tab writes: reports and exports.
+// What a comparison's tab writes: reports, rules and exports.
 #include "app/gui/compare/comparison_page.h"
 #include "app/gui/kit/file_dialogs.h"
 #include "app/gui/machines/remote_controller.h"
 #include "io/documents/comparison_report.h"
+#include "io/documents/rule_file.h"
+#include "model/compare/found_rules.h"
 #include "views/compare/pair_browser.h"
+#include "views/kit/commands.h"
 #include "views/kit/notice.h"
 #include "views/kit/plain_text.h"
 
@@ -12,22 +15,55 @@
 
 namespace tl {
 
-void ComparisonPage::saveReport(const QString& path)
+void ComparisonPage::addOutputCommands()
+{
+    using Content = requests::PlanComparisonExport::Content;
+    const auto addExport = [this](const QString& text, Content content) {
+        return addCommand(m_browser, text, {}, [=, this] { chooseExportTarget(text, content); });
+    };
+    const QString saving = tr("Save the pairing as rules...");
+    m_exports = {addExport(tr("Export this pair and the three before it..."), Content::Reproduction),
+                 addExport(tr("Export the differences..."), Content::Differences),
+                 addExport(tr("Export A laid out like B..."), Content::Conversion),
+                 addCommand(m_browser, saving, {}, [saving, this] {
+                     dialogs::chooseSaveTarget(this, saving, "rules", {tr("Rule file (*.json)")},
+                                               std::bind_front(&ComparisonPage::saveFoundRules, this));
+                 })};
+    connect(this, &Page::statusChanged, this, [this] {
+        for (QAction* command : m_exports)
+            command->setEnabled(canExport() && (command != m_exports.front() || currentPair()));
+    });
+}
+
+void ComparisonPage::saveDocument(const QString& path, const QString& failure,
+                                  std::function<std::string(const Comparison&)> textOf)
 {
     if (!hasVerdict()) {
-        notices().post(Tone::Warning, tr("No report was saved"), tr("Try again once there is a verdict."));
+        notices().post(Tone::Warning, failure, tr("Try again once there is a verdict."));
         return;
     }
-    const std::string hostPrefix = m_workingMachine->spell({}).toStdString();
     m_reportJob.start(
-        [judged = m_comparison, hostPrefix, file = QFile::encodeName(path).toStdString()](const Call&) {
-            io::saveBeside(*judged, file,
-                           file.ends_with(".csv") ? io::comparisonCsv(*judged)
-                                                  : io::comparisonHtml(*judged, hostPrefix));
+        [judged = m_comparison, write = std::move(textOf), file = QFile::encodeName(path).toStdString()](const Call&) {
+            io::saveBeside(*judged, file, write(*judged));
             return file;
         },
         [this](const std::string& file) { notices().post(Tone::Good, tr("Saved %1").arg(shown(file))); },
-        [this](const Error& error) { notices().post(Tone::Bad, tr("No report was saved"), shown(error.what())); });
+        [this, failure](const Error& error) { notices().post(Tone::Bad, failure, shown(error.what())); });
+}
+
+void ComparisonPage::saveReport(const QString& path)
+{
+    saveDocument(path, tr("No report was saved"),
+                 [isTable = path.endsWith(".csv"),
+                  hostPrefix = m_workingMachine->spell({}).toStdString()](const Comparison& judged) {
+                     return isTable ? io::comparisonCsv(judged) : io::comparisonHtml(judged, hostPrefix);
+                 });
+}
+
+void ComparisonPage::saveFoundRules(const QString& path)
+{
+    saveDocument(path, tr("No rules were saved"),
+                 [](const Comparison& judged) { return io::ruleFileText(optionsAsFound(judged)); });
 }
 
 bool ComparisonPage::canExport() const
@@ -44,17 +80,21 @@ void ComparisonPage::chooseExport()
     menu->popup(isPointedAt ? QCursor::pos() : m_browser->mapToGlobal(QPoint(m_browser->width() / 2, 40)));
 }
 
-void ComparisonPage::chooseExportTarget(const QString& title, std::optional<std::size_t> position)
+void ComparisonPage::chooseExportTarget(const QString& title, requests::PlanComparisonExport::Content content)
 {
-    const QString advice = position ? tr("Compare its groups a and b to see the same again.") : QString();
-    const auto write = [this, engine = m_engine, judged = m_comparison, position, advice](const QString& path,
-                                                                                          bool replaces) {
-        const requests::PlanComparisonExport request{judged, position, QFile::encodeName(path).toStdString(), replaces};
+    const std::size_t position = currentPair().value_or(0);
+    const bool isOfPair = content == requests::PlanComparisonExport::Content::Reproduction;
+    const QString advice = isOfPair ? tr("Compare its groups a and b to see the same again.") : QString();
+    const auto write = [this, engine = m_engine, judged = m_comparison, content, position, advice](const QString& path,
+                                                                                                   bool replaces) {
+        const requests::PlanComparisonExport request{judged, content, position, QFile::encodeName(path).toStdString(),
+                                                     replaces};
         startExport(
             *m_workingMachine, engine, [engine, request](const Call& call) { return engine->ask(request, call); },
             advice);
     };
-    dialogs::chooseSaveTargetOn(this, {m_workingMachine, position ? "reproduction" : "differences"}, title,
+    constexpr std::array fileNames{"reproduction", "differences", "converted"};
+    dialogs::chooseSaveTargetOn(this, {m_workingMachine, fileNames.at(static_cast<std::size_t>(content))}, title,
                                 dialogs::exportFilters(dialogs::TensorCount::Many), write);
 }
 

@@ -3,6 +3,7 @@
 #include "app/gui/loaders/distribution_loader.h"
 #include "app/gui/loaders/errors_loader.h"
 #include "app/gui/loaders/picture_loader.h"
+#include "model/compare/layout_rules.h"
 #include "model/compare/verdict_text.h"
 
 #include "views/compare/errors_view.h"
@@ -14,10 +15,12 @@
 #include "views/kit/plain_text.h"
 #include "views/kit/subject_header.h"
 #include "views/picture/picture_view.h"
+#include <QAction>
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
 #include <QLabel>
+#include <QPushButton>
 #include <QTabWidget>
 
 namespace tl {
@@ -28,6 +31,7 @@ PairDetails::PairDetails(QWidget* parent)
       m_sides{distribution->addFigures(tr("A, the reference")), distribution->addFigures(tr("B"))},
       m_causeText(makeLabel()),
       m_undo(new QCheckBox(tr("Undo it in the views"))),
+      m_accept(makeButton(tr("Accept"), tr("Take this for a convention of the module in every layer, and go on"))),
       m_presentation(makeChoice(tr("How to show A and B (W); hold X to swap them"),
                                 {tr("Side by side"), tr("Wipe"), tr("Difference")})),
       m_kind(makeChoice(tr("Kind of difference (D)"), {tr("B − A"), tr("|B − A|"), tr("|B − A| / |A|")}))
@@ -42,12 +46,14 @@ PairDetails::PairDetails(QWidget* parent)
     showView("values");
     header->setSubject(tr("Nothing is selected"), tr("Choose a pair in the table."));
     m_causeText->setAccessibleName(tr("Cause"));
-    m_causeText->setMinimumHeight(m_undo->sizeHint().height());
+    m_causeText->setMinimumHeight(m_accept->sizeHint().height());
     m_undo->hide();
+    addAcceptCommand();
 
     auto* cause = new QHBoxLayout;
     cause->addWidget(m_causeText, 1);
     cause->addWidget(m_undo);
+    cause->addWidget(m_accept);
     auto* facts = new QVBoxLayout;
     facts->setContentsMargins(paneMargin, 3, paneMargin, 0);
     facts->setSpacing(2);
@@ -65,6 +71,14 @@ PairDetails::PairDetails(QWidget* parent)
                 if (m_pair.b != nullptr)
                     m_sides[1]->setFigures(summaryFigures(summaries.back()));
             });
+}
+
+void PairDetails::addAcceptCommand()
+{
+    m_acceptCommand = addCommand(this, tr("Accept the cause as a convention"), {},
+                                 [this] { emit accepted(acceptanceOf(m_pair, *m_pair.cause)); });
+    connect(m_accept, &QPushButton::clicked, m_acceptCommand, &QAction::trigger);
+    showCause(nullptr);
 }
 
 QWidget* PairDetails::makeControls()
@@ -96,7 +110,7 @@ void PairDetails::showPair(EnginePtr engine, const ComparisonPtr& comparison, st
                            const TensorPair& pair)
 {
     const bool isSame = m_comparison && m_pair.a == pair.a && m_pair.b == pair.b && m_pair.name() == pair.name() &&
-                        m_pair.metrics.has_value() == pair.metrics.has_value() &&
+                        m_pair.metrics.has_value() == pair.metrics.has_value() && m_pair.layout == pair.layout &&
                         m_comparison->mask == comparison->mask;
     if (isSame && m_pair.status == pair.status && m_comparison == comparison)
         return;
@@ -126,6 +140,7 @@ void PairDetails::showNothing()
 {
     m_comparison.reset();
     m_causeJob.cancel();
+    showCause(nullptr);
     header->setSubject(tr("No pair is shown"), tr("Nothing matches the filter. Press Esc in it to clear it."));
     for (QWidget* part : QList<QWidget*>{m_difference, m_causeText, m_undo, tabs})
         part->hide();
@@ -151,14 +166,18 @@ void PairDetails::showCause(std::shared_ptr<const Cause> cause)
 {
     m_pair.cause = std::move(cause);
     m_undo->setVisible(m_pair.cause != nullptr);
+    const bool isConvention = m_pair.cause && !m_pair.cause->convention.empty();
+    m_accept->setVisible(isConvention);
+    m_acceptCommand->setEnabled(isConvention);
+    const bool isUnexplained = m_comparison && m_comparison->verdict && m_pair.needsExplaining();
     setTone(m_causeText, m_pair.cause ? Tone::Plain : Tone::Muted);
     if (m_pair.cause)
         m_causeText->setText(shown(causeSentence(*m_pair.cause)) + ' ' +
                              shownSentence(describeErrorLeft(*m_pair.cause)));
-    else if (m_comparison->verdict && m_pair.needsExplaining() && !m_pair.metrics)
+    else if (isUnexplained && !m_pair.metrics)
         m_causeText->setText(
             tr("No simple change makes the shapes agree, so the pictures are of A alone. Pin shows both."));
-    else if (m_comparison->verdict && m_pair.needsExplaining())
+    else if (isUnexplained)
         m_causeText->setText(tr("No transpose, scale, shift or other simple change explains it."));
     else
         m_causeText->setText(" "); // It keeps its height.
@@ -169,7 +188,7 @@ std::optional<PairView> PairDetails::pairView() const
     if (m_undo->isChecked())
         return PairView{.comparison = m_comparison, .position = m_position, .undone = m_pair.cause};
     if (m_pair.metrics)
-        return PairView{.comparison = m_comparison, .position = m_position, .permutation = m_pair.permutation};
+        return PairView{.comparison = m_comparison, .position = m_position, .layout = m_pair.layout};
     return std::nullopt;
 }
 
@@ -199,7 +218,9 @@ void PairDetails::loadViews()
 
     for (FigureGrid* side : m_sides)
         side->setFigures(summaryFigures(std::nullopt));
-    distributionLoader->load(m_engine, m_undo->isChecked() ? Subjects{layers[0], layers[1]} : stored);
+    // A fused tensor's other parts are no part of this pair.
+    const bool showsLayers = m_undo->isChecked() || (view && !view->layout.keepsValues());
+    distributionLoader->load(m_engine, showsLayers ? Subjects{layers[0], layers[1]} : stored);
     valuesLoader->load(m_engine, layers, titles);
     imageLoader->load(m_engine, layers, titles);
     // The first slice may well hold no difference at all.

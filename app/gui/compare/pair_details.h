@@ -7,6 +7,7 @@
 class QCheckBox;
 class QComboBox;
 class QLabel;
+class QPushButton;
 
 namespace tl {
 
@@ -29,8 +30,13 @@ public:
     /// For when the filter hides every pair.
     void showNothing();
 
+signals:
+    /// The user takes the cause of the pair that is shown for a convention.
+    void accepted(const tl::Acceptance& acceptance);
+
 private:
     QWidget* makeControls();
+    void addAcceptCommand();
     void findCause();
     void showCause(std::shared_ptr<const Cause> cause);
     /// Nothing unless the sides can be set against each other.
@@ -45,6 +51,8 @@ private:
     std::array<FigureGrid*, 2> m_sides;
     QLabel* m_causeText;
     QCheckBox* m_undo;
+    QPushButton* m_accept;
+    QAction* m_acceptCommand = nullptr;
     QComboBox* m_presentation;
     QComboBox* m_kind;
     ErrorsLoader* m_errors = nullptr;

@@ -96,7 +96,7 @@ void PairingController::suggest()
         return askToFetch(&PairingController::suggest);
     m_previewJob.ask(
         m_engine, requests::SuggestPairs{m_comparison},
-        [this](const ValueMatching& matching) { m_editor->showSuggestions(matching); }, failure());
+        [this](const SuggestedRules& suggested) { m_editor->showSuggestions(suggested); }, failure());
 }
 
 void PairingController::load(const QString& path)

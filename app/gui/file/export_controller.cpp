@@ -52,6 +52,14 @@ ExportController::ExportController(MachinePtr machine, EnginePtr engine, Documen
     connect(m_dialog, &ExportDialog::edited, this, &ExportController::plan);
     connect(m_dialog, &QDialog::accepted, this, [this] { emit chosen(m_prepared); });
     connect(m_dialog, &ExportDialog::browseWanted, this, &ExportController::browse);
+    connect(m_dialog, &ExportDialog::likeWanted, this, [this] {
+        dialogs::chooseFileOn(m_dialog, m_machine, tr("Be like this checkpoint"), {},
+                              std::bind_front(&ExportDialog::setLike, m_dialog));
+    });
+    connect(m_dialog, &ExportDialog::rulesWanted, this, [this] {
+        dialogs::chooseFileOn(m_dialog, m_machine, tr("Choose the rule file"), tr("Rule files (*.json)"),
+                              std::bind_front(&ExportDialog::setRules, m_dialog));
+    });
     m_dialog->open();
     plan();
 }
@@ -69,14 +77,18 @@ void ExportController::plan()
     m_checkJob.cancel();
     ExportRequest typed = m_dialog->request();
     typed.readsAllFiles = m_hasAllFiles;
-    if (m_machine->isRemote()) {
-        const auto [host, path] = HostAndPath::parse(QFile::decodeName(typed.output.c_str()));
+    for (std::string* place : {&typed.output, &typed.like, &typed.rules}) {
+        if (!m_machine->isRemote())
+            break;
+        const auto [host, path] = HostAndPath::parse(QFile::decodeName(place->c_str()));
         if (!host.isEmpty() && host != m_machine->host()) {
             m_planJob.cancel();
-            return m_dialog->showError(
-                tr("The export is written on %1, and cannot go to %2.").arg(m_machine->host(), host));
+            const QString refusal = place == &typed.output
+                                        ? tr("The export is written on %1, and cannot go to %2.")
+                                        : tr("The export is written on %1, and cannot read from %2.");
+            return m_dialog->showError(refusal.arg(m_machine->host(), host));
         }
-        typed.output = QFile::encodeName(path).toStdString();
+        *place = QFile::encodeName(path).toStdString();
     }
     const auto prepare = [engine = m_engine, document = m_document, tensors = m_scopes[m_dialog->scope()],
                           typed](const Call& call) {
@@ -104,7 +116,9 @@ void ExportController::showFailure(const Error& error)
     if (isLoss(error))
         m_dialog->showError(tr("Not connected. Close this, and reconnect."));
     else
-        m_dialog->showError(shown(error.what()).replace("pass --force to replace it", tr("tick Replace")));
+        m_dialog->showError(shown(error.what())
+                                .replace("pass --force to replace it", tr("tick Replace"))
+                                .replace("pass --allow-missing", tr("tick Allow missing")));
 }
 
 } // namespace tl

@@ -120,6 +120,18 @@ QWidget* chooseRemotePath(QWidget* parent, Machines& machines, const QString& ho
     return dialog;
 }
 
+void chooseFileOn(QWidget* parent, const MachinePtr& machine, const QString& title, const QString& filter,
+                  const PathChosen& chosen)
+{
+    if (!machine->isRemote())
+        return chooseFile(parent, title, chosen, filter);
+    auto* dialog = new RemoteDialog({machine->host()}, parent);
+    dialog->keepToItsHost(title);
+    auto* controller = new RemoteController(dialog, [machine](const QString&) { return machine; });
+    QObject::connect(dialog, &QDialog::accepted, parent, [dialog, chosen] { chosen(dialog->path()); });
+    controller->list({});
+}
+
 void chooseSaveTargetOn(QWidget* parent, const Place& suggested, const QString& title, const QStringList& filters,
                         const TargetChosen& chosen)
 {

@@ -1,0 +1,163 @@
+#include "model/compare/layout_fitting.h"
+
+#include "model/compare/alignment.h"
+#include "model/compare/paired_values.h"
+#include "model/core/display.h"
+#include "model/layout/step_text.h"
+#include "model/tensor/rearrange.h"
+#include <algorithm>
+#include <fmt/core.h>
+#include <random>
+
+namespace tl {
+namespace {
+
+/// How badly a layout fits.
+struct Misfit {
+    std::uint64_t nonFiniteDifferences = 0;
+    double relL2 = 0;
+
+    auto operator<=>(const Misfit&) const = default;
+};
+
+struct RankedLayout {
+    Layout layout;
+    /// Where no sample was taken this shows no error, so the candidate is measured in full.
+    Misfit sampled;
+};
+
+Misfit misfitOf(const PairMetrics& metrics)
+{
+    return {metrics.nonFiniteDifferences, metrics.relL2};
+}
+
+/// Values from all over a tensor, at the same places for each tensor of its size.
+Tensor scatteredSampleOf(const Tensor& tensor)
+{
+    constexpr std::uint64_t count = 128;
+    const Tensor real = realTensor(tensor);
+    const SideReader reader(real);
+    std::mt19937_64 random(reader.size());
+    std::string bytes;
+    for (std::uint64_t i = 0; i < count; ++i)
+        bytes.append(reinterpret_cast<const char*>(reader.readValues(random() % reader.size(), 1).data()),
+                     sizeof(double));
+    Tensor sample{.dtype = DType::F64, .shape = {count}};
+    sample.attach(memorySource(std::move(bytes), tensor.source->file()), 0);
+    return sample;
+}
+
+/// For a large pair, those that a sample favours come first.
+std::vector<RankedLayout> rankedBySample(TensorPair pair, const std::vector<Layout>& layouts,
+                                         const Comparison& comparison, Reducer& reducer, const std::stop_token& stop)
+{
+    constexpr std::uint64_t mostElementsWithoutSample = 1 << 16;
+    std::vector<RankedLayout> ranked;
+    ranked.reserve(layouts.size());
+    for (const Layout& layout : layouts)
+        ranked.push_back({layout});
+    if (ranked.size() < 2 || pair.a->elementCount() <= mostElementsWithoutSample)
+        return ranked;
+    for (RankedLayout& candidate : ranked) {
+        pair.layout = candidate.layout;
+        const AlignedPair sides = alignedSides(comparison, pair);
+        candidate.sampled =
+            misfitOf(measurePair({scatteredSampleOf(sides.a), scatteredSampleOf(sides.b)}, reducer, stop));
+    }
+    std::ranges::stable_sort(ranked, {}, &RankedLayout::sampled);
+    return ranked;
+}
+
+/// Whether a layout could do clearly better than the best that has been measured in full.
+bool isWorthMeasuring(const RankedLayout& candidate, const PairMetrics& best)
+{
+    if (best.identical() || candidate.sampled.nonFiniteDifferences != 0)
+        return false;
+    if (best.nonFiniteDifferences != 0)
+        return candidate.sampled.relL2 <= 2 * best.relL2;
+    return candidate.sampled.relL2 < best.relL2 / 2;
+}
+
+} // namespace
+
+std::vector<Layout> layoutCandidates(const TensorPair& pair, const CompareOptions& options)
+{
+    const Layout& given = pair.layout;
+    const Shape a = shapeAfter(pair.a->shape, given.a).value();
+    const Shape b = shapeAfter(pair.b->shape, given.b).value();
+    std::vector<Layout> layouts;
+    if (a == b) {
+        layouts.push_back(given);
+    } else if (!options.sameShapes) {
+        for (const Steps& steps : waysToAlign(a, b))
+            layouts.push_back({given.a, followedBy(given.b, steps), given.accepted});
+        for (const Layout& part : commonParts(a, b))
+            layouts.push_back({followedBy(given.a, part.a), followedBy(given.b, part.b), given.accepted});
+    }
+    const auto misfits = [&](const Layout& layout) { return !layout.commonShape(pair.a->shape, pair.b->shape); };
+    if (!given.accepted.empty() && std::erase_if(layouts, misfits) != 0 && layouts.empty())
+        throw pair.b->blame(
+            Error(fmt::format("the accepted steps '{}' do not fit the shapes {} in A and {} in B",
+                              stepsText(given.accepted), displayList(pair.a->shape), displayList(pair.b->shape))));
+    return layouts;
+}
+
+void measureBestLayout(TensorPair& pair, const std::vector<Layout>& candidates, const Comparison& comparison,
+                       Reducer& reducer, const std::stop_token& stop)
+{
+    TensorPair trial{.a = pair.a, .b = pair.b};
+    std::optional<PairMetrics> best;
+    Layout bestLayout;
+    for (const RankedLayout& candidate : rankedBySample(trial, candidates, comparison, reducer, stop)) {
+        if (best && !isWorthMeasuring(candidate, *best))
+            continue;
+        trial.layout = candidate.layout;
+        const PairMetrics metrics = measurePair(alignedSides(comparison, trial), reducer, stop);
+        if (!best || misfitOf(metrics) < misfitOf(*best))
+            std::tie(best, bestLayout) = std::pair(metrics, candidate.layout);
+    }
+    // Unrelated values are about 1.4 apart.
+    constexpr double largestErrorOfAPart = 0.9;
+    const bool needsPart = !pair.layout.commonShape(pair.a->shape, pair.b->shape);
+    if (!best || (needsPart && best->relL2 > largestErrorOfAPart))
+        return;
+    pair.metrics = best;
+    pair.layout = bestLayout;
+}
+
+std::map<std::size_t, Layout> usualLayoutsOfOddPairs(const std::vector<TensorPair>& pairs)
+{
+    using Module = std::tuple<std::string, std::string, Shape, Shape>;
+    std::map<Module, std::vector<std::size_t>> layersByModule;
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+        const TensorPair& pair = pairs[i];
+        if (pair.metrics && pair.a->shape != pair.b->shape && !pair.isLaidOutByPairing)
+            layersByModule[{NamePattern::forAllLayersOf(pair.nameA()).text(),
+                            NamePattern::forAllLayersOf(pair.nameB()).text(), pair.a->shape, pair.b->shape}]
+                .push_back(i);
+    }
+    constexpr double largestAgreeingError = 0.1;
+    std::map<std::size_t, Layout> usualLayouts;
+    for (const auto& [module, layers] : layersByModule) {
+        std::map<std::string, std::vector<std::size_t>> agreeing;
+        std::size_t voters = 0;
+        for (const std::size_t i : layers) {
+            if (pairs[i].metrics->relL2 < largestAgreeingError && pairs[i].metrics->rmsA != 0) {
+                agreeing[pairs[i].layout.text()].push_back(i);
+                ++voters;
+            }
+        }
+        const auto usual =
+            std::ranges::find_if(agreeing, [&](const auto& entry) { return 2 * entry.second.size() > voters; });
+        if (usual == agreeing.end())
+            continue;
+        const Layout& layout = pairs[usual->second.front()].layout;
+        for (const std::size_t i : layers) {
+            if (pairs[i].layout.text() != usual->first)
+                usualLayouts[i] = {layout.a, layout.b, pairs[i].layout.accepted};
+        }
+    }
+    return usualLayouts;
+}
+
+} // namespace tl
