@@ -121,6 +121,11 @@ void measureBestLayout(TensorPair& pair, const std::vector<Layout>& candidates, 
     const bool needsPart = !pair.layout.commonShape(pair.a->shape, pair.b->shape);
     if (!best || (needsPart && best->relL2 > largestErrorOfAPart))
         return;
+    // One or two equal numbers show nothing, unless they are the ids of the last token.
+    constexpr std::uint64_t fewestFloatsOfAPart = 3;
+    if (needsPart && !isInteger(pair.a->dtype) &&
+        elementsOf(shapeAfter(pair.a->shape, bestLayout.a).value()) < fewestFloatsOfAPart)
+        return;
     pair.metrics = best;
     pair.layout = bestLayout;
 }

@@ -256,8 +256,9 @@ void matchByShape(MatchBoard& board, MatchSpreader& spreader)
     guesser.takeInOrder();
 }
 
-void matchCopies(MatchBoard& board)
+std::vector<std::string> matchCopies(MatchBoard& board)
 {
+    std::vector<std::string> copies;
     constexpr std::uint64_t fewestElementsOfACopy = 64;
     for (const std::size_t side : {0, 1}) {
         const auto free = board.freeByShape(side);
@@ -284,9 +285,11 @@ void matchCopies(MatchBoard& board)
                 Match match = found->second;
                 const std::string& original = board.tensor(side, std::exchange(match.at[side], position)).name;
                 board.place({match, "paired as " + original + " is, whose values it has"});
+                copies.push_back(board.tensor(side, position).name);
             }
         }
     }
+    return copies;
 }
 
 } // namespace tl

@@ -36,7 +36,6 @@ void matchAll(MatchBoard& board, MatchSearch& search)
     spreader.placeMisfits();
     matchSiblings(board);
     matchByShape(board, spreader);
-    matchCopies(board);
 }
 
 void addPairs(const MatchBoard& board, Comparison& comparison)
@@ -78,6 +77,10 @@ void pairByValues(Comparison& comparison, const std::stop_token& stop)
     MatchBoard board(comparison, stop);
     MatchSearch search(board);
     matchAll(board, search);
+    if (const std::vector<std::string> copies = matchCopies(board); !copies.empty())
+        comparison.warnings.push_back(
+            "these have no partner of their own, and share that of a tensor with the same values: " +
+            displayNames(copies, mostNamesInAWarning));
     addPairs(board, comparison);
     for (const Error& error : board.errors()) {
         comparison.errors.push_back(error);

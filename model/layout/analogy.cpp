@@ -13,6 +13,13 @@ using NumberLinks = std::vector<std::pair<std::size_t, std::size_t>>;
 /// Which numbers without a link become `{*}`. A running number, as numbered files have, is unique among its kind.
 enum class Loosening : std::uint8_t { None, Unique, All };
 
+/// For A and for B.
+constexpr std::array<std::pair<Loosening, Loosening>, 5> loosenings{{{Loosening::None, Loosening::None},
+                                                                     {Loosening::Unique, Loosening::Unique},
+                                                                     {Loosening::All, Loosening::Unique},
+                                                                     {Loosening::Unique, Loosening::All},
+                                                                     {Loosening::All, Loosening::All}}};
+
 /// Every way to link numbers that keeps their order.
 void extendLinks(NumberLinks& links, std::size_t countA, std::size_t countB, std::vector<NumberLinks>& found)
 {
@@ -92,7 +99,9 @@ struct AnalogyFinder::Trial {
 
     auto rank() const
     {
-        return std::tuple(support, extensions != 0, -analogy->anyNumbers, extensions, -analogy->shift);
+        // Numbers that agree say more than an order that does, even if a few layers are out of place.
+        const bool followsNumbers = analogy->anyNumbers == 0 && support > 1;
+        return std::tuple(followsNumbers, support, extensions != 0, -analogy->anyNumbers, extensions, -analogy->shift);
     }
 };
 
@@ -125,7 +134,7 @@ std::vector<AnalogyFinder::Analogy> AnalogyFinder::analogiesOf(const ExamplePair
     };
     const auto loosen = [&](NamePattern& pattern, std::size_t side, Loosening loosening) {
         int count = 0;
-        for (std::size_t i = 0; i <= pattern.numberSlots.size(); ++i) {
+        for (std::size_t i = 0; loosening != Loosening::None && i <= pattern.numberSlots.size(); ++i) {
             const bool isCall = i == pattern.numberSlots.size();
             const bool isUnique = !isCall && (*columns[side])[i].isUnique;
             const bool varies = !isCall || m_names[side]->hasRepeatedCalls();
@@ -151,14 +160,13 @@ std::vector<AnalogyFinder::Analogy> AnalogyFinder::analogiesOf(const ExamplePair
             slotAt(linked.patterns.b, j) = {word, {offset, widthAt(1, j)}};
             linked.shift += std::abs(offset);
         }
-        int lastCount = -1;
-        for (const Loosening loosening : {Loosening::None, Loosening::Unique, Loosening::All}) {
+        std::set<std::pair<int, int>> tried;
+        for (const auto& [ofA, ofB] : std::span(loosenings).first(m_usesAnyNumber ? loosenings.size() : 1)) {
             Analogy analogy = linked;
-            if (loosening != Loosening::None && m_usesAnyNumber)
-                analogy.anyNumbers =
-                    loosen(analogy.patterns.a, 0, loosening) + loosen(analogy.patterns.b, 1, loosening);
-            if (std::exchange(lastCount, analogy.anyNumbers) == analogy.anyNumbers || analogy.shift > UINT16_MAX)
+            const std::pair counts{loosen(analogy.patterns.a, 0, ofA), loosen(analogy.patterns.b, 1, ofB)};
+            if (!tried.insert(counts).second || analogy.shift > UINT16_MAX)
                 continue;
+            analogy.anyNumbers = counts.first + counts.second;
             dropPlainCalls(analogy.patterns);
             analogy.key = analogy.patterns.a.text() + '=' + analogy.patterns.b.text() + '=' + example.kind;
             analogies.push_back(std::move(analogy));

@@ -132,7 +132,7 @@ private slots:
 
         const Tensor wide = makeTensor("x", {2, 3}, {0, 1, 2, 3, 4, 5});
         const Tensor tall = makeTensor("x", {3, 2}, {0, 3, 1, 4, 2, 5});
-        VERIFY_CONTAINS(verdictText(compared({wide}, {tall})).cause, "axes were permuted to fit in 1 pair");
+        VERIFY_CONTAINS(verdictText(compared({wide}, {tall})).cause, "1 pair needed a layout");
         for (const Tensor& other : {tall, makeTensor("x", {1, 2, 3}, ramp(6))}) {
             QCOMPARE(compared({wide}, {other}).verdict, Verdict::Identical);
             QCOMPARE(compared({wide}, {other}, {.sameShapes = true}).verdict, Verdict::Different);
@@ -177,7 +177,7 @@ private slots:
 
         const Comparison reshaped = compared(a, {a[0], failingOnRead("y", {side * side})});
         QCOMPARE(reshaped.pairs[0].status, PairStatus::Identical);
-        QCOMPARE(reshaped.errors.at(0).tensor(), "y");
+        QCOMPARE(reshaped.pairs[1].error.value().tensor(), "y");
 
         const Comparison byValue =
             compared(a, {failingOnRead("p", {side, side}), random("q", 2)}, {.matchValues = true});

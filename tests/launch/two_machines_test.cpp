@@ -89,7 +89,7 @@ private slots:
         const auto& summary = user.find<QLabel>("Pairing summary");
         QTRY_COMPARE(summary.text(), "Pairing by value fetches up to 1.56 KiB.");
         user.click("Fetch");
-        VERIFY_CONTAINS(summary.text(), "1 pair");
+        VERIFY_CONTAINS(summary.text(), "2 pairs"); // Both tensors of A have these values.
     }
 
     void nothingIsAskedWhenNoValueWouldBeFetched()

@@ -100,7 +100,7 @@ private slots:
         waitUntilIdle();
         VERIFY_CONTAINS(user.labels(), "changes 1 name");
         user.click("Suggest by value");
-        QCOMPARE(user.find<QPlainTextEdit>("Layout rules").toPlainText(), "h.{n}.out = blk.{n}.out");
+        QCOMPARE(user.find<QPlainTextEdit>("Layout rules").toPlainText(), "h.0.out = blk.0.out");
         user.click("Save");
         user.chooseFile(m_folder.path("rules.json"));
         user.click("Compare");

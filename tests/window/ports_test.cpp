@@ -3,6 +3,7 @@
 #include "tests/support/files.h"
 #include "tests/support/program.h"
 #include "tests/support/suite.h"
+#include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
 #include <QPlainTextEdit>
@@ -87,7 +88,8 @@ private slots:
     {
         Driver user({m_separate});
         user.trigger("Export");
-        user.choose("Tensors to export", "The whole file");
+        auto& scope = user.find<QComboBox>("Tensors to export");
+        scope.setCurrentIndex(scope.count() - 1);
         user.find<QLineEdit>("Checkpoint to be like").setText(m_fused.c_str());
         waitUntilIdle();
         VERIFY_CONTAINS(user.labels(), "cannot supply blk.0.kq");
