@@ -52,7 +52,7 @@ void writePair(JsonWriter& json, const TensorPair& pair)
     json.field("fill_values", pair.metrics ? std::optional(pair.metrics->fills.count) : std::nullopt);
     json.key("layout").beginObject().field("a", stepsText(pair.layout.a)).field("b", stepsText(pair.layout.b));
     json.field("accepted", stepsText(pair.layout.accepted)).endObject();
-    json.field("partial", pair.isPartial).field("guessed", pair.isGuess);
+    json.field("partial", pair.isPartial).field("guessed", pair.certainty != Certainty::Sure);
     json.field("notes", pair.notes).key("cause");
     if (pair.cause)
         json.beginObject()
@@ -126,9 +126,12 @@ void printDiffText(const Comparison& comparison, bool listsAll)
     printLine(text.headline);
     printLine(text.cause);
     printLine(text.figures);
-    if (const auto rule =
-            comparison.firstDivergence ? acceptanceText(comparison.pairs[*comparison.firstDivergence]) : std::nullopt)
-        printLine("If that is only a convention, go on with --accept " + shellWord(*rule));
+    const auto acceptable = std::ranges::find_if(comparison.pairs, [&](const TensorPair& pair) {
+        return acceptanceText(pair) &&
+               (pair.status == PairStatus::Diverges || (!comparison.firstDivergence && !pair.isExpectedTransposed));
+    });
+    if (acceptable != comparison.pairs.end())
+        printLine("If the cause is only a convention, go on with --accept " + shellWord(*acceptanceText(*acceptable)));
     if (pairsLittle(comparison))
         printLine("Many tensors have no partner. --match-values pairs them by their values.");
     printLine("");

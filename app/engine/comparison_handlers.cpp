@@ -23,10 +23,13 @@ ComparisonPtr handle(const requests::Pair& request, const Work& work)
 
 SuggestedRules handle(const requests::SuggestPairs& request, const Work& work)
 {
-    Comparison matched = *request.paired;
+    CompareOptions byNames = request.paired->options;
+    byNames.matchValues = false;
+    Comparison matched = pairTensors(request.paired->a, request.paired->b, byNames, work.stop);
+    const std::size_t pairedByNames = matched.pairs.size();
     matched.errors.clear();
     pairByValues(matched, work.stop);
-    return {layoutRulesOf(matched, std::span(matched.pairs).subspan(request.paired->pairs.size())), matched.errors};
+    return {layoutRulesOf(matched, std::span(matched.pairs).subspan(pairedByNames)), matched.errors};
 }
 
 ComparisonPtr handle(const requests::Measure& request, const Work& work)

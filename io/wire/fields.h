@@ -25,6 +25,7 @@ namespace tl::wire {
 TL_ENUM(AxisRole::Fixed)
 TL_ENUM(CastOutcome::Ruinous)
 TL_ENUM(CauseKind::Rounded)
+TL_ENUM(Certainty::ByShape)
 TL_ENUM(DType::Unknown)
 TL_ENUM(DifferenceKind::Relative)
 TL_ENUM(Finding::Kind::Inf)

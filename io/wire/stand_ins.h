@@ -199,12 +199,12 @@ void point(Archive& archive, TensorList& tensors, std::size_t side)
 template <class Archive>
 void serialize(Archive& archive, TensorPair& pair)
 {
-    auto& [a, b, droppedA, droppedB, nameOfPart, step, status, metrics, layout, isLaidOutByPairing, isGuess, isPartial,
-           differsOnlyAsPart, limit, noise, cause, error, notes] = pair;
+    auto& [a, b, droppedA, droppedB, nameOfPart, step, status, metrics, layout, isLaidOutByPairing,
+           isExpectedTransposed, certainty, isPartial, differsOnlyAsPart, limit, noise, cause, error, notes] = pair;
     point(archive, a, 0);
     point(archive, b, 1);
-    archive(droppedA, droppedB, nameOfPart, step, status, metrics, layout, isLaidOutByPairing, isGuess, isPartial,
-            differsOnlyAsPart, limit, noise, cause, error, notes);
+    archive(droppedA, droppedB, nameOfPart, step, status, metrics, layout, isLaidOutByPairing, isExpectedTransposed,
+            certainty, isPartial, differsOnlyAsPart, limit, noise, cause, error, notes);
     if constexpr (Archive::is_loading::value)
         checkValue(std::as_const(pair));
 }
@@ -226,10 +226,10 @@ void serialize(Archive& archive, Mask& mask)
 template <class Archive>
 void serialize(Archive& archive, Comparison& comparison)
 {
-    auto& [a, b, options, pairs, orderIsRecorded, onlyA, onlyB, ignored, mask, warnings, unread, besideModel, errors,
-           rule, precision, verdict, doubts, firstDivergence, lastGood] = comparison;
-    archive(options, pairs, orderIsRecorded, ignored, mask, warnings, unread, besideModel, errors, rule, precision,
-            verdict, doubts, firstDivergence, lastGood);
+    auto& [a, b, options, pairs, orderIsRecorded, usualAxisOrders, onlyA, onlyB, ignored, ignoredParts, mask, warnings,
+           unread, besideModel, errors, rule, precision, verdict, doubts, firstDivergence, lastGood] = comparison;
+    archive(options, pairs, orderIsRecorded, usualAxisOrders, ignored, ignoredParts, mask, warnings, unread,
+            besideModel, errors, rule, precision, verdict, doubts, firstDivergence, lastGood);
     point(archive, onlyA, 0);
     point(archive, onlyB, 1);
     if constexpr (Archive::is_loading::value) {

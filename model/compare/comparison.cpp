@@ -3,6 +3,7 @@
 #include "model/compare/fills.h"
 #include "model/compare/layout_fitting.h"
 #include "model/compare/pair_measurement.h"
+#include "model/compare/parts.h"
 #include "model/compare/precision.h"
 #include "model/compare/rules.h"
 #include "model/compare/transposed_matrices.h"
@@ -20,21 +21,22 @@ void measurePairs(Comparison& comparison, Reducer& reducer, Progress& progress, 
                   const PairMeasured& report)
 {
     std::vector<TensorPair>& pairs = comparison.pairs;
-    std::map<std::size_t, TensorPair> unmeasured;
-    for (std::size_t i = 0; i < pairs.size(); ++i) {
-        progress.expect(pairs[i].a->elementCount());
-        if (pairs[i].a->shape != pairs[i].b->shape)
-            unmeasured.emplace(i, pairs[i]);
-    }
+    const auto hasTwoShapes = [](const TensorPair& pair) { return pair.a->shape != pair.b->shape; };
+    const std::vector<TensorPair> unmeasured =
+        std::ranges::any_of(pairs, hasTwoShapes) ? pairs : std::vector<TensorPair>();
+    for (const TensorPair& pair : pairs)
+        progress.expect(pair.a->elementCount());
     parallelFor(pairs.size(), stop, [&](std::uint64_t i) {
         measureAndAnnotate(pairs[i], comparison, reducer, stop);
         progress.advance(pairs[i].a->elementCount());
         if (report)
             report(i, pairs[i]);
     });
+    if (unmeasured.empty())
+        return;
     for (const auto& [i, layout] : usualLayoutsOfOddPairs(pairs)) {
         pairs[i] = unmeasured.at(i);
-        pairs[i].notes.emplace_back("laid out as the other layers are");
+        pairs[i].notes.emplace_back("laid out as the other layers and steps are");
         measureAndAnnotate(pairs[i], comparison, reducer, stop, layout);
     }
 }
@@ -107,6 +109,15 @@ TensorList Comparison::unpaired() const
     return tensors;
 }
 
+TensorList Comparison::tensorsToMatch() const
+{
+    if (options.selection.include.empty() && options.selection.exclude.empty())
+        return unpaired();
+    TensorList tensors = allTensors(*a);
+    std::ranges::copy(allTensors(*b), std::back_inserter(tensors));
+    return tensors;
+}
+
 bool Comparison::masks(const TensorPair& pair) const
 {
     return mask && mask->fits({.name = pair.a->name, .dtype = pair.a->dtype, .shape = pair.comparedShape()});
@@ -121,13 +132,15 @@ void evaluate(Comparison& comparison, Reducer& reducer, Progress& progress, cons
               const PairMeasured& report)
 {
     measurePairs(comparison, reducer, progress, stop, report);
+    warnOfFirstTokens(comparison);
     comparison.precision = comparison.options.precision.value_or(inferPrecision(comparison));
     judge(comparison);
     if (comparison.firstDivergence)
         addCause(comparison, comparison.pairs[*comparison.firstDivergence], reducer, stop);
     // Whoever sees equal files called different must be told why, without asking.
     for (TensorPair& pair : comparison.pairs) {
-        if (pair.status == PairStatus::Changed && mayHaveForgottenTransposition(pair, stop))
+        throwIfStopped(stop);
+        if (pair.status == PairStatus::Changed && hasForgottenTransposition(pair))
             addCause(comparison, pair, reducer, stop);
     }
 }
@@ -162,7 +175,7 @@ std::shared_ptr<const Cause> explain(const Comparison& comparison, const TensorP
     std::optional<Cause> cause = pair.metrics
                                      ? findCause(judgedSides(comparison, pair), *pair.metrics, noise, reducer, stop)
                                      : findReshape(*pair.a, *pair.b, noise, reducer, stop);
-    if (cause && isForgottenTransposition(pair, *cause))
+    if (cause && cause->kind == CauseKind::Permuted && hasForgottenTransposition(pair))
         cause->detail = "B holds this square matrix as A does, though the other matrices of the blocks are transposed";
     return cause ? std::make_shared<const Cause>(std::move(*cause)) : nullptr;
 }

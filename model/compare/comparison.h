@@ -29,9 +29,6 @@ enum class PairStatus : std::uint8_t {
 std::string_view nameOf(Verdict verdict);
 std::string_view nameOf(PairStatus status);
 
-/// On a pair that only the order chose among several with the same values.
-inline constexpr std::string_view tiedValuesNote = "paired by values that other tensors have too, and by order";
-
 struct TensorPair {
     const Tensor* a = nullptr;
     const Tensor* b = nullptr;
@@ -49,8 +46,9 @@ struct TensorPair {
     Layout layout;
     /// Whether pairing gave it any steps, apart from accepted ones.
     bool isLaidOutByPairing = false;
-    /// Nothing but their shapes and places speaks for these two being partners.
-    bool isGuess = false;
+    /// It holds a square matrix, and the other matrices of the blocks are transposed.
+    bool isExpectedTransposed = false;
+    Certainty certainty = Certainty::Sure;
     /// Some values of one of its tensors are in no pair.
     bool isPartial = false;
     /// Its status is that of a difference only because it is partial.
@@ -69,6 +67,7 @@ struct TensorPair {
     /// Either side may be null for a tensor that is shown without a partner.
     const std::string& name() const;
     bool matches(const std::string& glob) const { return matchesGlob(glob, nameA()) || matchesGlob(glob, nameB()); }
+    bool isGuess() const { return certainty == Certainty::ByShape; }
     /// A's shape once it is laid out.
     Shape comparedShape() const { return shapeAfter(a->shape, layout.a).value(); }
     /// Whether it was compared through more than dropping axes of size 1.
@@ -95,10 +94,14 @@ struct Comparison {
     /// In execution order, recorded or guessed.
     std::vector<TensorPair> pairs;
     bool orderIsRecorded = false;
+    /// The orders of axes that fit all of B's kernels of a rank, if those are permuted.
+    std::vector<Steps> usualAxisOrders;
     TensorList onlyA;
     TensorList onlyB;
     /// How many pairs, and tensors without a partner, `options.selection` has left out.
     std::size_t ignored = 0;
+    /// Those of the pairs which take a part of a tensor. Saved rules need them, or the other parts would seem partial.
+    std::vector<TensorPair> ignoredParts;
     /// What `options.mask` names. Absent also if that could not be read.
     std::optional<Mask> mask;
     /// Patterns, rules and options that have no effect, and whatever else was passed over or guessed.
@@ -123,6 +126,8 @@ struct Comparison {
     std::size_t countOf(PairStatus status) const;
     /// Of A, and then of B.
     TensorList unpaired() const;
+    /// The tensors that matching by values may read.
+    TensorList tensorsToMatch() const;
     bool masks(const TensorPair& pair) const;
     /// Every file that it reads, none of which an output may replace.
     std::vector<std::string> inputFiles() const;

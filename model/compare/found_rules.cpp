@@ -2,6 +2,7 @@
 
 #include "model/compare/layout_rules.h"
 #include "model/compare/rules.h"
+#include "model/core/display.h"
 #include "model/layout/analogy.h"
 #include "model/tensor/naming.h"
 #include <algorithm>
@@ -27,6 +28,7 @@ class RuleWriter {
 public:
     RuleWriter(const Comparison& comparison, std::span<const TensorPair> pairs)
         : m_comparison(comparison),
+          m_holdsWeights(holdsWeights(comparison)),
           m_sides{sideOf(*comparison.a, comparison.options.rootA), sideOf(*comparison.b, comparison.options.rootB)},
           m_names{nameIndexOf(m_sides[0]), nameIndexOf(m_sides[1])}
     {
@@ -49,19 +51,20 @@ public:
             m_examplesOf.emplace(std::pair(example.a, example.b), m_examples.size());
             m_examples.push_back(example);
             m_pairs.push_back(&pair);
-            m_isOpen.push_back(needsRule(pair));
+            m_states.push_back(needsRule(pair) ? State::NeedsRule : State::NeedsNoRule);
         }
-        m_isWritten.resize(m_pairs.size());
     }
 
     std::vector<LayoutRule> write()
     {
         // An export needs every number of a weight's name. A dump's running numbers change with each edit of the port.
-        AnalogyFinder finder(m_names[0], m_names[1], !holdsWeights(m_comparison));
-        finder.generalize(m_examples,
-                          {[&](std::size_t example) -> bool { return m_isOpen[example]; },
-                           std::bind_front(&RuleWriter::weigh, this), std::bind_front(&RuleWriter::adopt, this)},
-                          {});
+        AnalogyFinder finder(m_names[0], m_names[1], !m_holdsWeights);
+        const AnalogyClient client{[&](std::size_t example) { return isOpen(m_states[example]); },
+                                   std::bind_front(&RuleWriter::weigh, this),
+                                   std::bind_front(&RuleWriter::adopt, this)};
+        // A rule may open a pair that has been passed over.
+        while (std::ranges::any_of(m_states, isOpen))
+            finder.generalize(m_examples, client, {});
         // An exception must come before the rule that it is an exception to.
         std::ranges::reverse(m_exceptions);
         std::ranges::stable_sort(m_rules, {}, [](const auto& entry) { return entry.first; });
@@ -71,6 +74,17 @@ public:
     }
 
 private:
+    enum class State : std::uint8_t {
+        NeedsNoRule,
+        NeedsRule,
+        /// A rule for the other layers would give it the wrong layout, so one of its own must come first.
+        NeedsException,
+        Written
+    };
+
+    static bool isOpen(State state) { return state == State::NeedsRule || state == State::NeedsException; }
+    bool isWritten(std::size_t example) const { return m_states[example] == State::Written; }
+
     static std::optional<DType> storedDtypeOf(const TensorPair& pair)
     {
         return pair.a->dtype == pair.b->dtype || pair.b->dtype == DType::Unknown ? std::nullopt
@@ -79,12 +93,20 @@ private:
 
     static LayoutRule ruleFor(const TensorPair& pair, const PartnerPatterns& names)
     {
-        return {names, {pair.layout.a, pair.layout.b}, {storedDtypeOf(pair)}, pair.isGuess};
+        return {names, {pair.layout.a, pair.layout.b}, {storedDtypeOf(pair)}, pair.certainty};
     }
 
-    static std::string kindOf(const TensorPair& pair)
+    bool statesShapeOf(const TensorPair& pair) const
     {
-        return ruleFor(pair, {}).text() + '/' + std::to_string(pair.b->shape.size());
+        return m_comparison.verdict && needsStoredShape(pair, m_pairsOfB.at(pair.nameB()));
+    }
+
+    /// Pairs of one kind can share a rule. An export must be able to work out each weight's shape from that.
+    std::string kindOf(const TensorPair& pair) const
+    {
+        const bool needsExactShape = m_holdsWeights && statesShapeOf(pair);
+        return ruleFor(pair, {}).text() + '/' +
+               (needsExactShape ? displayList(pair.b->shape) : std::to_string(pair.b->shape.size()));
     }
 
     bool needsRule(const TensorPair& pair) const
@@ -106,7 +128,7 @@ private:
     Evidence weigh(std::size_t example, std::size_t a, std::size_t b) const
     {
         if (const auto same = exampleLike(example, a, b))
-            return m_isWritten[*same] ? Evidence::Forbids : Evidence::Supports;
+            return isWritten(*same) ? Evidence::Forbids : Evidence::Supports;
         const auto [first, last] = m_examplesOf.equal_range({a, b});
         if (first == last) {
             const bool areIgnored =
@@ -115,7 +137,7 @@ private:
         }
         // These two have another layout, which a rule of their own will put first.
         const bool canBeExcepted = std::all_of(first, last, [&](const auto& entry) {
-            return !m_isWritten[entry.second] &&
+            return !isWritten(entry.second) &&
                    !pairDifferentParts(m_pairs[entry.second]->layout, m_pairs[example]->layout);
         });
         return canBeExcepted ? Evidence::Contradicts : Evidence::Forbids;
@@ -131,17 +153,13 @@ private:
         for (const auto& [a, b] : partners) {
             const std::optional<std::size_t> same = exampleLike(example, a, b);
             const auto [first, last] = m_examplesOf.equal_range({a, b});
-            for (auto other = first; !same && other != last; ++other) {
-                m_isOpen[other->second] = true;
-                m_overruled.insert(other->second);
-            }
+            for (auto other = first; !same && other != last; ++other)
+                m_states[other->second] = State::NeedsException;
             if (!same)
                 continue;
-            m_isOpen[*same] = false;
-            m_isWritten[*same] = true;
-            isException |= m_overruled.contains(*same);
+            isException |= std::exchange(m_states[*same], State::Written) == State::NeedsException;
             const TensorPair& pair = *m_pairs[*same];
-            needsShape |= m_comparison.verdict && needsStoredShape(pair, m_pairsOfB.at(pair.nameB()));
+            needsShape |= statesShapeOf(pair);
             for (std::size_t axis = 0; axis < sizes.size(); ++axis)
                 sizes[axis] = pair.b->shape[axis] == shape[axis] ? sizes[axis] : -1;
         }
@@ -154,21 +172,19 @@ private:
     }
 
     const Comparison& m_comparison;
+    bool m_holdsWeights;
     std::array<Side, 2> m_sides;
     std::array<NameIndex, 2> m_names;
     /// The names that the selection has not left out.
     std::array<std::unordered_set<std::string_view>, 2> m_inPlay;
     std::unordered_map<std::string_view, std::vector<const TensorPair*>> m_pairsOfB;
 
-    // These four have an entry for each pair.
+    // These three have an entry for each pair.
     std::vector<const TensorPair*> m_pairs;
     std::vector<ExamplePair> m_examples;
-    std::vector<bool> m_isOpen;
-    std::vector<bool> m_isWritten;
+    std::vector<State> m_states;
 
     std::multimap<std::pair<std::size_t, std::size_t>, std::size_t> m_examplesOf;
-    /// The examples that some rule would give the wrong layout.
-    std::set<std::size_t> m_overruled;
     std::vector<std::pair<std::size_t, LayoutRule>> m_rules;
     std::vector<LayoutRule> m_exceptions;
 };
@@ -227,7 +243,9 @@ CompareOptions optionsAsFound(const Comparison& judged)
     options.manualPairs.clear();
     options.renames.clear();
     options.matchValues = false;
-    options.layouts = layoutRulesOf(judged, judged.pairs);
+    Comparison withAllParts = judged;
+    std::ranges::copy(judged.ignoredParts, std::back_inserter(withAllParts.pairs));
+    options.layouts = layoutRulesOf(withAllParts, withAllParts.pairs);
     ignoreLostPartners(judged, options.selection);
 
     std::array<std::vector<std::string_view>, 2> unpaired;

@@ -1,7 +1,9 @@
 #include "model/compare/layout_fitting.h"
 
 #include "model/compare/alignment.h"
+#include "model/compare/axis_orders.h"
 #include "model/compare/paired_values.h"
+#include "model/compare/value_sample.h"
 #include "model/core/display.h"
 #include "model/layout/step_text.h"
 #include "model/tensor/rearrange.h"
@@ -78,17 +80,47 @@ bool isWorthMeasuring(const RankedLayout& candidate, const PairMetrics& best)
     return candidate.sampled.relL2 < best.relL2 / 2;
 }
 
+/// The layout that most of these pairs agree under, not counting those whose shapes are equal.
+const Layout* usualLayoutAmong(const std::vector<std::size_t>& positions, const std::vector<TensorPair>& pairs)
+{
+    constexpr double largestAgreeingError = 0.1;
+    std::map<std::string, std::vector<std::size_t>> agreeing;
+    std::size_t voters = 0;
+    for (const std::size_t i : positions) {
+        const PairMetrics& metrics = pairs[i].metrics.value();
+        if (pairs[i].needsLayout() && metrics.relL2 < largestAgreeingError && metrics.rmsA != 0) {
+            agreeing[pairs[i].layout.text()].push_back(i);
+            ++voters;
+        }
+    }
+    const auto usual =
+        std::ranges::find_if(agreeing, [&](const auto& entry) { return 2 * entry.second.size() > voters; });
+    return usual == agreeing.end() ? nullptr : &pairs[usual->second.front()].layout;
+}
+
+/// Whether a layout only permutes B's axes, and so brings a pair of any size into A's shape.
+bool permutesIntoShape(const Layout& layout, const TensorPair& pair)
+{
+    const bool onlyPermutes = layout.a.empty() && layout.b.size() == 1 &&
+                              (hasStep<PermuteStep>(layout.b) || hasStep<TransposeStep>(layout.b));
+    const std::optional<Shape> shape = onlyPermutes ? shapeAfter(pair.b->shape, layout.b) : std::nullopt;
+    return shape && waysToAlign(pair.a->shape, *shape) == std::vector<Steps>(1);
+}
+
 } // namespace
 
-std::vector<Layout> layoutCandidates(const TensorPair& pair, const CompareOptions& options)
+std::vector<Layout> layoutCandidates(const TensorPair& pair, const Comparison& comparison)
 {
     const Layout& given = pair.layout;
     const Shape a = shapeAfter(pair.a->shape, given.a).value();
     const Shape b = shapeAfter(pair.b->shape, given.b).value();
     std::vector<Layout> layouts;
-    if (a == b) {
+    if (const std::vector<Steps> usual = usualOrdersFor(pair, comparison); !usual.empty()) {
+        for (const Steps& steps : usual)
+            layouts.push_back({{}, steps, given.accepted});
+    } else if (a == b) {
         layouts.push_back(given);
-    } else if (!options.sameShapes) {
+    } else if (!comparison.options.sameShapes) {
         for (const Steps& steps : waysToAlign(a, b))
             layouts.push_back({given.a, followedBy(given.b, steps), given.accepted});
         for (const Layout& part : commonParts(a, b))
@@ -119,7 +151,8 @@ void measureBestLayout(TensorPair& pair, const std::vector<Layout>& candidates, 
     // Unrelated values are about 1.4 apart.
     constexpr double largestErrorOfAPart = 0.9;
     const bool needsPart = !pair.layout.commonShape(pair.a->shape, pair.b->shape);
-    if (!best || (needsPart && best->relL2 > largestErrorOfAPart))
+    constexpr double leastCosineOfAScaledPart = 0.9;
+    if (!best || (needsPart && best->relL2 > largestErrorOfAPart && std::abs(best->cosine) < leastCosineOfAScaledPart))
         return;
     // One or two equal numbers show nothing, unless they are the ids of the last token.
     constexpr std::uint64_t fewestFloatsOfAPart = 3;
@@ -130,36 +163,41 @@ void measureBestLayout(TensorPair& pair, const std::vector<Layout>& candidates, 
     pair.layout = bestLayout;
 }
 
+bool samplesAgree(const TensorPair& pair)
+try {
+    const AlignedPair sides = laidOutSides(pair);
+    return distanceBetween(sampleOf(sides.a), sampleOf(sides.b)) <= roundingDistance;
+} catch (const Error&) {
+    return false;
+}
+
 std::map<std::size_t, Layout> usualLayoutsOfOddPairs(const std::vector<TensorPair>& pairs)
 {
-    using Module = std::tuple<std::string, std::string, Shape, Shape>;
-    std::map<Module, std::vector<std::size_t>> layersByModule;
+    std::map<std::pair<std::string, std::string>, std::vector<std::size_t>> byModule;
     for (std::size_t i = 0; i < pairs.size(); ++i) {
-        const TensorPair& pair = pairs[i];
-        if (pair.metrics && pair.a->shape != pair.b->shape && !pair.isLaidOutByPairing)
-            layersByModule[{NamePattern::forAllLayersOf(pair.nameA()).text(),
-                            NamePattern::forAllLayersOf(pair.nameB()).text(), pair.a->shape, pair.b->shape}]
+        if (pairs[i].metrics && !pairs[i].isLaidOutByPairing)
+            byModule[{NamePattern::forAllLayersOf(pairs[i].nameA()).text(),
+                      NamePattern::forAllLayersOf(pairs[i].nameB()).text()}]
                 .push_back(i);
     }
-    constexpr double largestAgreeingError = 0.1;
     std::map<std::size_t, Layout> usualLayouts;
-    for (const auto& [module, layers] : layersByModule) {
-        std::map<std::string, std::vector<std::size_t>> agreeing;
-        std::size_t voters = 0;
-        for (const std::size_t i : layers) {
-            if (pairs[i].metrics->relL2 < largestAgreeingError && pairs[i].metrics->rmsA != 0) {
-                agreeing[pairs[i].layout.text()].push_back(i);
-                ++voters;
+    const auto require = [&](std::size_t i, const Layout& layout) {
+        if (pairs[i].layout.a != layout.a || pairs[i].layout.b != layout.b)
+            usualLayouts[i] = {layout.a, layout.b, pairs[i].layout.accepted};
+    };
+    for (const auto& [module, positions] : byModule) {
+        std::map<std::pair<Shape, Shape>, std::vector<std::size_t>> byShapes;
+        for (const std::size_t i : positions)
+            byShapes[{pairs[i].a->shape, pairs[i].b->shape}].push_back(i);
+        // A cache that grows is square at one step, where its shapes hide that it is permuted.
+        const Layout* ofModule = usualLayoutAmong(positions, pairs);
+        for (const auto& [shapes, alike] : byShapes) {
+            const bool followsModule = ofModule != nullptr && permutesIntoShape(*ofModule, pairs[alike.front()]);
+            const Layout* usual = followsModule ? ofModule : usualLayoutAmong(alike, pairs);
+            for (const std::size_t i : alike) {
+                if (usual != nullptr)
+                    require(i, *usual);
             }
-        }
-        const auto usual =
-            std::ranges::find_if(agreeing, [&](const auto& entry) { return 2 * entry.second.size() > voters; });
-        if (usual == agreeing.end())
-            continue;
-        const Layout& layout = pairs[usual->second.front()].layout;
-        for (const std::size_t i : layers) {
-            if (pairs[i].layout.text() != usual->first)
-                usualLayouts[i] = {layout.a, layout.b, pairs[i].layout.accepted};
         }
     }
     return usualLayouts;

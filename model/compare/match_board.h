@@ -16,15 +16,19 @@ struct Match {
     double distance = HUGE_VAL;
     /// Other tensors have the same values.
     bool isTied = false;
+    /// B has these values in another layer, and `distance` is to that.
+    bool isMisplaced = false;
 };
 
 struct PlacedMatch {
     Match match;
     /// Says how it was found. Empty for a pair that the names made.
     std::string note;
-    bool isGuess = false;
+    Certainty certainty = Certainty::Sure;
     /// The same for all the pairs that one rule of names gave, and otherwise 0.
     std::size_t rule = 0;
+    /// The side whose tensor only shares the partner of one with the same values, if either does.
+    std::optional<std::size_t> sideOfCopy;
 };
 
 /// The tensors of both sides while they are matched by their values, and which parts of them have a partner so far.

@@ -49,6 +49,18 @@ std::optional<AxisPart> firstHoleIn(const Shape& shape, const std::vector<Steps>
     return hole.count == 0 ? std::nullopt : std::optional(hole);
 }
 
+/// Padding adds less than there was, and rounds the last axis up to a multiple of 8 or more.
+bool onlyPadsOrKeepsLastToken(const Layout& layout, const Shape& a, const Shape& b)
+{
+    const auto [narrow, wide] = std::minmax(a.back(), b.back());
+    const auto isUsual = [&, width = static_cast<std::int64_t>(narrow)](const LayoutStep& step) {
+        return std::holds_alternative<ReshapeStep>(step) || step == LayoutStep(SliceStep{-1, 0, width}) ||
+               step == LayoutStep(SliceStep{-2, -1});
+    };
+    return narrow > 1 && (narrow == wide || (wide % 8 == 0 && wide < 2 * narrow)) &&
+           std::ranges::all_of(followedBy(layout.a, layout.b), isUsual);
+}
+
 class ShapeGuesser {
 public:
     ShapeGuesser(MatchBoard& board, MatchSpreader& spreader) : m_board(board), m_spreader(spreader) {}
@@ -60,7 +72,7 @@ public:
     }
 
     /// Gives each tensor of A one of those of B that were computed between the partners of its neighbours.
-    void walkTheRun()
+    void walkTheRun(bool takesCommonParts)
     {
         std::map<std::size_t, std::size_t> partnerOf;
         for (std::size_t a = 0, known = 0; a < m_board.size(0); ++a) {
@@ -76,10 +88,12 @@ public:
             const auto [first, last] = std::minmax(before, after);
             std::vector<Match> options;
             for (std::size_t b = first; b < std::min(last, first + mostLookedAt); ++b) {
-                if (isCandidate(1, b))
+                if (isCandidate(1, b) && takesCommonParts)
+                    addCommonPart(a, b, options);
+                else if (isCandidate(1, b))
                     addOptions(a, b, options);
             }
-            if (takeBestOf(options) && !m_board.placed().back().match.layout.isEmpty())
+            if (takeBestOf(options) && !takesCommonParts && !m_board.placed().back().match.layout.isEmpty())
                 fillHolesBeside(m_board.placed().size() - 1);
         }
     }
@@ -140,6 +154,9 @@ private:
         const std::optional<AxisPart> hole = firstHoleIn(shape, m_board.claims(side, large));
         if (!hole)
             return {};
+        const auto ofHole = m_board.sampleThrough(side, large, {sliceTaking(shape, *hole)});
+        if (m_board.isInRunOrder() && (!ofHole || ofHole->isConstant()))
+            return {}; // It is padding.
         constexpr std::size_t reach = 6;
         const std::uint64_t blocks = shape[hole->axis] / hole->block;
         std::vector<std::pair<std::size_t, std::uint64_t>> fitting;
@@ -182,6 +199,27 @@ private:
             if (const auto part = m_board.wantsSameShapes() ? std::nullopt : firstOfFusedParts(side, large, small))
                 options.push_back(matchWithPart(m_board, side, large, *part, small));
         }
+    }
+
+    /// For logits, which ports pad and cut. Left without a partner, a bug in them would pass.
+    void addCommonPart(std::size_t a, std::size_t b, std::vector<Match>& options) const
+    {
+        const Tensor& ofA = m_board.tensor(0, a);
+        const Tensor& ofB = m_board.tensor(1, b);
+        if (m_board.wantsSameShapes() || !isFloat(ofA.dtype) || !isFloat(ofB.dtype))
+            return;
+        std::optional<Match> best;
+        for (const Layout& layout : commonParts(ofA.shape, ofB.shape)) {
+            if (!onlyPadsOrKeepsLastToken(layout, ofA.shape, ofB.shape))
+                continue;
+            const auto sampleA = m_board.sampleThrough(0, a, layout.a);
+            const auto sampleB = m_board.sampleThrough(1, b, layout.b);
+            const Match match{{a, b}, layout, sampleA && sampleB ? distanceBetween(*sampleA, *sampleB) : HUGE_VAL};
+            if (!best || match.distance < best->distance)
+                best = match;
+        }
+        if (best)
+            options.insert(best->distance == HUGE_VAL ? options.end() : options.begin(), *best);
     }
 
     /// The part of `large` that `small` is, if that and the next one or two tensors are together as wide.
@@ -243,7 +281,7 @@ void matchSiblings(MatchBoard& board)
         }
         if (hasBoth && bias.layout.commonShape(board.tensor(0, bias.at[0]).shape, board.tensor(1, bias.at[1]).shape) &&
             board.isFree(bias))
-            board.place({bias, "paired as its module's weight is", weight.isGuess});
+            board.place({bias, "paired as its module's weight is", weight.certainty});
     }
 }
 
@@ -251,18 +289,19 @@ void matchByShape(MatchBoard& board, MatchSpreader& spreader)
 {
     ShapeGuesser guesser(board, spreader);
     guesser.fillHoles();
-    if (board.isInRunOrder())
-        guesser.walkTheRun();
+    if (board.isInRunOrder()) {
+        guesser.walkTheRun(false);
+        guesser.walkTheRun(true);
+    }
     guesser.takeInOrder();
 }
 
-std::vector<std::string> matchCopies(MatchBoard& board)
+void matchCopies(MatchBoard& board)
 {
-    std::vector<std::string> copies;
     constexpr std::uint64_t fewestElementsOfACopy = 64;
     for (const std::size_t side : {0, 1}) {
         const auto free = board.freeByShape(side);
-        std::map<std::pair<Shape, std::string>, Match> bySample;
+        std::map<std::pair<Shape, std::string>, PlacedMatch> bySample;
         const auto keyOf = [&](std::size_t position, const ValueSample& sample) {
             const auto* bytes = reinterpret_cast<const char*>(sample.values.data());
             return std::pair(board.tensor(side, position).shape,
@@ -272,24 +311,24 @@ std::vector<std::string> matchCopies(MatchBoard& board)
             throwIfStopped(board.stop());
             const std::size_t position = placed.match.at[side];
             const Tensor& tensor = board.tensor(side, position);
-            if (placed.isGuess || !free.contains(tensor.shape) || tensor.elementCount() < fewestElementsOfACopy)
+            if (placed.certainty == Certainty::ByShape || !free.contains(tensor.shape) ||
+                tensor.elementCount() < fewestElementsOfACopy)
                 continue;
             if (const auto sample = board.sampleThrough(side, position, {}); sample && !sample->isConstant())
-                bySample.emplace(keyOf(position, *sample), placed.match);
+                bySample.emplace(keyOf(position, *sample), placed);
         }
         for (const auto& [shape, positions] : free) {
             for (const std::size_t position : positions) {
                 const auto found = bySample.find(keyOf(position, *board.sample(side, position)));
                 if (found == bySample.end())
                     continue;
-                Match match = found->second;
+                Match match = found->second.match;
                 const std::string& original = board.tensor(side, std::exchange(match.at[side], position)).name;
-                board.place({match, "paired as " + original + " is, whose values it has"});
-                copies.push_back(board.tensor(side, position).name);
+                board.place({match, "paired as " + original + " is, whose values it has", found->second.certainty,
+                             found->second.rule, side});
             }
         }
     }
-    return copies;
 }
 
 } // namespace tl

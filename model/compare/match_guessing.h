@@ -13,8 +13,7 @@ void matchSiblings(MatchBoard& board);
 void matchByShape(MatchBoard& board, MatchSpreader& spreader);
 
 /// A tensor with the values of one that has a partner gets the same partner, as a tied head does.
-/// Gives the names of those tensors.
-std::vector<std::string> matchCopies(MatchBoard& board);
+void matchCopies(MatchBoard& board);
 
 /// Whether a simple change, such as a scale or an interleave, turns one side of a match into the other.
 bool differsByConvention(const MatchBoard& board, const Match& match);

@@ -30,6 +30,58 @@ try {
     return false;
 }
 
+/// Between two layers each module comes once. Between two steps of a generation it comes once for each layer, and the
+/// later step does not show a bug at the end of the earlier one.
+bool areNeighbouringLayers(const MatchBoard& board, const Match& first, const Match& second,
+                           std::span<const PlacedMatch* const> between)
+{
+    if (board.names(0)[first.at[0]].call != board.names(0)[second.at[0]].call)
+        return false;
+    std::set<std::string> modules;
+    return std::ranges::all_of(between, [&](const PlacedMatch* placed) {
+        const std::string& name = board.tensor(0, placed->match.at[0]).name;
+        const std::string module =
+            placed->rule != 0 ? std::to_string(placed->rule) : NamePattern::forAllLayersOf(name).text();
+        return modules.insert(module).second;
+    });
+}
+
+std::optional<std::int64_t> layerOf(const MatchBoard& board, std::size_t side, std::size_t position)
+{
+    const std::vector<NameNumber>& numbers = board.names(side)[position].numbers;
+    return numbers.empty() ? std::nullopt : std::optional(numbers.front().value);
+}
+
+/// Whether the matches of a module only shuffle its layers. A shift is another way to count, and a number that goes
+/// with several others is no layer's, but perhaps a step's.
+bool tradePlaces(const MatchBoard& board, const std::vector<Match*>& matches)
+{
+    std::map<std::int64_t, std::int64_t> partners;
+    std::array<std::set<std::int64_t>, 2> layers;
+    for (const Match* match : matches) {
+        const std::int64_t a = layerOf(board, 0, match->at[0]).value();
+        const std::int64_t b = layerOf(board, 1, match->at[1]).value();
+        if (partners.emplace(a, b).first->second != b)
+            return false;
+        layers[0].insert(a);
+        layers[1].insert(b);
+    }
+    return layers[0] == layers[1];
+}
+
+/// B's tensor of the same module and call as the match's, in the layer that A's has.
+std::optional<std::size_t> inLayerOfA(const MatchBoard& board, const Match& match)
+{
+    NumberedName name = board.names(1)[match.at[1]];
+    name.numbers.front().value = layerOf(board, 0, match.at[0]).value();
+    for (const std::size_t position : board.names(1).withStem(name.stem())) {
+        if (board.names(1)[position].call == name.call &&
+            board.tensor(1, position).shape == board.tensor(1, match.at[1]).shape)
+            return position;
+    }
+    return std::nullopt;
+}
+
 /// `later` are the pairs from one layer's to the next one's.
 bool leavesNoTrace(const MatchBoard& board, const Match& suspect, std::span<const PlacedMatch* const> later)
 {
@@ -37,10 +89,7 @@ bool leavesNoTrace(const MatchBoard& board, const Match& suspect, std::span<cons
     constexpr std::size_t mostWitnesses = 32;
     std::vector<std::pair<double, const Match*>> witnesses;
     for (const PlacedMatch* placed : later.first(std::min(later.size(), mostWitnesses))) {
-        // What the next step of a generation starts from does not show a bug at the end of this one.
-        if (mentions(board.tensor(0, placed->match.at[0]).name, {"embed", "input_ids", "inputs", "wte", "tok_emb"}))
-            return false;
-        if (!placed->isGuess)
+        if (placed->certainty != Certainty::ByShape)
             witnesses.emplace_back(distanceOf(board, placed->match), &placed->match);
     }
     if (witnesses.size() < fewestWitnesses)
@@ -59,8 +108,10 @@ std::set<std::size_t> rulesOfBystanders(const MatchBoard& board)
     if (!board.isInRunOrder())
         return {};
     std::vector<const PlacedMatch*> run;
-    for (const PlacedMatch& placed : board.placed())
-        run.push_back(&placed);
+    for (const PlacedMatch& placed : board.placed()) {
+        if (!placed.sideOfCopy)
+            run.push_back(&placed);
+    }
     std::ranges::stable_sort(run, {}, [](const PlacedMatch* placed) { return placed->match.at; });
     std::map<std::size_t, std::vector<std::size_t>> membersByRule;
     for (std::size_t i = 0; i < run.size(); ++i)
@@ -77,28 +128,55 @@ std::set<std::size_t> rulesOfBystanders(const MatchBoard& board)
         if (members.size() < 2 || std::ranges::any_of(members, isSound))
             continue;
         const Match& first = run[members[0]]->match;
-        if (leavesNoTrace(board, first, std::span(run).subspan(members[0] + 1, members[1] - members[0] - 1)) &&
-            !differsByConvention(board, first))
+        const auto between = std::span(run).subspan(members[0] + 1, members[1] - members[0] - 1);
+        if (areNeighbouringLayers(board, first, run[members[1]]->match, between) &&
+            leavesNoTrace(board, first, between) && !differsByConvention(board, first))
             rules.insert(rule);
     }
     return rules;
 }
 
-std::vector<std::string> namesPairedAcrossLayers(const MatchBoard& board)
+std::vector<std::string> keepWithinLayers(const MatchBoard& board, std::vector<Match>& matches)
 {
-    std::vector<std::string> across;
-    std::size_t within = 0;
-    for (const PlacedMatch& placed : board.placed()) {
-        const std::vector<NameNumber>& inA = board.names(0)[placed.match.at[0]].numbers;
-        const std::vector<NameNumber>& inB = board.names(1)[placed.match.at[1]].numbers;
-        if (inA.empty() || inB.empty())
+    const auto staysInLayer = [&](const Match& match) {
+        return layerOf(board, 0, match.at[0]) && layerOf(board, 0, match.at[0]) == layerOf(board, 1, match.at[1]);
+    };
+    std::size_t within = std::ranges::count_if(board.placed(), staysInLayer, &PlacedMatch::match);
+    std::size_t across = 0;
+    std::map<std::tuple<std::string, std::string, std::string>, std::vector<Match*>> byModule;
+    std::set<std::string> modulesOfB;
+    for (Match& match : matches) {
+        if (match.isTied || match.distance > roundingDistance || !layerOf(board, 0, match.at[0]) ||
+            !layerOf(board, 1, match.at[1]))
             continue;
-        if (std::ranges::count(inB, inA.front().value, &NameNumber::value) != 0)
+        const std::string& skeleton = board.names(1)[match.at[1]].skeleton;
+        byModule[{board.names(0)[match.at[0]].skeleton, skeleton, match.layout.text()}].push_back(&match);
+        if (staysInLayer(match)) {
             ++within;
-        else if (placed.rule != 0)
-            across.push_back(board.tensor(0, placed.match.at[0]).name);
+            continue;
+        }
+        ++across;
+        if (!blockOf(board.tensor(0, match.at[0]).name).empty() && !blockOf(board.tensor(1, match.at[1]).name).empty())
+            modulesOfB.insert(skeleton);
     }
-    return across.size() <= within ? across : std::vector<std::string>();
+    // Numbers that merely count tensors may be in any order. Those of layers mostly agree, or have several modules.
+    if (within < across && modulesOfB.size() < 2)
+        return {};
+    std::vector<std::string> names;
+    for (const auto& [module, ofModule] : byModule) {
+        if (!tradePlaces(board, ofModule))
+            continue;
+        for (Match* match : ofModule) {
+            if (staysInLayer(*match))
+                continue;
+            if (const std::optional<std::size_t> position = inLayerOfA(board, *match)) {
+                match->at[1] = *position;
+                match->isMisplaced = true;
+                names.push_back(board.tensor(0, match->at[0]).name);
+            }
+        }
+    }
+    return names;
 }
 
 } // namespace tl

@@ -4,14 +4,14 @@
 
 namespace tl {
 
-// A second look at the pairs that matching has made.
+// A second look at what the values and shapes suggest.
 
 /// The rules whose pairs cannot be partners: they disagree in every layer, while the tensors computed after them
 /// still agree. Two ports often record different steps of one shape, such as an activation before and after gating.
 std::set<std::size_t> rulesOfBystanders(const MatchBoard& board);
 
-/// The names in A of the pairs whose layers have different numbers, if most pairs have the same. Values match
-/// whichever layer they were put in.
-std::vector<std::string> namesPairedAcrossLayers(const MatchBoard& board);
+/// Values match whichever layer they were put in. So where some layers have traded places, this turns each of their
+/// matches to the tensor of the right layer, against which it will differ. Gives the names of those in A.
+std::vector<std::string> keepWithinLayers(const MatchBoard& board, std::vector<Match>& matches);
 
 } // namespace tl

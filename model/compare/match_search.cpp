@@ -1,8 +1,10 @@
 #include "model/compare/match_search.h"
 
 #include "model/compare/alignment.h"
+#include "model/compare/transposed_matrices.h"
 #include "model/core/display.h"
 #include "model/runtime/scheduler.h"
+#include "model/tensor/naming.h"
 #include "model/tensor/rearrange.h"
 #include <algorithm>
 #include <numeric>
@@ -20,8 +22,8 @@ constexpr std::uint64_t mostFusedParts = 512;
 std::vector<Steps> ordersToTry(const Shape& target, const Shape& source)
 {
     std::vector<Steps> orders = waysToAlign(target, source);
-    if (isSquareMatrix(source) && source == target)
-        orders.push_back({TransposeStep()});
+    if (holdSquareMatrix(target, source))
+        orders.push_back(stepsTransposingSquare(source));
     return orders;
 }
 
@@ -75,6 +77,14 @@ std::vector<AxisPart> likelyParts(std::size_t axis, std::uint64_t total, std::ui
         }
     }
     return parts;
+}
+
+/// Frameworks name a norm's tensors differently, and so sort them differently. A fresh norm has two that are all ones,
+/// and two that are all zeros.
+bool isRunningStatistic(const std::string& name)
+{
+    const std::string_view leaf = std::string_view(name).substr(name.find_last_of("./") + 1);
+    return mentions(leaf, {"mean", "var"});
 }
 
 /// The first of each kind of name, since the early layers are those that agree, and a few from further on.
@@ -316,7 +326,10 @@ std::vector<Match> MatchSearch::findConstants() const
         }
     }
     std::vector<Match> matches;
-    for (const auto& [key, groups] : alike) {
+    for (auto& [key, groups] : alike) {
+        for (const std::size_t side : {0, 1})
+            std::ranges::stable_sort(groups[side], {},
+                                     [&](std::size_t i) { return isRunningStatistic(m_board.tensor(side, i).name); });
         const bool isTied = groups[0].size() > 1 || groups[1].size() > 1;
         for (std::size_t i = 0; i < std::min(groups[0].size(), groups[1].size()); ++i)
             matches.push_back({{groups[0][i], groups[1][i]}, {}, 0, isTied});

@@ -54,8 +54,10 @@ std::string noteOfMatch(const Match& match)
 {
     if (match.distance == HUGE_VAL)
         return "paired by shape alone";
+    if (match.isMisplaced)
+        return "paired by the number of its layer, though B has its values in another layer";
     if (match.isTied)
-        return std::string(tiedValuesNote);
+        return "paired by values that other tensors have too, and by order";
     if (match.distance <= roundingDistance)
         return "paired by values";
     return "paired by values that are only similar, at a distance of " + displayNumber(match.distance, 2);
@@ -123,6 +125,8 @@ bool MatchSpreader::spread(std::vector<Match> matches, double limit)
     const auto adopt = [&](std::size_t example, const PartnerPatterns&, const PartnerPatterns::Partners& partners) {
         const Match& model = matches[example];
         const bool isGuess = model.distance == HUGE_VAL;
+        const Certainty byValues = model.isTied ? Certainty::ByOrder : Certainty::Sure;
+        const Certainty certainty = isGuess ? Certainty::ByShape : byValues;
         const std::string byAnalogy =
             isGuess ? noteOfMatch(model)
                     : "paired by its name, as " + m_board.tensor(0, model.at[0]).name + " is by its values";
@@ -131,10 +135,10 @@ bool MatchSpreader::spread(std::vector<Match> matches, double limit)
             const std::optional<Match> match = carriedOver(model, a, b);
             const Match* same = match ? sameAmong(known.rivalsOf(*match), *match) : nullptr;
             if (!match && !isGuess)
-                m_misfits.push_back({{{a, b}}, byAnalogy});
+                m_misfits.push_back({{{a, b}}, byAnalogy, certainty});
             else if (match && m_board.isFree(*match))
                 m_board.place({same != nullptr ? *same : *match, same != nullptr ? noteOfMatch(*same) : byAnalogy,
-                               isGuess, m_rules});
+                               certainty, m_rules});
         }
     };
     const std::size_t countBefore = m_board.placed().size();

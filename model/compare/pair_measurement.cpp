@@ -100,8 +100,8 @@ try {
     if (!pair.b->unavailable.empty())
         throw Error(pair.b->unavailable, comparison.b->path, pair.b->name);
     const bool needsPart = !pair.layout.commonShape(pair.a->shape, pair.b->shape);
-    measureBestLayout(pair, layout ? std::vector{*layout} : layoutCandidates(pair, comparison.options), comparison,
-                      reducer, stop);
+    measureBestLayout(pair, layout ? std::vector{*layout} : layoutCandidates(pair, comparison), comparison, reducer,
+                      stop);
     noteLayout(pair);
     if (pair.metrics && needsPart)
         noteCommonPart(pair);

@@ -1,5 +1,6 @@
 #include "model/compare/pairing.h"
 
+#include "model/compare/axis_orders.h"
 #include "model/compare/coverage.h"
 #include "model/compare/idle_options.h"
 #include "model/compare/layout_rules.h"
@@ -11,6 +12,7 @@
 #include "model/compare/transposed_matrices.h"
 #include "model/compare/value_matching.h"
 #include "model/core/display.h"
+#include "model/layout/assembly.h"
 #include "model/tensor/naming.h"
 #include <algorithm>
 #include <fmt/core.h>
@@ -58,6 +60,15 @@ std::string adapterKey(const std::string& name)
     if (!bare.starts_with("base_model.model."))
         return mentions(bare, {".modules_to_save"}) ? "" : savedAdapterName(bare).value_or("");
     return savedAdapterName(bare).value_or(bare);
+}
+
+/// Gives their number.
+std::size_t dropIgnoredPairs(Comparison& comparison, const Selection& selection)
+{
+    const auto isIgnored = [&](const TensorPair& pair) { return !selection.matchesPair(pair.nameA(), pair.nameB()); };
+    std::ranges::copy_if(comparison.pairs, std::back_inserter(comparison.ignoredParts),
+                         [&](const TensorPair& pair) { return pair.layout.has<SliceStep>() && isIgnored(pair); });
+    return std::erase_if(comparison.pairs, isIgnored);
 }
 
 class Pairer {
@@ -108,11 +119,12 @@ public:
             // A fused tensor is in several pairs.
             m_a[i] = whole[0][i];
             m_b[j] = whole[1][j];
-            link({{i, j}}, rule->isGuess ? "paired by shape alone, as a rule says" : "paired by a layout rule");
+            link({{i, j}}, rule->certainty == Certainty::ByShape ? "paired by shape alone, as a rule says"
+                                                                 : "paired by a layout rule");
             TensorPair& pair = m_comparison.pairs.back();
             pair.layout = rule->layout;
             pair.isLaidOutByPairing = !rule->layout.isEmpty();
-            pair.isGuess = rule->isGuess;
+            pair.certainty = rule->certainty;
         }
     }
 
@@ -147,9 +159,8 @@ public:
         pairWithoutSharedPrefixes(keysOf(m_a, bare), keysOf(m_b, bare));
     }
 
-    void applySelection()
+    void applySelection(const Selection& selection)
     {
-        const Selection& selection = m_options.selection;
         const auto isIgnored = [&](const TensorPair& pair) {
             return !selection.matchesPair(pair.nameA(), pair.nameB());
         };
@@ -168,7 +179,7 @@ public:
         std::erase_if(m_comparison.pairs, [&](const TensorPair& pair) {
             return isTiedOnBothSides(pair) && (isIgnored(pair) || leftOut.contains(pair.a) || leftOut.contains(pair.b));
         });
-        m_comparison.ignored = leftOut.size() + std::erase_if(m_comparison.pairs, isIgnored);
+        m_comparison.ignored = leftOut.size() + dropIgnoredPairs(m_comparison, selection);
     }
 
 private:
@@ -247,6 +258,39 @@ void pairTheRest(Comparison& comparison, const std::stop_token& stop)
     }
 }
 
+/// What the pairs, all together, show of how B is laid out.
+struct Structure {
+    MatrixCensus matrices;
+    AxisOrderCensus axisOrders;
+    TensorCoverage coverage;
+
+    void add(std::span<const TensorPair> pairs)
+    {
+        matrices.add(pairs);
+        axisOrders.add(pairs);
+        coverage.add(pairs);
+    }
+};
+
+void keepIncluded(Comparison& comparison)
+{
+    const Selection& selection = comparison.options.selection;
+    comparison.ignored += dropIgnoredPairs(comparison, selection);
+    for (TensorList* unpaired : {&comparison.onlyA, &comparison.onlyB})
+        comparison.ignored +=
+            std::erase_if(*unpaired, [&](const Tensor* tensor) { return !selection.matches(tensor->name); });
+}
+
+/// In A's order. The parts of one tensor go in B's order if that is recorded, and otherwise as they lie.
+void sortPairs(Comparison& comparison)
+{
+    std::ranges::stable_sort(comparison.pairs, {}, [&](const TensorPair& pair) {
+        const AxisPart part = firstPartOf(pair.a->shape, pair.layout.a).value_or(AxisPart());
+        return std::tuple(pair.a, std::string_view(pair.droppedNameA), comparison.b->orderIsRecorded ? 0 : part.start,
+                          pair.b);
+    });
+}
+
 /// Takes A's tensor of that name, or B's if A has none that can be read.
 void findMask(Comparison& comparison, const std::stop_token& stop)
 {
@@ -295,21 +339,28 @@ Comparison pairTensors(CheckpointPtr a, CheckpointPtr b, CompareOptions options,
     // Before the selection, or a name that neither file has could stand in for the tensor that it leaves out.
     dropRepeatedTies(comparison.pairs);
     // What the pairs show of B's structure holds whichever of them are selected.
-    MatrixCensus matrices(comparison);
-    matrices.add(comparison.pairs);
-    TensorCoverage coverage;
-    coverage.add(comparison.pairs);
-    pairer.applySelection();
+    Structure structure{MatrixCensus(comparison)};
+    structure.add(comparison.pairs);
+    // A tensor's partner need not be included itself, so the values must find it first.
+    const Selection& selection = comparison.options.selection;
+    const bool includesLater = comparison.options.matchValues && !selection.include.empty();
+    pairer.applySelection(includesLater ? Selection{.exclude = selection.exclude} : selection);
     keepOneNameOfEachTie(comparison.pairs, comparison.options);
     const std::size_t pairedByNames = comparison.pairs.size();
     pairTheRest(comparison, stop);
-    matrices.add(std::span(comparison.pairs).subspan(pairedByNames));
-    coverage.add(std::span(comparison.pairs).subspan(pairedByNames));
-    matrices.transposeSquareOnes(comparison);
-    coverage.markPartialPairs(comparison.pairs);
+    structure.add(std::span(comparison.pairs).subspan(pairedByNames));
+    if (includesLater)
+        keepIncluded(comparison);
+    if (comparison.options.matchValues && !selection.exclude.empty() &&
+        structure.matrices.lacksEvidenceFor(comparison.pairs))
+        structure.matrices.add(pairsOfOtherMatrices(comparison, stop));
+    structure.matrices.transposeSquareOnes(comparison);
+    structure.coverage.markPartialPairs(comparison.pairs);
+    comparison.usualAxisOrders = structure.axisOrders.usualOrders();
     applyAcceptances(comparison);
-    std::ranges::stable_sort(comparison.pairs, {},
-                             [](const TensorPair& pair) { return std::tie(pair.a, pair.droppedNameA, pair.b); });
+    if (comparison.options.matchValues)
+        confirmGuesses(comparison, stop);
+    sortPairs(comparison);
     nameParts(comparison.pairs);
     orderPairs(comparison);
     applyLimits(comparison);

@@ -1,6 +1,8 @@
 #include "model/compare/parts.h"
 
+#include "model/core/display.h"
 #include "model/layout/assembly.h"
+#include <algorithm>
 #include <fmt/core.h>
 
 namespace tl {
@@ -47,6 +49,20 @@ void TensorCoverage::markPartialPairs(std::vector<TensorPair>& pairs) const
                 pair.notePartlyCompared(side == 0 ? 'A' : 'B', found->second, *found->first);
         }
     }
+}
+
+void warnOfFirstTokens(Comparison& comparison)
+{
+    const auto takesFirstToken = [](const LayoutStep& step) { return step == LayoutStep(SliceStep{-2, 0, 1}); };
+    std::vector<std::string> names;
+    for (const TensorPair& pair : comparison.pairs) {
+        const bool agrees = pair.isPartial && pair.plottedError() < 0.1;
+        if (agrees && std::ranges::any_of(followedBy(pair.layout.a, pair.layout.b), takesFirstToken))
+            names.push_back(pair.name());
+    }
+    if (constexpr std::size_t mostNamed = 3; !names.empty())
+        comparison.warnings.push_back("one side keeps the first token, not the last, of " +
+                                      displayNames(names, mostNamed));
 }
 
 void nameParts(std::vector<TensorPair>& pairs)

@@ -18,6 +18,9 @@ private:
     std::array<std::map<const Tensor*, std::vector<Steps>>, 2> m_parts;
 };
 
+/// Warns of measured pairs whose common part is the first token. Ports keep the last, so that may well be a bug.
+void warnOfFirstTokens(Comparison& comparison);
+
 /// Gives a name of its own to each pair that shares its name in A with another. Such pairs must be neighbours.
 void nameParts(std::vector<TensorPair>& pairs);
 

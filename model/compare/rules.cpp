@@ -21,14 +21,12 @@ bool looksLikeWeight(std::string_view name)
                                                      "inv_freq",   "cls_token",
                                                      "pos_embed"};
     const std::string_view leaf = name.substr(name.rfind('.') + 1);
+    if (leaf.starts_with("step") && !leaf.ends_with("step") &&
+        leaf.find_first_of("0123456789") != std::string_view::npos)
+        return false; // It is from a step of a generation, as `step3/attn` is.
     // Activations such as `attn_weights` and `q_scaled` only contain one of the words.
     return std::ranges::any_of(words,
                                [&](std::string_view word) { return leaf.starts_with(word) || leaf.ends_with(word); });
-}
-
-bool involvesHookDump(const Comparison& comparison)
-{
-    return comparison.a->metadata.child(orderKey) != nullptr || comparison.b->metadata.child(orderKey) != nullptr;
 }
 
 bool isWithinLimit(const TensorPair& pair)
@@ -215,6 +213,11 @@ void failPartialPairs(Comparison& comparison)
 }
 
 } // namespace
+
+bool involvesHookDump(const Comparison& comparison)
+{
+    return comparison.a->metadata.child(orderKey) != nullptr || comparison.b->metadata.child(orderKey) != nullptr;
+}
 
 Rule defaultRule(const Comparison& comparison)
 {

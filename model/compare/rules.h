@@ -4,6 +4,8 @@
 
 namespace tl {
 
+bool involvesHookDump(const Comparison& comparison);
+
 /// `Weights` if most names look like parameters or optimizer state and neither side is a hook dump.
 Rule defaultRule(const Comparison& comparison);
 

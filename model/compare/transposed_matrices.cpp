@@ -6,6 +6,7 @@
 #include "model/core/display.h"
 #include "model/core/text.h"
 #include "model/tensor/naming.h"
+#include <algorithm>
 #include <fmt/core.h>
 
 namespace tl {
@@ -24,26 +25,26 @@ std::optional<std::array<Shape, 2>> matrixShapesOf(const TensorPair& pair)
     std::array<Shape, 2> shapes{pair.a->shape, pair.b->shape};
     for (const std::size_t side : {0, 1}) {
         for (const LayoutStep& step : pair.layout.stepsOf(side)) {
-            if (std::holds_alternative<ReshapeStep>(step))
-                return std::nullopt;
             if (std::holds_alternative<SliceStep>(step))
                 shapes[side] = shapeAfter(shapes[side], {step}).value_or(Shape());
         }
-        if (shapes[side].size() != 2 || shapes[side][0] < 2 || shapes[side][1] < 2)
-            return std::nullopt;
     }
-    return isMatrixOfBlock(pair) ? std::optional(shapes) : std::nullopt;
+    const auto isMatrix = [](const Shape& shape) { return shape.size() == 2 && shape[0] > 1 && shape[1] > 1; };
+    const bool areMatrices = std::ranges::all_of(shapes, isMatrix) || holdSquareMatrix(shapes[0], shapes[1]);
+    return areMatrices && isMatrixOfBlock(pair) ? std::optional(shapes) : std::nullopt;
 }
 
-bool transposesSquare(const TensorPair& pair)
+bool isSquareMatrixOfBlock(const TensorPair& pair)
 {
-    return pair.metrics && hasStep<TransposeStep>(pair.layout.b) && isSquareMatrix(pair.comparedShape());
+    const auto shapes = matrixShapesOf(pair);
+    return shapes && holdSquareMatrix((*shapes)[0], (*shapes)[1]);
 }
 
 } // namespace
 
 MatrixCensus::MatrixCensus(const Comparison& comparison)
-    : m_counts(!comparison.options.sameShapes && (comparison.options.rule == Rule::Weights || holdsWeights(comparison)))
+    : m_counts(!comparison.options.sameShapes &&
+               (comparison.options.rule == Rule::Weights || !involvesHookDump(comparison)))
 {
 }
 
@@ -51,7 +52,7 @@ void MatrixCensus::add(std::span<const TensorPair> pairs)
 {
     for (const TensorPair& pair : m_counts ? pairs : pairs.first(0)) {
         const auto shapes = matrixShapesOf(pair);
-        if (!shapes || isSquareMatrix((*shapes)[0]))
+        if (!shapes || holdSquareMatrix((*shapes)[0], (*shapes)[1]))
             continue;
         const auto& [a, b] = *shapes;
         if (a == b)
@@ -61,21 +62,29 @@ void MatrixCensus::add(std::span<const TensorPair> pairs)
     }
 }
 
+bool MatrixCensus::lacksEvidenceFor(std::span<const TensorPair> pairs) const
+{
+    return m_counts && m_transposed == 0 && m_upright.empty() && std::ranges::any_of(pairs, isSquareMatrixOfBlock);
+}
+
 void MatrixCensus::transposeSquareOnes(Comparison& comparison) const
 {
     if (m_transposed == 0)
         return;
     std::size_t undecided = 0;
     for (TensorPair& pair : comparison.pairs) {
-        const auto shapes = matrixShapesOf(pair);
-        if (!shapes || !isSquareMatrix((*shapes)[0]) || (*shapes)[0] != (*shapes)[1] ||
-            pair.layout.has<TransposeStep>() || pair.layout.has<PermuteStep>())
+        if (!isSquareMatrixOfBlock(pair))
+            continue;
+        const bool isTransposed = pair.layout.has<TransposeStep>() || pair.layout.has<PermuteStep>();
+        pair.isExpectedTransposed = m_upright.empty() && (isTransposed || !pair.layout.has<ReshapeStep>());
+        if (isTransposed || pair.layout.has<ReshapeStep>())
             continue;
         if (!m_upright.empty()) {
             ++undecided;
             continue;
         }
-        pair.layout.b.emplace_back(TransposeStep());
+        pair.layout.b =
+            followedBy(pair.layout.b, stepsTransposingSquare(shapeAfter(pair.b->shape, pair.layout.b).value()));
         pair.isLaidOutByPairing = true;
         pair.notes.emplace_back("expected to be transposed, as the other matrices of the blocks are");
     }
@@ -85,20 +94,35 @@ void MatrixCensus::transposeSquareOnes(Comparison& comparison) const
                         groupDigits(m_transposed), displayNames(m_upright, mostNamed), groupDigits(undecided)));
 }
 
-bool mayHaveForgottenTransposition(const TensorPair& pair, const std::stop_token& stop)
-try {
-    if (!transposesSquare(pair))
-        return false;
-    throwIfStopped(stop);
-    const AlignedPair sides = laidOutSides(pair);
-    return distanceBetween(sampleOf(sides.a), sampleOf(laidOut(sides.b, {TransposeStep()}))) < roundingDistance;
-} catch (const Error&) {
-    return true; // The search for a cause reports it.
+Steps stepsTransposingSquare(const Shape& shape)
+{
+    if (shape.size() == 2)
+        return {TransposeStep()};
+    const auto side = static_cast<std::int64_t>(std::max(shape.front(), shape.back()));
+    return {ReshapeStep{{side, side}}, TransposeStep()};
 }
 
-bool isForgottenTransposition(const TensorPair& pair, const Cause& cause)
+bool holdSquareMatrix(const Shape& one, const Shape& other)
 {
-    return transposesSquare(pair) && cause.convention == Steps{TransposeStep()};
+    const auto splits = [](const Shape& heads, const Shape& square) {
+        return isSquareMatrix(square) && heads.size() == 3 && std::ranges::count(heads, 1U) == 0 &&
+               alignsPlainly(heads, square);
+    };
+    return (isSquareMatrix(one) && one == other) || splits(one, other) || splits(other, one);
+}
+
+bool hasForgottenTransposition(const TensorPair& pair)
+try {
+    if (!pair.isExpectedTransposed || !pair.metrics)
+        return false;
+    const AlignedPair sides = laidOutSides(pair);
+    if (!isSquareMatrix(sides.b.shape) && sides.b.shape.size() != 3)
+        return false;
+    const Steps undoing = stepsTransposingSquare(sides.b.shape);
+    return shapeAfter(sides.b.shape, undoing) &&
+           distanceBetween(sampleOf(sides.a), sampleOf(laidOut(sides.b, undoing))) < roundingDistance;
+} catch (const Error&) {
+    return false; // It was read a moment ago, and differs in any case.
 }
 
 } // namespace tl

@@ -9,10 +9,12 @@ namespace tl {
 
 class MatrixCensus {
 public:
-    /// It counts nothing unless the comparison is of weights.
+    /// It counts nothing in a hook dump. Elsewhere the names need not look like those of weights.
     explicit MatrixCensus(const Comparison& comparison);
 
     void add(std::span<const TensorPair> pairs);
+    /// Whether some of these are square matrices of blocks, and no other matrix has been counted.
+    bool lacksEvidenceFor(std::span<const TensorPair> pairs) const;
     /// If all the other matrices are transposed, so are the square ones whose layout does not say otherwise. It warns
     /// if only some are.
     void transposeSquareOnes(Comparison& comparison) const;
@@ -24,10 +26,13 @@ private:
     std::vector<std::string> m_upright;
 };
 
-/// Whether the pair is of square matrices, laid out by transposing B, and a sample of them agrees without that.
-bool mayHaveForgottenTransposition(const TensorPair& pair, const std::stop_token& stop);
+/// Steps that transpose a tensor of this shape, which holds a square matrix. One of its axes may be split into heads.
+Steps stepsTransposingSquare(const Shape& shape);
 
-/// Whether the cause only undoes the transposition in the layout of such a pair.
-bool isForgottenTransposition(const TensorPair& pair, const Cause& cause);
+/// Whether one shape is a square matrix's, and the other is the same or has one axis split into heads.
+bool holdSquareMatrix(const Shape& one, const Shape& other);
+
+/// Whether a measured pair was expected to be transposed, and a sample of it agrees without that.
+bool hasForgottenTransposition(const TensorPair& pair);
 
 } // namespace tl

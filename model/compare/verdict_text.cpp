@@ -3,7 +3,6 @@
 #include "model/compare/coverage.h"
 #include "model/compare/precision.h"
 #include "model/compare/rules.h"
-#include "model/compare/transposed_matrices.h"
 #include "model/compare/value_checks.h"
 #include "model/core/display.h"
 
@@ -126,7 +125,7 @@ VerdictText textOfDivergence(const Comparison& comparison, const TensorPair& pai
         text.headline += " or elsewhere in its block";
     const PairFinding finding = findingOfDivergence(comparison, pair);
     text.cause = pair.cause ? causeSentence(*pair.cause) : sentenceOf(finding.words);
-    if (pair.isGuess)
+    if (pair.isGuess())
         addFigure(text,
                   fmt::format("its partner {} was chosen by shape alone, and may be the wrong one", pair.nameB()));
     addFigure(text, finding.numbers);
@@ -161,7 +160,7 @@ PairFinding findingOfWeights(const Comparison& comparison)
     }
     if (pair.differsOnlyAsPart)
         return {fmt::format("in {}, {}", pair.name(), describeCommonPart(pair)), tally};
-    if (pair.cause && isForgottenTransposition(pair, *pair.cause))
+    if (pair.cause && pair.isExpectedTransposed && pair.cause->kind == CauseKind::Permuted)
         return {fmt::format("in {}, {}", pair.name(), pair.cause->detail), tally};
     if (isExplainedByLastNote(pair))
         return {fmt::format("in {}, {}", pair.name(), lastNoteOf(pair)), tally};
@@ -252,6 +251,9 @@ std::string describeLayouts(const Comparison& comparison)
         clauses.push_back("an accepted convention was undone in " + counted(count, "pair"));
     if (const std::size_t count = countPairs(comparison, &TensorPair::isGuess); count != 0)
         clauses.push_back(counted(count, "pair") + (count == 1 ? " was" : " were") + " made by shape alone");
+    const auto isByOrder = [](const TensorPair& pair) { return pair.certainty == Certainty::ByOrder; };
+    if (const std::size_t count = countPairs(comparison, isByOrder); count != 0)
+        clauses.push_back("the order chose among equal values in " + counted(count, "pair"));
     return listedWithAnd(clauses);
 }
 
@@ -290,7 +292,11 @@ VerdictText textOfChangeOrDrift(const Comparison& comparison)
 {
     const PairFinding finding = findingOfPairs(comparison);
     VerdictText text{.headline = "Drift", .cause = sentenceOf(finding.words)};
-    if (comparison.verdict == Verdict::Different)
+    const std::size_t partial = countPairs(comparison, &TensorPair::differsOnlyAsPart);
+    if (partial != 0 && partial == comparison.countOf(PairStatus::Changed))
+        text.headline = fmt::format("Different: {} only in part",
+                                    partial == 1 ? "1 pair agrees" : counted(partial, "pair") + " agree");
+    else if (comparison.verdict == Verdict::Different)
         text.headline = fmt::format("Different: {} of {} changed", groupDigits(comparison.countOf(PairStatus::Changed)),
                                     counted(countOfReadPairs(comparison), "tensor"));
     addFigure(text, finding.numbers);

@@ -123,7 +123,7 @@ struct Pair {
     CompareOptions options;
 };
 
-/// Matches the unpaired tensors by their values.
+/// Spells out as rules what the values pair of the tensors that the names and rules leave over.
 struct SuggestPairs {
     using Answer = SuggestedRules;
     ComparisonPtr paired;

@@ -14,12 +14,14 @@ struct SettledLayout {
     std::optional<Layout> layout;
     /// The shapes allow others, and B's values do not say which is meant.
     bool isUncertain = false;
+    /// Whether B has the values that will be written.
+    bool agrees = false;
 };
 
 SettledLayout settleLayout(TensorPair pair, const Comparison& comparison, const std::stop_token& stop)
 {
     const bool needsPart = !pair.metrics && !pair.layout.commonShape(pair.a->shape, pair.b->shape);
-    const std::vector<Layout> candidates = layoutCandidates(pair, comparison.options);
+    const std::vector<Layout> candidates = layoutCandidates(pair, comparison);
     if (candidates.empty())
         return {};
     if (candidates.size() == 1 && !needsPart)
@@ -38,12 +40,31 @@ SettledLayout settleLayout(TensorPair pair, const Comparison& comparison, const 
 /// Empty if it can.
 std::string whyPairCannotSupply(const TensorPair& pair, const SettledLayout& settled)
 {
-    if (pair.isGuess)
+    if (pair.isGuess())
         return fmt::format("only its shape speaks for {}; a layout rule can say so", pair.nameA());
     if (!settled.layout)
         return fmt::format("it is {}, and {} in A; a layout rule can say which part goes where",
                            displayList(pair.b->shape), displayList(pair.a->shape));
     return {};
+}
+
+/// If B is a conversion of A itself, a tensor that comes out otherwise has the wrong layout on one side or the other.
+void warnOfDisagreement(const std::vector<TensorPair>& pairs, const std::vector<SettledLayout>& settled,
+                        Conversion& conversion)
+{
+    std::vector<std::string> names;
+    std::uint64_t agreeing = 0;
+    std::uint64_t differing = 0;
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+        if (!settled[i].layout || pairs[i].isGuess())
+            continue;
+        (settled[i].agrees ? agreeing : differing) += pairs[i].b->elementCount();
+        if (!settled[i].agrees)
+            names.push_back(pairs[i].nameB());
+    }
+    if (constexpr std::size_t mostNamed = 5; !names.empty() && agreeing >= differing)
+        conversion.warnings.push_back("B has A's values in most tensors, but other values than are written for " +
+                                      displayNames(names, mostNamed) + "; compare the two to see why");
 }
 
 } // namespace
@@ -57,7 +78,12 @@ Conversion conversionByPairs(const Comparison& comparison, const std::stop_token
                           .warnings = comparison.warnings};
     const std::vector<TensorPair>& pairs = comparison.pairs;
     std::vector<SettledLayout> settled(pairs.size());
-    parallelFor(pairs.size(), stop, [&](std::uint64_t i) { settled[i] = settleLayout(pairs[i], comparison, stop); });
+    parallelFor(pairs.size(), stop, [&](std::uint64_t i) {
+        settled[i] = settleLayout(pairs[i], comparison, stop);
+        settled[i].agrees =
+            settled[i].layout && samplesAgree({.a = pairs[i].a, .b = pairs[i].b, .layout = *settled[i].layout});
+    });
+    warnOfDisagreement(pairs, settled, conversion);
 
     // A checkpoint keeps its tensors in one array, so their addresses are in its order.
     std::map<const Tensor*, std::vector<Supply>> supplies;
@@ -71,7 +97,7 @@ Conversion conversionByPairs(const Comparison& comparison, const std::stop_token
             lacking.emplace(pair.b, " (" + reason + ")");
         else
             supplies[pair.b].push_back({pair.a, *settled[i].layout});
-        if (settled[i].isUncertain || std::ranges::count(pair.notes, tiedValuesNote) != 0)
+        if (settled[i].isUncertain || pair.certainty == Certainty::ByOrder)
             uncertain.push_back(pair.nameB());
     }
     for (const Tensor* tensor : comparison.onlyB) {

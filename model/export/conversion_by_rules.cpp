@@ -18,6 +18,8 @@ struct RuledSupply {
 struct NamedTarget {
     std::string name;
     std::vector<RuledSupply> parts;
+    /// With those that earlier ones overrule.
+    std::set<const LayoutRule*> rules;
 };
 
 /// The shape that a rule states, with its open size worked out from the values that one part supplies.
@@ -90,12 +92,16 @@ private:
                       std::vector<std::vector<std::pair<std::string, const LayoutRule*>>>& partners)
     try {
         bool matches = false;
+        std::set<std::int64_t> layers;
         for (const std::size_t i : rule.names.a.candidatesIn(m_names)) {
             if (const std::optional<std::string> name = rule.names.partnerOf(m_names[i])) {
                 partners[i].emplace_back(*name, &rule);
                 matches = true;
+                if (!m_names[i].numbers.empty())
+                    layers.insert(m_names[i].numbers.front().value);
             }
         }
+        warnOfSkippedLayers(rule, layers);
         if (!matches)
             m_conversion.warnings.push_back(
                 fmt::format("the layout rule '{}' matches nothing, so nothing is written for it", rule.text()));
@@ -128,6 +134,7 @@ private:
         const auto [position, isNew] = m_positions.emplace(name, m_targets.size());
         if (isNew)
             m_targets.push_back({name});
+        m_targets[position->second].rules.insert(rule);
         std::vector<RuledSupply>& parts = m_targets[position->second].parts;
         if (!isNew && (rule == nullptr || parts.front().rule == nullptr))
             throw Error(fmt::format("the names clash: '{}' and '{}' would both be '{}'",
@@ -173,12 +180,28 @@ private:
         return least;
     }
 
+    /// A rule that is to fill a part of the target, but found no tensor. Without it the target would come out short.
+    const LayoutRule* ruleLackingFor(const NamedTarget& target) const
+    {
+        if (!hasStep<SliceStep>(target.parts.front().supply.layout.b))
+            return nullptr;
+        const NumberedName name = NumberedName::of(target.name);
+        const auto lacking = std::ranges::find_if(m_options.layouts, [&](const LayoutRule& rule) {
+            return hasStep<SliceStep>(rule.layout.b) && rule.names.b.skeleton == name.skeleton &&
+                   !target.rules.contains(&rule) && rule.names.namesInB(name);
+        });
+        return lacking == m_options.layouts.end() ? nullptr : &*lacking;
+    }
+
     void settle(const NamedTarget& target)
     {
+        if (const LayoutRule* rule = ruleLackingFor(target))
+            return m_conversion.missing.push_back(
+                fmt::format("{} (no tensor is there for '{}')", target.name, rule->text()));
         ConvertedTensor tensor{target.name, target.parts.front().supply.source->dtype, shapeOf(target)};
         Tensor{.shape = tensor.shape}.validateLayout();
         for (const RuledSupply& part : target.parts) {
-            if (part.rule != nullptr && part.rule->isGuess)
+            if (part.rule != nullptr && part.rule->certainty == Certainty::ByShape)
                 return m_conversion.missing.push_back(
                     target.name + " (its rule is marked as guessed; remove that mark to vouch for it)");
             if (!part.supply.layout.commonShape(part.supply.source->shape, tensor.shape))
@@ -188,6 +211,30 @@ private:
             tensor.supplies.push_back(part.supply);
         }
         m_conversion.tensors.push_back(std::move(tensor));
+    }
+
+    void warnOfRulesByOrder()
+    {
+        std::vector<std::string> names;
+        for (const LayoutRule& rule : m_options.layouts) {
+            if (rule.certainty == Certainty::ByOrder)
+                names.push_back(rule.names.b.text());
+        }
+        if (constexpr std::size_t mostNamed = 5; !names.empty())
+            m_conversion.warnings.push_back("only the order chose the partners of " + displayNames(names, mostNamed) +
+                                            "; check those rules, and remove their mark 'by order'");
+    }
+
+    /// A module that most layers have and one lacks has probably gone missing from the source.
+    void warnOfSkippedLayers(const LayoutRule& rule, const std::set<std::int64_t>& layers)
+    {
+        if (layers.size() < 2 || rule.names.a.numberSlots.front().isFixed())
+            return;
+        const std::int64_t span = *layers.rbegin() - *layers.begin() + 1;
+        if (span > std::ssize(layers) && 3 * std::ssize(layers) >= 2 * span)
+            m_conversion.warnings.push_back(
+                fmt::format("the layout rule '{}' finds no tensor in {} of the layers {} to {}", rule.text(),
+                            span - std::ssize(layers), *layers.begin(), *layers.rbegin()));
     }
 
     void warnOfIdleRules(const std::vector<std::size_t>& renameCounts)
@@ -204,6 +251,7 @@ private:
             written.tensors.push_back({.name = name});
         std::ranges::move(m_options.selection.warningsOfIdlePatterns({m_conversion.source.get(), &written}),
                           std::back_inserter(warnings));
+        warnOfRulesByOrder();
         warnOfIdleAcceptances(m_options.accepted, m_isAccepted, warnings);
     }
 

@@ -1,8 +1,10 @@
 #include "model/export/conversion_plan.h"
 
+#include "model/compare/value_sample.h"
 #include "model/core/display.h"
 #include "model/export/export_metadata.h"
 #include "model/layout/assembly.h"
+#include "model/layout/step_text.h"
 #include "model/stats/findings.h"
 #include "model/tensor/computed_source.h"
 #include <algorithm>
@@ -75,6 +77,31 @@ std::uint64_t suppliedElements(const ConvertedTensor& target)
     for (const Supply& supply : target.supplies)
         parts.push_back(supply.layout.b);
     return coveredElements(target.shape, parts);
+}
+
+/// Two tensors may fill the same place only if they have the same values, as tied ones do.
+void refuseOverlaps(const ConvertedTensor& target, const std::string& sourcePath)
+{
+    if (target.supplies.size() < 2)
+        return;
+    const auto sampleOfSupply = [](const Supply& supply) { return sampleOf(laidOut(*supply.source, supply.layout.a)); };
+    std::map<std::string, const Supply*> byPlace;
+    std::uint64_t count = 0;
+    for (const Supply& supply : target.supplies) {
+        const auto [earlier, isNew] = byPlace.emplace(stepsText(supply.layout.b), &supply);
+        if (isNew || distanceBetween(sampleOfSupply(*earlier->second), sampleOfSupply(supply)) != 0)
+            count += elementsOf(shapeAfter(target.shape, supply.layout.b).value());
+    }
+    if (count == suppliedElements(target))
+        return;
+    std::vector<std::string> parts;
+    parts.reserve(target.supplies.size());
+    for (const auto& [source, layout] : target.supplies)
+        parts.push_back(
+            fmt::format("{} goes to {}", source->name, layout.b.empty() ? "all of it" : stepsText(layout.b)));
+    throw Error(fmt::format("the parts of '{}' overlap, or cut it in different ways: {}", target.name,
+                            displayNames(parts, mostTensorsNamed)),
+                sourcePath);
 }
 
 void addTensor(const ConvertedTensor& target, const ExportOptions& options, ExportPlan& plan)
@@ -173,6 +200,7 @@ ExportPlan planConversion(const Conversion& conversion, const ExportOptions& opt
             missing.push_back(fmt::format("{} ({})", target.name, reason));
             continue;
         }
+        refuseOverlaps(target, source.path);
         const std::uint64_t count = elementsOf(target.shape);
         if (const std::uint64_t supplied = suppliedElements(target); supplied != count)
             incomplete.push_back(fmt::format("{} of {}", displayShare(count - supplied, count), target.name));

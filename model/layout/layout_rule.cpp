@@ -10,6 +10,7 @@ namespace tl {
 namespace {
 
 constexpr std::string_view storedClause = "stored as";
+constexpr std::string_view orderClause = "by order";
 constexpr std::string_view guessClause = "guessed";
 
 /// The trimmed parts between separators, apart from those that stand in braces as part of a name.
@@ -56,7 +57,9 @@ void parseSideOfRule(std::string_view text, std::size_t side, LayoutRule& rule)
         if (side == 1 && clause.starts_with(storedClause))
             rule.stored = parseStoredForm(clause.substr(storedClause.size()));
         else if (side == 1 && clause == guessClause)
-            rule.isGuess = true;
+            rule.certainty = Certainty::ByShape;
+        else if (side == 1 && clause == orderClause)
+            rule.certainty = Certainty::ByOrder;
         else
             (steps += ' ') += clause;
     }
@@ -93,12 +96,14 @@ std::string LayoutRule::text() const
         text += fmt::format(" {}", info(*stored.dtype).name);
     if (stored.shape)
         text += fmt::format(" [{}]", fmt::join(*stored.shape, ", "));
-    return isGuess ? fmt::format("{} | {}", text, guessClause) : text;
+    if (certainty != Certainty::Sure)
+        text += fmt::format(" | {}", certainty == Certainty::ByShape ? guessClause : orderClause);
+    return text;
 }
 
 LayoutRule LayoutRule::swapped() const
 {
-    return {.names = {names.b, names.a}, .layout = {layout.b, layout.a}, .isGuess = isGuess};
+    return {.names = {names.b, names.a}, .layout = {layout.b, layout.a}, .certainty = certainty};
 }
 
 Acceptance Acceptance::parse(std::string_view text)

@@ -15,16 +15,25 @@ struct StoredForm {
     bool operator==(const StoredForm&) const = default;
 };
 
+/// What speaks for two tensors being partners.
+enum class Certainty : std::uint8_t {
+    /// Their names, their values, or a user.
+    Sure,
+    /// Their values, which others have too, and then their order.
+    ByOrder,
+    /// Only their shapes and places.
+    ByShape
+};
+
 /// Pairs the tensors that two patterns name, through a layout.
 struct LayoutRule {
     PartnerPatterns names;
     /// Nothing is accepted in it.
     Layout layout;
     StoredForm stored;
-    /// It was found by shape alone, and nobody has vouched for it.
-    bool isGuess = false;
+    Certainty certainty = Certainty::Sure;
 
-    /// `A_NAME [| STEPS] = B_NAME [| STEPS] [| stored as DTYPE [SHAPE]] [| guessed]`
+    /// `A_NAME [| STEPS] = B_NAME [| STEPS] [| stored as DTYPE [SHAPE]] [| by order] [| guessed]`
     static LayoutRule parse(std::string_view text);
 
     bool operator==(const LayoutRule&) const = default;

@@ -228,6 +228,11 @@ PartnerPatterns::Partners PartnerPatterns::partnersIn(const NameIndex& namesA, c
     return partners;
 }
 
+bool PartnerPatterns::namesInB(const NumberedName& name) const
+{
+    return withCall(b, *this).match(name).has_value();
+}
+
 std::optional<std::string> PartnerPatterns::partnerOf(const NumberedName& name) const
 {
     const std::optional<NamePattern::Values> values = withCall(a, *this).match(name);

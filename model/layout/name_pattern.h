@@ -57,6 +57,8 @@ struct PartnerPatterns {
     /// Positions in the two indices, in A's order. Names that differ only in a `{*}` are taken in order, if both sides
     /// have as many.
     Partners partnersIn(const NameIndex& namesA, const NameIndex& namesB) const;
+    /// Whether B's pattern matches a name.
+    bool namesInB(const NumberedName& name) const;
     /// The name in B of the partner of this name of A, if it has one. Throws if B's pattern has a `{*}`.
     std::optional<std::string> partnerOf(const NumberedName& name) const;
 };

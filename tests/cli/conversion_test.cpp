@@ -131,6 +131,25 @@ private slots:
         QVERIFY(contentsOf(m_output) == contentsOf(m_folder.save("expected", {padded})));
     }
 
+    void aFusedTensorIsNeverWrittenShortOrOverlapping()
+    {
+        const std::string a = m_folder.save("a", {seeded("q", {4, 3}, 1), seeded("k", {4, 3}, 2)});
+        const auto errorWith = [&](const std::string& rule) {
+            return exported({a, "--layout", "q = qk | slice(0, 0:4)", "--layout", rule}).err;
+        };
+        VERIFY_CONTAINS(errorWith("v = qk | slice(0, 4:8)"), "cannot supply qk (no tensor is there for 'v = qk");
+        VERIFY_CONTAINS(errorWith("k = qk | slice(0, 0:4)"), "the parts of 'qk' overlap");
+        VERIFY_CONTAINS(errorWith("k = qk | slice(0, 3:7)"), "k goes to slice(0, 3:7)");
+        QVERIFY(!std::filesystem::exists(m_output));
+    }
+
+    void aTemplateThatHasOtherValuesInOneTensorGetsAWarning()
+    {
+        const std::vector<Tensor> a{seeded("big", {30, 4}, 1), seeded("square", {6, 6}, 2)};
+        const std::string b = m_folder.save("b", {a[0], through("square", a[1], "t")});
+        VERIFY_CONTAINS(exported({m_folder.save("a", a), "--like", b}).err, "other values than are written for square");
+    }
+
     void integersAreConvertedOnlyIfTheyFit()
     {
         const std::string b = m_folder.save("b", {makeTensor("ids", {2}, {-3, 100}, DType::I8)});

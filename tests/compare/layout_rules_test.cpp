@@ -123,6 +123,46 @@ private slots:
         VERIFY_CONTAINS(compared(a, mixed).warnings.at(0), "but not h.0.up.weight");
     }
 
+    void aSquareMatrixThatIsSplitIntoHeadsIsExpectedTransposedToo()
+    {
+        const std::vector<Tensor> a = blocks("", {"", ""});
+        const std::vector<Tensor> b = blocks("t", {"t reshape(8, 2, 4)", "reshape(2, 4, 8)"});
+        for (const Comparison& comparison : {compared(a, b), compared(b, a)}) {
+            QCOMPARE(comparison.countOf(PairStatus::Changed), 1U);
+            VERIFY_CONTAINS(verdictText(comparison).cause, "h.1.o.weight, B holds this square matrix as A does");
+        }
+    }
+
+    void kernelsTakeTheOrderOfAxesThatFitsThemAll()
+    {
+        const std::vector<Tensor> a{seeded("stem.weight", {4, 2, 3, 3}, 1), seeded("square.weight", {4, 4, 3, 3}, 2),
+                                    seeded("point.weight", {4, 4, 1, 1}, 3)};
+        const auto changedWith = [&](const std::string& steps) {
+            return compared(a, {through("stem.weight", a[0], "permute(2, 3, 1, 0)"),
+                                through("square.weight", a[1], steps), through("point.weight", a[2], steps)})
+                .countOf(PairStatus::Changed);
+        };
+        QCOMPARE(changedWith("permute(2, 3, 1, 0)"), 0U);
+        QCOMPARE(changedWith("permute(2, 3, 0, 1)"), 2U);
+    }
+
+    void aGrowingCacheIsPermutedEvenWhenItIsSquare()
+    {
+        std::vector<Tensor> a;
+        std::vector<Tensor> b;
+        for (unsigned tokens = 2; tokens < 6; ++tokens) {
+            a.push_back(seeded(numbered("keys#%1", tokens), {4, tokens, 8}, tokens));
+            b.push_back(through(a.back().name, a.back(), "transpose(0, 1)"));
+        }
+        QCOMPARE(compared(a, b).verdict, Verdict::Identical);
+    }
+
+    void keepingTheFirstTokenGetsAWarning()
+    {
+        VERIFY_CONTAINS(compared({m_logits}, {through("x", m_logits, "slice(1, 0:1)")}).warnings.at(0), "first token");
+        QCOMPARE(compared({m_logits}, {through("x", m_logits, "slice(1, -1:)")}).warnings, Names());
+    }
+
     void patternsFollowLayersAndCalls()
     {
         QCOMPARE(partnersBy("h.{n}.q = blk{n+1}_q", {"h.0.q", "h.1.q", "h.1.q#2"}, {"blk1_q", "blk2_q", "blk2_q#2"}),
@@ -185,7 +225,8 @@ private slots:
                 a.push_back(seeded(numbered("h.%1.fc2", i), {6, 16}, 10 + i));
                 b.push_back(i == 2 ? disturbed(a.back(), 0.3) : a.back());
             }
-            const TensorPair first = compared(a, b).pairs[0];
+            const Comparison before = compared(a, b);
+            const TensorPair& first = before.pairs[0];
             CompareOptions options{.accepted = {Acceptance::parse(acceptanceOf(first, *first.cause).text())}};
             const Comparison after = compared(a, b, options);
             QCOMPARE(after.firstDivergence, 5U);
@@ -213,7 +254,7 @@ private slots:
         const CompareOptions options = io::readRuleFile(path);
         QVERIFY(options.layouts.at(0).layout.b == (Steps{SliceStep{-1, 32, 48}}));
         QCOMPARE(options.layouts.at(0).stored.dtype, DType::BF16);
-        QVERIFY(options.layouts.at(2).isGuess && options.allowsMissing);
+        QVERIFY(options.layouts.at(2).certainty == Certainty::ByShape && options.allowsMissing);
         QCOMPARE(io::ruleFileText(options), contentOf(path));
     }
 };

@@ -119,7 +119,7 @@ private slots:
             QCOMPARE(comparison.verdict <= Verdict::Close, port.bug.empty());
 
             const CompareOptions saved = savedRulesOf(comparison);
-            QCOMPARE(saved.layouts.size(), 6U);
+            QVERIFY2(saved.layouts.size() == 6, io::ruleFileText(saved).c_str());
             QCOMPARE(resultsOf(compared(sides[0], sides[1], saved)), resultsOf(comparison));
         }
     }
@@ -183,6 +183,71 @@ private slots:
         QCOMPARE(divergenceOf(matched(swappedParts)), "layers.1.k");
     }
 
+    void layersInAnotherOrderAreADifference()
+    {
+        Sides sides = weightsOf([](unsigned, const Tensor& tensor) { return through("", tensor, "t"); });
+        for (std::size_t i = 0; i < 6; ++i)
+            std::swap(sides[1][i].name, sides[1][10 - i / 2 * 2 + i % 2].name);
+        const Comparison comparison = matched(sides);
+        QCOMPARE(comparison.countOf(PairStatus::Changed), 12U);
+        VERIFY_CONTAINS(comparison.warnings.at(0), "in another layer");
+        QCOMPARE(resultsOf(compared(sides[0], sides[1], savedRulesOf(comparison))), resultsOf(comparison));
+    }
+
+    void noSelectionHidesThatTheMatricesAreTransposed()
+    {
+        const Sides sides = weightsOf([](unsigned, const Tensor& tensor) { return tensor; });
+        for (const Selection& selection : {Selection{.include = {"*.o.*"}}, Selection{.exclude = {"*.up.*"}}})
+            QCOMPARE(compared(sides[0], sides[1], {.selection = selection, .matchValues = true})
+                         .countOf(PairStatus::Changed),
+                     6U);
+    }
+
+    void aBiasMustBeLaidOutAsItsWeightIs()
+    {
+        const std::vector<Tensor> a{seeded("q.weight", {16, 6}, 1), seeded("k.weight", {16, 6}, 2),
+                                    seeded("q.bias", {16}, 3), seeded("k.bias", {16}, 4)};
+        const Tensor weight = fused("qk.weight", {a[0], a[1]}, 0, 2);
+        QCOMPARE(matched({a, {weight, fused("qk.bias", {a[2], a[3]}, 0, 2)}}).verdict, Verdict::Identical);
+        QCOMPARE(matched({a, {weight, fused("qk.bias", {a[2], a[3]}, 0)}}).countOf(PairStatus::Changed), 2U);
+    }
+
+    void wrongLogitsAreNotLeftWithoutAPartner()
+    {
+        for (const char* steps : {"", "slice(1, -1:)"}) {
+            for (const std::uint64_t width : {20, 32}) {
+                Sides sides = dumpsOf({.steps = 2});
+                for (const unsigned step : {2, 1}) {
+                    const std::string call = step == 1 ? "" : "#2";
+                    sides[0].insert(sides[0].begin() + 18 * step, seeded("head" + call, {2, 5, 20}, 900 + step));
+                    sides[1].insert(sides[1].begin() + 12 * step,
+                                    through("logits" + call, seeded("", {2, 5, width}, 950 + step), steps));
+                }
+                QCOMPARE(divergenceOf(compared(sides[0], sides[1], {.matchValues = true, .allowsMissing = true})),
+                         "head");
+            }
+        }
+    }
+
+    void equalValuesArePairedInOrderAndCalledThat()
+    {
+        const auto ones = [](const std::string& name) { return makeTensor(name, {8}, Values(8, 1)); };
+        const Comparison comparison =
+            matched({{{ones("bn.running_var"), ones("bn.weight")}, {ones("norm/scale"), ones("norm/var")}}});
+        QCOMPARE(comparison.pairs.at(0).nameB(), "norm/var");
+        VERIFY_CONTAINS(verdictText(comparison).cause, "the order chose among equal values in 2 pairs");
+        QCOMPARE(savedRulesOf(comparison).layouts.at(0).certainty, Certainty::ByOrder);
+    }
+
+    void anAcceptedConventionConfirmsAGuess()
+    {
+        const Sides sides = dumpsOf({.convention = "interleave(-1, 8)"});
+        const Comparison comparison =
+            compared(sides[0], sides[1],
+                     {.matchValues = true, .accepted = {Acceptance::parse("layers.{*}.q = deinterleave(-1, 8)")}});
+        QVERIFY(!comparison.pairs.at(1).isGuess() && comparison.pairs.at(2).isGuess());
+    }
+
     void aPaddedLastTokenIsFoundUnderAnotherName()
     {
         const Tensor all = seeded("head", {2, 5, 20}, 1);
@@ -190,6 +255,17 @@ private slots:
         const Tensor other = seeded("x", {9}, 3);
         const Comparison comparison = matched({{{other, through("head", all, "slice(1, -1:)")}, {other, padded}}});
         QVERIFY(comparison.pairs.at(1).isPartial && comparison.pairs[1].metrics.value().identical());
+    }
+
+    void anIncludedTensorFindsAPartnerThatIsNotIncluded()
+    {
+        const Sides sides = dumpsOf({.bug = "layers.1.k"});
+        const Comparison comparison =
+            compared(sides[0], sides[1], {.selection = {.include = {"*.k"}}, .matchValues = true});
+        QCOMPARE(comparison.pairs.size(), 3U);
+        QCOMPARE(divergenceOf(comparison), "layers.1.k");
+        QVERIFY(!comparison.pairs[0].isPartial && comparison.unpaired().empty());
+        QCOMPARE(resultsOf(compared(sides[0], sides[1], savedRulesOf(comparison))), resultsOf(comparison));
     }
 
     void ignoredPartnersStayIgnoredOnceSaved()

@@ -166,9 +166,10 @@ private slots:
         QCOMPARE(comparison.pairs[0].cause->detail, "B is A rounded to F16");
     }
 
-    void findsAReshape()
+    void findsAReshapeWhereShapesMustAgree()
     {
-        const Comparison comparison = compared({noisy("x", 0)}, {makeTensor("x", {rows, 4, 12}, m_a)});
+        const Comparison comparison =
+            compared({noisy("x", 0)}, {makeTensor("x", {rows, 4, 12}, m_a)}, {.sameShapes = true});
         QCOMPARE(comparison.pairs[0].cause->detail, "B is A reshaped to [16, 4, 12]");
     }
 

@@ -3,7 +3,6 @@
 #include "tests/support/files.h"
 #include "tests/support/program.h"
 #include "tests/support/suite.h"
-#include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
 #include <QPlainTextEdit>
@@ -76,7 +75,9 @@ private slots:
         user.find<QPlainTextEdit>("Layout rules").setPlainText("h.{n}.k = blk.{n}.kq | slice(1, 0:8)");
         waitUntilIdle();
         QCOMPARE(user.rows("Pairs by these rules", 1).at(0), "blk.0.kq | slice(1, 0:8)");
+        user.click("Pair whatever is left by its values");
         user.click("Suggest by value");
+        VERIFY_CONTAINS(user.find<QPlainTextEdit>("Layout rules").toPlainText(), "h.{n}.out = blk.{n}.y");
         VERIFY_CONTAINS(user.find<QLabel>("Pairing summary").text(), "6 pairs; 0 only in A, 0 only in B");
         user.find<QPlainTextEdit>("Accepted conventions").setPlainText("h.{*}.q = scale(2)");
         waitUntilIdle();
@@ -88,8 +89,6 @@ private slots:
     {
         Driver user({m_separate});
         user.trigger("Export");
-        auto& scope = user.find<QComboBox>("Tensors to export");
-        scope.setCurrentIndex(scope.count() - 1);
         user.find<QLineEdit>("Checkpoint to be like").setText(m_fused.c_str());
         waitUntilIdle();
         VERIFY_CONTAINS(user.labels(), "cannot supply blk.0.kq");

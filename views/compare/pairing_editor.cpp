@@ -218,7 +218,7 @@ QLayout* PairingEditor::makePreviewSide()
 {
     QPushButton* pair = makeButton(tr("Pair the two selected"));
     QPushButton* suggest =
-        makeButton(tr("Suggest by value"), tr("Add layout rules for the tensors whose values are alike"));
+        makeButton(tr("Suggest by value"), tr("Write what the values pair as layout rules, which you can then edit"));
     connect(suggest, &QPushButton::clicked, this, &PairingEditor::suggestionsWanted);
     connect(pair, &QPushButton::clicked, this, [this] {
         const auto [a, b] = m_preview->selectedTensors();
@@ -334,9 +334,13 @@ void PairingEditor::showPreview(const ComparisonPtr& previewed, const std::vecto
 
 void PairingEditor::showSuggestions(const SuggestedRules& suggested)
 {
-    if (!suggested.rules.empty())
+    if (!suggested.rules.empty()) {
+        // The rules now do its work, and a rule that the user removes must stay removed.
+        m_matchValues->setChecked(false);
         m_layouts->appendPlainText(joinedTexts(suggested.rules, &LayoutRule::text, "\n"));
-    else if (!suggested.errors.empty())
+        return;
+    }
+    if (!suggested.errors.empty())
         m_summary->setText(shown(suggested.errors.front().what()));
     else
         m_summary->setText(tr("Neither the values nor the shapes pair any more tensors."));

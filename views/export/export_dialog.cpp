@@ -157,6 +157,13 @@ void ExportDialog::addConversionRows(QFormLayout* form)
     connect(chooseRules, &QPushButton::clicked, this, &ExportDialog::rulesWanted);
     m_matchValues->setToolTip(tr("Pair the tensors that their names do not pair, and split or fuse them"));
     m_allowsMissing->setToolTip(tr("Leave out what cannot be supplied, and fill a missing part with zeros"));
+    for (QLineEdit* field : {m_like, m_rules}) {
+        // A conversion is of a whole model, unless the user then chooses less.
+        connect(field, &QLineEdit::textChanged, this, [this, wasEmpty = true](const QString& text) mutable {
+            if (std::exchange(wasEmpty, text.isEmpty()))
+                m_scope->setCurrentIndex(m_scope->count() - 1);
+        });
+    }
     m_allowsMissing->setMinimumWidth(m_matchValues->sizeHint().width());
     form->addRow(tr("Like"), inOneLine({m_like, chooseLike, m_matchValues}));
     form->addRow(tr("Rules"), inOneLine({m_rules, chooseRules, m_allowsMissing}));

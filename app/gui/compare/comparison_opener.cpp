@@ -32,7 +32,7 @@ OpenedComparison pairOnOneMachine(const ComparedSide& a, const ComparedSide& b, 
 
 TensorList tensorsToRead(const Comparison& paired, bool matchesValues)
 {
-    TensorList tensors = paired.unpaired();
+    TensorList tensors = matchesValues ? paired.tensorsToMatch() : paired.unpaired();
     // Without a pair, the tab starts by showing the first of these.
     if (!matchesValues)
         tensors.resize(paired.pairs.empty() && !tensors.empty() ? 1 : 0);

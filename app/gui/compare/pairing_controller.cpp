@@ -20,7 +20,7 @@ ComparisonPtr pairWithoutFetching(Engine& engine, const requests::Pair& request,
         bytesToFetch(allTensors(*request.a)) + bytesToFetch(allTensors(*request.b)) != 0) {
         requests::Pair byNames = request;
         byNames.options.matchValues = false;
-        if (ComparisonPtr paired = engine.ask(byNames, call); bytesToFetch(paired->unpaired()) != 0)
+        if (ComparisonPtr paired = engine.ask(byNames, call); bytesToFetch(paired->tensorsToMatch()) != 0)
             return paired;
     }
     return engine.ask(request, call);
@@ -83,7 +83,7 @@ void PairingController::preview()
 
 void PairingController::askToFetch(void (PairingController::*then)())
 {
-    const QString amount = shown(displayBytes(bytesToFetch(m_comparison->unpaired())));
+    const QString amount = shown(displayBytes(bytesToFetch(m_comparison->tensorsToMatch())));
     m_editor->offerFetch(tr("Pairing by value fetches up to %1.").arg(amount), [this, then] {
         m_mayFetch = true;
         (this->*then)();
@@ -92,7 +92,7 @@ void PairingController::askToFetch(void (PairingController::*then)())
 
 void PairingController::suggest()
 {
-    if (!m_mayFetch && bytesToFetch(m_comparison->unpaired()) != 0)
+    if (!m_mayFetch && bytesToFetch(m_comparison->tensorsToMatch()) != 0)
         return askToFetch(&PairingController::suggest);
     m_previewJob.ask(
         m_engine, requests::SuggestPairs{m_comparison},
