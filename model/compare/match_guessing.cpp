@@ -49,7 +49,7 @@ std::optional<AxisPart> firstHoleIn(const Shape& shape, const std::vector<Steps>
     return hole.count == 0 ? std::nullopt : std::optional(hole);
 }
 
-/// Padding adds less than there was, and rounds the last axis up to a multiple of 8 or more.
+/// Padding adds less than there was, and little unless it rounds the last axis up.
 bool onlyPadsOrKeepsLastToken(const Layout& layout, const Shape& a, const Shape& b)
 {
     const auto [narrow, wide] = std::minmax(a.back(), b.back());
@@ -57,7 +57,7 @@ bool onlyPadsOrKeepsLastToken(const Layout& layout, const Shape& a, const Shape&
         return std::holds_alternative<ReshapeStep>(step) || step == LayoutStep(SliceStep{-1, 0, width}) ||
                step == LayoutStep(SliceStep{-2, -1});
     };
-    return narrow > 1 && (narrow == wide || (wide % 8 == 0 && wide < 2 * narrow)) &&
+    return narrow > 1 && wide - narrow < (wide % 8 == 0 ? narrow : narrow / 2) &&
            std::ranges::all_of(followedBy(layout.a, layout.b), isUsual);
 }
 

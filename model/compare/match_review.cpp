@@ -123,7 +123,11 @@ std::set<std::size_t> rulesOfBystanders(const MatchBoard& board)
         throwIfStopped(board.stop());
         // A part of a fused tensor has been put there by its siblings.
         const auto isSound = [&](std::size_t i) {
-            return run[i]->match.distance <= roundingDistance || !run[i]->match.layout.isEmpty();
+            const Match& match = run[i]->match;
+            const auto hasSiblings = [&](std::size_t side) {
+                return !match.layout.stepsOf(side).empty() && board.claims(side, match.at[side]).size() > 1;
+            };
+            return match.distance <= roundingDistance || hasSiblings(0) || hasSiblings(1);
         };
         if (members.size() < 2 || std::ranges::any_of(members, isSound))
             continue;

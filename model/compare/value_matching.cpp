@@ -106,7 +106,8 @@ void addPairs(const MatchBoard& board, Comparison& comparison)
                                         .notes = {note}});
             takenA.insert(&a);
             takenB.insert(&b);
-            if (sideOfCopy)
+            // A run records many values twice as a matter of course, so there the note is enough.
+            if (sideOfCopy && !board.isInRunOrder())
                 copies.push_back((sideOfCopy == 0 ? a : b).name);
         }
     }

@@ -84,6 +84,13 @@ struct AnalogyFinder::Analogy {
     /// Its text and the kind of its example.
     std::string key;
 
+    bool linksOnlyLayers() const
+    {
+        const std::vector<NumberSlot>& ofA = patterns.a.numberSlots;
+        return anyNumbers == 0 && shift == 0 && !ofA.empty() && !ofA.front().isFixed() &&
+               std::all_of(ofA.begin() + 1, ofA.end(), std::mem_fn(&NumberSlot::isFixed));
+    }
+
     bool namesOneTensor() const
     {
         return anyNumbers == 0 && std::ranges::all_of(patterns.a.numberSlots, &NumberSlot::isFixed) &&
@@ -94,14 +101,24 @@ struct AnalogyFinder::Analogy {
 struct AnalogyFinder::Trial {
     const Analogy* analogy;
     PartnerPatterns::Partners partners;
-    std::int64_t support = 0;
+    std::int64_t supporters = 0;
+    std::int64_t contradictions = 0;
     std::int64_t extensions = 0;
+
+    /// Layers that split evenly between two partners cannot all be right, so either half may set the rule.
+    bool isBorneOut() const
+    {
+        return supporters > contradictions ||
+               (supporters == contradictions && supporters != 0 && analogy->linksOnlyLayers());
+    }
 
     auto rank() const
     {
         // Numbers that agree say more than an order that does, even if a few layers are out of place.
-        const bool followsNumbers = analogy->anyNumbers == 0 && support > 1;
-        return std::tuple(followsNumbers, support, extensions != 0, -analogy->anyNumbers, extensions, -analogy->shift);
+        const bool followsNumbers =
+            analogy->anyNumbers == 0 && (supporters > 1 || (contradictions != 0 && analogy->linksOnlyLayers()));
+        return std::tuple(followsNumbers, supporters - contradictions, extensions != 0, -analogy->anyNumbers,
+                          extensions, -analogy->shift);
     }
 };
 
@@ -184,12 +201,12 @@ std::optional<AnalogyFinder::Trial> AnalogyFinder::tryOut(const Analogy& analogy
     bool holds = std::ranges::binary_search(trial.partners, std::pair(example.a, example.b));
     for (auto partners = trial.partners.begin(); holds && partners != trial.partners.end(); ++partners) {
         const Evidence evidence = client.weigh(position, partners->first, partners->second);
-        trial.support += evidence == Evidence::Supports ? 1 : 0;
-        trial.support -= evidence == Evidence::Contradicts ? 1 : 0;
+        trial.supporters += evidence == Evidence::Supports ? 1 : 0;
+        trial.contradictions += evidence == Evidence::Contradicts ? 1 : 0;
         trial.extensions += evidence == Evidence::Extends ? 1 : 0;
         holds = evidence != Evidence::Forbids;
     }
-    if (holds && trial.support > 0)
+    if (holds && trial.isBorneOut())
         return trial;
     m_refuted.insert(analogy.key);
     return std::nullopt;

@@ -153,14 +153,22 @@ private slots:
         }
     }
 
+    void stepsThatOnlyOneSideRecordsRaiseNoAlarm_data()
+    {
+        QTest::addColumn<unsigned>("width");
+        QTest::newRow("of one shape") << 32U;
+        QTest::newRow("as if padded") << 40U;
+    }
+
     void stepsThatOnlyOneSideRecordsRaiseNoAlarm()
     {
+        QFETCH(unsigned, width);
         Sides sides = dumpsOf({});
         for (unsigned layer = 3; layer-- > 0;) {
             sides[0].insert(sides[0].begin() + 6 * layer + 5,
                             seeded(numbered("layers.%1.act", layer), {2, 5, 32}, 700 + layer));
             sides[1].insert(sides[1].begin() + 4 * layer + 3,
-                            seeded(numbered("blk.%1.gated", layer), {10, 32}, 800 + layer));
+                            seeded(numbered("blk.%1.gated", layer), {10, width}, 800 + layer));
         }
         const Comparison comparison = matched(sides);
         QCOMPARE(verdictText(comparison).headline, "Identical, but 6 tensors have no partner");
@@ -181,6 +189,19 @@ private slots:
         Sides swappedParts = dumpsOf({});
         swappedParts[1][5] = dumpsOf({.order = "qvk"})[1][5];
         QCOMPARE(divergenceOf(matched(swappedParts)), "layers.1.k");
+    }
+
+    void twoModulesSwappedInOneOfFewLayersAreADifference()
+    {
+        for (const unsigned layers : {2, 3}) {
+            Sides sides;
+            for (unsigned i = 0; i < 2 * layers; ++i) {
+                sides[0].push_back(seeded(numbered(i % 2 == 0 ? "h.%1.k.weight" : "h.%1.v.weight", i / 2), {4, 8}, i));
+                sides[1].push_back(through(numbered(i % 2 == 0 ? "blk.%1.wk" : "blk.%1.wv", i / 2), sides[0].back()));
+            }
+            std::swap(sides[1][2].name, sides[1][3].name);
+            QCOMPARE(matched(sides).countOf(PairStatus::Changed), 2U);
+        }
     }
 
     void layersInAnotherOrderAreADifference()
@@ -215,7 +236,7 @@ private slots:
     void wrongLogitsAreNotLeftWithoutAPartner()
     {
         for (const char* steps : {"", "slice(1, -1:)"}) {
-            for (const std::uint64_t width : {20, 32}) {
+            for (const std::uint64_t width : {20, 23, 32}) {
                 Sides sides = dumpsOf({.steps = 2});
                 for (const unsigned step : {2, 1}) {
                     const std::string call = step == 1 ? "" : "#2";
