@@ -40,7 +40,9 @@ def main() -> None:
             Path(work, "hub", folder.name).symlink_to(folder)
         for sample in (ROOT / "resources/samples").glob("*.safetensors"):
             Path(work, sample.name).symlink_to(sample)
-        subprocess.run([sys.executable, ROOT / "resources/samples/fused_port.py", f"{work}/fused.npz", "--bug"], check=True)
+        subprocess.run(
+            [sys.executable, ROOT / "resources/samples/fused_port.py", f"{work}/fused.npz", "--bug"], check=True
+        )
         Path(work, "values.json").write_text('{"tensorloupe_rules": 1, "match_values": true}')
         folders = {f"XDG_{kind}": work for kind in ("CONFIG_HOME", "CACHE_HOME", "RUNTIME_DIR")}
         folders["HF_HUB_CACHE"] = f"{work}/hub"

@@ -70,7 +70,7 @@ const std::string& modelPathOf(const ExportPlan& plan)
 fs::path homeOfTensors(const ExportPlan& plan)
 {
     std::error_code ignored;
-    const fs::path source(modelPathOf(plan));
+    fs::path source(modelPathOf(plan));
     if (!fs::is_directory(source, ignored))
         return fs::absolute(source, ignored).parent_path();
     if (!plan.templatePath.empty())

@@ -193,6 +193,7 @@ private:
 std::vector<NamePattern> patternsOfExactly(const std::vector<std::string_view>& names, const Checkpoint& checkpoint)
 {
     std::vector<std::string_view> all;
+    all.reserve(checkpoint.tensors.size());
     for (const Tensor& tensor : checkpoint.tensors)
         all.emplace_back(tensor.name);
     const NameIndex index(all);

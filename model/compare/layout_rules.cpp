@@ -11,7 +11,7 @@ namespace {
 
 std::string describeLaidOut(const Tensor& tensor, const Steps& steps)
 {
-    const std::string shape = displayList(tensor.shape);
+    std::string shape = displayList(tensor.shape);
     if (steps.empty())
         return shape;
     const std::optional<Shape> after = shapeAfter(tensor.shape, steps);

@@ -6,14 +6,8 @@ namespace tl {
 
 // Partners for the tensors that their own values do not match.
 
-/// A module's bias goes where its weight has gone. A fresh model's biases are all zero.
-void matchSiblings(MatchBoard& board);
-
 /// By shape alone: what is left of fused tensors, then tensors at the same place in the run, then any of one shape.
 void matchByShape(MatchBoard& board, MatchSpreader& spreader);
-
-/// A tensor with the values of one that has a partner gets the same partner, as a tied head does.
-void matchCopies(MatchBoard& board);
 
 /// Whether a simple change, such as a scale or an interleave, turns one side of a match into the other.
 bool differsByConvention(const MatchBoard& board, const Match& match);

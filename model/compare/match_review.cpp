@@ -183,4 +183,18 @@ std::vector<std::string> keepWithinLayers(const MatchBoard& board, std::vector<M
     return names;
 }
 
+bool swapsEmbeddingAndHead(const MatchBoard& board)
+{
+    const auto isEmbeddingOn = [&](std::size_t side) {
+        return std::ranges::any_of(board.placed(), [&](const PlacedMatch& placed) {
+            const std::string& other = board.tensor(1 - side, placed.match.at[1 - side]).name;
+            // Tied ones have the same values, and may be paired either way.
+            return placed.rule != 0 && !placed.sideOfCopy && !placed.match.isTied &&
+                   mentions(other, {"head", "output"}) &&
+                   mentions(board.tensor(side, placed.match.at[side]).name, {"emb", "wte"});
+        });
+    };
+    return !board.isInRunOrder() && isEmbeddingOn(0) && isEmbeddingOn(1);
+}
+
 } // namespace tl

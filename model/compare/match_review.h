@@ -14,4 +14,7 @@ std::set<std::size_t> rulesOfBystanders(const MatchBoard& board);
 /// matches to the tensor of the right layer, against which it will differ. Gives the names of those in A.
 std::vector<std::string> keepWithinLayers(const MatchBoard& board, std::vector<Match>& matches);
 
+/// Whether the embedding of each side has the values of the other's head. No other layer can show that.
+bool swapsEmbeddingAndHead(const MatchBoard& board);
+
 } // namespace tl

@@ -4,6 +4,7 @@
 #include "model/compare/layout_fitting.h"
 #include "model/compare/value_checks.h"
 #include "model/core/display.h"
+#include "model/layout/assembly.h"
 #include "model/layout/step_text.h"
 #include "model/reduce/reducer.h"
 #include "model/tensor/rearrange.h"
@@ -70,8 +71,12 @@ void checkValues(TensorPair& pair, const Comparison& comparison, Reducer& reduce
     if (isFloat(pair.a->dtype) && isFloat(pair.b->dtype))
         metrics = setFillsAside(sides, metrics, reducer, stop);
     noteFills(pair);
-    metrics.grainA = grainOf(*pair.a, stop);
-    metrics.grainB = grainOf(*pair.b, stop);
+    // A stack of experts is in hundreds of pairs, and must not be read whole for each.
+    const auto partOfSide = [](const Tensor& tensor, const Steps& steps) {
+        return firstPartOf(tensor.shape, steps) ? laidOut(tensor, {steps.front()}) : tensor;
+    };
+    metrics.grainA = grainOf(partOfSide(*pair.a, pair.layout.a), stop);
+    metrics.grainB = grainOf(partOfSide(*pair.b, pair.layout.b), stop);
     const CastCheck cast = pair.layout.has<ScaleStep>()
                                ? checkScaledCast(sides, metrics, pair.a->dtype, pair.b->dtype, stop)
                                : checkCast(sides, metrics, pair.a->dtype, pair.b->dtype, stop);

@@ -3,6 +3,7 @@
 #include "model/compare/alignment.h"
 #include "model/compare/layout_fitting.h"
 #include "model/compare/match_guessing.h"
+#include "model/compare/match_relatives.h"
 #include "model/compare/match_review.h"
 #include "model/compare/match_search.h"
 #include "model/core/display.h"
@@ -49,6 +50,9 @@ public:
         if (!m_misplaced.empty())
             warnings.push_back("B has the values of these in another layer: " +
                                displayNames(m_misplaced, mostNamesInAWarning));
+        if (swapsEmbeddingAndHead(m_board))
+            warnings.emplace_back(
+                "the values pair the embedding of each side with the head of the other, so the two may be swapped");
         return warnings;
     }
 

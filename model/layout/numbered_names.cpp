@@ -13,7 +13,7 @@ NameNumber takeNameNumber(std::string_view& text)
     constexpr std::size_t mostDigits = 15;
     const std::size_t length = std::min({text.find_first_not_of("0123456789"), text.size(), mostDigits});
     NameNumber number{.paddedWidth = length > 1 && text.front() == '0' ? static_cast<int>(length) : 0};
-    std::from_chars(text.data(), text.data() + length, number.value);
+    std::from_chars(text.begin(), text.begin() + length, number.value);
     text.remove_prefix(length);
     return number;
 }

@@ -54,6 +54,8 @@ Tensor viewThrough(const SliceStep& step, const Tensor& tensor)
 std::optional<Shape> resultOf(const ReshapeStep& step, const Shape& before)
 {
     std::uint64_t left = elementsOf(before);
+    if (left == 0 && std::ranges::count(step.sizes, 0) != 0 && std::ranges::count(step.sizes, -1) == 0)
+        return Shape(step.sizes.begin(), step.sizes.end());
     for (const std::int64_t size : step.sizes) {
         if (size == -1)
             continue;

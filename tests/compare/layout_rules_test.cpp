@@ -59,6 +59,16 @@ private slots:
         }
     }
 
+    void emptyTensorsAgreeOnlyInShapesThatDo()
+    {
+        const auto verdictAgainst = [](const Shape& shape) {
+            return compared({seeded("x", {0, 3}, 1)}, {seeded("x", shape, 1)}).verdict;
+        };
+        QCOMPARE(verdictAgainst({1, 0, 3}), Verdict::Identical);
+        QCOMPARE(verdictAgainst({3, 1, 0}), Verdict::Identical);
+        QCOMPARE(verdictAgainst({0, 4}), Verdict::Different);
+    }
+
     void aReshapeInPlaceOfATranspositionStaysADifference()
     {
         const Tensor matrix = seeded("x", {4, 6}, 1);

@@ -37,7 +37,7 @@ class ValueMatchingTest : public QObject, PortDumps {
             const std::string call = step == 0 ? "" : numbered("#%1", step + 1);
             const std::uint64_t tokens = step == 0 ? 5 : 1;
             const auto record = [&](const std::string& module, std::uint64_t width) {
-                const std::string name = numbered("layers.%1.", turn % 3) + module + call;
+                const std::string name = numbered("layers.%1.", turn % 3).append(module).append(call);
                 sides[0].push_back(seeded(name, {2, tokens, width}, ++seed));
                 isBroken |= name == port.bug;
                 return seeded("", {2 * tokens, width}, isBroken ? seed + 5000 : seed, port.dtype);
@@ -202,6 +202,13 @@ private slots:
             std::swap(sides[1][2].name, sides[1][3].name);
             QCOMPARE(matched(sides).countOf(PairStatus::Changed), 2U);
         }
+    }
+
+    void aSwappedEmbeddingAndHeadGetAWarning()
+    {
+        const std::vector<Tensor> a{seeded("embed.weight", {9, 4}, 1), seeded("lm_head.weight", {9, 4}, 2)};
+        QCOMPARE(matched({a, {through("tok_emb", a[0]), through("output", a[1])}}).warnings, Names());
+        VERIFY_CONTAINS(matched({a, {through("tok_emb", a[1]), through("output", a[0])}}).warnings.at(0), "swapped");
     }
 
     void layersInAnotherOrderAreADifference()

@@ -4,6 +4,7 @@
 #include "model/layout/assembly.h"
 #include "model/layout/layout_rule.h"
 #include "model/tensor/tensor_reader.h"
+#include <algorithm>
 
 namespace {
 
