@@ -1,7 +1,6 @@
 #include "app/gui/compare/comparison_page.h"
 
 #include "app/gui/compare/pair_details.h"
-#include "app/gui/compare/pairing_controller.h"
 #include "app/gui/kit/file_dialogs.h"
 #include "io/base/python_line.h"
 #include "model/compare/coverage.h"
@@ -317,43 +316,6 @@ void ComparisonPage::showCurrentPair()
         m_details->showNothing();
         emit statusChanged();
     }
-}
-
-void ComparisonPage::swapSides()
-{
-    swapPlaces();
-    m_options.swapSides();
-    catchUp();
-}
-
-void ComparisonPage::editRules()
-{
-    connect(new PairingController(m_engine, m_comparison, this), &PairingController::chosen, this,
-            &ComparisonPage::compareWith);
-}
-
-void ComparisonPage::compareWith(const CompareOptions& options)
-{
-    m_options = options;
-    m_chosenName.reset();
-    catchUp();
-}
-
-void ComparisonPage::matchByValues()
-{
-    CompareOptions options = m_options;
-    options.matchValues = true;
-    compareWith(options);
-}
-
-void ComparisonPage::accept(const Acceptance& acceptance)
-{
-    // A second click before the new verdict would undo the convention twice.
-    if (m_openJob.isRunning())
-        return;
-    CompareOptions options = m_options;
-    options.accepted.push_back(acceptance);
-    compareWith(options);
 }
 
 bool ComparisonPage::select(const std::string& name)
