@@ -3,6 +3,7 @@
 #include "model/core/error.h"
 #include <algorithm>
 #include <set>
+#include <span>
 
 namespace tl {
 namespace {

@@ -3,6 +3,7 @@
 #include "model/core/display.h"
 #include "model/core/limits.h"
 #include "model/core/text.h"
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <fmt/format.h>

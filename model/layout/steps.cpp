@@ -2,9 +2,9 @@
 
 #include "model/core/arithmetic.h"
 #include "model/core/limits.h"
+#include "model/reduce/exact_value.h"
 #include "model/tensor/rearrange.h"
 #include "model/tensor/slice.h"
-#include "model/tensor/wide_types.h"
 #include <algorithm>
 #include <cassert>
 #include <cmath>
