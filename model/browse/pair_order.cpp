@@ -1,7 +1,7 @@
 #include "model/browse/pair_order.h"
 
+#include "model/layout/numbered_names.h"
 #include <algorithm>
-#include <charconv>
 #include <unordered_map>
 
 namespace tl {
@@ -39,18 +39,6 @@ void placeUnpaired(const Comparison& paired, bool isA, std::vector<double>& plac
     }
 }
 
-/// `act#2.1` is the output `act.1` of the second call.
-std::pair<std::string, std::size_t> withoutCallNumber(const std::string& name)
-{
-    const std::size_t mark = name.rfind('#');
-    std::size_t call = 0;
-    const char* end = name.data() + name.size();
-    const char* rest = mark == std::string::npos ? end : std::from_chars(name.data() + mark + 1, end, call).ptr;
-    if (call < 2)
-        return {name, 1};
-    return {name.substr(0, mark).append(rest, end), call};
-}
-
 } // namespace
 
 std::vector<int> rowsInExecutionOrder(const Comparison& paired)
@@ -78,9 +66,12 @@ std::vector<std::size_t> stepStarts(const Comparison& paired)
 {
     if (!paired.orderIsRecorded)
         return {};
+    std::vector<std::pair<std::string, std::size_t>> outputAndCall;
+    outputAndCall.reserve(paired.pairs.size());
     std::unordered_map<std::string, std::size_t> callsByOutput;
     for (const TensorPair& pair : paired.pairs) {
-        const auto [output, call] = withoutCallNumber(pair.name());
+        const NumberedName name = NumberedName::of(pair.name());
+        const auto& [output, call] = outputAndCall.emplace_back(name.stem(), static_cast<std::size_t>(name.call));
         callsByOutput[output] = std::max(callsByOutput[output], call);
     }
     // Most modules run once in a step. A shared activation runs more often, and an encoder less.
@@ -93,7 +84,7 @@ std::vector<std::size_t> stepStarts(const Comparison& paired)
 
     std::vector<std::size_t> starts;
     for (std::size_t position = 0; position < paired.pairs.size(); ++position) {
-        const auto [output, call] = withoutCallNumber(paired.pairs[position].name());
+        const auto& [output, call] = outputAndCall[position];
         if (call == starts.size() + 1 && callsByOutput[output] == commonest->first)
             starts.push_back(position);
     }

@@ -60,11 +60,15 @@ std::vector<RankedLayout> rankedBySample(TensorPair pair, const std::vector<Layo
         ranked.push_back({layout});
     if (ranked.size() < 2 || pair.a->elementCount() <= mostElementsWithoutSample)
         return ranked;
+    std::optional<Tensor> sampleOfA;
     for (RankedLayout& candidate : ranked) {
+        // Most candidates differ only in B's steps, and so share one sample of A.
+        const bool needsSample = !sampleOfA || candidate.layout.a != pair.layout.a;
         pair.layout = candidate.layout;
         const AlignedPair sides = alignedSides(comparison, pair);
-        candidate.sampled =
-            misfitOf(measurePair({scatteredSampleOf(sides.a), scatteredSampleOf(sides.b)}, reducer, stop));
+        if (needsSample)
+            sampleOfA = scatteredSampleOf(sides.a);
+        candidate.sampled = misfitOf(measurePair({*sampleOfA, scatteredSampleOf(sides.b)}, reducer, stop));
     }
     std::ranges::stable_sort(ranked, {}, &RankedLayout::sampled);
     return ranked;

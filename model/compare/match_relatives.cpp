@@ -47,9 +47,7 @@ void matchCopies(MatchBoard& board)
         const auto free = board.freeByShape(side);
         std::map<std::pair<Shape, std::string>, PlacedMatch> bySample;
         const auto keyOf = [&](std::size_t position, const ValueSample& sample) {
-            const auto* bytes = reinterpret_cast<const char*>(sample.values.data());
-            return std::pair(board.tensor(side, position).shape,
-                             std::string(bytes, sample.values.size() * sizeof(float)));
+            return std::pair(board.tensor(side, position).shape, std::string(sample.bytes()));
         };
         for (const PlacedMatch& placed : board.placed()) {
             throwIfStopped(board.stop());

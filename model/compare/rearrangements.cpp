@@ -4,7 +4,6 @@
 #include "model/tensor/slice.h"
 #include <algorithm>
 #include <fmt/core.h>
-#include <numeric>
 
 namespace tl {
 namespace {
@@ -56,8 +55,7 @@ private:
     /// B's values, taken as lying in `shape`, with two neighbouring axes swapped.
     Tensor swapped(const Shape& shape, std::size_t axis) const
     {
-        std::vector<std::size_t> order(shape.size());
-        std::iota(order.begin(), order.end(), 0);
+        std::vector<std::size_t> order = axesInOrder(shape.size());
         std::swap(order[axis], order[axis + 1]);
         return permutedTensor(reshapedTensor(m_pair.b, shape), order);
     }
@@ -77,8 +75,7 @@ private:
     /// B may hold a permutation of A even where the axes differ in size, if it was then labelled with A's shape.
     void addPermutations()
     {
-        std::vector<std::size_t> order(m_axes.size());
-        std::iota(order.begin(), order.end(), 0);
+        std::vector<std::size_t> order = axesInOrder(m_axes.size());
         for (int tried = 0; tried < 24 && std::ranges::next_permutation(order).found; ++tried) {
             Shape stored;
             Shape named;

@@ -33,9 +33,7 @@ std::vector<EqualSamples> groupEqualSamples(const std::vector<const ValueSample*
     std::vector<EqualSamples> groups;
     std::unordered_map<std::string_view, std::size_t> groupOf;
     for (std::size_t i = 0; i < samples.size(); ++i) {
-        const std::vector<float>& values = samples[i]->values;
-        const std::string_view bytes(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float));
-        const auto [group, isNew] = groupOf.emplace(bytes, groups.size());
+        const auto [group, isNew] = groupOf.emplace(samples[i]->bytes(), groups.size());
         if (isNew)
             groups.push_back({samples[i]});
         groups[group->second].positions.push_back(i);
@@ -126,6 +124,11 @@ bool ValueSample::isConstant() const
 {
     const auto differs = [&](float value) { return !isSameValue(value, values.front()); };
     return values.size() == 1 ? values.front() == 0 || values.front() == 1 : std::ranges::none_of(values, differs);
+}
+
+std::string_view ValueSample::bytes() const
+{
+    return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)};
 }
 
 ValueSample sampleOf(const Tensor& tensor)

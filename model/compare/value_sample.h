@@ -12,6 +12,8 @@ struct ValueSample {
     double spread = 0;
 
     bool isConstant() const;
+    /// A key under which equal samples meet, NaN included.
+    std::string_view bytes() const;
 };
 
 // Distances between samples. Unrelated ones are about 1.4 apart, whatever their mean.
