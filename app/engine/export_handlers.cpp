@@ -42,7 +42,7 @@ ExportPlan planOf(const requests::PlanComparisonExport& request, const Work& wor
     using Content = requests::PlanComparisonExport::Content;
     const Comparison& judged = *request.judged;
     if (request.content == Content::Conversion)
-        return planConversion(conversionByPairs(judged, work.stop), {}, judged.options.allowsMissing);
+        return planConversion(conversionByPairs(judged, work.stop), {}, judged.options.allowsMissing, work.stop);
     if (request.content == Content::Differences)
         return planDifferences(judged);
     requireValidRequest(request.position < judged.pairs.size(), "pair");

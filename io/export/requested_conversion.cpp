@@ -14,7 +14,7 @@ ExportPlan planRequestedConversion(const CheckpointPtr& source, const ExportRequ
     CompareOptions pairing = request.rules.empty() ? CompareOptions() : readRuleFile(withHomeExpanded(request.rules));
     pairing.overrideWith(request.pairing());
     if (request.like.empty())
-        return planConversion(conversionByRules(source, pairing), request.options(), request.allowsMissing);
+        return planConversion(conversionByRules(source, pairing), request.options(), request.allowsMissing, stop);
 
     // How to judge is no concern of an export, and would only bring warnings.
     pairing.rule.reset();
@@ -30,7 +30,7 @@ ExportPlan planRequestedConversion(const CheckpointPtr& source, const ExportRequ
     Conversion conversion = conversionByPairs(paired, stop);
     for (const Error& error : paired.errors)
         conversion.warnings.emplace_back(error.what());
-    return planConversion(conversion, request.options(), request.allowsMissing);
+    return planConversion(conversion, request.options(), request.allowsMissing, stop);
 }
 
 } // namespace tl::io

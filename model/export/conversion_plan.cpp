@@ -1,12 +1,14 @@
 #include "model/export/conversion_plan.h"
 
-#include "model/compare/value_sample.h"
+#include "model/compare/pair_metrics.h"
 #include "model/core/display.h"
 #include "model/export/export_metadata.h"
 #include "model/layout/assembly.h"
 #include "model/layout/step_text.h"
+#include "model/reduce/cpu_reducer.h"
 #include "model/stats/findings.h"
 #include "model/tensor/computed_source.h"
+#include "model/tensor/rearrange.h"
 #include <algorithm>
 #include <fmt/format.h>
 
@@ -80,16 +82,23 @@ std::uint64_t suppliedElements(const ConvertedTensor& target)
 }
 
 /// Two tensors may fill the same place only if they have the same values, as tied ones do.
-void refuseOverlaps(const ConvertedTensor& target, const std::string& sourcePath)
+void refuseOverlaps(const ConvertedTensor& target, const std::string& sourcePath, const std::stop_token& stop)
 {
     if (target.supplies.size() < 2)
         return;
-    const auto sampleOfSupply = [](const Supply& supply) { return sampleOf(laidOut(*supply.source, supply.layout.a)); };
+    // Only one of two supplies for a place is written, so every value of the other has to be the same.
+    const auto areEqual = [&](const Supply& first, const Supply& second) {
+        const Tensor a = laidOut(*first.source, first.layout.a);
+        const Tensor b = laidOut(*second.source, second.layout.a);
+        CpuReducer reducer;
+        return a.elementCount() == b.elementCount() &&
+               measurePair({a, reshapedTensor(b, a.shape)}, reducer, stop).identical();
+    };
     std::map<std::string, const Supply*> byPlace;
     std::uint64_t count = 0;
     for (const Supply& supply : target.supplies) {
         const auto [earlier, isNew] = byPlace.emplace(stepsText(supply.layout.b), &supply);
-        if (isNew || distanceBetween(sampleOfSupply(*earlier->second), sampleOfSupply(supply)) != 0)
+        if (isNew || !areEqual(*earlier->second, supply))
             count += elementsOf(shapeAfter(target.shape, supply.layout.b).value());
     }
     if (count == suppliedElements(target))
@@ -178,7 +187,8 @@ void planMetadataOfConversion(const Conversion& conversion, const ExportOptions&
 
 } // namespace
 
-ExportPlan planConversion(const Conversion& conversion, const ExportOptions& options, bool allowsMissing)
+ExportPlan planConversion(const Conversion& conversion, const ExportOptions& options, bool allowsMissing,
+                          const std::stop_token& stop)
 {
     const Checkpoint& source = *conversion.source;
     if (!options.slices.empty() || options.stripWrappers || options.keepStructure)
@@ -200,7 +210,7 @@ ExportPlan planConversion(const Conversion& conversion, const ExportOptions& opt
             missing.push_back(fmt::format("{} ({})", target.name, reason));
             continue;
         }
-        refuseOverlaps(target, source.path);
+        refuseOverlaps(target, source.path, stop);
         const std::uint64_t count = elementsOf(target.shape);
         if (const std::uint64_t supplied = suppliedElements(target); supplied != count)
             incomplete.push_back(fmt::format("{} of {}", displayShare(count - supplied, count), target.name));

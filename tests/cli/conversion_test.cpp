@@ -143,6 +143,17 @@ private slots:
         QVERIFY(!std::filesystem::exists(m_output));
     }
 
+    void twoTensorsForOnePlaceMustBeEqualInEveryValue()
+    {
+        Values values(10'000, 1.0);
+        const Tensor q = makeTensor("q", {100, 100}, values);
+        const std::string equal = m_folder.save("equal", {q, makeTensor("k", {100, 100}, values)});
+        values[4321] = 2;
+        const std::string nearly = m_folder.save("nearly", {q, makeTensor("k", {100, 100}, values)});
+        VERIFY_CONTAINS(exported({nearly, "--layout", "q = w", "--layout", "k = w"}).err, "the parts of 'w' overlap");
+        QCOMPARE(exported({equal, "--layout", "q = w", "--layout", "k = w"}).exitCode, 0);
+    }
+
     void aTemplateThatHasOtherValuesInOneTensorGetsAWarning()
     {
         const std::vector<Tensor> a{seeded("big", {30, 4}, 1), seeded("square", {6, 6}, 2)};
