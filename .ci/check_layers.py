@@ -16,14 +16,14 @@ STANDARD = r"[a-z_]+$"
 POSIX = r"(sys/\w+|fcntl|unistd)\.h$"
 # The headers of model/ that need no library, so that gpu/ builds with nvcc alone.
 PORTABLE = (
-    r"model/(core/(arithmetic|error|limits)|reduce/(bins|host_device|moments|pair_totals|reducer)"
+    r"model/(core/(arithmetic|error|limits)|reduce/(bins|host_device|moments|pair_totals|reducer|row_errors)"
     r"|tensor/(dtype|element_stream|vector_stream|wide_types))\.h$"
 )
 # The window asks an engine, so it may include nothing that reads a tensor file or reduces values.
 WINDOW_MODEL = r"model/(?!reduce/\w*(reducer|router)|tensor/tensor_reader|stats/inspector|compare/pairing\.h)"
 WINDOW_IO = [
     r"io/base/(file/output_policy|json/unfold|python_line)\.h$",
-    r"io/documents/(comparison_report|document_file|rule_file)\.h$",
+    r"io/documents/(comparison_report|document_file|next_step|rule_file)\.h$",
     r"io/(export/format_list|open/extensions|open/model_cache)\.h$",
 ]
 # The first pattern that matches a file says what it may include besides the standard library.

@@ -1,5 +1,6 @@
-// The twin of reference.py in plain C++: `port OUTPUT [--bug]`. The bug is a classic: one layer merges its attention
-// heads without transposing them back.
+// The twin of reference.py in plain C++: `port OUTPUT [--bug] [--gelu-bug] [--follow REFERENCE]`. Both bugs are
+// classics. With the first, layer 2 merges its attention heads without transposing them back. With the second, layer 3
+// takes the tanh approximation of GELU.
 #include <tensorloupe/recorder.h>
 
 #include <iostream>
@@ -25,9 +26,23 @@ struct Matrix {
     std::vector<float> values;
 };
 
+struct Bugs {
+    bool heads = false;
+    bool gelu = false;
+};
+
+float gelu(float x, bool approximates)
+{
+    return x *
+           (1 + (approximates ? std::tanh(0.7978846F * (x + 0.044715F * x * x * x)) : std::erf(x / std::sqrt(2.0F)))) /
+           2;
+}
+
 class Network {
 public:
-    void run(bool hasBug)
+    explicit Network(const tensorloupe::RecorderOptions& options) : recorder(options) {}
+
+    void run(Bugs bugs)
     {
         std::array<std::int64_t, tokens> ids{};
         const Matrix embedding = nextWeights(vocabulary, width);
@@ -39,7 +54,7 @@ public:
         recorder.record("inputs.tokens", ids.data(), tensorloupe::DType::I64, {tokens});
         recorded("embedding", x);
         for (int layer = 0; layer < layers; ++layer)
-            x = block("layers." + std::to_string(layer), x, hasBug && layer == 2);
+            x = block("layers." + std::to_string(layer), x, {bugs.heads && layer == 2, bugs.gelu && layer == 3});
         linear("head", x, vocabulary);
     }
 
@@ -48,7 +63,8 @@ public:
 private:
     Matrix recorded(const std::string& name, Matrix x)
     {
-        recorder.record(name, x.values.data(), tensorloupe::DType::F32, {x.rows, x.columns});
+        // In a plain run this only records.
+        recorder.follow(name, x.values.data(), tensorloupe::DType::F32, {x.rows, x.columns});
         return x;
     }
 
@@ -109,15 +125,15 @@ private:
         return linear(name + ".output", recorded(name + ".context", context), width);
     }
 
-    Matrix block(const std::string& name, Matrix x, bool hasBug)
+    Matrix block(const std::string& name, Matrix x, Bugs bugs)
     {
         const auto addToX = [&](const Matrix& y) {
             std::transform(x.values.begin(), x.values.end(), y.values.begin(), x.values.begin(), std::plus<>());
         };
-        addToX(attention(name + ".attention", normalized(name + ".attention_norm", x), hasBug));
+        addToX(attention(name + ".attention", normalized(name + ".attention_norm", x), bugs.heads));
         Matrix hidden = linear(name + ".up", normalized(name + ".mlp_norm", x), 2 * width);
         for (float& value : hidden.values)
-            value *= (1 + std::erf(value / std::sqrt(2.0F))) / 2;
+            value = gelu(value, bugs.gelu);
         addToX(linear(name + ".down", recorded(name + ".activation", hidden), width));
         return recorded(name, x);
     }
@@ -129,10 +145,24 @@ private:
 
 int main(int argc, char** argv)
 try {
+    const std::string usage = "usage: port OUTPUT [--bug] [--gelu-bug] [--follow REFERENCE]";
     if (argc < 2)
-        throw std::invalid_argument("usage: port OUTPUT [--bug]");
-    Network network;
-    network.run(argc > 2);
+        throw std::invalid_argument(usage);
+    Bugs bugs;
+    tensorloupe::RecorderOptions options;
+    for (int i = 2; i < argc; ++i) {
+        const std::string flag = argv[i];
+        if (flag == "--bug")
+            bugs.heads = true;
+        else if (flag == "--gelu-bug")
+            bugs.gelu = true;
+        else if (flag == "--follow" && ++i < argc)
+            options.follow = argv[i];
+        else
+            throw std::invalid_argument(usage);
+    }
+    Network network(options);
+    network.run(bugs);
     network.recorder.write(argv[1]);
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

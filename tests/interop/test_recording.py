@@ -127,3 +127,12 @@ def test_the_twins_agree_until_the_bug_is_planted(cli, twins, tmp_path, path):
     # The bundled pair is this one.
     cli("diff", path, ROOT / "resources/samples/reference.safetensors")
     cli("diff", tmp_path / "buggy", ROOT / "resources/samples/port.safetensors")
+
+
+def test_the_following_twin_shows_both_bugs_in_one_run(cli, twins, tmp_path):
+    reference, port = ROOT / "resources/samples/reference.safetensors", tmp_path / "port"
+    run(twins / "port", port, "--follow", reference)
+    assert cli("diff", reference, port)["followed"]
+    run(twins / "port", port, "--bug", "--gelu-bug", "--follow", reference)
+    found = [(each["a"], each["cause"]["kind"]) for each in cli("diff", reference, port, expect=1)["divergences"]]
+    assert found == [("layers.2.attention.context", "permuted"), ("layers.3.activation", "activation")]

@@ -46,8 +46,11 @@ std::string TempFolder::save(const std::string& name, const std::vector<Tensor>&
 {
     auto header = nlohmann::json::object();
     auto order = nlohmann::json::array();
+    auto unfollowed = nlohmann::json::array();
     std::string data;
     for (const Tensor& tensor : tensors) {
+        if (!tensor.isFollowed)
+            unfollowed.push_back(tensor.name);
         header[tensor.name] = {{"dtype", info(tensor.dtype).name},
                                {"shape", tensor.shape},
                                {"data_offsets", {data.size(), data.size() + tensor.byteCount()}}};
@@ -56,6 +59,8 @@ std::string TempFolder::save(const std::string& name, const std::vector<Tensor>&
     }
     if (recordOrder)
         header["__metadata__"][std::string(orderKey)] = order.dump();
+    if (unfollowed.size() < tensors.size())
+        header["__metadata__"].update({{std::string(followKey), "1"}, {std::string(unfollowedKey), unfollowed.dump()}});
     return write(name, safetensorsBytes(header.dump(), data));
 }
 

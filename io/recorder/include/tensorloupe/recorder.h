@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cfloat>
+#include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
@@ -11,10 +13,14 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <memory>
 #include <mutex>
+#include <optional>
 #include <random>
+#include <set>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #if __has_include(<unistd.h>)
@@ -41,6 +47,24 @@ struct TensorView {
 
 namespace detail {
 
+inline constexpr std::array<const char*, 16> dtypeNames{"U64",     "I64",  "F64", "C64", "F32", "U32",
+                                                        "I32",     "BF16", "F16", "U16", "I16", "F8_E4M3",
+                                                        "F8_E5M2", "I8",   "U8",  "BOOL"};
+
+inline bool isFloat(DType dtype)
+{
+    return dtype == DType::F64 || dtype == DType::F32 || dtype == DType::BF16 || dtype == DType::F16 ||
+           dtype == DType::F8E4M3 || dtype == DType::F8E5M2;
+}
+
+/// For floats of up to 16 bits.
+inline int mantissaBitsOf(DType dtype)
+{
+    if (dtype == DType::BF16 || dtype == DType::F16)
+        return dtype == DType::BF16 ? 7 : 10;
+    return dtype == DType::F8E4M3 ? 3 : 2;
+}
+
 inline std::size_t widthOf(DType dtype)
 {
     if (dtype <= DType::I32)
@@ -63,19 +87,22 @@ inline std::string quoted(const std::string& text)
     return json + '"';
 }
 
-inline float toFloat(DType dtype, const char* element)
+template <class T>
+T loaded(const char* element)
 {
-    if (dtype == DType::F64) {
-        double wide = 0;
-        std::memcpy(&wide, element, sizeof wide);
-        return static_cast<float>(wide);
-    }
+    T value{};
+    std::memcpy(&value, element, sizeof value);
+    return value;
+}
+
+inline double toDouble(DType dtype, const char* element)
+{
+    if (dtype == DType::F64 || dtype == DType::F32)
+        return dtype == DType::F64 ? loaded<double>(element) : loaded<float>(element);
     std::uint16_t bits = 0;
     std::memcpy(&bits, element, widthOf(dtype));
     const int signBit = widthOf(dtype) == 2 ? 0x8000 : 0x80;
-    int mantissaBits = dtype == DType::F8E4M3 ? 3 : 2;
-    if (widthOf(dtype) == 2)
-        mantissaBits = dtype == DType::BF16 ? 7 : 10;
+    const int mantissaBits = mantissaBitsOf(dtype);
     const int highest = (signBit - 1) >> mantissaBits;
     const int exponent = (bits & (signBit - 1)) >> mantissaBits;
     const int mantissa = bits % (1 << mantissaBits);
@@ -102,6 +129,19 @@ inline std::uint64_t elementCount(const TensorView& tensor)
     if (tensor.name == "__metadata__")
         throw std::invalid_argument("tensorloupe: safetensors reserves the name __metadata__");
     return count;
+}
+
+/// Advances a row-major index, and returns how many elements further on its value lies.
+inline std::int64_t stepToNext(const TensorView& tensor, Shape& index)
+{
+    std::int64_t step = tensor.strides.empty() ? 1 : 0;
+    for (std::size_t axis = tensor.strides.size(); axis-- > 0;) {
+        if (++index[axis] < tensor.shape[axis])
+            return step + tensor.strides[axis];
+        step -= tensor.strides[axis] * (tensor.shape[axis] - 1);
+        index[axis] = 0;
+    }
+    return step;
 }
 
 inline std::filesystem::path hiddenFileIn(const std::filesystem::path& folder)
@@ -216,7 +256,7 @@ public:
         std::string piece;
         Shape index(tensor.shape.size());
         for (std::uint64_t i = 0; i < count && !isVerbatim; ++i) {
-            const float converted = toFloat32 ? toFloat(tensor.dtype, element) : 0;
+            const float converted = toFloat32 ? static_cast<float>(toDouble(tensor.dtype, element)) : 0;
             piece.append(toFloat32 ? reinterpret_cast<const char*>(&converted) : element,
                          toFloat32 ? sizeof converted : width);
             if (piece.size() >= pieceBytes || i + 1 == count) {
@@ -293,30 +333,15 @@ private:
         return true;
     }
 
-    /// Advances a row-major index, and returns how many elements further on its value lies.
-    static std::int64_t stepToNext(const TensorView& tensor, Shape& index)
-    {
-        std::int64_t step = tensor.strides.empty() ? 1 : 0;
-        for (std::size_t axis = tensor.strides.size(); axis-- > 0;) {
-            if (++index[axis] < tensor.shape[axis])
-                return step + tensor.strides[axis];
-            step -= tensor.strides[axis] * (tensor.shape[axis] - 1);
-            index[axis] = 0;
-        }
-        return step;
-    }
-
     static std::string headerOf(const std::vector<const std::pair<const std::string, Entry>*>& order,
                                 const std::string& metadata)
     {
-        constexpr std::array<const char*, 16> names{"U64", "I64", "F64", "C64",     "F32",     "U32", "I32", "BF16",
-                                                    "F16", "U16", "I16", "F8_E4M3", "F8_E5M2", "I8",  "U8",  "BOOL"};
         std::string json = metadata.empty() ? "{" : "{\"__metadata__\":{" + metadata + "}";
         std::uint64_t end = 0;
         for (const auto* named : order) {
             const Entry& entry = named->second;
             json += (json.size() > 1 ? "," : "") + quoted(named->first) + R"(:{"dtype":")" +
-                    names[static_cast<std::size_t>(entry.dtype)] + R"(","shape":[)";
+                    dtypeNames[static_cast<std::size_t>(entry.dtype)] + R"(","shape":[)";
             for (std::size_t axis = 0; axis < entry.shape.size(); ++axis)
                 json += (axis == 0 ? "" : ",") + std::to_string(entry.shape[axis]);
             json += "],\"data_offsets\":[" + std::to_string(end);
@@ -349,6 +374,364 @@ private:
     mutable std::mutex m_mutex;
 };
 
+// Following: reading the reference's dump, and putting its values in the caller's buffer.
+
+/// Rounds to nearest, ties to even. A finite value stays finite, or a mask's lowest F32 would end as NaN.
+inline void storeFloat(double value, DType dtype, char* element)
+{
+    if (dtype == DType::F64) {
+        std::memcpy(element, &value, sizeof value);
+        return;
+    }
+    if (dtype == DType::F32) {
+        const auto narrow =
+            static_cast<float>(std::isinf(value) ? value : std::clamp<double>(value, -FLT_MAX, FLT_MAX));
+        std::memcpy(element, &narrow, sizeof narrow);
+        return;
+    }
+    const int signBit = widthOf(dtype) == 2 ? 0x8000 : 0x80;
+    const int mantissaBits = mantissaBitsOf(dtype);
+    const int highest = (signBit - 1) >> mantissaBits;
+    // E4M3 has no infinity, and only its last pattern is NaN.
+    const int firstSpecial = dtype == DType::F8E4M3 ? signBit - 1 : highest << mantissaBits;
+    int bits = std::isnan(value) ? signBit - 1 : firstSpecial;
+    if (std::isfinite(value)) {
+        const int lowestExponent = 1 - highest / 2;
+        const int exponent = value == 0 ? lowestExponent : std::max(std::ilogb(value), lowestExponent);
+        const auto significand = static_cast<int>(std::nearbyint(std::ldexp(std::abs(value), mantissaBits - exponent)));
+        bits = std::min(((exponent - lowestExponent) << mantissaBits) + significand, firstSpecial - 1);
+    }
+    const auto pattern = static_cast<std::uint16_t>(bits | (std::signbit(value) ? signBit : 0));
+    std::memcpy(element, &pattern, widthOf(dtype));
+}
+
+/// An integer of any dtype, as its low 64 bits and whether it is negative.
+inline std::pair<std::uint64_t, bool> toInteger(DType dtype, const char* element)
+{
+    const std::size_t width = widthOf(dtype);
+    const bool isSigned = dtype == DType::I64 || dtype == DType::I32 || dtype == DType::I16 || dtype == DType::I8;
+    const bool isNegative = isSigned && static_cast<signed char>(element[width - 1]) < 0;
+    std::uint64_t bits = isNegative ? ~std::uint64_t{0} : 0;
+    std::memcpy(&bits, element, width);
+    return {bits, isNegative};
+}
+
+/// Elements of one dtype in another of the same kind. Nothing if an integer does not fit.
+inline std::optional<std::string> converted(std::string bytes, DType from, DType to)
+{
+    if (from == to)
+        return bytes;
+    std::string result(bytes.size() / widthOf(from) * widthOf(to), '\0');
+    for (std::size_t i = 0; i < bytes.size() / widthOf(from); ++i) {
+        const char* source = &bytes[i * widthOf(from)];
+        char* target = &result[i * widthOf(to)];
+        if (isFloat(to)) {
+            storeFloat(toDouble(from, source), to, target);
+            continue;
+        }
+        const auto value = toInteger(from, source);
+        std::memcpy(target, &value.first, widthOf(to));
+        if (toInteger(to, target) != value || (to == DType::Bool && value.first > 1))
+            return std::nullopt;
+    }
+    return result;
+}
+
+/// Reads JSON piece by piece, and throws `std::runtime_error` at the first fault.
+class JsonCursor {
+public:
+    explicit JsonCursor(std::string_view text) : m_text(text) {}
+
+    /// Calls `readValue(key)` for each member.
+    template <class Read>
+    void object(Read readValue)
+    {
+        std::set<std::string> keys;
+        items('{', '}', [&] {
+            const auto [key, isNew] = keys.insert(string());
+            if (!isNew)
+                throw std::runtime_error("it has " + quoted(*key) + " twice");
+            require(takes(':'));
+            readValue(*key);
+        });
+    }
+
+    Shape sizes()
+    {
+        constexpr std::size_t mostAxes = 64;
+        Shape sizes;
+        items('[', ']', [&] {
+            const std::string_view digits = word();
+            const auto [end, error] =
+                std::from_chars(digits.data(), digits.data() + digits.size(), sizes.emplace_back());
+            if (error != std::errc() || end != digits.data() + digits.size() || sizes.back() < 0 ||
+                sizes.size() > mostAxes)
+                throw std::runtime_error("its shape or its offsets are impossible");
+        });
+        return sizes;
+    }
+
+    std::string string()
+    {
+        require(takes('"'));
+        std::string text;
+        for (char c = next(); c != '"'; c = next()) {
+            if (c != '\\') {
+                text += c;
+            } else if (const char escape = next(); escape == 'u') {
+                appendCodePoint(text);
+            } else {
+                const std::size_t known = std::string_view("\"\\/bfnrt").find(escape);
+                require(known != std::string_view::npos);
+                text += "\"\\/\b\f\n\r\t"[known];
+            }
+        }
+        return text;
+    }
+
+    void skipValue(int depthLeft = 64)
+    {
+        require(depthLeft != 0);
+        if (peek() == '{')
+            object([&](const std::string&) { skipValue(depthLeft - 1); });
+        else if (peek() == '[')
+            items('[', ']', [&] { skipValue(depthLeft - 1); });
+        else if (peek() == '"')
+            string();
+        else
+            require(!word().empty());
+    }
+
+    void requireEnd() { require(peek() == '\0' && m_at == m_text.size()); }
+
+private:
+    void require(bool holds) const
+    {
+        if (!holds)
+            throw std::runtime_error("its header is damaged at byte " + std::to_string(m_at));
+    }
+
+    char peek()
+    {
+        m_at = std::min(m_text.find_first_not_of(" \t\r\n", m_at), m_text.size());
+        return m_at < m_text.size() ? m_text[m_at] : '\0';
+    }
+
+    char next()
+    {
+        require(m_at < m_text.size());
+        return m_text[m_at++];
+    }
+
+    bool takes(char c) { return peek() == c && next() == c; }
+
+    /// A number, `true`, `false` or `null`.
+    std::string_view word()
+    {
+        peek();
+        const std::size_t begin = m_at;
+        m_at = std::min(m_text.find_first_not_of("+-.0123456789Eaeflnrstu", m_at), m_text.size());
+        return m_text.substr(begin, m_at - begin);
+    }
+
+    template <class Read>
+    void items(char opening, char closing, Read readItem)
+    {
+        require(takes(opening));
+        for (bool isFirst = true; !takes(closing); isFirst = false) {
+            require(isFirst || takes(','));
+            readItem();
+        }
+    }
+
+    unsigned utf16Unit()
+    {
+        const std::array<char, 4> digits{next(), next(), next(), next()};
+        unsigned unit = 0;
+        require(std::from_chars(digits.data(), digits.data() + 4, unit, 16).ptr == digits.data() + 4);
+        return unit;
+    }
+
+    void appendCodePoint(std::string& text)
+    {
+        unsigned point = utf16Unit();
+        if (point >> 10 == 0x36) { // This is the first half of a surrogate pair.
+            require(next() == '\\' && next() == 'u');
+            point = 0x10000 + ((point & 0x3FF) << 10) + (utf16Unit() & 0x3FF);
+        }
+        const int more =
+            static_cast<int>(point >= 0x80) + static_cast<int>(point >= 0x800) + static_cast<int>(point >= 0x10000);
+        text += static_cast<char>(more == 0 ? point : (0xFF80U >> more) | (point >> (6 * more)));
+        for (int left = more; left-- > 0;)
+            text += static_cast<char>(0x80 | ((point >> (6 * left)) & 0x3F));
+    }
+
+    std::string_view m_text;
+    std::size_t m_at = 0;
+};
+
+/// A safetensors file whose whole header has been checked.
+class Reference {
+public:
+    /// `name` is for messages.
+    Reference(std::unique_ptr<std::istream> file, std::string name) : m_file(std::move(file)), m_name(std::move(name))
+    {
+        try {
+            readHeader();
+        } catch (const std::runtime_error& error) {
+            fail(m_name, error.what());
+        }
+    }
+
+    /// The file stays open, so replacing it during the run changes nothing.
+    static Reference open(const std::filesystem::path& path)
+    {
+        // Opening a pipe would wait for ever.
+        if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path))
+            fail(path.string(), "it must be one safetensors file");
+        auto file = std::make_unique<std::ifstream>(path, std::ios::binary);
+        if (!*file)
+            fail(path.string(), std::strerror(errno));
+        return {std::move(file), path.string()};
+    }
+
+    /// Overwrites `data`, which `tensor` describes. If it leaves that as it is, it returns the reason.
+    std::optional<std::string> overwrite(const TensorView& tensor, void* data)
+    {
+        const auto found = m_tensors.find(tensor.name);
+        if (found == m_tensors.end())
+            return "the reference has no such name";
+        const Stored& stored = found->second;
+        if (withoutUnitAxes(stored.shape) != withoutUnitAxes(tensor.shape))
+            return "the reference has them in another shape";
+        if (!stored.dtype || isFloat(*stored.dtype) != isFloat(tensor.dtype) ||
+            (stored.dtype == DType::C64) != (tensor.dtype == DType::C64))
+            return "the reference has them in another kind of dtype";
+        std::string bytes(stored.end - stored.begin, '\0');
+        if (!read(m_dataStart + stored.begin, bytes))
+            fail(m_name, quoted(tensor.name) + ": the file was cut short during the run");
+        const std::optional<std::string> values = converted(std::move(bytes), *stored.dtype, tensor.dtype);
+        if (!values)
+            return "their dtype cannot hold the reference's integers";
+        const std::size_t width = widthOf(tensor.dtype);
+        char* element = static_cast<char*>(data);
+        Shape index(tensor.shape.size());
+        for (std::size_t done = 0; done < values->size(); done += width) {
+            std::memcpy(element, values->data() + done, width);
+            element += stepToNext(tensor, index) * static_cast<std::int64_t>(width);
+        }
+        return std::nullopt;
+    }
+
+private:
+    struct Stored {
+        /// Absent for one that this header does not know.
+        std::optional<DType> dtype;
+        Shape shape;
+        std::uint64_t begin = 0;
+        std::uint64_t end = 0;
+    };
+
+    [[noreturn]] static void fail(const std::string& name, const std::string& reason)
+    {
+        throw std::runtime_error("tensorloupe: cannot follow " + name + ": " + reason);
+    }
+
+    static Shape withoutUnitAxes(const Shape& shape)
+    {
+        Shape axes;
+        for (const std::int64_t size : shape) {
+            if (size != 1)
+                axes.push_back(size);
+        }
+        return axes;
+    }
+
+    static Stored readEntry(JsonCursor& json, std::uint64_t dataBytes)
+    {
+        std::string dtype;
+        std::optional<Shape> shape;
+        Shape offsets;
+        json.object([&](const std::string& key) {
+            if (key == "dtype")
+                dtype = json.string();
+            else if (key == "shape")
+                shape = json.sizes();
+            else if (key == "data_offsets")
+                offsets = json.sizes();
+            else
+                json.skipValue();
+        });
+        if (dtype.empty() || !shape || offsets.size() != 2)
+            throw std::runtime_error("it lacks a dtype, a shape or offsets");
+        Stored stored{std::nullopt, *shape, static_cast<std::uint64_t>(offsets[0]),
+                      static_cast<std::uint64_t>(offsets[1])};
+        if (stored.begin > stored.end || stored.end > dataBytes)
+            throw std::runtime_error("its data lies outside the file, which may be cut short");
+        const auto known = std::find(dtypeNames.begin(), dtypeNames.end(), dtype) - dtypeNames.begin();
+        if (static_cast<std::size_t>(known) == dtypeNames.size())
+            return stored;
+        stored.dtype = static_cast<DType>(known);
+        std::uint64_t bytes = widthOf(*stored.dtype);
+        // A size beyond the file's counts as one byte more than the file, so that nothing overflows.
+        for (const std::uint64_t size : stored.shape)
+            bytes = size != 0 && bytes > dataBytes / size ? dataBytes + 1 : bytes * size;
+        if (bytes != stored.end - stored.begin)
+            throw std::runtime_error("its data is not as long as its shape and dtype need");
+        return stored;
+    }
+
+    bool read(std::uint64_t offset, std::string& bytes)
+    {
+        m_file->clear();
+        m_file->seekg(static_cast<std::streamoff>(offset));
+        return !m_file->read(bytes.data(), static_cast<std::streamsize>(bytes.size())).fail();
+    }
+
+    void readHeader()
+    {
+        constexpr std::uint64_t longestHeader = 100'000'000;
+        const auto fileBytes = static_cast<std::uint64_t>(m_file->seekg(0, std::ios::end).tellg());
+        std::string text(sizeof(std::uint64_t), '\0');
+        const std::uint64_t length = read(0, text) ? loaded<std::uint64_t>(text.data()) : UINT64_MAX;
+        m_dataStart = text.size() + length;
+        if (length > longestHeader || m_dataStart > fileBytes || !read(sizeof length, text.assign(length, '\0')))
+            throw std::runtime_error(
+                "it is cut short, or is not safetensors; `tensorloupe-cli export` converts other formats");
+        JsonCursor json(text);
+        json.object([&](const std::string& name) {
+            try {
+                if (name == "__metadata__")
+                    json.skipValue();
+                else
+                    m_tensors[name] = readEntry(json, fileBytes - m_dataStart);
+            } catch (const std::runtime_error& error) {
+                throw std::runtime_error(quoted(name) + ": " + error.what());
+            }
+        });
+        json.requireEnd();
+        refuseOverlaps();
+    }
+
+    void refuseOverlaps() const
+    {
+        std::multimap<std::uint64_t, const std::pair<const std::string, Stored>*> byBegin;
+        for (const auto& named : m_tensors)
+            byBegin.emplace(named.second.begin, &named);
+        std::uint64_t end = 0;
+        for (const auto& [begin, named] : byBegin) {
+            if (begin < std::min(end, named->second.end))
+                throw std::runtime_error(quoted(named->first) + ": its data overlaps another tensor's");
+            end = std::max(end, named->second.end);
+        }
+    }
+
+    std::unique_ptr<std::istream> m_file;
+    std::string m_name;
+    std::uint64_t m_dataStart = 0;
+    std::map<std::string, Stored> m_tensors;
+};
+
 } // namespace detail
 
 struct RecorderOptions {
@@ -358,6 +741,8 @@ struct RecorderOptions {
     std::string precision = {};
     /// Where tensors wait until they are written.
     std::filesystem::path spoolFolder = std::filesystem::temp_directory_path();
+    /// The reference's dump, whose values `HookRecorder::follow` hands to the caller. Empty for a plain run.
+    std::filesystem::path follow = {};
 };
 
 /// Collects tensors in the order in which they are computed. Safe to share between threads. Failures throw.
@@ -365,20 +750,34 @@ class HookRecorder {
 public:
     explicit HookRecorder(RecorderOptions options = {}) : m_options(std::move(options)), m_spool(m_options.spoolFolder)
     {
+        if (m_options.follow.empty())
+            return;
+        m_reference = detail::Reference::open(m_options.follow);
+        m_options.follow = std::filesystem::absolute(m_options.follow); // The working folder may change.
     }
 
     /// A name may be used once.
     void record(const std::string& name, const void* data, DType dtype, const Shape& shape, const Shape& strides = {})
     {
-        const bool converts =
-            m_options.toFloat32 && (dtype == DType::F64 || dtype == DType::BF16 || dtype == DType::F16 ||
-                                    dtype == DType::F8E4M3 || dtype == DType::F8E5M2);
         const auto lock = m_spool.lock();
-        if (m_entries.find(name) != m_entries.end()) // NOLINT(readability-container-contains): this is C++17.
-            throw std::invalid_argument("tensorloupe: '" + name + "' has already been recorded");
-        const auto part = m_spool.append({name, data, dtype, shape, strides}, converts);
-        m_entries[name] = {converts ? DType::F32 : dtype, shape, {part}};
-        m_order += (m_order.empty() ? "" : ",") + detail::quoted(name);
+        add({name, data, dtype, shape, strides});
+    }
+
+    /// Records the values, and then overwrites them with the reference's, so that the next layer is judged alone.
+    /// Returns false if they stay as they are: in a plain run, or for a reason that the dump notes.
+    bool follow(const std::string& name, void* data, DType dtype, const Shape& shape, const Shape& strides = {})
+    {
+        const TensorView tensor{name, data, dtype, shape, strides};
+        const auto lock = m_spool.lock();
+        add(tensor);
+        if (!m_reference)
+            return false;
+        if (const std::optional<std::string> reason = m_reference->overwrite(tensor, data)) {
+            m_namesByReason[*reason].push_back(name);
+            return false;
+        }
+        m_followed.insert(name);
+        return true;
     }
 
     std::size_t size() const
@@ -393,19 +792,71 @@ public:
     void write(const std::filesystem::path& path)
     {
         const auto lock = m_spool.lock();
-        const std::string precision =
-            m_options.precision.empty() ? "" : "\"tensorloupe.precision\":" + detail::quoted(m_options.precision) + ",";
-        m_spool.save(detail::replaceableFileAt(path), m_entries,
-                     "\"tensorloupe.order\":" + detail::quoted("[" + m_order + "]") + "," + precision +
-                         R"("tensorloupe.version":"1")",
-                     detail::Existing::Replace);
+        std::error_code ignored;
+        if (m_reference && std::filesystem::equivalent(path, m_options.follow, ignored))
+            detail::failToWrite(path, "it is the reference that this recorder follows");
+        std::map<std::string, std::string> metadata{{"order", jsonList(m_order)}, {"version", "1"}};
+        if (!m_options.precision.empty())
+            metadata["precision"] = m_options.precision;
+        if (m_reference)
+            noteFollowing(metadata);
+        std::string members;
+        for (const auto& [key, text] : metadata)
+            members += (members.empty() ? "\"tensorloupe." : ",\"tensorloupe.") + key + "\":" + detail::quoted(text);
+        m_spool.save(detail::replaceableFileAt(path), m_entries, members, detail::Existing::Replace);
     }
 
 private:
+    static std::string jsonList(const std::vector<std::string>& texts)
+    {
+        std::string json = "[";
+        for (const std::string& text : texts)
+            json += (json.size() == 1 ? "" : ",") + detail::quoted(text);
+        return json + ']';
+    }
+
+    void add(const TensorView& tensor)
+    {
+        const bool converts = m_options.toFloat32 && detail::isFloat(tensor.dtype) && tensor.dtype != DType::F32;
+        if (m_entries.find(tensor.name) != m_entries.end()) // NOLINT(readability-container-contains): this is C++17.
+            throw std::invalid_argument("tensorloupe: '" + tensor.name + "' has already been recorded");
+        const auto part = m_spool.append(tensor, converts);
+        m_entries[tensor.name] = {converts ? DType::F32 : tensor.dtype, tensor.shape, {part}};
+        m_order.push_back(tensor.name);
+    }
+
+    void noteFollowing(std::map<std::string, std::string>& metadata) const
+    {
+        std::vector<std::string> unfollowed;
+        for (const std::string& name : m_order) {
+            if (m_followed.find(name) == m_followed.end()) // NOLINT(readability-container-contains): this is C++17.
+                unfollowed.push_back(name);
+        }
+        std::vector<std::string> sentences;
+        for (const auto& [reason, names] : m_namesByReason) {
+            std::string sentence = "Some tensors kept their own values, since " + reason + ": " + names.front();
+            if (names.size() > 1)
+                sentence += " and " + std::to_string(names.size() - 1) + " more";
+            sentences.push_back(sentence + '.');
+        }
+        if (m_followed.empty())
+            sentences.emplace_back(
+                "Nothing followed the reference; call follow instead of record, and for other names or "
+                "layouts follow the file that `tensorloupe-cli export --like` writes.");
+        metadata["follow"] = "1";
+        metadata["unfollowed"] = jsonList(unfollowed);
+        if (!sentences.empty())
+            metadata["unseen"] = jsonList(sentences);
+    }
+
     RecorderOptions m_options;
     detail::Spool m_spool;
     std::map<std::string, detail::Entry> m_entries;
-    std::string m_order;
+    std::vector<std::string> m_order;
+    std::optional<detail::Reference> m_reference;
+    std::set<std::string> m_followed;
+    /// Those that `follow` left as they were.
+    std::map<std::string, std::vector<std::string>> m_namesByReason;
 };
 
 /// Stacks the samples of a dataset along a new first axis, in `000000.safetensors`, `000001.safetensors` and so on.

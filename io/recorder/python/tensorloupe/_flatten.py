@@ -1,6 +1,7 @@
-"""Finds the tensors and arrays in a value. Imports neither PyTorch nor NumPy."""
+"""Finds the tensors and arrays in a value, and puts others in their place. Imports neither PyTorch nor NumPy."""
 
 import contextlib
+import copy
 import dataclasses
 import sys
 from collections import deque
@@ -36,6 +37,25 @@ def flatten(*values: object) -> Found:
     for value in values:
         _search(value, "", found, ())
     return found
+
+
+def with_tensors(value: Any, tensors: Mapping[str, object], path: str = "") -> object:  # noqa: ANN401 - any container
+    """A shallow copy of the value with other tensors at these paths. Parts without one are not copied."""
+    if path in tensors and is_tensor(value):
+        return tensors[path]
+    if not any(each.startswith(f"{path}.") for each in tensors):
+        return value
+    members = [(key, with_tensors(member, tensors, f"{path}.{key}")) for key, member in _members(value) or ()]
+    if isinstance(value, tuple):
+        items = [member for _, member in members]
+        return value._make(items) if hasattr(value, "_make") else type(value)(items)
+    changed = copy.copy(value)
+    for key, member in members:
+        if isinstance(value, (Mapping, list)):
+            changed[key] = member
+        else:
+            object.__setattr__(changed, str(key), member)  # The dataclass may be frozen.
+    return changed
 
 
 def _members(value: object) -> list[tuple[object, object]] | None:

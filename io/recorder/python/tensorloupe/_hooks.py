@@ -63,8 +63,8 @@ class Hooks:
         handle = nn.Module.register_forward_pre_hook(module, self._hook(name, callback), with_kwargs=True)
         self._hide(handle, module._forward_pre_hooks, module._forward_pre_hooks_with_kwargs)
 
-    def after(self, module: nn.Module, name: str, callback: Callable[..., None]) -> None:
-        """The callback is given the module, its positional arguments and its output."""
+    def after(self, module: nn.Module, name: str, callback: Callable[..., object]) -> None:
+        """The callback is given the module, its positional arguments and its output, and may return another output."""
         handle = nn.Module.register_forward_hook(module, self._hook(name, callback))
         self._hide(handle, module._forward_hooks)
 
@@ -91,18 +91,19 @@ class Hooks:
             self._cleanup.enter_context(overridden(table, "values", partial(_values_without_recorders, table)))
         self._cleanup.callback(handle.remove)
 
-    def _hook(self, name: str, callback: Callable[..., None]) -> Callable[..., None]:
+    def _hook(self, name: str, callback: Callable[..., object]) -> Callable[..., Any]:
         recording = self._recording
 
-        def run(*arguments: object) -> None:
+        def run(*arguments: object) -> object:
             with recording.in_hook(name) as may_record:
                 if may_record:
-                    callback(*arguments)
+                    return callback(*arguments)
+            return None
 
-        def run_between_graphs(*arguments: object) -> None:
+        def run_between_graphs(*arguments: object) -> object:
             self._has_split_graphs = True
             recording.unseen.note("Compiled code was split at each recorded module, so it may round differently")
-            run(*arguments)
+            return run(*arguments)
 
         def may_leave_graph() -> bool:
             may_split = _may_split_graph()
@@ -116,14 +117,12 @@ class Hooks:
         run_untraced = _disable_dynamo(run)
         run_untraced_between_graphs = _disable_dynamo(run_between_graphs)
 
-        def hook(*arguments: object) -> None:
+        def hook(*arguments: object) -> object:
             if torch.compiler.is_dynamo_compiling():
-                if may_leave_graph():
-                    run_untraced_between_graphs(*arguments)
-            elif "torch._dynamo" in sys.modules:
+                return run_untraced_between_graphs(*arguments) if may_leave_graph() else None
+            if "torch._dynamo" in sys.modules:
                 # A compiler that has given up on this function would still trace the ones that it calls.
-                run_untraced(*arguments)
-            else:
-                run(*arguments)
+                return run_untraced(*arguments)
+            return run(*arguments)
 
         return hook

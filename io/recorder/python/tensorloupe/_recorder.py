@@ -7,16 +7,19 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping
 from types import TracebackType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from ._flatten import flatten
 from ._output import Output, absolute
 from ._recording import Recording
+from ._reference import Reference
 
 if TYPE_CHECKING:
     from torch.nn import Module
 
     from ._watcher import Watcher
+
+_Value = TypeVar("_Value")
 
 
 def _patterns(given: str | Iterable[str]) -> list[str]:
@@ -37,6 +40,8 @@ class Recorder:
         gradients: Also record the gradients of outputs and parameters, as `NAME.grad`.
         float32: Save every float as F32 instead of in its own dtype.
         metadata: More strings for the file's header.
+        follow: The reference's dump. Each output is recorded and then replaced by the reference's, so that every
+            layer is judged alone. The model's results are then the reference's too.
     """
 
     def __init__(
@@ -50,9 +55,11 @@ class Recorder:
         gradients: bool = False,
         float32: bool = False,
         metadata: Mapping[str, str] | None = None,
+        follow: str | os.PathLike[str] | None = None,
     ) -> None:
         self._model = model
         self._path = absolute(path)
+        self._reference_path = None if follow is None else absolute(follow)
         self._include, self._exclude = _patterns(include), _patterns(exclude)
         self._module_inputs, self._gradients, self._float32 = module_inputs, gradients, float32
         self._metadata = {str(key): str(value) for key, value in (metadata or {}).items()}
@@ -79,10 +86,18 @@ class Recorder:
         else:
             self._recording.add(name, found)
 
+    def follow(self, name: str, value: _Value) -> _Value:
+        """Records as `add` does, and returns the reference's values to go on with; without a reference, `value`."""
+        self.add(name, value)
+        if self._recording is None:
+            return value
+        written = {path: (name + path, tensor) for path, tensor in flatten(value).tensors}
+        return cast("_Value", self._recording.follow(value, written))
+
     def __enter__(self) -> Recorder:
         if self._is_entered or self.names:
             raise RuntimeError("a recorder can be entered once")
-        recording = Recording(Output(self._path), self._float32)
+        recording = self._start_recording()
         try:
             if self._model is not None:
                 # This import needs PyTorch, which a user who records only arrays may lack.
@@ -124,6 +139,19 @@ class Recorder:
             return {**vars(self), "_cleanup": contextlib.ExitStack()}
         self._recording.unseen.note("The recorder was pickled, and what its copies were given was not recorded")
         return {**vars(Recorder(None, self._path)), "_is_pickled_copy": True}
+
+    def _start_recording(self) -> Recording:
+        output = Output(self._path)
+        if self._reference_path is None:
+            return Recording(output, self._float32, None)
+        reference = Reference(self._reference_path)
+        try:
+            if output.path.exists() and os.path.samestat(output.path.stat(), reference.status):
+                raise ValueError(f"{self._path}: the dump would replace the reference that it follows")
+            return Recording(output, self._float32, reference)
+        except BaseException:
+            reference.close()
+            raise
 
     def _finish(self, recording: Recording, error: BaseException | None) -> list[str]:
         """Saves the dump, and returns the warnings to give."""

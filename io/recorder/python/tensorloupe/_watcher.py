@@ -138,23 +138,30 @@ class Watcher:
             found.tensors = [("", found.tensors[0][1])]
         self._recording.capture(f"{layer.name}.input", found)
 
-    def _on_output(self, layer: Layer, module: nn.Module, _args: object, output: object) -> None:
+    def _on_output(self, layer: Layer, module: nn.Module, _args: object, output: object) -> object:
+        """Returns the output to go on with, or None for the module's own."""
         is_recomputing = self._is_recomputing(layer)
         self._fired.add(layer.name)
         found = flatten(output)
         # Blocks return their result first, with or without extras after it.
-        if isinstance(output, tuple):
-            found.tensors = [("" if suffix == ".0" else suffix, tensor) for suffix, tensor in found.tensors]
+        first = ".0" if isinstance(output, tuple) else ""
+        found.tensors = [("" if suffix == first else suffix, tensor) for suffix, tensor in found.tensors]
         if is_recomputing:
             for suffix, tensor in found.tensors:
                 if self._gradients is not None and is_torch_tensor(tensor):
                     self._gradients.watch_recomputed(layer.name + suffix, tensor)
-            return
+            if self._recording.follows:
+                self._recording.unseen.note("Calls that checkpointing repeated did not follow the reference")
+            return None
 
         self._threads.add(threading.current_thread())
-        for suffix, (name, tensor) in self._recording.capture(layer.name, found).items():
+        written = self._recording.capture(layer.name, found)
+        for suffix, (name, tensor) in written.items():
             if not is_torch_tensor(tensor):
                 continue
             self.precision.observe(module, tensor)
             if self._gradients is not None:
                 self._gradients.watch_output(layer.name + suffix, name, tensor)
+        if not self._recording.follows:
+            return None
+        return self._recording.follow(output, {suffix or first: each for suffix, each in written.items()})
