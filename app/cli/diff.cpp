@@ -3,9 +3,11 @@
 #include "app/cli/table.h"
 #include "io/documents/comparison_report.h"
 #include "io/documents/document_file.h"
+#include "io/documents/next_step.h"
 #include "io/documents/rule_file.h"
 #include "io/export/writer.h"
 #include "model/compare/coverage.h"
+#include "model/compare/divergence_groups.h"
 #include "model/compare/found_rules.h"
 #include "model/compare/layout_rules.h"
 #include "model/compare/pairing.h"
@@ -39,6 +41,33 @@ std::optional<std::string> acceptanceText(const TensorPair& pair)
     return acceptanceOf(pair, *pair.cause).text();
 }
 
+void writeCause(JsonWriter& json, const TensorPair& pair)
+{
+    json.key("cause");
+    if (pair.cause)
+        json.beginObject()
+            .field("kind", nameOf(pair.cause->kind))
+            .field("detail", pair.cause->detail)
+            .field("rel_l2_after", pair.cause->relL2After)
+            .field("accept", acceptanceText(pair))
+            .endObject();
+    else
+        json.value(nullptr);
+}
+
+void writeDivergences(JsonWriter& json, const Comparison& comparison)
+{
+    json.key("divergences").beginArray();
+    for (const std::size_t position : comparison.divergences) {
+        const TensorPair& pair = comparison.pairs[position];
+        json.beginObject().field("a", pair.nameA()).field("b", pair.nameB());
+        json.field("rel_l2", pair.metrics ? std::optional(pair.metrics->relL2) : std::nullopt);
+        writeCause(json, pair);
+        json.endObject();
+    }
+    json.endArray();
+}
+
 void writePair(JsonWriter& json, const TensorPair& pair)
 {
     const auto metric = [&]<class T>(T PairMetrics::* field) {
@@ -53,16 +82,8 @@ void writePair(JsonWriter& json, const TensorPair& pair)
     json.key("layout").beginObject().field("a", stepsText(pair.layout.a)).field("b", stepsText(pair.layout.b));
     json.field("accepted", stepsText(pair.layout.accepted)).endObject();
     json.field("partial", pair.isPartial).field("guessed", pair.certainty != Certainty::Sure);
-    json.field("notes", pair.notes).key("cause");
-    if (pair.cause)
-        json.beginObject()
-            .field("kind", nameOf(pair.cause->kind))
-            .field("detail", pair.cause->detail)
-            .field("rel_l2_after", pair.cause->relL2After)
-            .field("accept", acceptanceText(pair))
-            .endObject();
-    else
-        json.value(nullptr);
+    json.field("notes", pair.notes);
+    writeCause(json, pair);
     json.endObject();
 }
 
@@ -78,6 +99,12 @@ void printDiffJson(const Comparison& comparison)
     json.field("rule", nameOf(comparison.rule)).field("precision", nameOf(comparison.precision));
     json.field("order", std::string_view(comparison.orderIsRecorded ? "recorded" : "guessed"));
     json.field("first_divergence", nameAt(comparison.firstDivergence)).field("last_good", nameAt(comparison.lastGood));
+    writeDivergences(json, comparison);
+    json.field("followed", comparison.isFollowed).key("next_step");
+    if (const std::optional<io::NextStep> step = io::nextStepAfter(comparison))
+        json.beginObject().field("advice", step->advice).field("code", step->code).endObject();
+    else
+        json.value(nullptr);
     json.field("doubts", comparison.doubts).field("not_read", comparison.unread);
     json.field("ignored", comparison.ignored);
     json.field("beside_model", comparison.besideModel).field("warnings", comparison.warnings);
@@ -103,21 +130,51 @@ std::vector<std::string> pairCells(const TensorPair& pair)
     return cells;
 }
 
-/// Those around the first divergence, or else those with the largest errors, in order.
+/// Those around the first divergence or near tie, or else those with the largest errors, in order.
 std::vector<std::size_t> tellingPairs(const Comparison& comparison, bool listsAll)
 {
     constexpr std::size_t mostRows = 12;
     std::vector<std::size_t> positions(comparison.pairs.size());
     std::iota(positions.begin(), positions.end(), 0);
+    const std::optional<std::size_t> turningPoint = comparison.turningPoint();
     std::ranges::stable_sort(positions, {}, [&](std::size_t i) {
         const TensorPair& pair = comparison.pairs[i];
-        if (comparison.firstDivergence)
-            return std::pair(0, std::abs(static_cast<double>(i) - static_cast<double>(*comparison.firstDivergence)));
+        if (turningPoint)
+            return std::pair(0, std::abs(static_cast<double>(i) - static_cast<double>(*turningPoint)));
         return std::pair(-static_cast<int>(pair.status), -pair.plottedError());
     });
     positions.resize(listsAll ? positions.size() : std::min(positions.size(), mostRows));
     std::ranges::sort(positions);
     return positions;
+}
+
+void printNextStep(const Comparison& comparison)
+{
+    const std::optional<io::NextStep> step = io::nextStepAfter(comparison);
+    if (!step)
+        return;
+    printLine(step->advice);
+    for (const std::string_view line : trimmedParts(step->code, '\n'))
+        printLine("    " + std::string(line));
+}
+
+void printDivergences(const Comparison& comparison, bool listsAll)
+{
+    if (comparison.divergences.size() < 2)
+        return;
+    constexpr std::size_t mostGroups = 10;
+    const std::vector<DivergenceGroup> groups = groupDivergences(comparison);
+    const std::size_t listed = listsAll ? groups.size() : std::min(groups.size(), mostGroups);
+    Table table({{"DIVERGENCES, GRAVEST FIRST"}, {"REL L2", Table::Right}, {"FINDING"}});
+    for (const DivergenceGroup& group : std::span(groups).first(listed)) {
+        const TensorPair& pair = comparison.pairs[group.members.front()];
+        table.addRow({nameOfGroup(comparison, group), pair.metrics ? displayNumber(pair.metrics->relL2, 3) : "-",
+                      describeDivergence(comparison, pair)});
+    }
+    printLine("");
+    table.print();
+    if (listed < groups.size())
+        printLine("Add --all to see " + counted(groups.size() - listed, "more finding") + ".");
 }
 
 void printDiffText(const Comparison& comparison, bool listsAll)
@@ -134,6 +191,8 @@ void printDiffText(const Comparison& comparison, bool listsAll)
         printLine("If the cause is only a convention, go on with --accept " + shellWord(*acceptanceText(*acceptable)));
     if (pairsLittle(comparison))
         printLine("Many tensors have no partner. --match-values pairs them by their values.");
+    printNextStep(comparison);
+    printDivergences(comparison, listsAll);
     printLine("");
     Table table({{"NAME"},
                  {"STATUS"},
@@ -275,8 +334,9 @@ ExitCode runDiff(const Context& context, const DiffArguments& arguments)
     evaluate(comparison, context.device, ProgressLine("comparing").progress(), {});
     // Someone who has picked out a few pairs wants to know about each.
     constexpr std::size_t fewPairs = 4;
-    for (TensorPair& pair : comparison.pairs) {
-        if ((arguments.explainsAll || comparison.pairs.size() <= fewPairs) && pair.status != PairStatus::Diverges &&
+    for (std::size_t i = 0; i < comparison.pairs.size(); ++i) {
+        TensorPair& pair = comparison.pairs[i];
+        if ((arguments.explainsAll || comparison.pairs.size() <= fewPairs) && i != comparison.firstDivergence &&
             !pair.cause)
             addCause(comparison, pair, context.device, {});
     }

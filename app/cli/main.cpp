@@ -165,7 +165,8 @@ void defineDiff(CLI::App& app, Arguments& given)
     addPathOption(diff, "--save-rules", given.diff.savedRules, "FILE.json",
                   "Write the pairing that was found, for --rules of diff and export");
     diff.add_flag("--all", given.diff.listsAll, "List every pair, not just those that matter most");
-    diff.add_flag("--causes", given.diff.explainsAll, "Look for a cause of every difference, not just the first");
+    diff.add_flag("--causes", given.diff.explainsAll,
+                  "Look for a cause of every difference, not just of the divergences");
     addPathOption(diff, "--report", given.diff.report, "FILE.html", "Write a self-contained page");
     addPathOption(diff, "--csv", given.diff.csv, "FILE.csv", "Write the table of pairs");
     addPathOption(diff, "--export-reproduction", given.diff.reproduction, "OUT",

@@ -58,8 +58,10 @@ const TensorPair& pairAt(const Comparison& comparison, std::size_t position)
 
 AlignedPair sidesOf(const PairView& view)
 {
-    if (view.undone)
-        return view.undone->undone;
+    if (view.undone) {
+        requireValidRequest(view.undone->undone.has_value(), "cause");
+        return view.undone->undone.value();
+    }
     const TensorPair& paired = pairAt(*view.comparison, view.position);
     requireValidRequest(view.layout.commonShape(paired.a->shape, paired.b->shape).has_value(), "layout");
     const TensorPair pair{.a = paired.a, .b = paired.b, .layout = view.layout};

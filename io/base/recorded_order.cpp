@@ -5,27 +5,55 @@
 #include "model/core/limits.h"
 #include <algorithm>
 #include <fmt/core.h>
+#include <optional>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace tl::io {
+namespace {
+
+/// Nothing if the metadata lacks the key, or has something else under it, which gets a warning.
+std::optional<MetadataNode> recordedNames(Checkpoint& checkpoint, std::string_view key)
+try {
+    const MetadataNode* recorded = checkpoint.metadata.child(key);
+    if (recorded == nullptr)
+        return std::nullopt;
+    MetadataNode names =
+        recorded->kind == MetadataNode::Kind::String ? parseJsonTree(recorded->text, limits::tensors) : *recorded;
+    if (names.kind != MetadataNode::Kind::List)
+        throw Error("not a list of names");
+    return names;
+} catch (const Error& error) {
+    checkpoint.warnings.push_back(fmt::format("{} is ignored: {}", key, error.cause()));
+    return std::nullopt;
+}
+
+} // namespace
+
+void markFollowedTensors(Checkpoint& checkpoint)
+{
+    const MetadataNode* follows = checkpoint.metadata.child(followKey);
+    if (follows == nullptr || follows->text == "0")
+        return;
+    if (follows->text != "1") {
+        checkpoint.warnings.push_back(fmt::format("{} is ignored: it is neither 1 nor 0", followKey));
+        return;
+    }
+    const MetadataNode names = recordedNames(checkpoint, unfollowedKey).value_or(MetadataNode());
+    std::unordered_set<std::string_view> unfollowed;
+    for (const MetadataNode& name : names.children)
+        unfollowed.insert(name.text);
+    for (Tensor& tensor : checkpoint.tensors)
+        tensor.isFollowed = !unfollowed.contains(tensor.name);
+}
 
 void applyRecordedOrder(Checkpoint& checkpoint)
 {
-    const MetadataNode* recorded = checkpoint.metadata.child(orderKey);
-    if (recorded == nullptr)
+    const std::optional<MetadataNode> names = recordedNames(checkpoint, orderKey);
+    if (!names)
         return;
-    MetadataNode names;
-    try {
-        names =
-            recorded->kind == MetadataNode::Kind::String ? parseJsonTree(recorded->text, limits::tensors) : *recorded;
-        if (names.kind != MetadataNode::Kind::List)
-            throw Error("not a list of names");
-    } catch (const Error& error) {
-        checkpoint.warnings.push_back(fmt::format("{} is ignored: {}", orderKey, error.cause()));
-        return;
-    }
     std::unordered_map<std::string_view, std::size_t> ranks;
-    for (const MetadataNode& name : names.children)
+    for (const MetadataNode& name : names->children)
         ranks.emplace(name.text, ranks.size());
     const auto rankOf = [&](const Tensor& tensor) {
         const auto found = ranks.find(tensor.name);

@@ -1,6 +1,8 @@
 #include "io/documents/comparison_report.h"
 
 #include "io/documents/document_file.h"
+#include "io/documents/next_step.h"
+#include "model/compare/divergence_groups.h"
 #include "model/compare/precision.h"
 #include "model/compare/verdict_text.h"
 #include "model/core/display.h"
@@ -94,7 +96,7 @@ std::string errorChart(const Comparison& comparison)
     };
     std::string svg = R"(<svg viewBox="-24 0 1024 256" role="img" aria-label="Relative error in order">)";
     if (comparison.rule == Rule::Activations) {
-        const double top = heightOf(noiseOf(comparison.precision).tolerance);
+        const double top = heightOf(noiseOfAPair(comparison));
         svg += fmt::format(
             R"(<rect x="50" y="{}" width="940" height="{}" fill="#23995f22"/><text x="56" y="{}">{} noise</text>)", top,
             heightOf(0) - top, top + 14, nameOf(comparison.precision));
@@ -106,7 +108,7 @@ std::string errorChart(const Comparison& comparison)
         const TensorPair& pair = comparison.pairs[i];
         svg += fmt::format(R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="{}"><title>{}</title></circle>)",
                            nameOf(pair.status), chartPlaceOf(i, comparison), heightOf(pair.plottedError()),
-                           i == comparison.firstDivergence ? 6 : 3, htmlText(pair.name()));
+                           pair.status == PairStatus::Diverges ? 6 : 3, htmlText(pair.name()));
     }
     return svg + chartTitles(comparison) + "</svg>\n";
 }
@@ -120,6 +122,28 @@ std::string htmlList(std::string_view heading, const std::vector<std::string>& i
     for (const std::string& item : items)
         html += "<li>" + htmlProse(item) + "\n";
     return html + "</ul>\n";
+}
+
+std::string htmlNextStep(const Comparison& comparison)
+{
+    const std::optional<NextStep> step = nextStepAfter(comparison);
+    if (!step)
+        return {};
+    std::string html = "<h2>What to do next</h2>\n<p>" + htmlText(step->advice) + "</p>\n";
+    for (const std::string_view line : trimmedParts(step->code, '\n'))
+        html += "<p><code>" + htmlText(line) + "</code></p>\n";
+    return html;
+}
+
+std::string htmlDivergences(const Comparison& comparison)
+{
+    if (comparison.divergences.size() < 2)
+        return {};
+    std::vector<std::string> items;
+    for (const DivergenceGroup& group : groupDivergences(comparison))
+        items.push_back(nameOfGroup(comparison, group) + ": " +
+                        describeDivergence(comparison, comparison.pairs[group.members.front()]));
+    return htmlList("Divergences, the gravest first", items);
 }
 
 } // namespace
@@ -153,6 +177,7 @@ std::string comparisonHtml(const Comparison& comparison, const std::string& host
         fmt::format("{}<h1>{}</h1>\n<p>{}</p>\n<p class=quiet>{}</p>\n<p class=quiet>A: {}<br>B: {}</p>\n", pageStart,
                     htmlProse(verdict.headline), htmlProse(verdict.cause), htmlProse(verdict.figures),
                     htmlText(hostPrefix + comparison.a->path), htmlText(hostPrefix + comparison.b->path));
+    html += htmlNextStep(comparison) + htmlDivergences(comparison);
     html += htmlList("Not read", comparison.unread) + htmlList("Warnings", comparison.warnings);
     html += errorChart(comparison) + "<table>\n<tr><th class=n>#<th>Name<th>Status";
     for (const MetricColumn& column : metricColumns)

@@ -136,6 +136,7 @@ Checkpoint readShards(const Input& set, const std::string& indexPath, const Shar
         }
     }
     applyRecordedOrder(model);
+    markFollowedTensors(model);
     return model;
 }
 

@@ -22,9 +22,10 @@ namespace tl::wire {
         require(value <= (last), "choice");                                                                            \
     }
 
+TL_ENUM(Activation::LeakyRelu)
 TL_ENUM(AxisRole::Fixed)
 TL_ENUM(CastOutcome::Ruinous)
-TL_ENUM(CauseKind::Rounded)
+TL_ENUM(CauseKind::NearTie)
 TL_ENUM(Certainty::ByShape)
 TL_ENUM(DType::Unknown)
 TL_ENUM(DifferenceKind::Relative)
@@ -106,9 +107,12 @@ TL_FIELDS(CompareOptions, rule, precision, atol, rtol, errorLimits, mask, rootA,
 TL_FIELDS(Fills, count, threshold, error)
 TL_FIELDS(ValueGrain, votes, fitsBf16, fitsF16)
 TL_FIELDS(PairMetrics, maxAbs, maxAbsIndex, meanAbs, rmse, cosine, relL2, worstRow, nonFiniteDifferences, rmsA, rmsB,
-          largestRowNormOfA, fills, cast, outsideTolerance, grainA, grainB)
-TL_FIELDS(AlignedPair, a, b, isMasked)
-TL_FIELDS(Cause, kind, detail, undone, relL2After, convention)
+          largestRowNormOfA, worstRowAmongNonzero, medianRow, sharedError, fills, cast, outsideTolerance, grainA,
+          grainB)
+TL_FIELDS(AlignedPair, a, b, isMasked, needsSharedError)
+TL_FIELDS(SeenActivation, function, inputs, outputs)
+TL_FIELDS(ActivationCurves, inputName, a, b)
+TL_FIELDS(Cause, kind, detail, undone, relL2After, convention, curves)
 TL_FIELDS(Layout, a, b, accepted)
 TL_FIELDS(SuggestedRules, rules, errors)
 TL_FIELDS(IndexSums, aa, ab, error, squaredError, compared, nonFiniteDifferences)

@@ -134,8 +134,8 @@ inline void load(Decoder& in, MetadataNode& node)
 template <class Archive, class SomeTensor>
 void describe(Archive& archive, SomeTensor& tensor)
 {
-    archive(tensor.name, tensor.dtype, tensor.damaged, tensor.isExtra, tensor.isBuried, tensor.shape, tensor.strides,
-            tensor.unavailable, tensor.storageNote, tensor.accessor);
+    archive(tensor.name, tensor.dtype, tensor.damaged, tensor.isExtra, tensor.isBuried, tensor.isFollowed, tensor.shape,
+            tensor.strides, tensor.unavailable, tensor.storageNote, tensor.accessor);
 }
 
 inline void save(Encoder& out, const Tensor& tensor)
@@ -200,11 +200,12 @@ template <class Archive>
 void serialize(Archive& archive, TensorPair& pair)
 {
     auto& [a, b, droppedA, droppedB, nameOfPart, step, status, metrics, layout, isLaidOutByPairing,
-           isExpectedTransposed, certainty, isPartial, differsOnlyAsPart, limit, noise, cause, error, notes] = pair;
+           isExpectedTransposed, certainty, isPartial, differsOnlyAsPart, isPassedOver, limit, noise, cause, error,
+           notes] = pair;
     point(archive, a, 0);
     point(archive, b, 1);
     archive(droppedA, droppedB, nameOfPart, step, status, metrics, layout, isLaidOutByPairing, isExpectedTransposed,
-            certainty, isPartial, differsOnlyAsPart, limit, noise, cause, error, notes);
+            certainty, isPartial, differsOnlyAsPart, isPassedOver, limit, noise, cause, error, notes);
     if constexpr (Archive::is_loading::value)
         checkValue(std::as_const(pair));
 }
@@ -227,9 +228,10 @@ template <class Archive>
 void serialize(Archive& archive, Comparison& comparison)
 {
     auto& [a, b, options, pairs, orderIsRecorded, usualAxisOrders, onlyA, onlyB, ignored, ignoredParts, mask, warnings,
-           unread, besideModel, errors, rule, precision, verdict, doubts, firstDivergence, lastGood] = comparison;
+           unread, besideModel, errors, rule, precision, isFollowed, verdict, doubts, firstDivergence, lastGood,
+           divergences] = comparison;
     archive(options, pairs, orderIsRecorded, usualAxisOrders, ignored, ignoredParts, mask, warnings, unread,
-            besideModel, errors, rule, precision, verdict, doubts, firstDivergence, lastGood);
+            besideModel, errors, rule, precision, isFollowed, verdict, doubts, firstDivergence, lastGood, divergences);
     point(archive, onlyA, 0);
     point(archive, onlyB, 1);
     if constexpr (Archive::is_loading::value) {

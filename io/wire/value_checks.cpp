@@ -105,6 +105,13 @@ void checkValue(const Comparison& comparison)
 {
     for (const std::optional<std::size_t> position : {comparison.firstDivergence, comparison.lastGood})
         require(!position || *position < comparison.pairs.size(), "pair");
+    for (const std::size_t position : comparison.divergences)
+        require(position < comparison.pairs.size(), "pair");
+}
+
+void checkValue(const SeenActivation& seen)
+{
+    require(seen.inputs.size() == seen.outputs.size(), "cause");
 }
 
 void checkValue(const AlignedPair& pair)

@@ -32,6 +32,7 @@ void checkValue(const ValuePage& page);
 void checkValue(const CompareOptions& options);
 void checkValue(const TensorPair& pair);
 void checkValue(const Comparison& comparison);
+void checkValue(const SeenActivation& seen);
 void checkValue(const AlignedPair& pair);
 void checkValue(const AxisErrors& errors);
 void checkValue(const PairDensity& density);

@@ -28,8 +28,9 @@ bool staysWithin(const AlignedPair& pair, double squaredBudget, const std::stop_
 
 std::string_view nameOf(CauseKind kind)
 {
-    constexpr std::array<std::string_view, 8> names{"permuted",          "scaled",      "offset",    "shifted",
-                                                    "channels_reversed", "interleaved", "localized", "rounded"};
+    constexpr std::array<std::string_view, 12> names{"permuted",          "scaled",      "offset",    "shifted",
+                                                     "channels_reversed", "interleaved", "localized", "rounded",
+                                                     "activation",        "epsilon",     "variance",  "near_tie"};
     return names[static_cast<std::size_t>(kind)];
 }
 
@@ -45,9 +46,9 @@ std::optional<Cause> findCause(const AlignedPair& pair, const PairMetrics& metri
                                       ? noise
                                       : std::min(noise, metrics.relL2 / 2);
             const double budget = std::pow(target * metrics.rmsA, 2) * static_cast<double>(pair.a.elementCount());
-            if (!staysWithin(cause.undone, budget * 1.001, stop))
+            if (!staysWithin(cause.undone.value(), budget * 1.001, stop))
                 continue;
-            const PairMetrics after = measurePair(cause.undone, reducer, stop);
+            const PairMetrics after = measurePair(cause.undone.value(), reducer, stop);
             cause.relL2After = after.relL2;
             if (after.relL2 <= target && after.nonFiniteDifferences == 0)
                 return std::move(cause);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/compare/activation_curves.h"
 #include "model/compare/pair_metrics.h"
 #include "model/layout/steps.h"
 
@@ -13,7 +14,12 @@ enum class CauseKind : std::uint8_t {
     ChannelsReversed,
     Interleaved,
     Localized,
-    Rounded
+    Rounded,
+    Activation,
+    Epsilon,
+    Variance,
+    /// Rounding has changed a choice among scores, which is no bug.
+    NearTie
 };
 
 std::string_view nameOf(CauseKind kind);
@@ -23,11 +29,14 @@ struct Cause {
     CauseKind kind = CauseKind::Permuted;
     /// "B is A times 0.125"
     std::string detail;
-    /// The sides once it is undone.
-    AlignedPair undone;
+    /// The sides once it is undone. Absent for a cause that was found in a sample.
+    std::optional<AlignedPair> undone;
+    /// The relative error that it leaves. For a near tie, that of the scores.
     double relL2After = 0;
     /// The steps that undo it in B. Empty unless it could be a mere convention, which a user may accept.
     Steps convention;
+    /// For `Activation`.
+    std::optional<ActivationCurves> curves;
 };
 
 /// The first explanation whose undoing brings the relative error down to `noise`.

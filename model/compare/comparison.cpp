@@ -1,7 +1,9 @@
 #include "model/compare/comparison.h"
 
+#include "model/compare/activation_walk.h"
 #include "model/compare/fills.h"
 #include "model/compare/layout_fitting.h"
+#include "model/compare/neighbour_causes.h"
 #include "model/compare/pair_measurement.h"
 #include "model/compare/parts.h"
 #include "model/compare/precision.h"
@@ -38,6 +40,17 @@ void measurePairs(Comparison& comparison, Reducer& reducer, Progress& progress, 
         pairs[i] = unmeasured.at(i);
         pairs[i].notes.emplace_back("laid out as the other layers and steps are");
         measureAndAnnotate(pairs[i], comparison, reducer, stop, layout);
+    }
+}
+
+void explainDivergences(Comparison& comparison, Reducer& reducer, const std::stop_token& stop)
+{
+    // Each search reads its pair several times.
+    constexpr std::size_t mostExplained = 32;
+    for (std::size_t rank = 0; rank < comparison.divergences.size(); ++rank) {
+        const std::size_t position = comparison.divergences[rank];
+        if (rank < mostExplained || position == comparison.firstDivergence)
+            addCause(comparison, comparison.pairs[position], reducer, stop);
     }
 }
 
@@ -128,15 +141,30 @@ std::size_t Comparison::countOf(PairStatus status) const
     return static_cast<std::size_t>(std::ranges::count(pairs, status, &TensorPair::status));
 }
 
+const TensorPair* Comparison::firstNearTie() const
+{
+    const auto tie = std::ranges::find_if(
+        pairs, [](const TensorPair& pair) { return pair.cause && pair.cause->kind == CauseKind::NearTie; });
+    return tie == pairs.end() ? nullptr : &*tie;
+}
+
+std::optional<std::size_t> Comparison::turningPoint() const
+{
+    const TensorPair* tie = firstDivergence ? nullptr : firstNearTie();
+    return tie != nullptr && tie->status == PairStatus::Drift ? std::optional<std::size_t>(tie - pairs.data())
+                                                              : firstDivergence;
+}
+
 void evaluate(Comparison& comparison, Reducer& reducer, Progress& progress, const std::stop_token& stop,
               const PairMeasured& report)
 {
     measurePairs(comparison, reducer, progress, stop, report);
     warnOfFirstTokens(comparison);
     comparison.precision = comparison.options.precision.value_or(inferPrecision(comparison));
+    if (comparison.rule == Rule::Activations)
+        addNeighbourCauses(comparison, stop);
     judge(comparison);
-    if (comparison.firstDivergence)
-        addCause(comparison, comparison.pairs[*comparison.firstDivergence], reducer, stop);
+    explainDivergences(comparison, reducer, stop);
     // Whoever sees equal files called different must be told why, without asking.
     for (TensorPair& pair : comparison.pairs) {
         throwIfStopped(stop);
@@ -157,6 +185,14 @@ AlignedPair alignedSides(const Comparison& comparison, const TensorPair& pair)
     return comparison.masks(pair) ? comparison.mask->appliedTo(sides) : sides;
 }
 
+AlignedPair sidesToMeasure(const Comparison& comparison, const TensorPair& pair)
+{
+    AlignedPair sides = alignedSides(comparison, pair);
+    sides.needsSharedError =
+        comparison.rule == Rule::Activations && isFloat(pair.a->dtype) && isFloat(pair.b->dtype) && isAttention(pair);
+    return sides;
+}
+
 AlignedPair judgedSides(const Comparison& comparison, const TensorPair& pair)
 {
     const PairMetrics& metrics = pair.metrics.value();
@@ -166,6 +202,9 @@ AlignedPair judgedSides(const Comparison& comparison, const TensorPair& pair)
 std::shared_ptr<const Cause> explain(const Comparison& comparison, const TensorPair& pair, Reducer& reducer,
                                      const std::stop_token& stop)
 {
+    // Of the causes that a sample shows, only damage at the end may have a fuller explanation.
+    if (pair.cause && (pair.cause->undone || pair.cause->kind != CauseKind::Localized))
+        return pair.cause;
     if (!pair.needsExplaining() || (!pair.metrics && pair.a->elementCount() != pair.b->elementCount()))
         return nullptr;
     // With fill values in the norms, any explanation would seem to hold.
@@ -177,7 +216,7 @@ std::shared_ptr<const Cause> explain(const Comparison& comparison, const TensorP
                                      : findReshape(*pair.a, *pair.b, noise, reducer, stop);
     if (cause && cause->kind == CauseKind::Permuted && hasForgottenTransposition(pair))
         cause->detail = "B holds this square matrix as A does, though the other matrices of the blocks are transposed";
-    return cause ? std::make_shared<const Cause>(std::move(*cause)) : nullptr;
+    return cause ? std::make_shared<const Cause>(std::move(*cause)) : pair.cause;
 }
 
 void addCause(Comparison& comparison, TensorPair& pair, Reducer& reducer, const std::stop_token& stop)

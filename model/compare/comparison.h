@@ -53,6 +53,8 @@ struct TensorPair {
     bool isPartial = false;
     /// Its status is that of a difference only because it is partial.
     bool differsOnlyAsPart = false;
+    /// It comes after the sides have chosen differently, and may hold other tokens on each.
+    bool isPassedOver = false;
     /// The user's limit for this name.
     std::optional<double> limit;
     /// The relative error that would have passed here.
@@ -68,6 +70,8 @@ struct TensorPair {
     const std::string& name() const;
     bool matches(const std::string& glob) const { return matchesGlob(glob, nameA()) || matchesGlob(glob, nameB()); }
     bool isGuess() const { return certainty == Certainty::ByShape; }
+    bool involvesIntegers() const { return isInteger(a->dtype) || isInteger(b->dtype); }
+    bool isWithinLimit() const { return limit && plottedError() <= *limit; }
     /// A's shape once it is laid out.
     Shape comparedShape() const { return shapeAfter(a->shape, layout.a).value(); }
     /// Whether it was compared through more than dropping axes of size 1.
@@ -82,7 +86,7 @@ struct TensorPair {
     /// Whether there is a difference that could have a cause.
     bool needsExplaining() const
     {
-        return status >= PairStatus::Drift && status != PairStatus::Unreadable && !differsOnlyAsPart;
+        return status >= PairStatus::Drift && status != PairStatus::Unreadable && !differsOnlyAsPart && !isPassedOver;
     }
 };
 
@@ -115,6 +119,8 @@ struct Comparison {
 
     Rule rule = Rule::Activations;
     Precision precision = Precision::F32;
+    /// A side went on with the reference's values after each layer, so that each pair shows that layer's own error.
+    bool isFollowed = false;
     /// Absent until the pairs have been measured.
     std::optional<Verdict> verdict;
     /// Why the verdict cannot be `Identical` or `Close`, however well the pairs agree. Each is a clause.
@@ -122,8 +128,14 @@ struct Comparison {
     /// Positions in `pairs`.
     std::optional<std::size_t> firstDivergence;
     std::optional<std::size_t> lastGood;
+    /// The gravest first: differences that no rounding explains, and then the rest by their error.
+    std::vector<std::size_t> divergences;
 
     std::size_t countOf(PairStatus status) const;
+    /// Null if there is none.
+    const TensorPair* firstNearTie() const;
+    /// The position of the first divergence, or else of the near tie that makes the verdict inconclusive.
+    std::optional<std::size_t> turningPoint() const;
     /// Of A, and then of B.
     TensorList unpaired() const;
     /// The tensors that matching by values may read.
@@ -138,7 +150,7 @@ using ComparisonPtr = std::shared_ptr<const Comparison>;
 /// Gets a pair's position and the pair, measured but not judged. Called from any thread.
 using PairMeasured = std::function<void(std::size_t, const TensorPair&)>;
 
-/// Measures every pair, judges them, and looks for the cause of the first divergence.
+/// Measures every pair, judges them, and looks for the causes of the divergences.
 void evaluate(Comparison& comparison, Reducer& reducer, Progress& progress, const std::stop_token& stop,
               const PairMeasured& report = {});
 
@@ -148,7 +160,10 @@ AlignedPair laidOutSides(const TensorPair& pair);
 /// The same, and blank where the mask leaves them out.
 AlignedPair alignedSides(const Comparison& comparison, const TensorPair& pair);
 
-/// The same, and blank at their fill values too, unless those are what differs most.
+/// The same, and marked with the measures that the rule needs.
+AlignedPair sidesToMeasure(const Comparison& comparison, const TensorPair& pair);
+
+/// As `alignedSides`, and blank at their fill values too, unless those are what differs most.
 AlignedPair judgedSides(const Comparison& comparison, const TensorPair& pair);
 
 /// Null if the pair needs no explaining, or no simple explanation holds.

@@ -143,7 +143,8 @@ AlignedPair withoutFills(const AlignedPair& pair, const Fills& fills)
         for (double& b : values)
             b = isFillPlace(*a++, b, threshold) ? NAN : b;
     };
-    return {formulaTensor(pair.a, &pair.b, blankA), formulaTensor(pair.b, &pair.a, blankB), true};
+    return {formulaTensor(pair.a, &pair.b, blankA), formulaTensor(pair.b, &pair.a, blankB), true,
+            pair.needsSharedError};
 }
 
 } // namespace tl

@@ -97,9 +97,8 @@ std::optional<Cause> localization(const AlignedPair& pair, const PairProfile& pr
         const Tensor kept = combined(pair.b, flags, [](double value, double flag) { return flag != 0 ? 0 : value; });
         const Tensor mended = combined(pair.a, flags, [](double value, double flag) { return flag != 0 ? value : 0; });
         smallestShare = share;
-        best = {CauseKind::Localized,
-                "the difference is confined to " + describeIndices(axis, indices),
-                {pair.a, combined(kept, mended, std::plus<>()), pair.isMasked}};
+        best = {CauseKind::Localized, "the difference is confined to " + describeIndices(axis, indices),
+                AlignedPair{pair.a, combined(kept, mended, std::plus<>()), pair.isMasked}};
     }
     return best;
 }
@@ -147,12 +146,10 @@ std::vector<Cause> roundings(const AlignedPair& pair)
         return dtype == DType::F16 && pair.a.dtype != pair.b.dtype && (pair.a.dtype == dtype || pair.b.dtype == dtype);
     });
     for (const DType dtype : dtypes) {
-        causes.push_back({CauseKind::Rounded,
-                          fmt::format("B is A rounded to {}", info(dtype).name),
-                          {pair.a, unrounded(pair.b, pair.a, dtype), pair.isMasked}});
-        causes.push_back({CauseKind::Rounded,
-                          fmt::format("A is B rounded to {}", info(dtype).name),
-                          {unrounded(pair.a, pair.b, dtype), pair.b, pair.isMasked}});
+        causes.push_back({CauseKind::Rounded, fmt::format("B is A rounded to {}", info(dtype).name),
+                          AlignedPair{pair.a, unrounded(pair.b, pair.a, dtype), pair.isMasked}});
+        causes.push_back({CauseKind::Rounded, fmt::format("A is B rounded to {}", info(dtype).name),
+                          AlignedPair{unrounded(pair.a, pair.b, dtype), pair.b, pair.isMasked}});
     }
     return isInteger(pair.a.dtype) || isInteger(pair.b.dtype) ? std::vector<Cause>() : causes;
 }
@@ -163,7 +160,7 @@ std::vector<Cause> fittedExplanations(const AlignedPair& pair, const PairProfile
     const double offset = offsetOf(profile.axes.front().total());
     std::vector<Cause> causes;
     const auto add = [&](CauseKind kind, std::string detail, Tensor undone) {
-        causes.push_back({kind, std::move(detail), {pair.a, std::move(undone), pair.isMasked}});
+        causes.push_back({kind, std::move(detail), AlignedPair{pair.a, std::move(undone), pair.isMasked}});
     };
     add(CauseKind::Scaled, describeScale(scale),
         combined(pair.b, pair.b, [scale](double value, double) { return value / scale; }));

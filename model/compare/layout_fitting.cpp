@@ -148,7 +148,7 @@ void measureBestLayout(TensorPair& pair, const std::vector<Layout>& candidates, 
         if (best && !isWorthMeasuring(candidate, *best))
             continue;
         trial.layout = candidate.layout;
-        const PairMetrics metrics = measurePair(alignedSides(comparison, trial), reducer, stop);
+        const PairMetrics metrics = measurePair(sidesToMeasure(comparison, trial), reducer, stop);
         if (!best || misfitOf(metrics) < misfitOf(*best))
             std::tie(best, bestLayout) = std::pair(metrics, candidate.layout);
     }

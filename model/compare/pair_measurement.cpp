@@ -63,7 +63,7 @@ void noteCast(TensorPair& pair, const CastCheck& cast)
 /// The gravest note comes last, where the verdict's text looks for it.
 void checkValues(TensorPair& pair, const Comparison& comparison, Reducer& reducer, const std::stop_token& stop)
 {
-    const AlignedPair sides = alignedSides(comparison, pair);
+    const AlignedPair sides = sidesToMeasure(comparison, pair);
     PairMetrics& metrics = *pair.metrics;
     if (comparison.masks(pair))
         pair.notes.push_back((comparison.mask->hidesAll() ? "wholly masked by " : "masked by ") +

@@ -12,8 +12,11 @@
 namespace tl {
 namespace {
 
+/// Its sums take 128 MiB.
+constexpr std::uint64_t widestRowToShare = 1 << 24;
+
 /// Putting the elements in order is most of the work and falls to the CPU, so that does the sums too.
-PairTotals sumInTiles(const AlignedPair& pair, const std::stop_token& stop)
+PairTotals sumInTiles(const AlignedPair& pair, ColumnErrors* columns, const std::stop_token& stop)
 {
     const Tiling tiling = Tiling::forCopying(std::array{pair.a, pair.b});
     std::size_t rowAxis = pair.a.shape.size() - 1;
@@ -22,8 +25,11 @@ PairTotals sumInTiles(const AlignedPair& pair, const std::stop_token& stop)
     const std::uint64_t tilesPerRow = tiling.countAlong(rowAxis);
     const auto sumOne = [&](std::uint64_t number) {
         const Tile tile = tiling.tile(number);
+        std::vector<double> columnSums(columns != nullptr ? tile.shape[rowAxis] : 0);
         TileSums part = sumTileOnCpu(SideReader(partIn(tile, pair.a)), SideReader(partIn(tile, pair.b)),
-                                     tile.shape[rowAxis], tilesPerRow == 1);
+                                     tile.shape[rowAxis], tilesPerRow == 1, columnSums);
+        if (columns != nullptr)
+            columns->add(tile.origin[rowAxis], columnSums);
         part.totals.sums.largestErrorAt = tiling.positionOf(tile, part.totals.sums.largestErrorAt);
         return part;
     };
@@ -40,7 +46,7 @@ PairTotals sumInTiles(const AlignedPair& pair, const std::stop_token& stop)
         if (++merged % tilesPerRow != 0)
             return;
         for (const PairSums& row : std::exchange(openRows, {}))
-            totals.rows.add(row);
+            totals.addRow(row);
     };
     // The parts of rows take memory, so few tiles are held at a time.
     constexpr std::uint64_t tilesAtOnce = 64;
@@ -52,23 +58,34 @@ PairTotals sumInTiles(const AlignedPair& pair, const std::stop_token& stop)
     return totals;
 }
 
-PairTotals sumPair(const AlignedPair& pair, Reducer& reducer, const std::stop_token& stop)
+PairTotals sumPair(const AlignedPair& pair, ColumnErrors* columns, Reducer& reducer, const std::stop_token& stop)
 {
     // These come first since they refuse a tensor that is beyond the limits, which none of its tiles is.
     const SideReader a(pair.a);
     const SideReader b(pair.b);
     if (isPermuted(pair.a) || isPermuted(pair.b))
-        return sumInTiles(pair, stop);
-    const Shape axes = withoutUnitAxes(pair.a.shape);
-    return reducer.differences(a, b, axes.empty() ? 1 : std::max<std::uint64_t>(axes.back(), 1), stop);
+        return sumInTiles(pair, columns, stop);
+    const std::uint64_t rowLength = rowLengthOf(pair.a.shape);
+    return columns != nullptr ? sumDifferencesOnCpu(a, b, rowLength, stop, columns)
+                              : reducer.differences(a, b, rowLength, stop);
 }
 
 } // namespace
 
+std::uint64_t rowLengthOf(const Shape& shape)
+{
+    const Shape axes = withoutUnitAxes(shape);
+    return axes.empty() ? 1 : std::max<std::uint64_t>(axes.back(), 1);
+}
+
 PairMetrics measurePair(const AlignedPair& pair, Reducer& reducer, const std::stop_token& stop)
 {
     assert(pair.a.shape == pair.b.shape && "the pair is aligned");
-    PairTotals totals = sumPair(pair, reducer, stop);
+    const std::uint64_t rowLength = rowLengthOf(pair.a.shape);
+    std::optional<ColumnErrors> columns;
+    if (pair.needsSharedError && pair.a.elementCount() > rowLength && rowLength <= widestRowToShare)
+        columns.emplace(rowLength);
+    PairTotals totals = sumPair(pair, columns ? &*columns : nullptr, reducer, stop);
     if (pair.isMasked)
         totals.rows.dropEmptyRows();
 
@@ -77,6 +94,8 @@ PairMetrics measurePair(const AlignedPair& pair, Reducer& reducer, const std::st
     const auto root = [](long double squared, long double scale) {
         return static_cast<double>(std::sqrt(errorRatio(squared, scale)));
     };
+    const long double typicalNorm = totals.rows.medianNonzeroNorm();
+    const long double rows = count / rowLength;
     return {
         .maxAbs = sums.largestError,
         .maxAbsIndex =
@@ -90,6 +109,9 @@ PairMetrics measurePair(const AlignedPair& pair, Reducer& reducer, const std::st
         .rmsA = root(sums.aa, count),
         .rmsB = root(sums.bb, count),
         .largestRowNormOfA = static_cast<double>(totals.rows.largestNorm()),
+        .worstRowAmongNonzero = totals.rows.worst(typicalNorm),
+        .medianRow = totals.rows.median(typicalNorm),
+        .sharedError = columns ? static_cast<double>(errorRatio(columns->squaredNorm(), rows * sums.squaredError)) : 1,
     };
 }
 

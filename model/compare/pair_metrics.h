@@ -26,6 +26,8 @@ struct AlignedPair {
     Tensor b;
     /// Whether places are blank on both sides because they are masked.
     bool isMasked = false;
+    /// Whether to measure `sharedError` too. That takes a row's worth of memory, and keeps the pass on the CPU.
+    bool needsSharedError = false;
 };
 
 /// The places of a pair where both sides hold a huge stand-in such as -1e9, which would swamp the norms.
@@ -61,6 +63,12 @@ struct PairMetrics {
     double rmsA = 0;
     double rmsB = 0;
     double largestRowNormOfA = 0;
+    /// As `worstRow`, but against the median of A's nonzero rows, so that it stays bounded after a ReLU.
+    double worstRowAmongNonzero = 0;
+    /// The median of the errors of which that is the largest.
+    double medianRow = 0;
+    /// The share of the squared error that all rows have in common. It is 1 unless it was asked for.
+    double sharedError = 1;
 
     // `measurePair` leaves the rest to the checks in `value_checks.h` and `fills.h`.
     Fills fills;
@@ -91,6 +99,9 @@ inline constexpr std::array<MetricColumn, 6> metricColumns{{
     {"rmse", "RMSE", &PairMetrics::rmse, 3},
     {"cosine", "Cosine", &PairMetrics::cosine, 6},
 }};
+
+/// The length of the last axis that is longer than 1.
+std::uint64_t rowLengthOf(const Shape& shape);
 
 PairMetrics measurePair(const AlignedPair& pair, Reducer& reducer, const std::stop_token& stop);
 

@@ -366,6 +366,7 @@ Comparison pairTensors(CheckpointPtr a, CheckpointPtr b, CompareOptions options,
     applyLimits(comparison);
     const bool hasTolerance = comparison.options.atol || comparison.options.rtol;
     comparison.rule = comparison.options.rule.value_or(hasTolerance ? Rule::Allclose : defaultRule(comparison));
+    findWhetherFollowed(comparison);
     accountForUnread(comparison);
     warnOfIdleOptions(comparison);
     warnOfUnknownPrecisions(comparison);

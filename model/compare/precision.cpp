@@ -38,6 +38,11 @@ NoiseLevel noiseOf(Precision precision)
     return precision == Precision::Bf16 ? NoiseLevel{1.6e-2, 5e-2} : NoiseLevel{2e-3, 1e-2};
 }
 
+double noiseOfAPair(const Comparison& comparison)
+{
+    return (comparison.isFollowed ? 2 : 1) * noiseOf(comparison.precision).tolerance;
+}
+
 Precision inferPrecision(const Comparison& comparison)
 {
     return std::max(precisionOfSide(comparison, *comparison.a, &PairMetrics::grainA),

@@ -40,7 +40,8 @@ public:
 private:
     void add(CauseKind kind, std::string detail, const Tensor& undone)
     {
-        m_causes.push_back({kind, std::move(detail), {m_pair.a, reshapedTensor(undone, m_shape), m_pair.isMasked}});
+        m_causes.push_back(
+            {kind, std::move(detail), AlignedPair{m_pair.a, reshapedTensor(undone, m_shape), m_pair.isMasked}});
     }
 
     void addConvention(CauseKind kind, std::string detail, const LayoutStep& step)
@@ -109,8 +110,8 @@ private:
                 m_causes.push_back({CauseKind::Shifted,
                                     fmt::format("B is A shifted by {} towards the {} of axis {}",
                                                 counted(distance, "place"), isLate ? "end" : "start", axis),
-                                    {slicedTensor(m_pair.a, isLate ? early : late),
-                                     slicedTensor(m_pair.b, isLate ? late : early), m_pair.isMasked}});
+                                    AlignedPair{slicedTensor(m_pair.a, isLate ? early : late),
+                                                slicedTensor(m_pair.b, isLate ? late : early), m_pair.isMasked}});
             }
         }
     }

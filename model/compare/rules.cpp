@@ -1,11 +1,14 @@
 #include "model/compare/rules.h"
 
+#include "model/compare/activation_walk.h"
 #include "model/compare/coverage.h"
 #include "model/compare/precision.h"
+#include "model/core/display.h"
 #include "model/core/error.h"
+#include "model/tensor/naming.h"
 
 #include <algorithm>
-#include <cmath>
+#include <fmt/core.h>
 
 namespace tl {
 namespace {
@@ -29,11 +32,6 @@ bool looksLikeWeight(std::string_view name)
                                [&](std::string_view word) { return leaf.starts_with(word) || leaf.ends_with(word); });
 }
 
-bool isWithinLimit(const TensorPair& pair)
-{
-    return pair.limit && pair.plottedError() <= *pair.limit;
-}
-
 PairStatus weightStatus(const TensorPair& pair)
 {
     if (pair.error)
@@ -42,7 +40,7 @@ PairStatus weightStatus(const TensorPair& pair)
         return PairStatus::Cast;
     if (pair.metrics && pair.metrics->identical())
         return PairStatus::Identical;
-    return isWithinLimit(pair) ? PairStatus::Close : PairStatus::Changed;
+    return pair.isWithinLimit() ? PairStatus::Close : PairStatus::Changed;
 }
 
 /// For `Exact` and `Allclose`.
@@ -55,7 +53,7 @@ PairStatus strictStatus(const TensorPair& pair, Rule rule)
     if (pair.metrics->identical())
         return PairStatus::Identical;
     const bool passes =
-        pair.limit ? isWithinLimit(pair) : rule == Rule::Allclose && pair.metrics->outsideTolerance == 0;
+        pair.limit ? pair.isWithinLimit() : rule == Rule::Allclose && pair.metrics->outsideTolerance == 0;
     return passes ? PairStatus::Close : PairStatus::Changed;
 }
 
@@ -63,147 +61,16 @@ void markFirstDivergence(Comparison& comparison, std::size_t position)
 {
     comparison.pairs[position].status = PairStatus::Diverges;
     comparison.firstDivergence = position;
+    comparison.divergences = {position};
     comparison.lastGood = position == 0 ? std::nullopt : std::optional(position - 1);
 }
-
-double medianRms(const Comparison& comparison)
-{
-    std::vector<double> values;
-    for (const TensorPair& pair : comparison.pairs) {
-        if (pair.metrics && isFloat(pair.a->dtype))
-            values.push_back(pair.metrics->rmsA);
-    }
-    std::ranges::sort(values);
-    return values.empty() ? 0 : (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
-/// Walks the steps in order, looking for the first error that is far above both the noise and all before it.
-class ActivationWalk {
-public:
-    explicit ActivationWalk(Comparison& comparison)
-        : m_comparison(comparison),
-          m_noise(noiseOf(comparison.precision)),
-          m_negligibleRms(std::min(m_noise.tolerance / 100 * medianRms(comparison), 1e-6)),
-          m_involvesHookDump(involvesHookDump(comparison))
-    {
-    }
-
-    void run()
-    {
-        std::vector<TensorPair>& pairs = m_comparison.pairs;
-        for (std::size_t begin = 0, end = 0; begin < pairs.size(); begin = end) {
-            while (end < pairs.size() && pairs[end].step == pairs[begin].step)
-                ++end;
-            judgeStep(begin, end);
-        }
-    }
-
-private:
-    struct Errors {
-        double overall = 0;
-        double row = 0;
-    };
-
-    /// A difference that no rounding explains counts as an infinite error.
-    static bool differsOutright(const TensorPair& pair)
-    {
-        const bool exact = isInteger(pair.a->dtype) || isInteger(pair.b->dtype);
-        return !pair.metrics || pair.metrics->nonFiniteDifferences != 0 || (exact && !pair.metrics->identical());
-    }
-
-    static Errors errorsOf(const TensorPair& pair)
-    {
-        if (!pair.metrics || differsOutright(pair))
-            return {HUGE_VAL, HUGE_VAL};
-        return {pair.metrics->relL2, pair.metrics->worstRow};
-    }
-
-    /// The status of a pair that takes no part in the walk.
-    std::optional<PairStatus> settledStatus(const TensorPair& pair) const
-    {
-        if (pair.error)
-            return PairStatus::Unreadable;
-        if (pair.metrics && pair.metrics->identical())
-            return PairStatus::Identical;
-        if (isWithinLimit(pair))
-            return PairStatus::Close;
-        if (!pair.metrics || differsOutright(pair) || pair.limit)
-            return std::nullopt;
-        return isNegligible(*pair.metrics) ? std::optional(PairStatus::Negligible) : std::nullopt;
-    }
-
-    bool isNegligible(const PairMetrics& metrics) const
-    {
-        // Tiny activations may well vanish in a narrow dtype, but the tiny values of a checkpoint are there to be kept.
-        const bool isLost = metrics.cast == CastOutcome::Ruinous && !m_involvesHookDump;
-        return std::max(metrics.rmsA, metrics.rmsB) < m_negligibleRms && metrics.fills.error <= m_noise.tolerance &&
-               !isLost;
-    }
-
-    void judgeStep(std::size_t begin, std::size_t end)
-    {
-        std::vector<TensorPair>& pairs = m_comparison.pairs;
-        Errors largest;
-        std::size_t worstOverall = begin;
-        std::size_t worstByRow = begin;
-        std::optional<std::size_t> overLimit;
-        Errors tolerated;
-        for (std::size_t i = begin; i < end; ++i) {
-            const Errors errors = settledStatus(pairs[i]) ? Errors{} : errorsOf(pairs[i]);
-            overLimit = pairs[i].limit && !settledStatus(pairs[i]) && !overLimit ? i : overLimit;
-            if (isWithinLimit(pairs[i]))
-                tolerated = {std::max(tolerated.overall, pairs[i].metrics->relL2),
-                             std::max(tolerated.row, pairs[i].metrics->worstRow)};
-            worstOverall = errors.overall > largest.overall ? i : worstOverall;
-            worstByRow = errors.row > largest.row ? i : worstByRow;
-            largest = {std::max(largest.overall, errors.overall), std::max(largest.row, errors.row)};
-        }
-        const bool overallJumps = largest.overall > m_noise.tolerance && largest.overall > 4 * m_earlier.overall;
-        const bool rowJumps = largest.row > 4 * m_noise.tolerance && largest.row > 8 * m_earlier.row;
-        if (!m_comparison.firstDivergence)
-            m_noiseSoFar = std::max(m_noise.tolerance, 4 * m_earlier.overall);
-        if (!m_comparison.firstDivergence && (overallJumps || rowJumps || overLimit)) {
-            m_comparison.firstDivergence = overLimit;
-            if (overallJumps || rowJumps)
-                m_comparison.firstDivergence = overallJumps ? worstOverall : worstByRow;
-            for (std::size_t i = 0; i < begin; ++i)
-                m_comparison.lastGood = pairs[i].error ? m_comparison.lastGood : i;
-        }
-        // An error that a limit allows spreads downstream like any other.
-        m_earlier = {std::max({m_earlier.overall, largest.overall, tolerated.overall}),
-                     std::max({m_earlier.row, largest.row, tolerated.row})};
-        m_ceiling = std::max(m_ceiling, 4 * tolerated.overall);
-        for (std::size_t i = begin; i < end; ++i) {
-            pairs[i].status = i == m_comparison.firstDivergence ? PairStatus::Diverges : statusOf(pairs[i]);
-            pairs[i].noise = m_noiseSoFar;
-        }
-    }
-
-    PairStatus statusOf(const TensorPair& pair) const
-    {
-        if (const auto settled = settledStatus(pair))
-            return *settled;
-        if (m_comparison.firstDivergence)
-            return errorsOf(pair).overall > m_noise.tolerance ? PairStatus::Downstream : PairStatus::Close;
-        return errorsOf(pair).overall > m_ceiling ? PairStatus::Drift : PairStatus::Close;
-    }
-
-    Comparison& m_comparison;
-    NoiseLevel m_noise;
-    double m_negligibleRms;
-    bool m_involvesHookDump;
-    Errors m_earlier;
-    double m_ceiling = m_noise.ceiling;
-    /// The relative error that passes, up to the first divergence.
-    double m_noiseSoFar = 0;
-};
 
 /// A part that agrees is still a difference, but it must not hide a real one that comes after it.
 void failPartialPairs(Comparison& comparison)
 {
     for (std::size_t i = 0; i < comparison.pairs.size(); ++i) {
         TensorPair& pair = comparison.pairs[i];
-        if (!pair.isPartial || pair.status > PairStatus::Drift)
+        if (!pair.isPartial || pair.isPassedOver || pair.status > PairStatus::Drift)
             continue;
         pair.differsOnlyAsPart = true;
         pair.status = PairStatus::Changed;
@@ -234,6 +101,23 @@ bool holdsWeights(const Comparison& comparison)
     return !involvesHookDump(comparison) && (isMostlyWeights(*comparison.a) || isMostlyWeights(*comparison.b));
 }
 
+void findWhetherFollowed(Comparison& comparison)
+{
+    std::size_t followed = 0;
+    std::size_t outputs = 0;
+    for (const TensorPair& pair : comparison.pairs) {
+        const bool isFollowed = pair.a->isFollowed || pair.b->isFollowed;
+        followed += isFollowed ? 1 : 0;
+        // A recorder replaces neither inputs nor gradients.
+        outputs += isFollowed || !mentions(pair.nameB(), {"inputs.", "inputs#", ".input", ".grad"}) ? 1 : 0;
+    }
+    comparison.isFollowed = followed != 0 && 2 * followed >= outputs;
+    if (followed != 0 && !comparison.isFollowed)
+        comparison.warnings.push_back(
+            fmt::format("only {} of {} followed the reference, so errors may be inherited as in a plain run",
+                        groupDigits(followed), counted(outputs, "pair")));
+}
+
 Verdict verdictOfPairs(const Comparison& comparison)
 {
     const std::size_t judged = comparison.pairs.size() - comparison.countOf(PairStatus::Unreadable);
@@ -247,7 +131,7 @@ Verdict verdictOfPairs(const Comparison& comparison)
 void judge(Comparison& comparison)
 {
     if (comparison.rule == Rule::Activations) {
-        ActivationWalk(comparison).run();
+        walkActivations(comparison);
     } else {
         for (std::size_t i = 0; i < comparison.pairs.size(); ++i) {
             TensorPair& pair = comparison.pairs[i];

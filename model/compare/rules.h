@@ -12,6 +12,9 @@ Rule defaultRule(const Comparison& comparison);
 /// The same, judged by the names of either side, whatever is paired.
 bool holdsWeights(const Comparison& comparison);
 
+/// Sets `isFollowed` if most of the pairs were, and warns if only some were.
+void findWhetherFollowed(Comparison& comparison);
+
 /// What the statuses of the pairs come to, whatever was left out of them.
 Verdict verdictOfPairs(const Comparison& comparison);
 

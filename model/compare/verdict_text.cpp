@@ -1,6 +1,7 @@
 #include "model/compare/verdict_text.h"
 
 #include "model/compare/coverage.h"
+#include "model/compare/near_ties.h"
 #include "model/compare/precision.h"
 #include "model/compare/rules.h"
 #include "model/compare/value_checks.h"
@@ -41,11 +42,6 @@ bool isExplainedByLastNote(const TensorPair& pair)
            pair.metrics->cast == CastOutcome::Ruinous;
 }
 
-bool involvesIntegers(const TensorPair& pair)
-{
-    return isInteger(pair.a->dtype) || isInteger(pair.b->dtype);
-}
-
 /// An engine in another process may have left the note out.
 std::string lastNoteOf(const TensorPair& pair)
 {
@@ -70,11 +66,15 @@ PairFinding findingOfJump(const Comparison& comparison, const TensorPair& pair)
     if (pair.limit)
         return {"the error is above the limit that was set for this tensor",
                 error + "; the limit is " + displayExactNumber(*pair.limit)};
-    if (metrics.worstRow > 2 * metrics.relL2)
-        error += ", and " + displayNumber(metrics.worstRow, 2) + " in the worst row";
+    // A cause that shows in a sample does not need an error above the noise.
+    if (pair.cause && !pair.cause->undone)
+        return {pair.cause->detail, error};
+    if (metrics.worstRowAmongNonzero > 2 * metrics.relL2)
+        error += ", and " + displayNumber(metrics.worstRowAmongNonzero, 2) + " in the worst row";
     error += "; noise is under " + displayNumber(pair.noise, 2);
     const std::string_view precision = nameOf(comparison.precision);
-    if (metrics.relL2 < 2 * pair.noise && metrics.worstRow < 8 * pair.noise)
+    const double marginal = std::max(2 * pair.noise, 4 * noiseOf(comparison.precision).tolerance);
+    if (metrics.relL2 < marginal && metrics.worstRowAmongNonzero < 2 * marginal)
         return {fmt::format(
                     "the error is barely above {} noise, so rerun at a higher precision or set a limit to look past it",
                     precision),
@@ -98,7 +98,7 @@ PairFinding findingOfDivergence(const Comparison& comparison, const TensorPair& 
     if (isExplainedByLastNote(pair))
         return {lastNoteOf(pair), pair.cause ? lastNoteOf(pair) : ""};
     const std::string differ = "values differ by up to " + displayNumber(pair.metrics->maxAbs, 2);
-    if (involvesIntegers(pair))
+    if (pair.involvesIntegers())
         return {"these integers differ, and rounding cannot explain that", "integer " + differ};
     if (comparison.rule == Rule::Exact)
         return {"the values are not exactly equal", differ};
@@ -123,6 +123,9 @@ VerdictText textOfDivergence(const Comparison& comparison, const TensorPair& pai
     VerdictText text{.headline = "First divergence at " + pair.name()};
     if (!comparison.orderIsRecorded && comparison.rule == Rule::Activations && comparison.pairs.size() > 1)
         text.headline += " or elsewhere in its block";
+    const std::size_t later = std::max<std::size_t>(comparison.divergences.size(), 1) - 1;
+    if (later != 0)
+        text.headline += fmt::format(", and {} more", groupDigits(later));
     const PairFinding finding = findingOfDivergence(comparison, pair);
     text.cause = pair.cause ? causeSentence(*pair.cause) : sentenceOf(finding.words);
     if (pair.isGuess())
@@ -132,6 +135,9 @@ VerdictText textOfDivergence(const Comparison& comparison, const TensorPair& pai
     if (pair.cause)
         addFigure(text, describeErrorLeft(*pair.cause));
     addFigure(text, describeLastGood(comparison));
+    if (later != 0 && !comparison.isFollowed)
+        addFigure(text,
+                  "later divergences may be inherited; let the port follow the reference to judge each layer alone");
     return text;
 }
 
@@ -182,20 +188,26 @@ PairFinding findingOfPairs(const Comparison& comparison)
     const std::string_view orLimit = comparison.options.limits.empty() ? "" : " or a limit";
     if (comparison.rule != Rule::Activations)
         return {fmt::format("every value is within the tolerance{} in {}", orLimit, pairs)};
-    double largest = 0;
+    const TensorPair* largest = nullptr;
     for (const TensorPair& pair : comparison.pairs) {
-        if (pair.metrics && pair.status != PairStatus::Negligible)
-            largest = std::max(largest, pair.metrics->relL2);
+        if (pair.metrics && pair.status != PairStatus::Negligible && !pair.involvesIntegers() && !pair.isPassedOver)
+            largest = largest == nullptr || pair.metrics->relL2 > largest->metrics->relL2 ? &pair : largest;
     }
-    const std::string error = "largest relative error " + displayNumber(largest, 2);
+    const std::string error = largest == nullptr || largest->metrics->relL2 == 0
+                                  ? ""
+                                  : fmt::format("largest relative error {}, at {}",
+                                                displayNumber(largest->metrics->relL2, 2), largest->name());
     const std::string_view precision = nameOf(comparison.precision);
+    const TensorPair* tie = comparison.firstNearTie();
+    if (verdict == Verdict::Drift && tie != nullptr && tie->status == PairStatus::Drift)
+        return {tie->cause->detail + "; that is no bug, but it hides any in those rows from there on", error};
     if (verdict == Verdict::Drift)
-        return {fmt::format("the error grows past what {} rounding explains but never jumps, so rerun both sides at a "
-                            "higher precision",
-                            precision),
-                error};
-    return {fmt::format("the differences in {} are no larger than {} rounding{} explains", pairs, precision, orLimit),
-            error};
+        return {fmt::format("the error grows past what {} rounding explains, but never jumps", precision), error};
+    std::string words =
+        fmt::format("the differences in {} are no larger than {} rounding{} explains", pairs, precision, orLimit);
+    if (tie != nullptr)
+        words += fmt::format(", which also decided a near tie in {}", tie->name());
+    return {words, error};
 }
 
 /// What stands against the comparison apart from the values of its pairs. Empty if nothing does.
@@ -261,6 +273,8 @@ std::string describeLayouts(const Comparison& comparison)
 VerdictText textOfAllClear(const Comparison& comparison)
 {
     VerdictText text{.headline = comparison.verdict == Verdict::Identical ? "Identical" : "Close"};
+    if (comparison.isFollowed && comparison.verdict == Verdict::Close && comparison.rule == Rule::Activations)
+        text.headline += " layer by layer";
     const std::string omissions = describeOmissions(comparison);
     if (const std::size_t unpaired = comparison.onlyA.size() + comparison.onlyB.size(); unpaired != 0)
         text.headline +=
@@ -299,6 +313,9 @@ VerdictText textOfChangeOrDrift(const Comparison& comparison)
     else if (comparison.verdict == Verdict::Different)
         text.headline = fmt::format("Different: {} of {} changed", groupDigits(comparison.countOf(PairStatus::Changed)),
                                     counted(countOfReadPairs(comparison), "tensor"));
+    else if (const TensorPair* tie = comparison.firstNearTie(); tie != nullptr && tie->status == PairStatus::Drift)
+        text.headline = fmt::format("Inconclusive: a near tie{} at {}",
+                                    namesARouter(tie->name()) ? " in expert routing" : "", tie->name());
     addFigure(text, finding.numbers);
     return text;
 }
@@ -333,25 +350,28 @@ std::string describeRule(const Comparison& comparison)
     if (comparison.rule == Rule::Allclose)
         rule += fmt::format(" (atol {}, rtol {})", displayExactNumber(comparison.options.atol.value_or(defaultAtol)),
                             displayExactNumber(comparison.options.rtol.value_or(defaultRtol)));
-    return fmt::format("rule: {}, {}, {} order", rule, nameOf(comparison.precision),
-                       comparison.orderIsRecorded ? "recorded" : "guessed");
+    return fmt::format("rule: {}, {}, {} order{}", rule, nameOf(comparison.precision),
+                       comparison.orderIsRecorded ? "recorded" : "guessed", comparison.isFollowed ? ", following" : "");
 }
 
 /// What the rule for activations can miss, and what it can mistake for a bug.
 void addBlindSpots(VerdictText& text, const Comparison& comparison)
 {
     const TensorPair* first = comparison.firstDivergence ? &comparison.pairs[*comparison.firstDivergence] : nullptr;
-    const bool isNoiseStated = first != nullptr && !isExplainedByLastNote(*first) && !involvesIntegers(*first) &&
+    const bool isNoiseStated = first != nullptr && !isExplainedByLastNote(*first) && !first->involvesIntegers() &&
                                !first->limit && !first->differsOnlyAsPart;
     // Where all values are equal there is no noise to hide in.
     if (countOfReadPairs(comparison) == comparison.countOf(PairStatus::Identical))
         return;
-    if (comparison.precision != Precision::F32)
-        addFigure(text, "a GELU variant or an epsilon can hide in the noise");
-    else if (!isNoiseStated)
-        addFigure(text, "errors under " + displayNumber(noiseOf(comparison.precision).tolerance) + " pass unseen");
+    const double tolerance = noiseOf(comparison.precision).tolerance;
+    if (!isNoiseStated)
+        addFigure(text, fmt::format("errors under {}, or {} in attention, can pass unseen",
+                                    displayNumber((comparison.isFollowed ? 2 : 3) * tolerance),
+                                    displayNumber(8 * tolerance)));
+    if (first == nullptr && comparison.isFollowed)
+        addFigure(text, "only a run that does not follow shows how errors add up");
     if (first != nullptr && !first->cause && !first->differsOnlyAsPart)
-        addFigure(text, "padding or expert routing can look like a bug");
+        addFigure(text, "padding, or routing that was not recorded, can look like a bug");
 }
 
 } // namespace
@@ -373,16 +393,32 @@ VerdictText verdictText(const Comparison& comparison)
     return text;
 }
 
+std::string describeDivergence(const Comparison& comparison, const TensorPair& pair)
+{
+    if (pair.cause)
+        return pair.cause->detail;
+    const bool isJump =
+        !pair.differsOnlyAsPart && !isExplainedByLastNote(pair) && !pair.involvesIntegers() && !pair.limit;
+    return isJump && comparison.rule == Rule::Activations ? "the error jumps"
+                                                          : findingOfDivergence(comparison, pair).words;
+}
+
 std::string causeSentence(const Cause& cause)
 {
+    if (cause.kind == CauseKind::NearTie)
+        return sentenceOf("a near tie, and no bug: " + cause.detail);
     // Where a difference lies is a finding, and no guess at what made it.
     return sentenceOf(cause.kind == CauseKind::Localized ? cause.detail : "likely cause: " + cause.detail);
 }
 
 std::string describeErrorLeft(const Cause& cause)
 {
-    return (cause.kind == CauseKind::Localized ? "error elsewhere: " : "error once undone: ") +
-           displayNumber(cause.relL2After, 2);
+    const std::string error = displayNumber(cause.relL2After, 2);
+    if (cause.kind == CauseKind::NearTie)
+        return "error of the scores: " + error;
+    if (cause.kind == CauseKind::Localized)
+        return "error elsewhere: " + error;
+    return (cause.undone ? "error once undone: " : "that fits a sample of B to ") + error;
 }
 
 } // namespace tl

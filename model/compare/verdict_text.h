@@ -17,6 +17,9 @@ struct VerdictText {
 /// The comparison must have been judged.
 VerdictText verdictText(const Comparison& comparison);
 
+/// A clause on why a pair diverges: its cause, or else the kind of difference.
+std::string describeDivergence(const Comparison& comparison, const TensorPair& pair);
+
 /// "Likely cause: B is A times 2."
 std::string causeSentence(const Cause& cause);
 

@@ -16,7 +16,7 @@ Tensor Subject::description() const
         return stored->file->tensors[stored->index];
     const auto& [pair, part, kind] = std::get<PairLayer>(origin);
     if (pair.undone)
-        return part == PairLayer::Part::B ? pair.undone->undone.b : pair.undone->undone.a;
+        return part == PairLayer::Part::B ? pair.undone->undone.value().b : pair.undone->undone.value().a;
     const Tensor& a = *pair.comparison->pairs[pair.position].a;
     if (pair.layout.a.empty())
         return a;

@@ -39,6 +39,7 @@ ExportPlan planReproduction(const Comparison& comparison, std::size_t position)
     if (plan.tensors.empty())
         throw Error("the pair has no data to export");
     plan.recordOrder();
+    plan.recordFollowing();
     plan.setMetadata(precisionKey, std::string(nameOf(comparison.precision)));
     return plan;
 }

@@ -97,6 +97,7 @@ void planMetadata(const Checkpoint& source, const ExportOptions& options, const 
         renameRecordedTies(source, options, names, plan);
         if (source.metadata.child(orderKey) != nullptr && source.orderIsRecorded)
             plan.recordOrder();
+        plan.recordFollowing();
         if (source.format.find("pytorch") != std::string::npos && source.metadata.child("format") == nullptr)
             plan.setMetadata("format", "pt"); // transformers asks for it.
     }

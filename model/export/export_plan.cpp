@@ -186,6 +186,20 @@ void ExportPlan::recordOrder()
         order.children.push_back({{}, MetadataNode::Kind::String, exported.tensor.name});
 }
 
+void ExportPlan::recordFollowing()
+{
+    MetadataNode unfollowed{std::string(unfollowedKey), MetadataNode::Kind::List};
+    for (const ExportedTensor& exported : tensors) {
+        if (!exported.uncast.isFollowed)
+            unfollowed.children.push_back({{}, MetadataNode::Kind::String, exported.tensor.name});
+    }
+    const bool follows = unfollowed.children.size() < tensors.size();
+    setMetadata(followKey, follows ? "1" : "");
+    setMetadata(unfollowedKey, "");
+    if (follows)
+        metadata.children.push_back(std::move(unfollowed));
+}
+
 void ExportPlan::setMetadata(std::string_view key, std::string text)
 {
     std::erase_if(metadata.children, [&](const MetadataNode& node) { return node.key == key; });

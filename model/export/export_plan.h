@@ -47,6 +47,8 @@ struct ExportPlan {
     Totals totals() const;
     /// Writes the names of the tensors under `orderKey`.
     void recordOrder();
+    /// Notes which of the tensors followed a reference, under their new names.
+    void recordFollowing();
     void setMetadata(std::string_view key, std::string text);
 };
 

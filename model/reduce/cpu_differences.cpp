@@ -83,7 +83,7 @@ bool isTrustworthy(const simd::DifferenceSums& sums, bool hasF64)
 }
 
 /// The place of the largest error is only looked for if that exceeds `errorToBeat`.
-PairSums sumRun(Run a, Run b, std::size_t count, std::uint64_t origin, double errorToBeat)
+PairSums sumRun(Run& a, Run& b, std::size_t count, std::uint64_t origin, double errorToBeat)
 {
     if (!a.fitsLanes() || !b.fitsLanes())
         return sumOneByOne(a, b, count, origin);
@@ -94,6 +94,14 @@ PairSums sumRun(Run a, Run b, std::size_t count, std::uint64_t origin, double er
     while (sums.largestError > errorToBeat && std::abs(b.values()[place] - a.values()[place]) != sums.largestError)
         ++place;
     return {sums.aa, sums.bb, sums.ab, sums.squaredError, sums.absoluteError, sums.largestError, origin + place, count};
+}
+
+void addToColumns(const double* a, const double* b, std::span<double> columns)
+{
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        const double error = b[i] - a[i];
+        columns[i] += std::isfinite(error) ? error : 0;
+    }
 }
 
 /// Hands out the pieces of a range of a stream in order.
@@ -125,10 +133,11 @@ private:
     const std::byte* m_whole = nullptr;
 };
 
-/// Calls `take(sums, endsRow)` for each run of elements, which lies within one row.
+/// Calls `take(sums, endsRow)` for each run of elements, which lies within one row. Unless `columns` is empty, it
+/// gains the sums of B − A from the column of `begin` on.
 template <class Take>
 void sumRuns(const ElementStream& a, const ElementStream& b, std::uint64_t begin, std::uint64_t end,
-             std::uint64_t rowLength, Take take)
+             std::uint64_t rowLength, std::span<double> columns, Take take)
 {
     const std::size_t widthA = elementBytes(a.dtype());
     const std::size_t widthB = elementBytes(b.dtype());
@@ -146,9 +155,11 @@ void sumRuns(const ElementStream& a, const ElementStream& b, std::uint64_t begin
         for (std::size_t done = 0; done < count;) {
             const std::uint64_t leftInRow = rowLength - (first + done) % rowLength;
             const std::size_t size = std::min<std::uint64_t>({leftInRow, count - done, runElements});
-            const PairSums run =
-                sumRun({a.dtype(), pieceA + done * widthA, size, bufferA},
-                       {b.dtype(), pieceB + done * widthB, size, bufferB}, size, first + done, largestError);
+            Run runA(a.dtype(), pieceA + done * widthA, size, bufferA);
+            Run runB(b.dtype(), pieceB + done * widthB, size, bufferB);
+            const PairSums run = sumRun(runA, runB, size, first + done, largestError);
+            if (!columns.empty() && run.largestError != 0)
+                addToColumns(runA.values(), runB.values(), columns.subspan((first + done - begin) % rowLength, size));
             largestError = std::max(largestError, run.largestError);
             take(run, size == leftInRow);
             done += size;
@@ -157,20 +168,24 @@ void sumRuns(const ElementStream& a, const ElementStream& b, std::uint64_t begin
 }
 
 PairTotals sumChunk(const ElementStream& a, const ElementStream& b, std::uint64_t begin, std::uint64_t end,
-                    std::uint64_t rowLength)
+                    std::uint64_t rowLength, ColumnErrors* columns)
 {
     PairTotals totals;
-    sumRuns(a, b, begin, end, rowLength,
+    std::vector<double> columnSums(columns != nullptr ? std::min(rowLength, end - begin) : 0);
+    sumRuns(a, b, begin, end, rowLength, columnSums,
             [&](const PairSums& run, bool endsRow) { totals.append(run, endsRow && rowLength <= pairChunkElements); });
+    if (columns != nullptr)
+        columns->add(begin % rowLength, columnSums);
     return totals;
 }
 
 } // namespace
 
-TileSums sumTileOnCpu(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength, bool holdsWholeRows)
+TileSums sumTileOnCpu(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength, bool holdsWholeRows,
+                      std::span<double> columns)
 {
     TileSums tile;
-    sumRuns(a, b, 0, a.size(), rowLength, [&](const PairSums& run, bool endsRow) {
+    sumRuns(a, b, 0, a.size(), rowLength, columns, [&](const PairSums& run, bool endsRow) {
         tile.totals.append(run, endsRow && holdsWholeRows);
         if (endsRow && !holdsWholeRows)
             tile.rowParts.push_back(std::exchange(tile.totals.openRow, {}));
@@ -179,7 +194,7 @@ TileSums sumTileOnCpu(const ElementStream& a, const ElementStream& b, std::uint6
 }
 
 PairTotals sumDifferencesOnCpu(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength,
-                               const std::stop_token& stop)
+                               const std::stop_token& stop, ColumnErrors* columns)
 {
     assert(a.size() == b.size() && "the elements are paired by position");
     assert(rowLength != 0 && a.size() % rowLength == 0 && "the streams hold whole rows");
@@ -189,7 +204,8 @@ PairTotals sumDifferencesOnCpu(const ElementStream& a, const ElementStream& b, s
     const auto sumOne = [&](std::uint64_t chunk) {
         const std::uint64_t band = chunk / chunksPerBand * bandLength;
         const std::uint64_t begin = band + chunk % chunksPerBand * pairChunkElements;
-        return sumChunk(a, b, begin, std::min({begin + pairChunkElements, band + bandLength, a.size()}), rowLength);
+        return sumChunk(a, b, begin, std::min({begin + pairChunkElements, band + bandLength, a.size()}), rowLength,
+                        columns);
     };
     PairTotals totals;
     std::uint64_t merged = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/reduce/column_errors.h"
 #include "model/reduce/pair_totals.h"
 #include "model/tensor/element_stream.h"
 #include <stop_token>
@@ -7,9 +8,9 @@
 
 namespace tl {
 
-/// `CpuReducer::differences`.
+/// `CpuReducer::differences`. For real floats, the same pass can add to `columns`.
 PairTotals sumDifferencesOnCpu(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength,
-                               const std::stop_token& stop);
+                               const std::stop_token& stop, ColumnErrors* columns = nullptr);
 
 struct TileSums {
     PairTotals totals;
@@ -17,7 +18,9 @@ struct TileSums {
     std::vector<PairSums> rowParts;
 };
 
-/// For streams that are small enough to be read at once, on this thread.
-TileSums sumTileOnCpu(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength, bool holdsWholeRows);
+/// For streams that are small enough to be read at once, on this thread. `columns` is empty, or as long as a row and
+/// gains the sums of B − A.
+TileSums sumTileOnCpu(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength, bool holdsWholeRows,
+                      std::span<double> columns);
 
 } // namespace tl

@@ -99,6 +99,8 @@ TensorList allTensors(const Checkpoint& checkpoint);
 /// Metadata keys of hook dumps.
 inline constexpr std::string_view orderKey = "tensorloupe.order";
 inline constexpr std::string_view precisionKey = "tensorloupe.precision";
+inline constexpr std::string_view followKey = "tensorloupe.follow";
+inline constexpr std::string_view unfollowedKey = "tensorloupe.unfollowed";
 inline constexpr std::string_view unseenKey = "tensorloupe.unseen";
 inline constexpr std::string_view lostKey = "tensorloupe.lost";
 

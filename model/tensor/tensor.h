@@ -31,6 +31,8 @@ struct Tensor {
     bool isExtra = false;
     /// No line of Python reaches it, as it lies in an archive, in bytes inside a pickle, or in an appended record.
     bool isBuried = false;
+    /// It is in a hook dump, and its model went on with the reference's values in its place.
+    bool isFollowed = false;
     /// The length of a standard file name, such as `unet/diffusion_pytorch_model.`, that a folder has put before
     /// `name`.
     std::uint16_t fileNameLength = 0;

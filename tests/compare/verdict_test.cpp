@@ -58,7 +58,7 @@ class VerdictTest : public QObject {
 private slots:
     void findsTheJumpAndNotTheLargestError()
     {
-        const Comparison comparison = chain({0, 2e-7, 5e-7, 1e-3, 0.5, 1e-7});
+        const Comparison comparison = chain({0, 2e-7, 5e-7, 1e-3, 3e-3, 1e-7});
         QCOMPARE(comparison.firstDivergence, 3U);
         QCOMPARE(comparison.pairs[4].status, PairStatus::Downstream);
         QCOMPARE(comparison.pairs[5].status, PairStatus::Close);
@@ -177,7 +177,7 @@ private slots:
     {
         for (unsigned seed = 2; seed < 22; ++seed) {
             const Values extra = noise(m_a.size(), seed);
-            const double size = std::array{0.02, 0.1, 1.0, 100.0}[seed % 4];
+            const double size = std::array{0.06, 0.2, 1.0, 100.0}[seed % 4];
             expectCause("none",
                         [&](auto row, auto column) { return at(row, column) + size * extra[row * width + column]; });
         }

@@ -46,7 +46,7 @@ private slots:
         QCOMPARE(near.headline, "Close");
         QCOMPARE(near.cause, "The differences in 2 pairs are no larger than f32 rounding explains.");
         VERIFY_CONTAINS(near.figures, "Largest relative error ");
-        VERIFY_CONTAINS(near.figures, "None unpaired. Errors under 1e-5 pass unseen.");
+        VERIFY_CONTAINS(near.figures, "None unpaired. Errors under 3e-5, or 8e-5 in attention, can pass unseen.");
         VERIFY_CONTAINS(textOfChain({2e-6}, {.atol = 1e-3, .rtol = 1e-5}).figures, "(atol 0.001, rtol 1e-5)");
     }
 
@@ -77,7 +77,7 @@ private slots:
     {
         const VerdictText text = textOfChain({2e-6, 6e-6, 1.5e-5, 4e-5});
         QCOMPARE(text.headline, "Drift");
-        VERIFY_CONTAINS(text.cause, "grows past what f32 rounding explains but never jumps");
+        VERIFY_CONTAINS(text.cause, "grows past what f32 rounding explains, but never jumps");
         VERIFY_CONTAINS(text.figures, "Largest relative error ");
     }
 
@@ -87,7 +87,7 @@ private slots:
         VERIFY_CONTAINS(text.headline, "First divergence at t1");
         QCOMPARE(text.cause, "The error jumps above what f32 rounding explains, and no simple cause was found.");
         VERIFY_CONTAINS(text.figures, "; noise is under 1e-5. 1 pair agrees, up to t0.");
-        VERIFY_CONTAINS(textOfChain({0, 1.4e-5}).cause, "barely above f32 noise");
+        VERIFY_CONTAINS(textOfChain({0, 3.4e-5}).cause, "barely above f32 noise");
         VERIFY_CONTAINS(textOfChain({1e-3}, {.limits = {{"t0", 2e-5}}}).figures, "the limit is 2e-5.");
         QCOMPARE(textOfChain({1e-3}, {.rule = Rule::Exact}).cause, "The values are not exactly equal.");
         QCOMPARE(causeOf({1, 2}, {1, 2, 3}), "The shapes differ: [2] in A, [3] in B.");

@@ -206,6 +206,7 @@ std::uint64_t readSafetensors(const Input& input, Checkpoint& checkpoint)
         checkpoint.add(tensorOf(entry, data, ranges));
     const std::uint64_t dataEnd = checkCoverage(std::move(ranges), *data, checkpoint);
     applyRecordedOrder(checkpoint);
+    markFollowedTensors(checkpoint);
     accountForUnrecorded(checkpoint);
     return dataStart + dataEnd;
 }
