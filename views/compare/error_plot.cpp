@@ -24,7 +24,6 @@ ErrorPlot::ErrorPlot(QWidget* parent)
     useLogScale(chart().yAxis);
     useWholeTicks(chart().xAxis);
 
-    chart().yAxis->setLabel(tr("Relative error"));
     m_band->setLayer("grid");
     m_band->setPen(Qt::NoPen);
     m_band->topLeft->setTypeX(QCPItemPosition::ptAxisRectRatio);
@@ -48,7 +47,7 @@ void ErrorPlot::setComparison(ComparisonPtr comparison)
 {
     m_comparison = std::move(comparison);
     const std::vector<TensorPair>& pairs = m_comparison->pairs;
-    const double tolerance = noiseOf(m_comparison->precision).tolerance;
+    const double tolerance = noiseOfAPair(*m_comparison);
     const bool hasBand = m_comparison->verdict && m_comparison->rule == Rule::Activations;
     QCPRange range(hasBand ? tolerance / 4 : 0.1, hasBand ? tolerance * 4 : 0.1);
     for (const TensorPair& pair : pairs) {
@@ -78,6 +77,10 @@ void ErrorPlot::setComparison(ComparisonPtr comparison)
         chart().graph(graph)->data()->set(points[graph], true);
     chart().xAxis->setLabel(unmeasured == 0 ? tr("Pair, in execution order")
                                             : tr("Pair, in execution order; %1 could not be measured").arg(unmeasured));
+
+    chart().yAxis->setLabel(m_comparison->isFollowed ? tr("Layer's own error") : tr("Relative error"));
+    // Errors that are not passed on are no curve, so each stands by itself.
+    chart().graph(0)->setLineStyle(m_comparison->isFollowed ? QCPGraph::lsImpulse : QCPGraph::lsLine);
 
     m_band->setVisible(hasBand);
     m_band->topLeft->setCoords(0, tolerance);

@@ -3,6 +3,8 @@
 #include "views/kit/controls.h"
 
 #include <QBoxLayout>
+#include <QClipboard>
+#include <QGuiApplication>
 #include <QLabel>
 #include <QPushButton>
 
@@ -20,16 +22,30 @@ Notice::Notice(QWidget* parent)
       m_layout(new QHBoxLayout(this)),
       m_text(makeHeading(1.0)),
       m_detail(makeLabel()),
-      m_figures(makeLabel({}, Tone::Muted))
+      m_figures(makeLabel({}, Tone::Muted)),
+      m_advice(makeLabel()),
+      m_code(makeLabel()),
+      m_codeRow(new QWidget)
 {
     setProperty("role", "notice");
 
     auto* lines = new QVBoxLayout;
     lines->setSpacing(2);
-    for (QLabel* line : {m_text, m_detail, m_figures}) {
+    for (QLabel* line : {m_text, m_detail, m_figures, m_advice}) {
         line->setTextInteractionFlags(Qt::TextSelectableByMouse);
         lines->addWidget(line);
     }
+    m_code->setProperty("role", "code");
+    m_code->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_code->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred); // A long path must not widen the window.
+    QPushButton* copy = makeButton(tr("Copy"), tr("Copy this code"), "link");
+    auto* code = new QHBoxLayout(m_codeRow);
+    code->setContentsMargins({});
+    code->addWidget(m_code, 1);
+    code->addWidget(copy);
+    lines->addWidget(m_codeRow);
+    connect(copy, &QPushButton::clicked, this, [this] { QGuiApplication::clipboard()->setText(m_code->text()); });
+    setCode({}, {});
     m_layout->setContentsMargins(12, 6, 10, 6);
     m_layout->addLayout(lines, 1);
 }
@@ -42,11 +58,21 @@ void Notice::setMessage(Tone tone, const QString& text, const QString& detail, c
     m_detail->setVisible(!detail.isEmpty());
     m_figures->setText(figures);
     m_figures->setVisible(!figures.isEmpty());
+    setCode({}, {});
+}
+
+void Notice::setCode(const QString& advice, const QString& code)
+{
+    m_advice->setText(advice);
+    m_code->setText(code);
+    m_advice->setVisible(!code.isEmpty());
+    m_codeRow->setVisible(!code.isEmpty());
 }
 
 QString Notice::text() const
 {
-    return m_text->text() + '\n' + m_detail->text() + '\n' + m_figures->text();
+    const QString code = m_code->text().isEmpty() ? QString() : '\n' + m_advice->text() + '\n' + m_code->text();
+    return m_text->text() + '\n' + m_detail->text() + '\n' + m_figures->text() + code;
 }
 
 void Notice::addButton(const QString& label, std::function<void()> action)

@@ -26,6 +26,8 @@ public:
 
     /// A headline, a sentence, and a quieter line below them.
     void setMessage(Tone tone, const QString& text, const QString& detail = {}, const QString& figures = {});
+    /// Adds a sentence and some code to copy, until the next message.
+    void setCode(const QString& advice, const QString& code);
     /// All its lines.
     QString text() const;
     /// Adds a button that removes the notice and then calls `action`, if there is one.
@@ -36,6 +38,9 @@ private:
     QLabel* m_text;
     QLabel* m_detail;
     QLabel* m_figures;
+    QLabel* m_advice;
+    QLabel* m_code;
+    QWidget* m_codeRow;
 };
 
 /// Notices that stay until they are dismissed or pushed out by newer ones.

@@ -3,10 +3,12 @@
 #include "app/gui/compare/pair_details.h"
 #include "app/gui/kit/file_dialogs.h"
 #include "io/base/python_line.h"
+#include "io/documents/next_step.h"
 #include "model/compare/coverage.h"
 #include "model/compare/verdict_text.h"
 #include "model/core/display.h"
 #include "views/compare/comparison_map.h"
+#include "views/compare/divergence_list.h"
 #include "views/compare/pair_browser.h"
 #include "views/kit/commands.h"
 #include "views/kit/controls.h"
@@ -38,7 +40,7 @@ int mostTellingPosition(const Comparison& comparison)
     const auto worst = std::ranges::max_element(comparison.pairs, {}, [](const TensorPair& pair) {
         return std::pair(pair.needsExplaining(), pair.plottedError());
     });
-    return static_cast<int>(comparison.firstDivergence.value_or(worst - comparison.pairs.begin()));
+    return static_cast<int>(comparison.turningPoint().value_or(worst - comparison.pairs.begin()));
 }
 
 } // namespace
@@ -55,6 +57,7 @@ struct ComparisonPage::Layout {
 struct ComparisonPage::Judged {
     ComparisonPtr comparison;
     VerdictText text = verdictText(*comparison);
+    std::optional<io::NextStep> nextStep = io::nextStepAfter(*comparison);
     Tone tone = toneOfVerdict(*comparison);
     int mostTelling = mostTellingPosition(*comparison);
 };
@@ -188,9 +191,11 @@ void ComparisonPage::finishWidgets(QWidget* browserParent)
     m_browser = new PairBrowser(m_model);
     m_browser->setAccessibleName(tr("Comparison"));
     m_map = new ComparisonMap;
+    m_divergences = new DivergenceList(browserParent);
     addCommands();
     connect(m_details, &PairDetails::accepted, this, &ComparisonPage::accept);
     connect(m_map, &ComparisonMap::pairChosen, this, &ComparisonPage::select);
+    connect(m_divergences, &DivergenceList::pairChosen, m_browser, &PairBrowser::reveal);
     connect(m_browser, &PairBrowser::currentChanged, this, [this] {
         showCurrentPair();
         if (!m_selectsByItself && !m_browser->showsStandIn())
@@ -202,6 +207,7 @@ void ComparisonPage::finishWidgets(QWidget* browserParent)
     column->setContentsMargins({});
     column->setSpacing(0);
     column->addWidget(m_map);
+    column->addWidget(m_divergences);
     column->addWidget(m_browser, 1);
     m_leftPane->setFocusProxy(m_browser);
 }
@@ -223,6 +229,7 @@ void ComparisonPage::showPairs(const OpenedComparison& opened, Layout made)
     }
     m_map->setLayoutOfPairs(std::move(made.map));
     m_map->setComparison(m_comparison);
+    m_divergences->setComparison(*m_comparison);
     m_browser->select(currentName().empty() ? 0 : m_model->positionOf(currentName()).value_or(0));
     showTitle(opened.sides);
     announce(opened.sides);
@@ -278,15 +285,17 @@ void ComparisonPage::showMeasuredPairs()
 
 void ComparisonPage::showVerdict(const Judged& result)
 {
-    const auto& [judged, text, tone, mostTelling] = result;
+    const auto& [judged, text, nextStep, tone, mostTelling] = result;
     const QScopedValueRollback byItself(m_selectsByItself, true);
     freeLater(std::exchange(m_comparison, judged));
     m_model->setJudged(judged);
     m_map->setComparison(judged);
+    m_divergences->setComparison(*judged);
+    m_verdict->setMessage(tone, shown(text.headline), shown(text.cause), shown(text.figures));
+    if (nextStep)
+        m_verdict->setCode(shown(nextStep->advice), QString::fromStdString(nextStep->code));
     if (isOutOfDate())
         withdrawAllClear();
-    else
-        m_verdict->setMessage(tone, shown(text.headline), shown(text.cause), shown(text.figures));
     postWarnings(*judged);
     const std::optional<int> chosen = m_chosenName ? m_model->positionOf(*m_chosenName) : std::nullopt;
     m_browser->select(chosen.value_or(mostTelling));
@@ -311,6 +320,7 @@ void ComparisonPage::showCurrentPair()
         const TensorPair pair = m_model->pairAt(*position);
         m_details->showPair(m_engine, m_comparison, *position, pair);
         m_map->setCurrentPair(*position);
+        m_divergences->setCurrentPair(*position);
         noteSelection(pair.name());
     } else {
         m_details->showNothing();

@@ -6,6 +6,7 @@
 namespace tl {
 
 class ComparisonMap;
+class DivergenceList;
 class Notice;
 class PairBrowser;
 class PairDetails;
@@ -92,6 +93,7 @@ private:
     QWidget* m_leftPane = nullptr;
     PairBrowser* m_browser = nullptr;
     ComparisonMap* m_map = nullptr;
+    DivergenceList* m_divergences = nullptr;
     QList<QAction*> m_exports;
     Notice* m_verdict = nullptr;
     PairDetails* m_details = nullptr;

@@ -6,6 +6,7 @@
 #include "model/compare/layout_rules.h"
 #include "model/compare/verdict_text.h"
 
+#include "views/compare/curves_view.h"
 #include "views/compare/errors_view.h"
 #include "views/file/distribution_view.h"
 #include "views/kit/commands.h"
@@ -34,11 +35,13 @@ PairDetails::PairDetails(QWidget* parent)
       m_accept(makeButton(tr("Accept"), tr("Take this for a convention of the module in every layer, and go on"))),
       m_presentation(makeChoice(tr("How to show A and B (W); hold X to swap them"),
                                 {tr("Side by side"), tr("Wipe"), tr("Difference")})),
-      m_kind(makeChoice(tr("Kind of difference (D)"), {tr("B − A"), tr("|B − A|"), tr("|B − A| / |A|")}))
+      m_kind(makeChoice(tr("Kind of difference (D)"), {tr("B − A"), tr("|B − A|"), tr("|B − A| / |A|")})),
+      m_curves(new CurvesView)
 {
     auto* errors = new ErrorsView;
     m_errors = new ErrorsLoader(errors);
     insertView(3, errors, "errors", tr("Errors"));
+    insertView(4, m_curves, "curves", tr("Curves"));
     QSizePolicy keepsRoom = tabs->sizePolicy();
     keepsRoom.setRetainSizeWhenHidden(true);
     tabs->setSizePolicy(keepsRoom);
@@ -150,7 +153,8 @@ void PairDetails::findCause()
 {
     m_causeJob.cancel();
     showCause(m_pair.cause);
-    if (!m_comparison->verdict || !m_pair.needsExplaining() || m_pair.status == PairStatus::Diverges)
+    if (!m_comparison->verdict || !m_pair.needsExplaining() || m_pair.cause ||
+        m_position == m_comparison->firstDivergence)
         return;
     m_causeText->setText(tr("Looking for a cause…"));
     m_causeJob.ask(
@@ -165,7 +169,8 @@ void PairDetails::findCause()
 void PairDetails::showCause(std::shared_ptr<const Cause> cause)
 {
     m_pair.cause = std::move(cause);
-    m_undo->setVisible(m_pair.cause != nullptr);
+    m_undo->setVisible(m_pair.cause && m_pair.cause->undone);
+    showCurves(m_pair.cause && m_pair.cause->curves ? &*m_pair.cause->curves : nullptr);
     const bool isConvention = m_pair.cause && !m_pair.cause->convention.empty();
     m_accept->setVisible(isConvention);
     m_acceptCommand->setEnabled(isConvention);
@@ -181,6 +186,24 @@ void PairDetails::showCause(std::shared_ptr<const Cause> cause)
         m_causeText->setText(tr("No transpose, scale, shift or other simple change explains it."));
     else
         m_causeText->setText(" "); // It keeps its height.
+}
+
+void PairDetails::showCurves(const ActivationCurves* curves)
+{
+    const int tab = indexOfView("curves");
+    const bool hadCurves = tabs->isTabVisible(tab);
+    if (curves == nullptr && tabs->currentIndex() == tab)
+        showView(m_viewBeforeCurves);
+    tabs->setTabEnabled(tab, curves != nullptr);
+    tabs->setTabVisible(tab, curves != nullptr);
+    if (curves == nullptr)
+        return;
+    m_curves->setCurves(*curves);
+    // The other views show next to nothing of such a difference.
+    if (!hadCurves) {
+        m_viewBeforeCurves = currentView();
+        showView("curves");
+    }
 }
 
 std::optional<PairView> PairDetails::pairView() const

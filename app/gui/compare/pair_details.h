@@ -11,6 +11,7 @@ class QPushButton;
 
 namespace tl {
 
+class CurvesView;
 class ErrorsLoader;
 class FigureGrid;
 
@@ -39,6 +40,7 @@ private:
     void addAcceptCommand();
     void findCause();
     void showCause(std::shared_ptr<const Cause> cause);
+    void showCurves(const ActivationCurves* curves);
     /// Nothing unless the sides can be set against each other.
     std::optional<PairView> pairView() const;
     void loadViews();
@@ -55,6 +57,9 @@ private:
     QAction* m_acceptCommand = nullptr;
     QComboBox* m_presentation;
     QComboBox* m_kind;
+    CurvesView* m_curves;
+    /// The view to go back to once a pair has no curves.
+    QString m_viewBeforeCurves = "values";
     ErrorsLoader* m_errors = nullptr;
     Job m_causeJob{Priority::Background};
 };
