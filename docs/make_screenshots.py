@@ -23,6 +23,7 @@ SHOTS = {
     "overview": f"{GPT2} --select h --theme light",
     "divergence": "reference.safetensors port.safetensors --theme dark",
     "errors": "reference.safetensors port.safetensors --view errors --theme light",
+    "following": "reference.safetensors followed.safetensors --select layers.3.activation --view curves --theme light",
     "fused": "reference.safetensors fused.npz --rules values.json --theme light",
     "fine-tune": f"{DISTILBERT} {SST2} --theme light",
 }
@@ -43,6 +44,10 @@ def main() -> None:
         subprocess.run(
             [sys.executable, ROOT / "resources/samples/fused_port.py", f"{work}/fused.npz", "--bug"], check=True
         )
+        compiler = ["c++", "-std=c++17", "-I", f"{ROOT}/io/recorder/include", f"{ROOT}/resources/samples/port.cpp"]
+        subprocess.run([*compiler, "-o", f"{work}/port"], check=True)
+        following = ["followed.safetensors", "--bug", "--gelu-bug", "--follow", "reference.safetensors"]
+        subprocess.run([f"{work}/port", *following], cwd=work, check=True)
         Path(work, "values.json").write_text('{"tensorloupe_rules": 1, "match_values": true}')
         folders = {f"XDG_{kind}": work for kind in ("CONFIG_HOME", "CACHE_HOME", "RUNTIME_DIR")}
         folders["HF_HUB_CACHE"] = f"{work}/hub"
