@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import json
 import os
 import statistics
 import subprocess
@@ -148,17 +149,54 @@ def print_matching(data, rounds):
             print(f"| {'by layer' if has_layers else 'shuffled numbers'} | {cells} |", flush=True)
 
 
+def layer_outputs(layers=8, tokens=1024, width=2048):
+    """The outputs of a small transformer's modules. Every one is a candidate for a wrong norm or activation."""
+    import torch
+
+    generator = torch.Generator().manual_seed(0)
+    outputs = {}
+    for layer in range(layers):
+        x = torch.randn(1, tokens, width, generator=generator)
+        wide = torch.randn(1, tokens, 4 * width, generator=generator)
+        outputs |= {
+            f"layers.{layer}.attention": x,
+            f"layers.{layer}.norm": torch.layer_norm(x, [width]),
+            f"layers.{layer}.up": wide,
+            f"layers.{layer}.activation": torch.nn.functional.gelu(wide),
+        }
+    return outputs
+
+
+def print_dumps(data, rounds):
+    from safetensors.torch import save_file
+
+    print("\n| Dumps | Ours, s | As weights, s | Peer, s | Ratio | Peak, MiB |\n|---|--:|--:|--:|--:|--:|")
+    data.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=data) as folder:
+        paths = [Path(folder, name) for name in ("a.safetensors", "b.safetensors")]
+        for layers, tokens, width in ((8, 1024, 2048), (250, 32, 512)):
+            outputs = layer_outputs(layers, tokens, width)
+            metadata = {"tensorloupe.version": "1", "tensorloupe.order": json.dumps(list(outputs))}
+            save_file(outputs, paths[0], metadata)
+            save_file({name: tensor.bfloat16() for name, tensor in outputs.items()}, paths[1], metadata)
+            os.sync()
+            as_weights = [CLI, "diff", *paths, "--json", "--device", "cpu", "--rule", "weights"]
+            turns = [(*one_round("diff", paths, HERE, data), timed(as_weights)[0]) for _ in range(rounds)]
+            ours, memory, theirs, base = map(statistics.median, zip(*turns, strict=True))
+            cells = f"{ours:.2f} | {base:.2f} | {theirs:.2f} | {theirs / ours:.1f} | {memory:.0f}"
+            print(f"| {len(outputs):,} tensors of {tokens:,} tokens | {cells} |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT / "build-bench", help="where the 11 GB of workloads go")
     parser.add_argument("--peer", type=Path, default=HERE, help="a folder with other versions of the two scripts")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("only", nargs="*", help="run the rows that mention these words, or: permuted, matching, window")
+    tables = {"permuted": print_permuted, "matching": print_matching, "dumps": print_dumps}
+    parser.add_argument("only", nargs="*", help=f"run the rows with these words, or: {', '.join(tables)}, window")
     arguments = parser.parse_args()
-    if arguments.only == ["permuted"]:
-        return print_permuted(arguments.data, arguments.rounds)
-    if arguments.only == ["matching"]:
-        return print_matching(arguments.data, arguments.rounds)
+    if len(arguments.only) == 1 and arguments.only[0] in tables:
+        return tables[arguments.only[0]](arguments.data, arguments.rounds)
     if not all((arguments.peer / script).exists() for script in ("make_large.py", "torch_baseline.py")):
         sys.exit(f"{arguments.peer} must hold make_large.py and torch_baseline.py")
     subprocess.run([sys.executable, arguments.peer / "make_large.py", arguments.data], check=True, stdout=sys.stderr)
@@ -173,11 +211,9 @@ def main():
         ours, memory, theirs = map(statistics.median, zip(*rounds, strict=True))
         print(f"| {title} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} | {memory:.0f} |", flush=True)
 
-    if not arguments.only or "permuted" in arguments.only:
-        print_permuted(arguments.data, arguments.rounds)
-
-    if not arguments.only or "matching" in arguments.only:
-        print_matching(arguments.data, arguments.rounds)
+    for word, print_table in tables.items():
+        if not arguments.only or word in arguments.only:
+            print_table(arguments.data, arguments.rounds)
 
     if not arguments.only or "window" in arguments.only:
         # The window has workloads that another peer's script does not write.

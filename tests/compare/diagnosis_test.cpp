@@ -237,7 +237,7 @@ private slots:
         VERIFY_CONTAINS(diff(sides({1e-3, 0, 0.5}), "--all"), "GRAVEST FIRST");
 
         auto drifting = sides({8e-6, 2e-5});
-        VERIFY_CONTAINS(diff(drifting, "--all"), R"(a \"1\".safetensors"): port(x))");
+        VERIFY_CONTAINS(diff(drifting, "--all"), "a \\\"1\\\".safetensors\"): port(x)");
         drifting.second[0].name = "module.t0";
         VERIFY_CONTAINS(diff(drifting, "--all"),
                         "--dtype f32 --allow-missing -o follow.safetensors\n    with tensorloupe");

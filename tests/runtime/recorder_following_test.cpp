@@ -73,8 +73,8 @@ private slots:
     void readsNamesAsOtherWritersEscapeThem()
     {
         const TempFolder folder;
-        const std::string header = R"( { "__metadata__": {"a": [1e-3, null, {}]}, "\u00e9\ud83d\ude00\/\n" :
-            {"shape": [ ], "data_offsets": [0, 1], "dtype": "U8", "more": true} } )";
+        const std::string header = " { \"__metadata__\": {\"a\": [1e-3, null, {}]}, \"\\u00e9\\ud83d\\ude00\\/\\n\" : "
+                                   "{\"shape\": [ ], \"data_offsets\": [0, 1], \"dtype\": \"U8\", \"more\": true} } ";
         tensorloupe::HookRecorder recorder({.follow = folder.write("r", safetensorsBytes(header, "\7"))});
         std::uint8_t value = 0;
         QVERIFY(recorder.follow("é😀/\n", &value, Type::U8, {}));
@@ -85,7 +85,7 @@ private slots:
     {
         const TempFolder folder;
         const auto entry = [](const std::string& name, const std::string& shape, const std::string& offsets) {
-            return '"' + name + R"(":{"dtype":"F32","shape":[)" + shape + R"(],"data_offsets":[)" + offsets + "]}";
+            return '"' + name + "\":{\"dtype\":\"F32\",\"shape\":[" + shape + "],\"data_offsets\":[" + offsets + "]}";
         };
         const std::string good = entry("x", "2", "0,8");
         for (const auto& [members, cause] : std::vector<std::pair<std::string, std::string>>{
@@ -96,7 +96,7 @@ private slots:
                  {good + "," + good, "\"x\" twice"},
                  {good + "," + entry("y", "1", "4,8"), "\"y\": its data overlaps"},
                  {good + ",", "damaged at byte"},
-                 {R"("__metadata__":)" + std::string(100'000, '['), "damaged at byte"}}) {
+                 {"\"__metadata__\":" + std::string(100'000, '['), "damaged at byte"}}) {
             const std::string path = folder.write("r", safetensorsBytes('{' + members + '}', std::string(8, '\0')));
             VERIFY_CONTAINS(refusalOf(path), path);
             VERIFY_CONTAINS(refusalOf(path), cause);
