@@ -171,10 +171,11 @@ void printDivergences(const Comparison& comparison, bool listsAll)
         table.addRow({nameOfGroup(comparison, group), pair.metrics ? displayNumber(pair.metrics->relL2, 3) : "-",
                       describeDivergence(comparison, pair)});
     }
-    printLine("");
     table.print();
-    if (listed < groups.size())
+    if (listed < groups.size()) {
         printLine("Add --all to see " + counted(groups.size() - listed, "more finding") + ".");
+        printLine("");
+    }
 }
 
 void printDiffText(const Comparison& comparison, bool listsAll)
@@ -192,8 +193,8 @@ void printDiffText(const Comparison& comparison, bool listsAll)
     if (pairsLittle(comparison))
         printLine("Many tensors have no partner. --match-values pairs them by their values.");
     printNextStep(comparison);
-    printDivergences(comparison, listsAll);
     printLine("");
+    printDivergences(comparison, listsAll);
     Table table({{"NAME"},
                  {"STATUS"},
                  {"REL L2", Table::Right},

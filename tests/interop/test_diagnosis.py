@@ -9,7 +9,8 @@ import torch
 from torch import nn
 from transformers import AutoModel, MixtralConfig
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*Some modules were not seen")
+# The port's attention also returns its weights, which the reference lacks.
+pytestmark = pytest.mark.filterwarnings("ignore:.*(Some modules were not seen|the reference has no such name)")
 DTYPES = [torch.float32, torch.float16, torch.bfloat16]
 
 

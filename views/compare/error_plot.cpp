@@ -29,9 +29,6 @@ ErrorPlot::ErrorPlot(QWidget* parent)
     m_band->topLeft->setTypeX(QCPItemPosition::ptAxisRectRatio);
     m_band->bottomRight->setType(QCPItemPosition::ptAxisRectRatio);
     m_band->bottomRight->setCoords(1, 1);
-    m_bandLabel->position->setParentAnchor(m_band->topRight);
-    m_bandLabel->position->setCoords(-6, -1);
-    m_bandLabel->setPositionAlignment(Qt::AlignBottom | Qt::AlignRight);
     connect(&chart(), &QCustomPlot::mousePress, this, [this](const QMouseEvent* event) {
         if (const auto position = positionAt(event->position()))
             emit pairChosen(static_cast<int>(*position));
@@ -85,6 +82,15 @@ void ErrorPlot::setComparison(ComparisonPtr comparison)
     m_band->setVisible(hasBand);
     m_band->topLeft->setCoords(0, tolerance);
     m_bandLabel->setVisible(hasBand);
+    // The label stands on the band, at the end where it covers fewer points.
+    const double labelTop = tolerance * std::pow(range.upper / range.lower, 0.2);
+    const auto isCovered = [&](const QCPGraphData& point) { return point.value > tolerance && point.value < labelTop; };
+    const qsizetype end = points[0].size() / 6;
+    const bool isLeft =
+        std::ranges::count_if(points[0].first(end), isCovered) < std::ranges::count_if(points[0].last(end), isCovered);
+    m_bandLabel->position->setParentAnchor(isLeft ? m_band->topLeft : m_band->topRight);
+    m_bandLabel->position->setCoords(isLeft ? 6 : -6, -1);
+    m_bandLabel->setPositionAlignment(Qt::AlignBottom | (isLeft ? Qt::AlignLeft : Qt::AlignRight));
     m_bandLabel->setText(tr("%1 noise").arg(shown(nameOf(m_comparison->precision))));
     replot();
 }
