@@ -138,7 +138,10 @@ private:
             return false;
         if (!pair.metrics || pair.isPartial)
             return pair.a->elementCount() != pair.b->elementCount();
-        return pair.metrics->nonFiniteDifferences == 0 && !pair.involvesIntegers() && rowCountOf(pair) != m_routedRows;
+        if (pair.metrics->nonFiniteDifferences != 0 || pair.involvesIntegers())
+            return false;
+        // An expert that gets every token has as many rows as the router, but may have them in another order.
+        return rowCountOf(pair) != m_routedRows || mentions(asciiLower(pair.nameA()), {"experts."});
     }
 
     bool jumps(const TensorPair& pair) const

@@ -418,7 +418,7 @@ std::string describeErrorLeft(const Cause& cause)
         return "error of the scores: " + error;
     if (cause.kind == CauseKind::Localized)
         return "error elsewhere: " + error;
-    return (cause.undone ? "error once undone: " : "error once allowed for, in a sample: ") + error;
+    return (cause.undone ? "error once undone: " : "the cause explains a sample of B to within ") + error;
 }
 
 } // namespace tl

@@ -186,6 +186,10 @@ private slots:
         for (const double pick : {0, 1, 8, -1})
             QCOMPARE(compared(a, after(router(1e-6, pick), out, 8)).divergences, Positions{1});
 
+        Dump reordered = after(router(1e-6, 3), out, rows);
+        reordered[2] = seeded("experts.act", {rows, 16}, 3);
+        QCOMPARE(compared(after(router(-1e-6, 2), out, rows), reordered).verdict, Verdict::Drift);
+
         Dump following = after(router(1e-6, 3), out, 9);
         std::ranges::transform(following, following.begin(), followed);
         QCOMPARE(compared(a, following).verdict, Verdict::Close);
