@@ -59,7 +59,11 @@ SUBJECTS = {
         picture,
         [
             ("encoder.layer.0.norm1", setting(eps=1e-5), "epsilon"),
-            ("encoder.layer.4.mlp.activation_fn", applying(partial(nn.functional.gelu, approximate="tanh")), "activation"),
+            (
+                "encoder.layer.4.mlp.activation_fn",
+                applying(partial(nn.functional.gelu, approximate="tanh")),
+                "activation",
+            ),
             ("encoder.layer.9.attention.o_proj", mirrored, None),
         ],
     ),

@@ -46,7 +46,9 @@ def test_each_layer_starts_from_the_reference(tmp_path, reference):
     assert torch.equal(run.tensors["first"], port.first(rows().bfloat16()))
     assert torch.equal(run.tensors["squash"], recorded["first"].bfloat16().tanh())
     assert (run.metadata["tensorloupe.follow"], run.warnings) == ("1", [])
-    assert [name for name in json.loads(run.metadata["tensorloupe.unfollowed"]) if "grad" not in name] == ["inputs.input"]
+    assert [name for name in json.loads(run.metadata["tensorloupe.unfollowed"]) if "grad" not in name] == [
+        "inputs.input"
+    ]
     assert "first.weight.grad" in run.names
 
 

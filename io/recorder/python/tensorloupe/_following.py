@@ -44,7 +44,11 @@ def _kind_of(dtype: str) -> str:
 def _is_plain(tensor: Tensor) -> bool:
     torch = sys.modules["torch"]
     is_special = tensor.is_nested or tensor.is_quantized or hasattr(tensor, "full_tensor")
-    return tensor.layout == torch.strided and not is_special and not torch._C._functorch.is_functorch_wrapped_tensor(tensor)
+    return (
+        tensor.layout == torch.strided
+        and not is_special
+        and not torch._C._functorch.is_functorch_wrapped_tensor(tensor)
+    )
 
 
 def _like_tensor(tensor: Tensor, stored: Stored, data: bytearray) -> Tensor:

@@ -11,7 +11,9 @@ _LONGEST_HEADER = 100_000_000
 _MOST_AXES = 64
 # The dtypes that can be followed, with their bytes and the name that PyTorch and NumPy have for them.
 _READABLE = {
-    **{f"{kind[0].upper()}{bits}": (bits // 8, f"{kind}{bits}") for kind in ("int", "uint") for bits in (8, 16, 32, 64)},
+    **{
+        f"{kind[0].upper()}{bits}": (bits // 8, f"{kind}{bits}") for kind in ("int", "uint") for bits in (8, 16, 32, 64)
+    },
     **{f"F{bits}": (bits // 8, f"float{bits}") for bits in (16, 32, 64)},
     "BOOL": (1, "bool"),
     "BF16": (2, "bfloat16"),
