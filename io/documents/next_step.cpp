@@ -4,6 +4,7 @@
 #include "model/compare/rules.h"
 #include "model/core/glob.h"
 #include "model/core/text.h"
+#include "model/export/export_request.h"
 #include <algorithm>
 #include <fmt/core.h>
 
@@ -65,35 +66,47 @@ bool needsExportToFollow(const Comparison& comparison)
            });
 }
 
+/// The export that gives the reference the port's names and layouts.
+ExportRequest exportToFollow(const Comparison& comparison)
+{
+    ExportRequest request{
+        .dtype = "f32", .like = comparison.b->path, .allowsMissing = true, .output = "follow.safetensors"};
+    const CompareOptions& options = comparison.options;
+    constexpr std::size_t mostFlags = 4;
+    if (!options.manualPairs.empty() ||
+        options.renames.size() + options.layouts.size() + options.accepted.size() > mostFlags) {
+        request.rules = "pairing.json";
+        return request;
+    }
+    request.root = options.rootA;
+    request.rootOfLike = options.rootB;
+    request.matchValues = options.matchValues;
+    std::ranges::transform(options.renames, std::back_inserter(request.renames), &RenameRule::text);
+    std::ranges::transform(options.layouts, std::back_inserter(request.layouts), &LayoutRule::text);
+    std::ranges::transform(options.accepted, std::back_inserter(request.accepted), &Acceptance::text);
+    return request;
+}
+
 NextStep following(const Comparison& comparison)
 {
     const std::string purpose =
         comparison.firstNearTie() != nullptr ? "both sides choose alike" : "each layer is judged alone";
-    const auto line = [](const std::string& port, const std::string& reference) {
-        return fmt::format("with tensorloupe.record(port, {}, follow={}): port(x)", pythonString(port),
+    // A new name, since the plain dump is still of use, and the sides may have been given the wrong way round.
+    const auto line = [](const std::string& reference) {
+        return fmt::format(R"(with tensorloupe.record(port, "port-following.safetensors", follow={}): port(x))",
                            pythonString(reference));
     };
     const std::string advice =
         fmt::format("Let the port follow the reference, so that {} (in C++, set RecorderOptions::follow)", purpose);
     if (!involvesHookDump(comparison) && comparison.pairs.size() == 1)
-        return {"Record both models layer by layer. " + advice + ":",
-                line("port.safetensors", "reference.safetensors")};
-    const std::string port = comparison.b->format == "safetensors" && comparison.b->files.size() == 1 &&
-                                     comparison.b->path != comparison.a->path
-                                 ? comparison.b->path
-                                 : "port.safetensors";
+        return {"Record both models layer by layer. " + advice + ":", line("reference.safetensors")};
     if (!needsExportToFollow(comparison))
-        return {advice + ":", line(port, comparison.a->path)};
-    const CompareOptions& options = comparison.options;
-    std::string command = fmt::format("tensorloupe-cli export {} --like {} --dtype f32 --allow-missing",
-                                      pathWord(comparison.a->path), pathWord(comparison.b->path));
-    if (!options.ruleFile.empty())
-        command += " --rules " + pathWord(options.ruleFile);
-    if (options.matchValues)
-        command += " --match-values";
-    return {advice +
-                ". First give the reference the port's names and layouts, with the pairing rules of this comparison:",
-            command + " -o follow.safetensors\n" + line(port, "follow.safetensors")};
+        return {advice + ":", line(comparison.a->path)};
+    const ExportRequest request = exportToFollow(comparison);
+    const std::string saving =
+        request.rules.empty() ? "" : "save the pairing as rules (--save-rules " + request.rules + "), and ";
+    return {advice + ". First " + saving + "give the reference the port's names and layouts:",
+            request.commandLine(comparison.a->path) + "\n" + line(request.output)};
 }
 
 } // namespace

@@ -32,11 +32,6 @@ bool differsOutright(const TensorPair& pair)
     return !pair.metrics || pair.metrics->nonFiniteDifferences != 0 || differsInIntegers(pair);
 }
 
-bool isFollowedPair(const TensorPair& pair)
-{
-    return pair.a->isFollowed || pair.b->isFollowed;
-}
-
 std::uint64_t rowCountOf(const TensorPair& pair)
 {
     const Shape shape = pair.comparedShape();
@@ -107,7 +102,7 @@ private:
 
     bool hasDiverged() const { return m_comparison.firstDivergence.has_value(); }
     /// The side goes on with the reference's values, so nothing inherits this pair's error.
-    bool endsHere(const TensorPair& pair) const { return m_comparison.isFollowed && isFollowedPair(pair); }
+    bool endsHere(const TensorPair& pair) const { return m_comparison.isFollowed && pair.isFollowed(); }
 
     /// The status of a pair that takes no part in the walk.
     std::optional<PairStatus> settledStatus(const TensorPair& pair) const
@@ -209,8 +204,11 @@ private:
         if (hasDiverged())
             return;
         m_comparison.firstDivergence = position;
-        for (std::size_t i = 0; i < stepBegin; ++i)
-            m_comparison.lastGood = m_comparison.pairs[i].error ? m_comparison.lastGood : i;
+        for (std::size_t i = 0; i < stepBegin; ++i) {
+            const TensorPair& pair = m_comparison.pairs[i];
+            if (!pair.error && !pair.isPassedOver && !isTie(pair))
+                m_comparison.lastGood = i;
+        }
     }
 
     /// Notes what later pairs may inherit from this one.
@@ -292,12 +290,29 @@ private:
 bool isAttention(const TensorPair& pair)
 {
     const std::string name = asciiLower(pair.nameA());
-    return mentions(name, {"att"}) && !mentions(name, {"norm"});
+    // As in flatten, scatter and pattern.
+    const bool isOtherWord = mentions(name, {"flatt", "atter"}) && !mentions(name, {"attn", "attention"});
+    return mentions(name, {"att"}) && !isOtherWord && !mentions(name, {"norm"});
 }
 
 void walkActivations(Comparison& comparison)
 {
     ActivationWalk(comparison).run();
+}
+
+ErrorBars highestBars(const Comparison& comparison)
+{
+    const NoiseLevel level = noiseOf(comparison.precision);
+    // A pair's noise is four times the largest error before it, once that is above the floor.
+    double noise = 0;
+    for (const TensorPair& pair : comparison.pairs)
+        noise = std::max(noise, pair.noise);
+    const ErrorBars bars{std::max((comparison.isFollowed ? 2 : 3) * level.tolerance, noise),
+                         std::max(8 * level.tolerance, 2 * noise)};
+    if (comparison.isFollowed || !comparison.options.limits.empty())
+        return bars;
+    // Anything higher is drift.
+    return {std::min(bars.ordinary, 4 * level.ceiling), std::min(bars.attention, 4 * level.ceiling)};
 }
 
 } // namespace tl

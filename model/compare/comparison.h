@@ -71,6 +71,7 @@ struct TensorPair {
     bool matches(const std::string& glob) const { return matchesGlob(glob, nameA()) || matchesGlob(glob, nameB()); }
     bool isGuess() const { return certainty == Certainty::ByShape; }
     bool involvesIntegers() const { return isInteger(a->dtype) || isInteger(b->dtype); }
+    bool isFollowed() const { return a->isFollowed || b->isFollowed; }
     bool isWithinLimit() const { return limit && plottedError() <= *limit; }
     /// A's shape once it is laid out.
     Shape comparedShape() const { return shapeAfter(a->shape, layout.a).value(); }

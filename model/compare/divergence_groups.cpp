@@ -30,6 +30,11 @@ std::vector<DivergenceGroup> groupDivergences(const Comparison& comparison)
     }
     for (DivergenceGroup& group : groups)
         std::ranges::sort(group.members);
+    // A group is shown as its earliest member, which has inherited the least, so it takes that one's rank.
+    std::map<std::size_t, std::size_t> ranks;
+    for (const std::size_t position : comparison.divergences)
+        ranks.emplace(position, ranks.size());
+    std::ranges::sort(groups, {}, [&](const DivergenceGroup& group) { return ranks.at(group.members.front()); });
     return groups;
 }
 

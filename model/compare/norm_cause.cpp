@@ -88,6 +88,9 @@ struct FittedNorm {
     /// What a constant for each column would leave.
     double squaredVariation = 0;
 
+    /// Rounding is relative, so a column of small values tells as much as one of large values.
+    double importance(std::size_t column) const { return meanSquares[column] == 0 ? 0 : 1 / meanSquares[column]; }
+
     /// The output less the bias.
     double scaled(const NormRows& rows, std::size_t row, std::size_t column) const
     {
@@ -165,7 +168,7 @@ RowGains gainsOf(const NormRows& rows, const FittedNorm& norm)
         double products = 0;
         double errorSquares = 0;
         for (std::size_t column = 0; column < rows.width(); ++column) {
-            const double importance = norm.meanSquares[column] == 0 ? 0 : 1 / norm.meanSquares[column];
+            const double importance = norm.importance(column);
             const double scaled = norm.scaled(rows, row, column);
             const double error = rows.output(row, column) - norm.biases[column] - scaled;
             scaledSquares += importance * scaled * scaled;
@@ -242,6 +245,26 @@ double relativeMisfit(const NormRows& rows, const FittedNorm& norm, const OtherN
     return std::sqrt(errors / outputs);
 }
 
+/// Where the rows are alike, the error of a few columns is the same in each, and passes for a gain. A real gain is in
+/// all columns, so it stands far above their scatter.
+bool showsInAllColumns(const NormRows& rows, const FittedNorm& norm, const OtherNorm& other)
+{
+    double predicted = 0;
+    double squaredScatter = 0;
+    for (std::size_t column = 0; column < rows.width(); ++column) {
+        double surplus = 0;
+        for (std::size_t row = 0; row < rows.count(); ++row) {
+            const double scaled = norm.scaled(rows, row, column);
+            const double effect = other.gain(rows.variance(row, norm.centres), norm.epsilon) * scaled;
+            const double error = rows.output(row, column) - norm.biases[column] - scaled;
+            predicted += norm.importance(column) * effect * effect;
+            surplus += norm.importance(column) * effect * (error - effect);
+        }
+        squaredScatter += surplus * surplus;
+    }
+    return predicted > 5 * std::sqrt(squaredScatter);
+}
+
 std::optional<Cause> explainGains(const NormRows& rows, const FittedNorm& ofA, Precision precision)
 {
     if (rows.countDistinct() < fewestNormRows)
@@ -262,7 +285,7 @@ std::optional<Cause> explainGains(const NormRows& rows, const FittedNorm& ofA, P
         std::inner_product(gains.begin(), gains.end(), gains.begin(), 0.0) > 4 * squaredDistance(nearest, 1);
     const double predictedRms = std::sqrt(squaredDistance(nearest, 0) / static_cast<double>(gains.size()));
     const bool outgrowsRounding = predictedRms > tolerance / (2 * std::sqrt(static_cast<double>(rows.width())));
-    if (!fitsGains || !outgrowsRounding)
+    if (!fitsGains || !outgrowsRounding || !showsInAllColumns(rows, norm, nearest))
         return std::nullopt;
     const double misfit = relativeMisfit(rows, norm, nearest);
     if (misfit <= tolerance)

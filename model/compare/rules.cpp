@@ -106,15 +106,16 @@ void findWhetherFollowed(Comparison& comparison)
     std::size_t followed = 0;
     std::size_t outputs = 0;
     for (const TensorPair& pair : comparison.pairs) {
-        const bool isFollowed = pair.a->isFollowed || pair.b->isFollowed;
-        followed += isFollowed ? 1 : 0;
+        followed += pair.isFollowed() ? 1 : 0;
         // A recorder replaces neither inputs nor gradients.
-        outputs += isFollowed || !mentions(pair.nameB(), {"inputs.", "inputs#", ".input", ".grad"}) ? 1 : 0;
+        const bool isOutput =
+            !mentions(pair.nameB() + '.', {"inputs.", "inputs#", ".input.", ".input#", ".grad.", ".grad#"});
+        outputs += pair.isFollowed() || isOutput ? 1 : 0;
     }
     comparison.isFollowed = followed != 0 && 2 * followed >= outputs;
     if (followed != 0 && !comparison.isFollowed)
         comparison.warnings.push_back(
-            fmt::format("only {} of {} followed the reference, so errors may be inherited as in a plain run",
+            fmt::format("only {} of {} followed the reference, so all are judged as in a plain run",
                         groupDigits(followed), counted(outputs, "pair")));
 }
 

@@ -1,5 +1,6 @@
 #include "model/compare/verdict_text.h"
 
+#include "model/compare/activation_walk.h"
 #include "model/compare/coverage.h"
 #include "model/compare/near_ties.h"
 #include "model/compare/precision.h"
@@ -273,7 +274,7 @@ std::string describeLayouts(const Comparison& comparison)
 VerdictText textOfAllClear(const Comparison& comparison)
 {
     VerdictText text{.headline = comparison.verdict == Verdict::Identical ? "Identical" : "Close"};
-    if (comparison.isFollowed && comparison.verdict == Verdict::Close && comparison.rule == Rule::Activations)
+    if (std::ranges::any_of(comparison.pairs, &TensorPair::isFollowed))
         text.headline += " layer by layer";
     const std::string omissions = describeOmissions(comparison);
     if (const std::size_t unpaired = comparison.onlyA.size() + comparison.onlyB.size(); unpaired != 0)
@@ -354,6 +355,14 @@ std::string describeRule(const Comparison& comparison)
                        comparison.orderIsRecorded ? "recorded" : "guessed", comparison.isFollowed ? ", following" : "");
 }
 
+std::string describeHighestBars(const Comparison& comparison)
+{
+    const ErrorBars bars = highestBars(comparison);
+    const std::string inAttention =
+        bars.attention > bars.ordinary ? fmt::format(", or {} in attention,", displayNumber(bars.attention, 2)) : "";
+    return fmt::format("errors under {}{} can pass unseen", displayNumber(bars.ordinary, 2), inAttention);
+}
+
 /// What the rule for activations can miss, and what it can mistake for a bug.
 void addBlindSpots(VerdictText& text, const Comparison& comparison)
 {
@@ -363,13 +372,8 @@ void addBlindSpots(VerdictText& text, const Comparison& comparison)
     // Where all values are equal there is no noise to hide in.
     if (countOfReadPairs(comparison) == comparison.countOf(PairStatus::Identical))
         return;
-    const double tolerance = noiseOf(comparison.precision).tolerance;
     if (!isNoiseStated)
-        addFigure(text, fmt::format("errors under {}, or {} in attention, can pass unseen",
-                                    displayNumber((comparison.isFollowed ? 2 : 3) * tolerance),
-                                    displayNumber(8 * tolerance)));
-    if (first == nullptr && comparison.isFollowed)
-        addFigure(text, "only a run that does not follow shows how errors add up");
+        addFigure(text, describeHighestBars(comparison));
     if (first != nullptr && !first->cause && !first->differsOnlyAsPart)
         addFigure(text, "padding, or routing that was not recorded, can look like a bug");
 }
@@ -390,6 +394,9 @@ VerdictText verdictText(const Comparison& comparison)
         addFigure(text, "none unpaired");
     if (comparison.rule == Rule::Activations)
         addBlindSpots(text, comparison);
+    if (isAllClear && std::ranges::any_of(comparison.pairs, &TensorPair::isFollowed))
+        addFigure(text,
+                  "only a run that does not follow shows how errors add up, or that one layer overwrites another");
     return text;
 }
 

@@ -58,7 +58,7 @@ private slots:
         std::fill_n(a.begin(), 5 * 3000, 0);
         Values b = a;
         for (std::size_t i = 0; i < b.size(); ++i)
-            b[i] += 0.01 * static_cast<double>(1 + i / 3000);
+            b[i] += 0.01 * (1 + std::floor(static_cast<double>(i) / 3000));
         const Tensor plainB = makeTensor("x", shape, b, DType::F64);
         const Tensor permutedB = laidOut(through("x", plainB, "permute(1, 0)"), parseSteps("permute(1, 0)"));
         CpuReducer cpu;
@@ -135,7 +135,7 @@ private slots:
     {
         Values input = noise(rows * width, 1);
         for (std::size_t i = 0; i < input.size(); ++i)
-            input[i] *= 0.02 + 0.001 * static_cast<double>(i / width);
+            input[i] *= 0.02 + 0.001 * std::floor(static_cast<double>(i) / width);
         const Tensor x = makeTensor("embedding", {rows, width}, input);
         const Dump a{x, normalized(valuesOf(x), DType::F32, 1e-5)};
         for (const DType dtype : {DType::F32, DType::BF16}) {
@@ -182,7 +182,9 @@ private slots:
         QCOMPARE(verdictText(tie).headline, "Inconclusive: a near tie in expert routing at gate.1");
         VERIFY_CONTAINS(causeAt(tie, 1), "near_tie: B picks other experts in 1 of 32 rows");
         // A bug in all rows still shows after it.
-        QCOMPARE(compared(a, after(router(1e-6, 3), disturbed(out, 0.1), 8)).divergences, Positions{3});
+        const Comparison later = compared(a, after(router(1e-6, 3), disturbed(out, 0.1), 8));
+        QCOMPARE(later.divergences, Positions{3});
+        QVERIFY(later.lastGood == 0U);
         for (const double pick : {0, 1, 8, -1})
             QCOMPARE(compared(a, after(router(1e-6, pick), out, 8)).divergences, Positions{1});
 
@@ -193,6 +195,31 @@ private slots:
         Dump following = after(router(1e-6, 3), out, 9);
         std::ranges::transform(following, following.begin(), followed);
         QCOMPARE(compared(a, following).verdict, Verdict::Close);
+    }
+
+    void aPickThatThePortsOwnScoresDoNotFavourIsNoTie()
+    {
+        // An error that all scores share is larger than the gap, but cannot change the order.
+        const Dump a = router(-1e-3, 2);
+        Dump b = router(-1e-3, 3);
+        b[0] = mapped("gate", b[0], [](double score) { return score + 1e-3; });
+        QCOMPARE(compared(a, b, {.limits = {{"gate", 1}}}).divergences, Positions{1});
+    }
+
+    void aMaskedScoreDoesNotMakeEveryGapNear()
+    {
+        const auto masked = [](Dump dump, double fill) {
+            dump[0] = mapped("gate", dump[0], [&](double score) { return score == 0 ? fill : score; });
+            return dump;
+        };
+        const Dump a = masked(router(-1e-6, 2), -3.40e38);
+        QCOMPARE(compared(a, masked(router(1e-6, 3), -3.39e38), {.precision = Precision::Bf16}).verdict,
+                 Verdict::Drift);
+        Dump flipped = masked(router(-1e-6, 2), -3.39e38);
+        Values picks = valuesOf(flipped[1]);
+        std::swap(picks[0], picks[1]);
+        flipped[1] = makeTensor("gate.1", {rows, 2}, picks, DType::I64);
+        QCOMPARE(compared(a, flipped, {.precision = Precision::Bf16}).divergences, Positions{1});
     }
 
     void followingJudgesEachPairAlone()
@@ -212,6 +239,32 @@ private slots:
 
         b[0].isFollowed = b[1].isFollowed = false;
         VERIFY_CONTAINS(compared(a, b).warnings.at(0), "only 2 of 5 pairs followed");
+    }
+
+    void anAllClearSaysIfAnyTensorFollowed()
+    {
+        auto [a, b] = sides({0, 0, 0});
+        b[1].isFollowed = true;
+        for (const Rule rule : {Rule::Activations, Rule::Allclose}) {
+            const VerdictText text = verdictText(compared(a, b, {.rule = rule}));
+            QCOMPARE(text.headline, "Identical layer by layer");
+            VERIFY_CONTAINS(text.figures, "a run that does not follow");
+        }
+    }
+
+    void theVerdictStatesTheHighestBarThatItUsed()
+    {
+        const auto [a, b] = sides({0.03, 0.07, 0.01});
+        const Comparison comparison = compared(a, b, {.precision = Precision::Bf16});
+        QCOMPARE(comparison.verdict, Verdict::Close);
+        VERIFY_CONTAINS(verdictText(comparison).figures, "Errors under 0.2 can pass unseen");
+    }
+
+    void onlyAttentionGetsItsHigherBars()
+    {
+        for (const char* name : {"flatten%1", "scatter%1", "pattern%1"})
+            QCOMPARE(chain({5e-5}, name, true).verdict, Verdict::Different);
+        QCOMPARE(chain({5e-5}, "attn.pattern%1", true).verdict, Verdict::Close);
     }
 
     void anExportKeepsWhichTensorsFollowed()
@@ -243,8 +296,11 @@ private slots:
         auto drifting = sides({8e-6, 2e-5});
         VERIFY_CONTAINS(diff(drifting, "--all"), "a \\\"1\\\".safetensors\"): port(x)");
         drifting.second[0].name = "module.t0";
-        VERIFY_CONTAINS(diff(drifting, "--all"),
-                        "--dtype f32 --allow-missing -o follow.safetensors\n    with tensorloupe");
+        VERIFY_CONTAINS(diff(drifting, "--all"), "--allow-missing --dtype f32\n    with tensorloupe");
+        drifting.second[0].name = "u0";
+        VERIFY_CONTAINS(diff(drifting, "--rename=t0=u0"), "--rename t0=u0 --like");
+        const Comparison byHand = compared(drifting.first, drifting.second, {.manualPairs = {{"t0", "u0"}}});
+        VERIFY_CONTAINS(io::nextStepAfter(byHand).value().advice, "--save-rules pairing.json");
     }
 
     void everyGapHasANextStep()

@@ -46,7 +46,7 @@ private slots:
         QCOMPARE(near.headline, "Close");
         QCOMPARE(near.cause, "The differences in 2 pairs are no larger than f32 rounding explains.");
         VERIFY_CONTAINS(near.figures, "Largest relative error ");
-        VERIFY_CONTAINS(near.figures, "None unpaired. Errors under 3e-5, or 8e-5 in attention, can pass unseen.");
+        VERIFY_CONTAINS(near.figures, "None unpaired. Errors under 3e-5, or 4e-5 in attention, can pass unseen.");
         VERIFY_CONTAINS(textOfChain({2e-6}, {.atol = 1e-3, .rtol = 1e-5}).figures, "(atol 0.001, rtol 1e-5)");
     }
 

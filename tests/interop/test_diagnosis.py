@@ -118,6 +118,17 @@ def test_a_clean_port_raises_no_alarm(cli, subject, dtype):
     assert cli(*subject.run_port(dtype, follows=True))["followed"]
 
 
+def test_rows_that_are_alike_show_no_other_norm(cli, tmp_path):
+    """A steady tone gives every frame much the same values, and so much the same rounding."""
+    model = AutoModel.from_pretrained("facebook/wav2vec2-base-960h").eval().requires_grad_(False)
+    tone = torch.randn(1, 8000, generator=torch.Generator().manual_seed(0)) / 2 + torch.sin(torch.arange(8000) / 20)
+    paths = tmp_path / "reference.safetensors", tmp_path / "port.safetensors"
+    for path, dtype in zip(paths, (torch.float32, torch.bfloat16), strict=True):
+        with tensorloupe.record(model.to(dtype), path, include="*layer_norm", module_inputs=True):
+            model(tone.to(dtype))
+    assert cli("diff", *paths)["divergences"] == []
+
+
 @pytest.mark.parametrize("bug", range(3))
 def test_one_bug_is_located_in_bf16(cli, subject, bug):
     report = cli(*subject.run_port(torch.bfloat16, subject.bugs[bug : bug + 1]), expect=1)

@@ -52,6 +52,25 @@ def test_each_layer_starts_from_the_reference(tmp_path, reference):
     assert "first.weight.grad" in run.names
 
 
+class Residual(nn.Module):
+    def __init__(self, in_place):
+        super().__init__()
+        self.first, self.skip, self.relu = Giving(torch.sin), nn.Identity(), nn.ReLU(in_place)
+
+    def forward(self, x):
+        h = self.first(x)
+        return self.relu(self.skip(h)) + h
+
+
+def test_a_change_in_place_still_spoils_the_residual(cli, tmp_path, reference):
+    model, port, x = Residual(False), Residual(True), torch.linspace(-3, 3, 64)
+    with tensorloupe.record(model, reference):
+        model(x)
+    with tensorloupe.record(port, tmp_path / "port.safetensors", follow=reference):
+        port(x.bfloat16())
+    assert cli("diff", reference, tmp_path / "port.safetensors", expect=1)["first_divergence"] == "output"
+
+
 Pair = namedtuple("Pair", ["values", "picks"])
 
 

@@ -88,14 +88,15 @@ private slots:
             return '"' + name + "\":{\"dtype\":\"F32\",\"shape\":[" + shape + "],\"data_offsets\":[" + offsets + "]}";
         };
         const std::string good = entry("x", "2", "0,8");
+        const std::string goodAnd = good + ',';
         for (const auto& [members, cause] : std::vector<std::pair<std::string, std::string>>{
                  {entry("x", "3", "0,12"), "\"x\": its data lies outside the file"},
                  {entry("x", "1", "0,8"), "not as long as its shape"},
                  {entry("x", "4611686018427387904,4", "0,0"), "not as long as its shape"},
                  {entry("x", "-2", "0,8"), "impossible"},
-                 {good + "," + good, "\"x\" twice"},
-                 {good + "," + entry("y", "1", "4,8"), "\"y\": its data overlaps"},
-                 {good + ",", "damaged at byte"},
+                 {goodAnd + good, "\"x\" twice"},
+                 {goodAnd + entry("y", "1", "4,8"), "\"y\": its data overlaps"},
+                 {goodAnd, "damaged at byte"},
                  {"\"__metadata__\":" + std::string(100'000, '['), "damaged at byte"}}) {
             const std::string path = folder.write("r", safetensorsBytes('{' + members + '}', std::string(8, '\0')));
             VERIFY_CONTAINS(refusalOf(path), path);

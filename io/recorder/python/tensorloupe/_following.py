@@ -18,7 +18,7 @@ class CannotFollowError(Exception):
 
 
 def replacement(reference: Reference, name: str, value: Any) -> object:  # noqa: ANN401 - the libraries are optional
-    """The copy is in the dtype of `value`, and on its device."""
+    """The copy is in the dtype of `value`, and on its device. A tensor that has those values is returned itself."""
     stored = reference.tensors.get(name)
     if stored is None:
         raise CannotFollowError("the reference has no such name")
@@ -68,7 +68,8 @@ def _like_tensor(tensor: Tensor, stored: Stored, data: bytearray) -> Tensor:
         elif not tensor.is_complex() and not torch.equal(values.to(tensor.dtype).to(values.dtype), values):
             raise CannotFollowError("their dtype cannot hold the reference's integers")
         copy.copy_(values)
-    return copy
+        # A module that hands on its input must go on sharing it, or a later change in place would do no harm.
+        return tensor if torch.equal(copy, tensor) else copy
 
 
 def _like_array(array: Any, stored: Stored, data: bytearray) -> object:  # noqa: ANN401 - NumPy is optional
