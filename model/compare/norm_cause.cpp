@@ -30,9 +30,9 @@ public:
             const std::span x = std::span(input).subspan(first, width);
             const std::span y = std::span(output).subspan(first, width);
             const double mean = std::reduce(x.begin(), x.end()) / static_cast<double>(width);
-            double variance = 0;
-            for (const double value : x)
-                variance += (value - mean) * (value - mean) / static_cast<double>(width);
+            const auto squaredDeviation = [&](double value) { return (value - mean) * (value - mean); };
+            const double variance = std::transform_reduce(x.begin(), x.end(), 0.0, std::plus<>(), squaredDeviation) /
+                                    static_cast<double>(width);
             if (variance > 0 && std::isfinite(variance + std::reduce(y.begin(), y.end())))
                 m_rows.push_back({x, y, mean, variance});
         }
@@ -57,10 +57,9 @@ public:
         return m_rows[row].variance + (centres ? 0 : m_rows[row].mean * m_rows[row].mean);
     }
 
-    double normalized(std::size_t row, std::size_t column, bool centres, double epsilon) const
+    double deviation(std::size_t row, std::size_t column, bool centres) const
     {
-        return (m_rows[row].input[column] - (centres ? m_rows[row].mean : 0)) /
-               std::sqrt(variance(row, centres) + epsilon);
+        return m_rows[row].input[column] - (centres ? m_rows[row].mean : 0);
     }
 
 private:
@@ -94,7 +93,8 @@ struct FittedNorm {
     /// The output less the bias.
     double scaled(const NormRows& rows, std::size_t row, std::size_t column) const
     {
-        return weights[column] * rows.normalized(row, column, centres, epsilon);
+        return weights[column] * rows.deviation(row, column, centres) /
+               std::sqrt(rows.variance(row, centres) + epsilon);
     }
 };
 
@@ -103,14 +103,19 @@ FittedNorm fitColumns(const NormRows& rows, std::size_t columns, bool centres, d
     FittedNorm fit{centres, epsilon};
     const auto count = static_cast<double>(rows.count());
     std::vector<double> z(rows.count());
+    std::vector<double> scales(rows.count());
+    for (std::size_t row = 0; row < rows.count(); ++row)
+        scales[row] = 1 / std::sqrt(rows.variance(row, centres) + epsilon);
     for (std::size_t column = 0; column < columns; ++column) {
         double meanZ = 0;
         double meanY = 0;
         for (std::size_t row = 0; row < rows.count(); ++row) {
-            z[row] = rows.normalized(row, column, centres, epsilon);
-            meanZ += z[row] / count;
-            meanY += rows.output(row, column) / count;
+            z[row] = rows.deviation(row, column, centres) * scales[row];
+            meanZ += z[row];
+            meanY += rows.output(row, column);
         }
+        meanZ /= count;
+        meanY /= count;
         double zz = 0;
         double zy = 0;
         double yy = 0;

@@ -149,15 +149,18 @@ def print_matching(data, rounds):
             print(f"| {'by layer' if has_layers else 'shuffled numbers'} | {cells} |", flush=True)
 
 
-def layer_outputs(layers=8, tokens=1024, width=2048):
+def layer_outputs(layers, tokens, width, dtype):
     """The outputs of a small transformer's modules. Every one is a candidate for a wrong norm or activation."""
     import torch
 
     generator = torch.Generator().manual_seed(0)
     outputs = {}
     for layer in range(layers):
-        x = torch.randn(1, tokens, width, generator=generator)
-        wide = torch.randn(1, tokens, 4 * width, generator=generator)
+        # Two steps, so that a port in 16 bits is not just the reference rounded.
+        x, wide = (
+            torch.randn(1, tokens, size, generator=generator).to(getattr(torch, dtype)) * 0.7
+            for size in (width, 4 * width)
+        )
         outputs |= {
             f"layers.{layer}.attention": x,
             f"layers.{layer}.norm": torch.layer_norm(x, [width]),
@@ -175,10 +178,10 @@ def print_dumps(data, rounds):
     with tempfile.TemporaryDirectory(dir=data) as folder:
         paths = [Path(folder, name) for name in ("a.safetensors", "b.safetensors")]
         for layers, tokens, width in ((8, 1024, 2048), (250, 32, 512)):
-            outputs = layer_outputs(layers, tokens, width)
+            outputs = layer_outputs(layers, tokens, width, "float32")
             metadata = {"tensorloupe.version": "1", "tensorloupe.order": json.dumps(list(outputs))}
             save_file(outputs, paths[0], metadata)
-            save_file({name: tensor.bfloat16() for name, tensor in outputs.items()}, paths[1], metadata)
+            save_file(layer_outputs(layers, tokens, width, "bfloat16"), paths[1], metadata)
             os.sync()
             as_weights = [CLI, "diff", *paths, "--json", "--device", "cpu", "--rule", "weights"]
             turns = [(*one_round("diff", paths, HERE, data), timed(as_weights)[0]) for _ in range(rounds)]
