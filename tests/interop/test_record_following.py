@@ -63,7 +63,7 @@ class Residual(nn.Module):
 
 
 def test_a_change_in_place_still_spoils_the_residual(cli, tmp_path, reference):
-    model, port, x = Residual(False), Residual(True), torch.linspace(-3, 3, 64)
+    model, port, x = Residual(False), Residual(True), torch.linspace(-3, 3, 512)
     with tensorloupe.record(model, reference):
         model(x)
     with tensorloupe.record(port, tmp_path / "port.safetensors", follow=reference):

@@ -17,14 +17,14 @@ IN_PYTORCH_2_3 = """
     _C._functorch.maybe_get_bdim _C._get_tracing_state __version__ __version__.split _compile._disable_dynamo
     _subclasses.FakeTensor _sync backends.cuda.matmul backends.cudnn backends.cudnn.enabled
     backends.cudnn.is_available backends.mha.get_fastpath_enabled bfloat16 compiler.is_dynamo_compiling
-    cuda.get_device_capability cuda.is_current_stream_capturing cuda.is_initialized device dtype float16 float32
-    float64 get_autocast_cpu_dtype get_autocast_gpu_dtype is_autocast_cpu_enabled is_autocast_enabled is_grad_enabled
-    nn nn.Bilinear nn.DataParallel nn.Dropout nn.Identity nn.Linear nn.Module nn.Module.forward
-    nn.Module.register_forward_hook nn.Module.register_forward_pre_hook nn.ModuleDict nn.ModuleList
+    cuda.get_device_capability cuda.is_current_stream_capturing cuda.is_initialized device dtype equal finfo float16
+    float32 float64 frombuffer get_autocast_cpu_dtype get_autocast_gpu_dtype is_autocast_cpu_enabled
+    is_autocast_enabled is_grad_enabled nn nn.Bilinear nn.DataParallel nn.Dropout nn.Identity nn.Linear nn.Module
+    nn.Module.forward nn.Module.register_forward_hook nn.Module.register_forward_pre_hook nn.ModuleDict nn.ModuleList
     nn.MultiheadAttention nn.Parameter nn.ParameterDict nn.ParameterList nn.RNNBase nn.RNNCellBase
     nn.TransformerEncoderLayer nn.UninitializedParameter nn.modules.conv._ConvNd
-    nn.modules.linear.NonDynamicallyQuantizableLinear nn.parallel.DistributedDataParallel strided
-    utils._python_dispatch._disable_current_modes utils.hooks.RemovableHandle version.hip
+    nn.modules.linear.NonDynamicallyQuantizableLinear nn.parallel.DistributedDataParallel no_grad strided
+    utils._python_dispatch._disable_current_modes utils.hooks.RemovableHandle version.hip where
 """
 # The recorder asks whether these exist, and test_record_precision.py runs it without them.
 NEWER = {"get_autocast_dtype", "amp.is_autocast_available"}
