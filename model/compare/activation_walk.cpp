@@ -41,8 +41,8 @@ std::uint64_t rowCountOf(const TensorPair& pair)
 /// These lie in an attention module, but before the softmax that amplifies.
 bool projectsIntoAttention(const TensorPair& pair)
 {
-    const std::string name = asciiLower(pair.nameA());
-    const std::string_view leaf = std::string_view(name).substr(0, name.find('#')).substr(name.rfind('.') + 1);
+    const std::string lastPart = asciiLower(pair.nameA().substr(pair.nameA().rfind('.') + 1));
+    const std::string_view leaf = std::string_view(lastPart).substr(0, lastPart.find('#'));
     constexpr std::array<std::string_view, 11> projections{"q_proj", "k_proj", "v_proj", "query", "key", "value",
                                                            "qkv",    "c_attn", "wq",     "wk",    "wv"};
     return std::ranges::find(projections, leaf) != projections.end();

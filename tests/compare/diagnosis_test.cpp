@@ -267,6 +267,12 @@ private slots:
         QCOMPARE(chain({5e-5}, "attn.pattern%1", true).verdict, Verdict::Close);
     }
 
+    void aLaterCallIsJudgedAsTheFirstIs()
+    {
+        QCOMPARE(chain({5e-5}, "attn%1#2.1", true).verdict, Verdict::Close);
+        QCOMPARE(chain({5e-5}, "attn%1.q_proj#2", true).verdict, Verdict::Different);
+    }
+
     void anExportKeepsWhichTensorsFollowed()
     {
         const TempFolder folder;
