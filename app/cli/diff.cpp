@@ -337,7 +337,7 @@ ExitCode runDiff(const Context& context, const DiffArguments& arguments)
     constexpr std::size_t fewPairs = 4;
     for (std::size_t i = 0; i < comparison.pairs.size(); ++i) {
         TensorPair& pair = comparison.pairs[i];
-        if ((arguments.explainsAll || comparison.pairs.size() <= fewPairs) && i != comparison.firstDivergence &&
+        if ((arguments.explainsAll || comparison.pairs.size() <= fewPairs) && !comparison.isExplainedUnasked(i) &&
             !pair.cause)
             addCause(comparison, pair, context.device, {});
     }

@@ -11,12 +11,6 @@
 namespace tl::io {
 namespace {
 
-/// A path that starts with a dash would be taken for a flag.
-std::string pathWord(const std::string& path)
-{
-    return shellWord(path.starts_with('-') ? "./" + path : path);
-}
-
 NextStep leavingOut(const std::string& name)
 {
     return {"Save what could not be read again. To do without it, ignore it in the rules or add this flag:",
@@ -39,7 +33,7 @@ std::optional<NextStep> stepAfterUnread(const Comparison& comparison)
     }
     const bool isAtFault = !comparison.a->damage.empty() || !comparison.a->unread.empty();
     return NextStep{"Save or fetch the file again. This lists all that is wrong with it:",
-                    "tensorloupe-cli check " + pathWord((isAtFault ? comparison.a : comparison.b)->path)};
+                    "tensorloupe-cli check " + shellPath((isAtFault ? comparison.a : comparison.b)->path)};
 }
 
 NextStep stepAfterDoubts(const Comparison& comparison)

@@ -69,6 +69,12 @@ WalkErrors walkErrorsOf(const TensorPair& pair)
     return {metrics.relL2, metrics.worstRowAmongNonzero / allowance, metrics.medianRow};
 }
 
+/// What an error must exceed, however little it may have inherited.
+ErrorBars lowestBars(double tolerance, bool isAlone)
+{
+    return {.ordinary = (isAlone ? 2 : 3) * tolerance, .attention = 8 * tolerance};
+}
+
 /// Walks the steps in order, looking for errors that are far above both the noise and all that they may inherit.
 class ActivationWalk {
 public:
@@ -98,7 +104,6 @@ public:
 
 private:
     static double gravityOf(const TensorPair& pair) { return differsOutright(pair) ? HUGE_VAL : pair.metrics->relL2; }
-    static bool isTie(const TensorPair& pair) { return pair.cause && pair.cause->kind == CauseKind::NearTie; }
 
     bool hasDiverged() const { return m_comparison.firstDivergence.has_value(); }
     /// The side goes on with the reference's values, so nothing inherits this pair's error.
@@ -147,19 +152,19 @@ private:
         if (m_routedRows)
             return errors.medianRow > std::max(8 * t, 4 * m_earlier.medianRow);
         const bool isAlone = m_comparison.isFollowed && m_earlier.overall <= t;
-        const double bar = (isAlone ? 2 : 3) * t;
+        const ErrorBars bars = lowestBars(t, isAlone);
         if (!isAttention(pair) || (isAlone && projectsIntoAttention(pair)))
-            return errors.overall > std::max(bar, 4 * m_earlier.overall) ||
+            return errors.overall > std::max(bars.ordinary, 4 * m_earlier.overall) ||
                    errors.row > std::max(4 * t, 8 * m_earlier.row);
         // Rounding does not push all rows the same way, as a lost bias does.
         const bool looksLikeRounding = pair.metrics->sharedError < 0.25;
-        return errors.overall > std::max(looksLikeRounding ? 8 * t : bar, 8 * m_earlier.overall) ||
+        return errors.overall > std::max(looksLikeRounding ? bars.attention : bars.ordinary, 8 * m_earlier.overall) ||
                errors.row > std::max(32 * t, 8 * m_earlier.row);
     }
 
     bool diverges(const TensorPair& pair) const
     {
-        if (settledStatus(pair) || m_hasMetNonFinite || isTie(pair))
+        if (settledStatus(pair) || m_hasMetNonFinite || pair.isNearTie())
             return false;
         if (pair.cause)
             return true;
@@ -189,7 +194,7 @@ private:
             pair.isPassedOver = i != gravest && holdsOtherTokens(pair);
             pair.status = i == gravest ? PairStatus::Diverges : statusOf(pair);
             pair.noise = i == gravest ? noise : m_inheritedNoise;
-            if (i != gravest && !isTie(pair))
+            if (i != gravest && !pair.isNearTie())
                 pair.cause = nullptr;
             if (pair.isPassedOver && pair.status > PairStatus::Close && !hasDiverged())
                 pair.notes.emplace_back("not judged, since the sides may hold other tokens here after the near tie");
@@ -206,7 +211,7 @@ private:
         m_comparison.firstDivergence = position;
         for (std::size_t i = 0; i < stepBegin; ++i) {
             const TensorPair& pair = m_comparison.pairs[i];
-            if (!pair.error && !pair.isPassedOver && !isTie(pair))
+            if (!pair.error && !pair.isPassedOver && !pair.isNearTie())
                 m_comparison.lastGood = i;
         }
     }
@@ -243,7 +248,7 @@ private:
     {
         if (const auto settled = settledStatus(pair))
             return *settled;
-        if (isTie(pair) && endsHere(pair))
+        if (pair.isNearTie() && endsHere(pair))
             return PairStatus::Close;
         if (m_comparison.isFollowed ? m_mayInherit : hasDiverged())
             return gravityOf(pair) > m_noise.tolerance ? PairStatus::Downstream : PairStatus::Close;
@@ -307,8 +312,8 @@ ErrorBars highestBars(const Comparison& comparison)
     double noise = 0;
     for (const TensorPair& pair : comparison.pairs)
         noise = std::max(noise, pair.noise);
-    const ErrorBars bars{std::max((comparison.isFollowed ? 2 : 3) * level.tolerance, noise),
-                         std::max(8 * level.tolerance, 2 * noise)};
+    const ErrorBars lowest = lowestBars(level.tolerance, comparison.isFollowed);
+    const ErrorBars bars{std::max(lowest.ordinary, noise), std::max(lowest.attention, 2 * noise)};
     if (comparison.isFollowed || !comparison.options.limits.empty())
         return bars;
     // Anything higher is drift.

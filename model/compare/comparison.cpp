@@ -43,17 +43,6 @@ void measurePairs(Comparison& comparison, Reducer& reducer, Progress& progress, 
     }
 }
 
-void explainDivergences(Comparison& comparison, Reducer& reducer, const std::stop_token& stop)
-{
-    // Each search reads its pair several times.
-    constexpr std::size_t mostExplained = 32;
-    for (std::size_t rank = 0; rank < comparison.divergences.size(); ++rank) {
-        const std::size_t position = comparison.divergences[rank];
-        if (rank < mostExplained || position == comparison.firstDivergence)
-            addCause(comparison, comparison.pairs[position], reducer, stop);
-    }
-}
-
 } // namespace
 
 std::string_view nameOf(Verdict verdict)
@@ -143,16 +132,28 @@ std::size_t Comparison::countOf(PairStatus status) const
 
 const TensorPair* Comparison::firstNearTie() const
 {
-    const auto tie = std::ranges::find_if(
-        pairs, [](const TensorPair& pair) { return pair.cause && pair.cause->kind == CauseKind::NearTie; });
+    const auto tie = std::ranges::find_if(pairs, &TensorPair::isNearTie);
     return tie == pairs.end() ? nullptr : &*tie;
+}
+
+const TensorPair* Comparison::inconclusiveTie() const
+{
+    const TensorPair* tie = firstNearTie();
+    return tie != nullptr && tie->status == PairStatus::Drift ? tie : nullptr;
 }
 
 std::optional<std::size_t> Comparison::turningPoint() const
 {
-    const TensorPair* tie = firstDivergence ? nullptr : firstNearTie();
-    return tie != nullptr && tie->status == PairStatus::Drift ? std::optional<std::size_t>(tie - pairs.data())
-                                                              : firstDivergence;
+    const TensorPair* tie = firstDivergence ? nullptr : inconclusiveTie();
+    return tie != nullptr ? std::optional<std::size_t>(tie - pairs.data()) : firstDivergence;
+}
+
+bool Comparison::isExplainedUnasked(std::size_t position) const
+{
+    // Each search reads its pair several times.
+    constexpr std::size_t mostExplained = 32;
+    const std::span gravest = std::span(divergences).first(std::min(divergences.size(), mostExplained));
+    return position == firstDivergence || std::ranges::find(gravest, position) != gravest.end();
 }
 
 void evaluate(Comparison& comparison, Reducer& reducer, Progress& progress, const std::stop_token& stop,
@@ -164,7 +165,10 @@ void evaluate(Comparison& comparison, Reducer& reducer, Progress& progress, cons
     if (comparison.rule == Rule::Activations)
         addNeighbourCauses(comparison, stop);
     judge(comparison);
-    explainDivergences(comparison, reducer, stop);
+    for (const std::size_t position : comparison.divergences) {
+        if (comparison.isExplainedUnasked(position))
+            addCause(comparison, comparison.pairs[position], reducer, stop);
+    }
     // Whoever sees equal files called different must be told why, without asking.
     for (TensorPair& pair : comparison.pairs) {
         throwIfStopped(stop);

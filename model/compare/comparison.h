@@ -72,6 +72,7 @@ struct TensorPair {
     bool isGuess() const { return certainty == Certainty::ByShape; }
     bool involvesIntegers() const { return isInteger(a->dtype) || isInteger(b->dtype); }
     bool isFollowed() const { return a->isFollowed || b->isFollowed; }
+    bool isNearTie() const { return cause && cause->kind == CauseKind::NearTie; }
     bool isWithinLimit() const { return limit && plottedError() <= *limit; }
     /// A's shape once it is laid out.
     Shape comparedShape() const { return shapeAfter(a->shape, layout.a).value(); }
@@ -135,8 +136,12 @@ struct Comparison {
     std::size_t countOf(PairStatus status) const;
     /// Null if there is none.
     const TensorPair* firstNearTie() const;
-    /// The position of the first divergence, or else of the near tie that makes the verdict inconclusive.
+    /// The same, unless following kept it from spoiling what comes after it.
+    const TensorPair* inconclusiveTie() const;
+    /// The position of the first divergence, or else of that tie.
     std::optional<std::size_t> turningPoint() const;
+    /// Whether `evaluate` looks for this pair's cause, so that nobody need look again.
+    bool isExplainedUnasked(std::size_t position) const;
     /// Of A, and then of B.
     TensorList unpaired() const;
     /// The tensors that matching by values may read.

@@ -10,7 +10,7 @@ struct DivergenceGroup {
     std::vector<std::size_t> members;
 };
 
-/// Each of the comparison's divergences is in one group. The groups are ranked as their gravest members are.
+/// Each of the comparison's divergences is in one group. The groups are ranked as their earliest members are.
 std::vector<DivergenceGroup> groupDivergences(const Comparison& comparison);
 
 /// "layers.0.act and 11 more"

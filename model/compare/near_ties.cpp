@@ -170,12 +170,14 @@ std::optional<Cause> findNearTie(const Comparison& comparison, const TensorPair&
     // A softmax or a sigmoid between the scores and the picks rounds once more.
     const double slack = 8 * noiseOf(comparison.precision).tolerance;
     const auto isTie = [&](const RoutedRow& row) {
+        if (!row.isNear(*error) || row.picksOneTwice())
+            return false;
+        if (row.areBestPicksBy(row.scoresOfB, slack))
+            return true;
         // A port that followed may have picked from the reference's scores, in its own dtype.
         std::vector<double> followed = row.scoresOfA;
         roundAll(workingDType(scores, WhichSide::B), followed);
-        return row.isNear(*error) && !row.picksOneTwice() &&
-               (row.areBestPicksBy(row.scoresOfB, slack) ||
-                (scores.b->isFollowed && row.areBestPicksBy(followed, slack)));
+        return scores.b->isFollowed && row.areBestPicksBy(followed, slack);
     };
     const std::optional<std::uint64_t> tied = rows.countTiedRows(isTie, stop);
     if (!tied)

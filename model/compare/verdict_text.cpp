@@ -43,6 +43,12 @@ bool isExplainedByLastNote(const TensorPair& pair)
            pair.metrics->cast == CastOutcome::Ruinous;
 }
 
+/// Whether a divergence is held against the noise, rather than being a difference of another kind.
+bool isJudgedByNoise(const TensorPair& pair)
+{
+    return !pair.differsOnlyAsPart && !isExplainedByLastNote(pair) && !pair.involvesIntegers() && !pair.limit;
+}
+
 /// An engine in another process may have left the note out.
 std::string lastNoteOf(const TensorPair& pair)
 {
@@ -199,14 +205,13 @@ PairFinding findingOfPairs(const Comparison& comparison)
                                   : fmt::format("largest relative error {}, at {}",
                                                 displayNumber(largest->metrics->relL2, 2), largest->name());
     const std::string_view precision = nameOf(comparison.precision);
-    const TensorPair* tie = comparison.firstNearTie();
-    if (verdict == Verdict::Drift && tie != nullptr && tie->status == PairStatus::Drift)
+    if (const TensorPair* tie = comparison.inconclusiveTie(); verdict == Verdict::Drift && tie != nullptr)
         return {tie->cause->detail + "; that is no bug, but it hides any in those rows from there on", error};
     if (verdict == Verdict::Drift)
         return {fmt::format("the error grows past what {} rounding explains, but never jumps", precision), error};
     std::string words =
         fmt::format("the differences in {} are no larger than {} rounding{} explains", pairs, precision, orLimit);
-    if (tie != nullptr)
+    if (const TensorPair* tie = comparison.firstNearTie(); tie != nullptr)
         words += fmt::format(", which also decided a near tie in {}", tie->name());
     return {words, error};
 }
@@ -314,7 +319,7 @@ VerdictText textOfChangeOrDrift(const Comparison& comparison)
     else if (comparison.verdict == Verdict::Different)
         text.headline = fmt::format("Different: {} of {} changed", groupDigits(comparison.countOf(PairStatus::Changed)),
                                     counted(countOfReadPairs(comparison), "tensor"));
-    else if (const TensorPair* tie = comparison.firstNearTie(); tie != nullptr && tie->status == PairStatus::Drift)
+    else if (const TensorPair* tie = comparison.inconclusiveTie(); tie != nullptr)
         text.headline = fmt::format("Inconclusive: a near tie{} at {}",
                                     namesARouter(tie->name()) ? " in expert routing" : "", tie->name());
     addFigure(text, finding.numbers);
@@ -367,8 +372,7 @@ std::string describeHighestBars(const Comparison& comparison)
 void addBlindSpots(VerdictText& text, const Comparison& comparison)
 {
     const TensorPair* first = comparison.firstDivergence ? &comparison.pairs[*comparison.firstDivergence] : nullptr;
-    const bool isNoiseStated = first != nullptr && !isExplainedByLastNote(*first) && !first->involvesIntegers() &&
-                               !first->limit && !first->differsOnlyAsPart;
+    const bool isNoiseStated = first != nullptr && isJudgedByNoise(*first);
     // Where all values are equal there is no noise to hide in.
     if (countOfReadPairs(comparison) == comparison.countOf(PairStatus::Identical))
         return;
@@ -404,10 +408,8 @@ std::string describeDivergence(const Comparison& comparison, const TensorPair& p
 {
     if (pair.cause)
         return pair.cause->detail;
-    const bool isJump =
-        !pair.differsOnlyAsPart && !isExplainedByLastNote(pair) && !pair.involvesIntegers() && !pair.limit;
-    return isJump && comparison.rule == Rule::Activations ? "the error jumps"
-                                                          : findingOfDivergence(comparison, pair).words;
+    const bool isJump = comparison.rule == Rule::Activations && isJudgedByNoise(pair);
+    return isJump ? "the error jumps" : findingOfDivergence(comparison, pair).words;
 }
 
 std::string causeSentence(const Cause& cause)

@@ -189,6 +189,11 @@ std::vector<std::string_view> trimmedParts(std::string_view text, char separator
     return parts;
 }
 
+std::string shellPath(const std::string& path)
+{
+    return shellWord(path.starts_with('-') ? "./" + path : path);
+}
+
 std::string shellWord(const std::string& text)
 {
     if (!text.empty() &&

@@ -17,6 +17,9 @@ std::string printable(std::string_view text);
 /// The text as one word of a command for a POSIX shell.
 std::string shellWord(const std::string& text);
 
+/// The same for a path, which must not be taken for a flag if it starts with a dash.
+std::string shellPath(const std::string& path);
+
 /// At most `maxBytes` of the text, cut between characters and marked with an ellipsis.
 std::string elided(std::string_view text, std::size_t maxBytes);
 

@@ -53,7 +53,7 @@ CompareOptions ExportRequest::pairing() const
 
 std::string ExportRequest::commandLine(const std::string& source) const
 {
-    std::string line = "tensorloupe-cli export " + shellWord(source.starts_with('-') ? "./" + source : source);
+    std::string line = "tensorloupe-cli export " + shellPath(source);
     const auto add = [&](const std::string& flag, const std::vector<std::string>& values) {
         for (const std::string& value : values) {
             if (!value.empty())

@@ -145,6 +145,11 @@ void Driver::chooseFile(const std::string& path)
     waitUntilIdle();
 }
 
+QString Driver::selection()
+{
+    return find<QLabel>("Selection").text();
+}
+
 QString Driver::labels()
 {
     QStringList texts;

@@ -38,6 +38,8 @@ public:
 
     /// The text of every visible label.
     QString labels();
+    /// The name of what is selected.
+    QString selection();
     QString figure(const QString& grid, const QString& label);
     /// The text of a column in each row that is not folded away.
     Names rows(const QString& view, int column = 0);

@@ -34,13 +34,11 @@ class ComparingTest : public QObject {
                              true);
     }
 
-    static QString selection(Driver& user) { return user.find<QLabel>("Selection").text(); }
-
 private slots:
     void selectsTheDivergenceAndUndoesItsCause()
     {
         Driver user({dump("a", "h.", 1), dump("b", "h.", 2)});
-        QCOMPARE(selection(user), "h.0.out");
+        QCOMPARE(user.selection(), "h.0.out");
         VERIFY_CONTAINS(user.find<QLabel>("Cause").text(), "B is A times 2");
         user.type("Go to index", "3, 4");
         QVERIFY(!user.find<QLabel>("Read-out").text().endsWith("= 0"));
@@ -50,7 +48,7 @@ private slots:
         auto& plot = user.find<ErrorPlot>("Error in execution order");
         QTest::mouseClick(plot.findChild<QWidget*>(), Qt::LeftButton, {}, plot.pointOf(2).toPoint());
         waitUntilIdle();
-        QCOMPARE(selection(user), "head");
+        QCOMPARE(user.selection(), "head");
         user.click("Swap");
         VERIFY_CONTAINS(user.find<QLabel>("Cause").text(), "B is A times 0.5");
     }

@@ -15,8 +15,6 @@ class DiagnosingTest : public QObject, LayerDumps {
 
     TempFolder m_folder;
 
-    static QString selection(Driver& user) { return user.find<QLabel>("Selection").text(); }
-
 private slots:
     void stepsThroughTheBugsOfAFollowingPort()
     {
@@ -31,23 +29,23 @@ private slots:
         Driver user({m_folder.save("a.safetensors", a, true), m_folder.save("b.safetensors", b, true)});
         QCOMPARE(user.rows("Divergences"), (Names{"h.1.up", "h.0.act and 2 more"}));
         VERIFY_CONTAINS(user.labels(), "4 divergences, the gravest first. Each is its layer's own.");
-        QCOMPARE(selection(user), "h.0.act");
+        QCOMPARE(user.selection(), "h.0.act");
         QCOMPARE(user.find<CurvePlot>("Output against input").legendNames(),
                  (QStringList{"A's values", "B's values", "erf GELU", "tanh GELU"}));
         QCOMPARE(clippedTexts(user.window) + unnamedControls(user.window), QStringList());
 
         user.click("Next");
-        QCOMPARE(selection(user), "h.1.up");
+        QCOMPARE(user.selection(), "h.1.up");
         QVERIFY(user.find("Go to index").isVisible());
         user.trigger("Previous divergence");
-        QCOMPARE(selection(user), "h.0.act");
+        QCOMPARE(user.selection(), "h.0.act");
     }
 
     void aNearTieOffersTheLineThatFollows()
     {
         Driver user({m_folder.save("c.safetensors", router(-1e-6, 2), true),
                      m_folder.save("d.safetensors", router(1e-6, 3), true)});
-        QCOMPARE(selection(user), "gate.1");
+        QCOMPARE(user.selection(), "gate.1");
         VERIFY_CONTAINS(user.find<QLabel>("Cause").text(), "A near tie, and no bug");
         QCOMPARE(clippedTexts(user.window) + unnamedControls(user.window), QStringList());
         user.click("Copy");

@@ -29,7 +29,6 @@ class FindingTest : public QObject {
     {
         return std::ranges::count(entries, entry) == 1;
     }
-    static QString selection(Driver& user) { return user.find<QLabel>("Selection").text(); }
 
     static Names found(Driver& user, const QString& query)
     {
@@ -76,7 +75,7 @@ private slots:
                  "Open file, Compare, Pin side by side, Export, Back, Forward, Reload, Find a command or tensor");
         user.select("layers.50.q_proj");
         QTest::mouseClick(&user.find("Back"), Qt::LeftButton);
-        QCOMPARE(selection(user), "layers.5.k_proj");
+        QCOMPARE(user.selection(), "layers.5.k_proj");
     }
 
     void rowsPlotsAndTabsHaveContextMenus()
@@ -85,7 +84,7 @@ private slots:
         auto& tree = user.find<QTreeView>("Tensors");
         const Names onRow =
             user.contextMenu(*tree.viewport(), tree.visualRect(tree.indexBelow(tree.currentIndex())).center());
-        QCOMPARE(selection(user), "layers.5.q_proj");
+        QCOMPARE(user.selection(), "layers.5.q_proj");
         QVERIFY(offers(onRow, "Export") && offers(onRow, "Copy the name") && offers(onRow, "Collapse all groups"));
         const Names onHistogram = user.contextMenu(*user.find("Histogram").findChild<QWidget*>(), {99, 99});
         QVERIFY(offers(onHistogram, "Save plot") && offers(onHistogram, "Zoom in") && !offers(onHistogram, "Pan left"));
@@ -110,11 +109,11 @@ private slots:
         waitUntilIdle();
         QCOMPARE(found(user, "L5qproj").front(), "layers.5.q_proj");
         user.press("Command or tensor", Qt::Key_Escape);
-        QCOMPARE(selection(user), "x");
+        QCOMPARE(user.selection(), "x");
 
         user.press("Tensors", Qt::Key_K, Qt::ControlModifier);
         user.type("Command or tensor", "q_proj 50");
-        QCOMPARE(selection(user), "layers.50.q_proj");
+        QCOMPARE(user.selection(), "layers.50.q_proj");
     }
 
     void aFewLettersRunACommandOfAnotherView()
@@ -131,9 +130,9 @@ private slots:
         QTest::keyClicks(&user.find("Filter tensors"), "50");
         user.press("Filter tensors", Qt::Key_Down);
         QVERIFY(user.find("Tensors").hasFocus());
-        QCOMPARE(selection(user), "layers.50.q_proj");
+        QCOMPARE(user.selection(), "layers.50.q_proj");
         user.type("Filter tensors", "absent");
-        QCOMPARE(selection(user), "No tensor is shown");
+        QCOMPARE(user.selection(), "No tensor is shown");
         QVERIFY(!user.labels().contains("NaN"));
 
         user.window.openPaths({m_model.c_str(), m_model.c_str()});
@@ -141,11 +140,11 @@ private slots:
         QTest::keyClicks(&user.find("Filter pairs"), "15");
         user.press("Filter pairs", Qt::Key_Down);
         QVERIFY(user.find("Pairs").hasFocus());
-        QCOMPARE(selection(user), "layers.15.q_proj");
+        QCOMPARE(user.selection(), "layers.15.q_proj");
         user.type("Filter pairs", "absent");
-        QCOMPARE(selection(user), "No pair is shown");
+        QCOMPARE(user.selection(), "No pair is shown");
         user.type("Filter pairs", "k_proj");
-        QCOMPARE(selection(user), "layers.5.k_proj");
+        QCOMPARE(user.selection(), "layers.5.k_proj");
         user.find("Heatmap");
     }
 
@@ -157,11 +156,11 @@ private slots:
             user.select("layers.50.q_proj");
             for (const auto& [text, shown] : {std::pair("k_pro", "layers.5.k_proj"), {"", "layers.50.q_proj"}}) {
                 user.find<QLineEdit>(filter).setText(text);
-                QCOMPARE(selection(user), shown);
+                QCOMPARE(user.selection(), shown);
             }
             user.type(filter, "k_pro");
             user.find<QLineEdit>(filter).clear();
-            QCOMPARE(selection(user), "layers.5.k_proj");
+            QCOMPARE(user.selection(), "layers.5.k_proj");
         }
     }
 
@@ -185,7 +184,7 @@ private slots:
         const QPoint cell = map.rectOf({1, 2}).center().toPoint();
         QVERIFY(!offers(user.contextMenu(map, cell), "Copy the name"));
         user.trigger("Go to the tensor");
-        QCOMPARE(selection(user), "layers.50.q_proj");
+        QCOMPARE(user.selection(), "layers.50.q_proj");
     }
 
     void aFieldLeavesTheWindowItsKeys()

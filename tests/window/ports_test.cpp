@@ -17,8 +17,6 @@ class PortsTest : public QObject, PortDumps {
     /// Its q is halved in every layer, and its last output is wrong.
     std::string m_fused;
 
-    static QString selection(Driver& user) { return user.find<QLabel>("Selection").text(); }
-
 private slots:
     void initTestCase()
     {
@@ -39,10 +37,10 @@ private slots:
     {
         Driver user({m_separate, m_fused});
         user.click("Match by values");
-        QCOMPARE(selection(user), "h.0.q");
+        QCOMPARE(user.selection(), "h.0.q");
         VERIFY_CONTAINS(user.find<QLabel>("Cause").text(), "B is A times 0.5");
         user.click("Accept");
-        QCOMPARE(selection(user), "h.1.out");
+        QCOMPARE(user.selection(), "h.1.out");
         user.select("h.1.q");
         user.type("Go to index", "5, 15");
         QVERIFY(user.find<QLabel>("Read-out").text().endsWith("= 0"));
@@ -59,7 +57,7 @@ private slots:
             0);
 
         user.click("Swap");
-        QCOMPARE(selection(user), "blk.1.y");
+        QCOMPARE(user.selection(), "blk.1.y");
         user.select("blk.0.kq[:, 8:24]");
         user.type("Go to index", "5, 15");
         QVERIFY(user.find<QLabel>("Read-out").text().endsWith("= 0"));
@@ -82,7 +80,7 @@ private slots:
         user.find<QPlainTextEdit>("Accepted conventions").setPlainText("h.{*}.q = scale(2)");
         waitUntilIdle();
         user.click("Compare");
-        QCOMPARE(selection(user), "h.1.out");
+        QCOMPARE(user.selection(), "h.1.out");
     }
 
     void theExportDialogConvertsByACheckpointOrByRules()

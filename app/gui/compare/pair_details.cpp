@@ -154,7 +154,7 @@ void PairDetails::findCause()
     m_causeJob.cancel();
     showCause(m_pair.cause);
     if (!m_comparison->verdict || !m_pair.needsExplaining() || m_pair.cause ||
-        m_position == m_comparison->firstDivergence)
+        m_comparison->isExplainedUnasked(m_position))
         return;
     m_causeText->setText(tr("Looking for a cause…"));
     m_causeJob.ask(
