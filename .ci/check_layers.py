@@ -17,6 +17,7 @@ POSIX = r"(sys/\w+|fcntl|unistd)\.h$"
 # The headers of model/ that need no library, so that gpu/ builds with nvcc alone.
 PORTABLE = (
     r"model/(core/(arithmetic|error|limits)|reduce/(bins|host_device|moments|pair_totals|reducer|row_errors)"
+    r"|quant/(block|block_types|\w+_blocks|grid_data)"
     r"|tensor/(dtype|element_stream|vector_stream|wide_types))\.h$"
 )
 # The window asks an engine, so it may include nothing that reads a tensor file or reduces values.
@@ -30,7 +31,7 @@ WINDOW_IO = [
 RULES = (
     (PORTABLE, [PORTABLE]),
     (r"model/runtime/scheduler\.cpp", ["model/", "oneapi/tbb/"]),
-    (r"model/reduce/simd_kernels\.cpp", ["model/", "hwy/"]),
+    (r"model/(reduce/simd_kernels|quant/simd_decoders)\.cpp", ["model/", "hwy/"]),
     ("model/", ["model/", "fmt/", r"pcre2\.h$", POSIX]),
     ("io/recorder/", [POSIX]),
     ("io/wire/", ["io/", "model/", "cereal/", "fmt/", r"(zstd|poll)\.h$", POSIX]),

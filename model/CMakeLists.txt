@@ -13,7 +13,8 @@ else()
 endif()
 
 # These loops over every element rely on the compiler's vectoriser, and are too slow to test without it.
-set_source_files_properties(reduce/simd_kernels.cpp reduce/cpu_reducer.cpp tensor/decode.cpp values/pooling.cpp
+set_source_files_properties(quant/packed_codes.cpp quant/simd_decoders.cpp reduce/simd_kernels.cpp
+                            reduce/cpu_reducer.cpp tensor/decode.cpp values/pooling.cpp
                             PROPERTIES COMPILE_OPTIONS $<IF:$<CONFIG:Debug>,-O1,-O3>)
 # Unoptimised, this one too is slow to test.
 set_source_files_properties(stats/quantiles.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Debug>:-O1>)

@@ -13,6 +13,7 @@ struct Context {
     bool json = false;
     bool usesCache = false;
     bool readsAllFiles = false;
+    bool dequantizes = false;
     DeviceRouter& device;
     Messages& messages;
 };

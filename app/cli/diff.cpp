@@ -1,6 +1,7 @@
 #include "app/cli/interruption.h"
 #include "app/cli/listing.h"
 #include "app/cli/table.h"
+#include "app/cli/type_summaries.h"
 #include "io/documents/comparison_report.h"
 #include "io/documents/document_file.h"
 #include "io/documents/next_step.h"
@@ -11,6 +12,7 @@
 #include "model/compare/found_rules.h"
 #include "model/compare/layout_rules.h"
 #include "model/compare/pairing.h"
+#include "model/compare/quantization.h"
 #include "model/compare/verdict_text.h"
 #include "model/core/display.h"
 #include "model/core/text.h"
@@ -76,6 +78,13 @@ void writePair(JsonWriter& json, const TensorPair& pair)
     json.beginObject().field("a", pair.nameA()).field("b", pair.nameB()).field("status", nameOf(pair.status));
     for (const MetricColumn& column : metricColumns)
         json.field(column.key, metric(column.field));
+    json.field("sqnr_db", sqnrOf(pair)).key("quantized");
+    if (const Tensor* side = quantizedSideOf(pair)) {
+        json.beginObject().field("type", side->quantized->type).field("bits_per_weight", side->quantized->bitsPerValue);
+        json.field("explained_rel_l2", errorExplainedByQuantization(pair)).endObject();
+    } else {
+        json.value(nullptr);
+    }
     json.field("max_abs_index", metric(&PairMetrics::maxAbsIndex));
     json.field("non_finite_differences", metric(&PairMetrics::nonFiniteDifferences));
     json.field("fill_values", pair.metrics ? std::optional(pair.metrics->fills.count) : std::nullopt);
@@ -110,6 +119,10 @@ void printDiffJson(const Comparison& comparison)
     json.field("beside_model", comparison.besideModel).field("warnings", comparison.warnings);
     writeNames(json, "only_a", comparison.onlyA);
     writeNames(json, "only_b", comparison.onlyB);
+    writeNames(json, "incidental_a", comparison.incidentalA);
+    writeNames(json, "incidental_b", comparison.incidentalB);
+    json.field("architecture", comparison.architecture.empty() ? std::nullopt : std::optional(comparison.architecture));
+    writeTypeSummaries(json, comparison);
     json.key("pairs").beginArray();
     for (const TensorPair& pair : comparison.pairs) {
         writePair(json, pair);
@@ -118,9 +131,12 @@ void printDiffJson(const Comparison& comparison)
     endReport(json.endArray());
 }
 
-std::vector<std::string> pairCells(const TensorPair& pair)
+std::vector<std::string> pairCells(const TensorPair& pair, bool isOfQuantizedModel)
 {
-    std::vector<std::string> cells{pair.name(), std::string(nameOf(pair.status))};
+    const Tensor* side = quantizedSideOf(pair);
+    std::vector<std::string> cells{pair.name(), std::string(nameOf(pair.status)),
+                                   side != nullptr ? side->quantized->type : "",
+                                   isOfQuantizedModel ? displaySqnr(pair) : ""};
     for (const MetricColumn& column : metricColumns)
         cells.push_back(pair.metrics ? displayNumber(*pair.metrics.*column.field, column.digits) : "-");
     std::string note = pair.remarks();
@@ -195,8 +211,11 @@ void printDiffText(const Comparison& comparison, bool listsAll)
     printNextStep(comparison);
     printLine("");
     printDivergences(comparison, listsAll);
+    printTypeSummaries(comparison);
     Table table({{"NAME"},
                  {"STATUS"},
+                 {"TYPE"},
+                 {"SQNR dB", Table::Right},
                  {"REL L2", Table::Right},
                  {"WORST ROW", Table::Right},
                  {"MAX ABS", Table::Right},
@@ -206,10 +225,13 @@ void printDiffText(const Comparison& comparison, bool listsAll)
                  {"NOTE"}});
     const std::vector<std::size_t> positions = tellingPairs(comparison, listsAll);
     std::size_t unlisted = comparison.pairs.size() - positions.size();
+    const bool isOfQuantizedModel = std::ranges::any_of(comparison.pairs, quantizedSideOf);
     for (const std::size_t i : positions)
-        table.addRow(pairCells(comparison.pairs[i]));
-    for (const auto& [status, tensors] :
-         {std::pair("only in A", &comparison.onlyA), {"only in B", &comparison.onlyB}}) {
+        table.addRow(pairCells(comparison.pairs[i], isOfQuantizedModel));
+    for (const auto& [status, tensors] : {std::pair("only in A", &comparison.onlyA),
+                                          {"only in B", &comparison.onlyB},
+                                          {"incidental in A", &comparison.incidentalA},
+                                          {"incidental in B", &comparison.incidentalB}}) {
         const std::size_t listed = listsAll ? tensors->size() : std::min<std::size_t>(tensors->size(), 5);
         for (const Tensor* tensor : std::span(*tensors).first(listed))
             table.addRow({tensor->name, status});

@@ -4,7 +4,9 @@
 #include "io/documents/survey_cache.h"
 #include "io/open/open.h"
 #include "model/core/display.h"
+
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 namespace tl::cli {
 namespace {
@@ -21,6 +23,9 @@ std::string noteOn(const Checkpoint& checkpoint, const Tensor& tensor)
         return tensor.unavailable;
     if (const Tensor* original = tiedOriginal(checkpoint, tensor))
         return "tied to " + original->name;
+    if (tensor.quantized && !tensor.quantized->isListedAsStored && tensor.storageNote.empty())
+        return fmt::format("stored as {}, {} bits per weight", tensor.quantized->type,
+                           displayNumber(tensor.quantized->bitsPerValue, 3));
     return tensor.isExtra && tensor.storageNote.empty() ? "outside the state_dict" : tensor.storageNote;
 }
 
@@ -29,12 +34,18 @@ std::string noteOn(const Checkpoint& checkpoint, const Tensor& tensor)
 CheckpointPtr openAndReport(const Context& context, const std::string& path, DamageIs severity)
 {
     CheckpointPtr checkpoint =
-        io::openCheckpoint(path, {}, context.readsAllFiles ? io::FolderScope::AllFiles : io::FolderScope::Model);
+        io::openCheckpoint(path, {}, context.readsAllFiles ? io::FolderScope::AllFiles : io::FolderScope::Model,
+                           context.dequantizes ? QuantizedWeights::Dequantized : QuantizedWeights::Stored);
     // Freeing very many tensors would only delay the exit.
     static auto& kept = *new std::vector<CheckpointPtr>;
     kept.push_back(checkpoint);
     for (const std::string& warning : checkpoint->warnings)
         context.messages.warn(fmt::format("{}: {}", path, warning));
+    if (!context.dequantizes && !checkpoint->schemes.empty())
+        context.messages.warn(
+            fmt::format("{}: its weights are quantized ({}), and these are their stored codes and scales; "
+                        "--dequantize gives the real values",
+                        path, fmt::join(checkpoint->schemes, ", ")));
     for (const Error& damage : checkpoint->damage)
         severity == DamageIs::Error ? context.messages.error(damage.what()) : context.messages.warn(damage.what());
     return checkpoint;
@@ -91,6 +102,7 @@ io::JsonWriter beginReport(const Context& context, const Checkpoint& checkpoint)
 {
     io::JsonWriter json(io::JsonWriter::Escaping::AsciiOnly);
     json.beginObject().field("format", checkpoint.format).field("metadata", checkpoint.metadata);
+    json.field("schemes", std::vector(checkpoint.schemes.begin(), checkpoint.schemes.end()));
     json.field("warnings", checkpoint.warnings).key("damage").beginArray();
     for (const Error& damage : checkpoint.damage)
         json.value(std::string_view(damage.what()));
@@ -108,8 +120,12 @@ void endReport(io::JsonWriter& json)
 
 void writeTensorFields(io::JsonWriter& json, const Checkpoint& checkpoint, const Tensor& tensor)
 {
-    json.field("name", tensor.name).field("dtype", info(tensor.dtype).name);
-    json.field("shape", tensor.shape).field("bytes", tensor.byteCount());
+    json.field("name", tensor.name).field("dtype", tensor.typeName());
+    json.field("shape", tensor.shape).field("bytes", tensor.listedBytes());
+    if (const auto& form = tensor.quantized) {
+        json.key("quantized").beginObject().field("type", form->type).field("bits_per_weight", form->bitsPerValue);
+        json.field("bytes", tensor.storedBytes()).endObject();
+    }
     if (const Tensor* original = tiedOriginal(checkpoint, tensor))
         json.field("tied_to", original->name);
     if (tensor.isExtra)
@@ -124,8 +140,8 @@ void printTensorTable(const Checkpoint& checkpoint, const TensorList& tensors)
 {
     Table table({{"NAME"}, {"DTYPE"}, {"SHAPE"}, {"SIZE", Table::Right}, {"NOTE"}});
     for (const Tensor* tensor : tensors) {
-        table.addRow({tensor->name, std::string(info(tensor->dtype).name), displayList(tensor->shape),
-                      displayBytes(tensor->byteCount()), noteOn(checkpoint, *tensor)});
+        table.addRow({tensor->name, std::string(tensor->typeName()), displayList(tensor->shape),
+                      displayBytes(tensor->listedBytes()), noteOn(checkpoint, *tensor)});
     }
     table.print();
 }

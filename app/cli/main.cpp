@@ -14,8 +14,8 @@
 namespace tl::cli {
 namespace {
 
-constexpr const char* overview = R"(Inspects, compares and exports the tensors in safetensors, PyTorch and NumPy files,
-sharded models and folders of them. Nothing in a file is ever executed.
+constexpr const char* overview = R"(Inspects, compares and exports the tensors in safetensors, GGUF, PyTorch and NumPy
+files, sharded models and folders of them. Nothing in a file is ever executed.
 )";
 
 constexpr const char* examples = R"(Examples:
@@ -23,6 +23,7 @@ constexpr const char* examples = R"(Examples:
   tensorloupe-cli check openai-community/gpt2@main
   tensorloupe-cli stats checkpoint.pt --include '*.attn.*' --bins 32
   tensorloupe-cli diff reference.safetensors port.safetensors
+  tensorloupe-cli diff original/ model-Q4_K_M.gguf
   tensorloupe-cli export checkpoint.pt --exclude 'optimizer*' -o weights.safetensors
 
 Where no such path exists, a model id opens that model from the Hugging Face cache.
@@ -36,6 +37,7 @@ struct Arguments {
     bool json = false;
     bool usesCache = false;
     bool readsAllFiles = false;
+    bool dequantizes = false;
     bool serves = false;
     DeviceChoice device = DeviceChoice::Auto;
     unsigned threads = 0;
@@ -109,6 +111,7 @@ void addCommonOptions(CLI::App& app, Arguments& arguments)
 {
     addList(app, "--include", arguments.selection.include, "GLOB", "Only tensors whose whole name matches");
     addList(app, "--exclude", arguments.selection.exclude, "GLOB", "Leave out tensors whose whole name matches");
+    app.add_flag("--dequantize", arguments.dequantizes, "Give each quantized weight as one tensor of real F32 values");
     app.add_flag("--json", arguments.json, "Print one JSON object instead of text");
     addMachineOptions(app, arguments);
 }
@@ -283,8 +286,8 @@ ExitCode execute(const Arguments& arguments, Messages& messages)
         messages.warn("--all-files has no effect, since no folder is given");
     ExitCode result = Trouble;
     runWithPriority(Priority::Foreground, [&] {
-        result = arguments.command(
-            {arguments.selection, arguments.json, arguments.usesCache, arguments.readsAllFiles, device, messages});
+        result = arguments.command({arguments.selection, arguments.json, arguments.usesCache, arguments.readsAllFiles,
+                                    arguments.dequantizes, device, messages});
     });
     flushOutput();
     return messages.hasErrors() ? Trouble : result;

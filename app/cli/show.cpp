@@ -22,7 +22,7 @@ void printValuesJson(const Tensor& tensor, const Tensor& part)
     constexpr std::uint64_t step = 1 << 16;
     readElements(part, 0, 0); // Fails before anything is printed if the values cannot be read at all.
     io::JsonWriter json(io::JsonWriter::Escaping::AsciiOnly);
-    json.beginObject().field("name", tensor.name).field("dtype", info(tensor.dtype).name).field("shape", part.shape);
+    json.beginObject().field("name", tensor.name).field("dtype", tensor.typeName()).field("shape", part.shape);
     print(json.key("values").beginArray().take());
     std::string_view separator;
     for (std::uint64_t first = 0; first < part.elementCount(); first += step) {
@@ -53,7 +53,7 @@ std::vector<std::optional<std::uint64_t>> printedPositions(std::uint64_t count, 
 /// A row for each run along the last axis, labelled with indices of the whole tensor.
 void printValuesText(const Tensor& tensor, const Tensor& part, Slice slice)
 {
-    printLine(fmt::format("{}  {} {}", tensor.name, info(tensor.dtype).name, displayList(tensor.shape)));
+    printLine(fmt::format("{}  {} {}", tensor.name, tensor.typeName(), displayList(tensor.shape)));
     if (part.elementCount() <= 1) {
         printLine(part.elementCount() == 0 ? "No values." : readElements(part, 0, 1).front().fullText());
         return;

@@ -52,7 +52,7 @@ std::string barsOf(const Histogram& histogram)
 std::vector<std::string> cellsOf(const ScanResult& result)
 {
     const Tensor& tensor = *result.tensor;
-    std::vector<std::string> cells{tensor.name, std::string(info(tensor.dtype).name), displayList(tensor.shape)};
+    std::vector<std::string> cells{tensor.name, std::string(tensor.typeName()), displayList(tensor.shape)};
     const Summary summary = result.summary.value_or(Summary{});
     if (const auto& finite = summary.finite)
         cells.insert(cells.end(), {displayNumber(finite->min), displayNumber(finite->max), displayNumber(finite->mean),

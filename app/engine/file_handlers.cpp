@@ -48,7 +48,7 @@ OpenedFile handle(const requests::Open& request, const Work& work)
     const bool makesAbsolute = request.makesPathAbsolute && !io::modelMeantBy(request.path);
     const std::string path = makesAbsolute ? absolutePathOf(request.path) : request.path;
     const auto scope = request.readsAllFiles ? io::FolderScope::AllFiles : io::FolderScope::Model;
-    OpenedFile opened{io::openCheckpoint(path, work.stop, scope)};
+    OpenedFile opened{io::openCheckpoint(path, work.stop, scope, request.weights)};
     for (const auto& [watched, stamp] : opened.checkpoint->stamps) {
         opened.watchedPaths.push_back(watched);
         opened.stamp += hashOfStamp(watched, stamp);
@@ -96,7 +96,7 @@ std::monostate handle(const requests::Scan& request, const Work& work)
 std::optional<BesideModelScan> handle(const requests::ScanBesideModel& request, const Work& work)
 {
     const Checkpoint& model = *request.model;
-    const CheckpointPtr whole = io::openCheckpoint(model.path, work.stop, io::FolderScope::AllFiles);
+    const CheckpointPtr whole = io::openCheckpoint(model.path, work.stop, io::FolderScope::AllFiles, model.weights);
     std::unordered_set<std::string_view> known;
     for (const Tensor& tensor : model.tensors)
         known.insert(tensor.name);

@@ -44,8 +44,6 @@ bool startsLikeMessagePack(std::string_view head)
 /// Empty unless the content is in a known format of tensors that we do not read.
 std::string describeOtherTensorFormat(std::string_view head)
 {
-    if (head.starts_with("GGUF"))
-        return "this is a GGUF file, which cannot be opened; use the safetensors or PyTorch original";
     if (head.starts_with("\x89HDF"))
         return "this is an HDF5 file, which cannot be opened";
     if (head.starts_with("MATLAB"))
@@ -96,8 +94,9 @@ void refuseContent(std::string_view head)
         throw NotATensorFile("the file begins with nothing but zeros, like an incomplete download", Content::Unknown);
     if (head.starts_with('\n') && contains(head, "\n\x05<unk>"))
         throw NotATensorFile("this is a SentencePiece tokenizer, not tensors");
-    throw NotATensorFile("unknown format: expected safetensors, PyTorch, a pickle, .npy, .npz, or an archive of those",
-                         isPicture(head) ? Content::Understood : Content::Unknown);
+    throw NotATensorFile(
+        "unknown format: expected safetensors, GGUF, PyTorch, a pickle, .npy, .npz, or an archive of those",
+        isPicture(head) ? Content::Understood : Content::Unknown);
 }
 
 void refuseForeignArchive(const Archive& archive)

@@ -30,6 +30,8 @@ struct Input {
     /// level could multiply the work.
     std::shared_ptr<std::atomic<std::int64_t>> unpackingBudget;
 
+    QuantizedWeights weights = QuantizedWeights::Stored;
+
     /// The input for bytes that lie inside these. Throws at a limit.
     Input inner(SourcePtr innerBytes, std::string innerName = {}) const;
     /// Throws if the budget does not cover it.

@@ -21,6 +21,7 @@ void adoptReports(Checkpoint& member, const MemberNaming& naming, Checkpoint& se
         set.memberFormats.try_emplace(member.path, member.asMember());
     }
     set.globals.merge(member.globals);
+    set.schemes.merge(member.schemes);
     for (const Error& damage : member.damage)
         set.damage.push_back(isFileOfItsOwn ? damage : Error(labelled(damage.cause()), damage.file(), damage.tensor()));
     for (const std::string& warning : member.warnings)

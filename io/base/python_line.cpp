@@ -61,6 +61,13 @@ std::string pythonLine(const Checkpoint& checkpoint, const Tensor& tensor, const
         const std::string key = tensor.accessor.empty() ? "[" + pythonString(tensor.name) + "]" : "";
         return line("safetensors.torch", (codec.empty() ? "load_file(" + path : "load(" + content) + ")" + key);
     }
+    if (format.starts_with("gguf") && !codec.empty())
+        return {};
+    if (format.starts_with("gguf"))
+        return fmt::format("import gguf; {} = next({} for t in gguf.GGUFReader({}).tensors if t.name == {})", variable,
+                           tensor.quantized || tensor.dtype == DType::BF16 ? "gguf.dequantize(t.data, t.tensor_type)"
+                                                                           : "t.data",
+                           path, pythonString(tensor.accessor));
     if (format.starts_with("np"))
         return line("numpy", "load(" + file + ")");
     // Recent releases have no `torch.jit.load`, but this is the same function, and old ones have it too.

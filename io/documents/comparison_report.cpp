@@ -4,6 +4,7 @@
 #include "io/documents/next_step.h"
 #include "model/compare/divergence_groups.h"
 #include "model/compare/precision.h"
+#include "model/compare/quantization.h"
 #include "model/compare/verdict_text.h"
 #include "model/core/display.h"
 #include "model/core/text.h"
@@ -62,7 +63,7 @@ table { border-collapse: collapse; width: 100%; font-size: .9em; font-variant-nu
 td, th { padding: .25em .6em; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line) }
 th, .n, .status { white-space: nowrap } .n { text-align: right } .name, .notes { min-width: 7em }
 h2 { font-size: 1em; margin: 1em 0 0; color: var(--warn) } ul { margin: .2em 0 }
-circle { fill: currentColor } circle.close, circle.identical, circle.cast { color: var(--good) }
+circle { fill: currentColor } circle.close, circle.identical, circle.cast, circle.quantized { color: var(--good) }
 .diverges, .unreadable { color: var(--bad); font-weight: 600 } .changed, .drift { color: var(--warn) }
 .downstream, .negligible { opacity: .55 }
 </style>
@@ -146,6 +147,21 @@ std::string htmlDivergences(const Comparison& comparison)
     return htmlList("Divergences, the gravest first", items);
 }
 
+/// Empty unless a side is quantized.
+std::string htmlTypes(const Comparison& comparison)
+{
+    std::string rows;
+    for (const TypeSummary& type : summarizeTypes(comparison))
+        rows += fmt::format("<tr><td>{}<td class=n>{}<td class=n>{}<td class=n>{}<td class=n>{}\n", htmlText(type.type),
+                            groupDigits(type.pairs), displayBytes(type.bytes), displayNumber(type.bitsPerWeight(), 3),
+                            type.worst ? displaySqnr(comparison.pairs[*type.worst]) : "");
+    if (rows.empty())
+        return {};
+    return "<table>\n<tr><th>Type<th class=n>Pairs<th class=n>Size<th class=n>Bits per weight<th class=n>Lowest SQNR "
+           "dB\n" +
+           rows + "</table>\n";
+}
+
 } // namespace
 
 std::string comparisonCsv(const Comparison& comparison)
@@ -153,20 +169,31 @@ std::string comparisonCsv(const Comparison& comparison)
     std::string csv = "a,b,status";
     for (const MetricColumn& column : metricColumns)
         csv += fmt::format(",{}", column.key);
-    csv += ",notes\n";
+    // The other columns keep their places, and the table of an unquantized model has no more.
+    const bool isQuantized = std::ranges::any_of(comparison.pairs, quantizedSideOf);
+    csv += isQuantized ? ",notes,type,sqnr_db\n" : ",notes\n";
     for (const TensorPair& pair : comparison.pairs) {
         csv += fmt::format("{},{},{}", csvCell(pair.nameA()), csvCell(pair.nameB()), nameOf(pair.status));
         for (const MetricColumn& column : metricColumns)
             csv += pair.metrics ? fmt::format(",{}", *pair.metrics.*column.field) : ",";
-        csv += "," + csvCell(pair.remarks()) + "\n";
+        csv += "," + csvCell(pair.remarks());
+        if (const Tensor* side = quantizedSideOf(pair); isQuantized)
+            csv += fmt::format(",{},{}", side != nullptr ? csvCell(side->quantized->type) : "",
+                               sqnrOf(pair) ? fmt::to_string(*sqnrOf(pair)) : "");
+        csv += "\n";
     }
-    const std::string blanks = std::string(metricColumns.size() + 1, ',') + "\n";
+    const std::string endOfRow = isQuantized ? ",,\n" : "\n";
+    const std::string blanks = std::string(metricColumns.size() + 1, ',') + endOfRow;
+    for (const Tensor* tensor : comparison.incidentalA)
+        csv += csvCell(tensor->name) + ",,incidental_a" + blanks;
+    for (const Tensor* tensor : comparison.incidentalB)
+        csv += "," + csvCell(tensor->name) + ",incidental_b" + blanks;
     for (const Tensor* tensor : comparison.onlyA)
         csv += csvCell(tensor->name) + ",,only_a" + blanks;
     for (const Tensor* tensor : comparison.onlyB)
         csv += "," + csvCell(tensor->name) + ",only_b" + blanks;
     for (const std::string& text : comparison.unread)
-        csv += ",,unread" + std::string(metricColumns.size() + 1, ',') + csvCell(text) + "\n";
+        csv += ",,unread" + std::string(metricColumns.size() + 1, ',') + csvCell(text) + endOfRow;
     return csv;
 }
 
@@ -179,7 +206,9 @@ std::string comparisonHtml(const Comparison& comparison, const std::string& host
                     htmlText(hostPrefix + comparison.a->path), htmlText(hostPrefix + comparison.b->path));
     html += htmlNextStep(comparison) + htmlDivergences(comparison);
     html += htmlList("Not read", comparison.unread) + htmlList("Warnings", comparison.warnings);
-    html += errorChart(comparison) + "<table>\n<tr><th class=n>#<th>Name<th>Status";
+    const std::string types = htmlTypes(comparison);
+    html += types + errorChart(comparison) + "<table>\n<tr><th class=n>#<th>Name<th>Status";
+    html += types.empty() ? "" : "<th>Type<th class=n>SQNR dB";
     for (const MetricColumn& column : metricColumns)
         html += fmt::format("<th class=n>{}", column.title);
     html += "<th>Notes\n";
@@ -188,13 +217,20 @@ std::string comparisonHtml(const Comparison& comparison, const std::string& host
         html += fmt::format("<tr class={0}><td class=n>{1}<td class=name>{2}{3}<td class=status>{0}",
                             nameOf(pair.status), groupDigits(++number), htmlText(pair.nameA()),
                             pair.nameA() == pair.nameB() ? "" : "<br>" + htmlText(pair.nameB()));
+        if (const Tensor* side = quantizedSideOf(pair); !types.empty())
+            html += "<td class=status>" + (side != nullptr ? htmlText(side->quantized->type) : "") + "<td class=n>" +
+                    displaySqnr(pair);
         for (const MetricColumn& column : metricColumns)
             html += "<td class=n>" + (pair.metrics ? displayNumber(*pair.metrics.*column.field, column.digits) : "");
         html += "<td class=notes>" + htmlProse(pair.remarks()) + "\n";
     }
-    for (const auto& [side, tensors] : {std::pair('A', &comparison.onlyA), {'B', &comparison.onlyB}}) {
+    for (const auto& [status, tensors] : {std::pair("only in A", &comparison.onlyA),
+                                          {"only in B", &comparison.onlyB},
+                                          {"incidental in A", &comparison.incidentalA},
+                                          {"incidental in B", &comparison.incidentalB}}) {
         for (const Tensor* tensor : *tensors)
-            html += fmt::format("<tr><td><td class=name>{}<td colspan=8>only in {}\n", htmlText(tensor->name), side);
+            html += fmt::format("<tr><td><td class=name>{}<td colspan={}>{}\n", htmlText(tensor->name),
+                                types.empty() ? 8 : 10, status);
     }
     return html + "</table>\n<p class=quiet>Made by Tensorloupe " TL_VERSION ".</p></html>\n";
 }

@@ -82,6 +82,7 @@ std::string surveyIdentityOf(const Checkpoint& checkpoint)
     std::set<std::string> stamps;
     for (const Tensor& tensor : checkpoint.tensors) {
         layout = layout * 31 + std::hash<std::string>()(tensor.name) + tensor.byteCount();
+        layout += tensor.quantized ? tensor.quantized->settingsHash : 0;
         collectStamps(tensor.source, seen, stamps);
     }
     stamps.erase("");

@@ -183,7 +183,7 @@ private:
     void addConfig(const fs::path& path)
     try {
         const std::string text = wholeTextOf(*fileSource(path));
-        const std::string updated = updatedConfig(text, dtypeOfModel());
+        const std::string updated = updatedConfig(text, dtypeOfModel(), m_plan.foldsWeights);
         if (std::error_code ignored; !fs::equivalent(path, m_output / configName, ignored))
             m_found.files.push_back({configName, memorySource(updated, path)});
         else if (updated != text)
@@ -204,6 +204,8 @@ private:
         for (const std::string& name : namesIn(home)) {
             const bool isWeights = isNamedLikeTensors(name) || !unshardedPathOf(name).empty();
             if (name == configName || isHiddenPath(name) || isWeights || fs::equivalent(home / name, m_output, ignored))
+                continue;
+            if (m_plan.foldsWeights && matchesGlob("*quant*_config.json", name))
                 continue;
             if (isFile(home / name) && (goesWithAModel(name) || (wasGivenAsFolder && name.ends_with(".py"))))
                 addCopy(entryOfFile(name, home / name));

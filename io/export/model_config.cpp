@@ -2,6 +2,7 @@
 
 #include "io/base/json/python_numbers.h"
 #include "io/formats/torch/torch_types.h"
+#include "io/schemes/settings.h"
 #include "model/core/error.h"
 #include "model/core/limits.h"
 #include "model/tensor/dtype_spelling.h"
@@ -35,13 +36,22 @@ void setModelDtypes(Config& config, std::string_view dtype, bool isOutermost)
     }
 }
 
+/// With these, a library would look for codes and scales.
+void dropQuantizerSettings(Config& config)
+{
+    for (const char* key : quantizerConfigKeys)
+        config.erase(key);
+    if (const auto text = config.find("text_config"); text != config.end() && text->is_object())
+        dropQuantizerSettings(*text);
+}
+
 } // namespace
 
-std::string updatedConfig(const std::string& text, std::optional<DType> castTo)
+std::string updatedConfig(const std::string& text, std::optional<DType> castTo, bool isDequantized)
 {
     // transformers builds no model in FP8.
     const bool changesDtype = castTo && info(*castTo).bits >= 16;
-    if (!changesDtype && text.find(weightsFileKey) == std::string::npos)
+    if (!changesDtype && !isDequantized && text.find(weightsFileKey) == std::string::npos)
         return text;
     const auto limitNesting = [](int depth, nlohmann::json::parse_event_t /*event*/, Config& /*value*/) {
         if (depth > static_cast<int>(limits::nesting))
@@ -53,6 +63,8 @@ std::string updatedConfig(const std::string& text, std::optional<DType> castTo)
         throw Error("it is not a JSON object, so its dtype cannot be updated");
     const Config before = config;
     config.erase(std::string(weightsFileKey));
+    if (isDequantized)
+        dropQuantizerSettings(config);
     if (changesDtype) {
         setModelDtypes(config, torchNameOf(*castTo), true);
         // diffusers keeps no dtype in its configuration, and warns of keys that it does not know.

@@ -5,6 +5,7 @@
 #include "io/base/spare_bytes.h"
 #include "io/containers/compression/compressions.h"
 #include "io/containers/compression/inflated_source.h"
+#include "io/formats/gguf/reader.h"
 #include "io/formats/numpy/reader.h"
 #include "io/formats/polygraphy/reader.h"
 #include "io/formats/safetensors/reader.h"
@@ -18,9 +19,9 @@
 namespace tl::io {
 namespace {
 
-/// The first match wins. safetensors leads because its length field can look like any other signature.
-constexpr std::array formats{safetensorsFormat, zipFormat,    numpyFormat,     legacyTorchFormat,
-                             tarFormat,         pickleFormat, polygraphyFormat};
+/// The first match wins. safetensors comes early because its length field can look like any shorter signature.
+constexpr std::array formats{ggufFormat,        safetensorsFormat, zipFormat,    numpyFormat,
+                             legacyTorchFormat, tarFormat,         pickleFormat, polygraphyFormat};
 
 const Format* formatOf(std::string_view head)
 {
@@ -108,10 +109,10 @@ std::span<const Format> knownFormats()
     return formats;
 }
 
-Input folderInput(std::stop_token stop)
+Input folderInput(std::stop_token stop, QuantizedWeights weights)
 {
     static constexpr NestedReader anyFormat{isKnownFormat, readAnyFormat};
-    return {.nested = anyFormat, .stop = std::move(stop)};
+    return {.nested = anyFormat, .stop = std::move(stop), .weights = weights};
 }
 
 Input outermostInput(SourcePtr bytes, std::string bareName, std::stop_token stop)

@@ -98,7 +98,6 @@ std::string describeOtherFormatByName(const std::string& path)
         {".distcp", "part of a distributed checkpoint"},
         {".engine", "a TensorRT engine"},
         {".ggml", "a GGML file"},
-        {".gguf", "a GGUF file"},
         {".h5", "an HDF5 file"},
         {".hdf5", "an HDF5 file"},
         {".keras", "a Keras model"},

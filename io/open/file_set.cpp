@@ -7,6 +7,7 @@
 #include "io/open/detect.h"
 #include "io/open/dropped_ties.h"
 #include "io/open/extensions.h"
+#include "io/open/gguf_parts.h"
 #include "io/open/member_files.h"
 #include "io/open/set_members.h"
 #include "model/core/display.h"
@@ -92,7 +93,9 @@ public:
             } else if (files[i].content) {
                 add(std::move(*files[i].content), members[i],
                     main != nullptr && !m_members.isModuleOfModel(members[i]));
-                shardNames.push_back(name);
+                // The first part of a GGUF has reported the others itself.
+                if (laterGgufPartsOf(name).empty())
+                    shardNames.push_back(name);
             } else if (!files[i].cause.empty()) {
                 reportFailure(members[i], files[i], main != nullptr);
             }
@@ -128,6 +131,9 @@ private:
             content = readSharded(member);
         else
             content = readUnzipped(member);
+        completeGguf(m_set, member.entry->name.substr(member.folder().size()), finderBeside(member), content);
+        if (content.schemes.empty())
+            foldBySiblings(m_set, finderBeside(member), content);
         const ArchiveEntry* config =
             isStandardModelStem(member.stem) ? m_members.find(member.folder() + "config.json") : nullptr;
         findDroppedTies(content, config != nullptr ? config->bytes : nullptr);
@@ -148,11 +154,15 @@ private:
         // An index that failed to parse is parsed again, for the reason.
         if (member.index.shards.empty() && !parseShardIndex(*member.entry->bytes))
             throw Error("it is named like a shard index, but is not JSON with a weight_map");
-        const auto find = [&](const std::string& shard) {
-            const ArchiveEntry* entry = m_members.find(member.folder() + shard);
+        return readShards(m_set, member.entry->bytes->file(), member.index, finderBeside(member), m_scope);
+    }
+
+    ShardFinder finderBeside(const SetMember& member) const
+    {
+        return [this, folder = member.folder()](const std::string& name) {
+            const ArchiveEntry* entry = m_members.find(folder + name);
             return entry != nullptr ? std::optional(*entry) : std::nullopt;
         };
-        return readShards(m_set, member.entry->bytes->file(), member.index, find, m_scope);
     }
 
     Checkpoint readUnzipped(const SetMember& member) const
@@ -188,8 +198,8 @@ private:
     void takeAsMain(Checkpoint content, const SetMember& member)
     {
         content.path = m_path;
-        if (content.memberFormats.empty() && isFolder())
-            content.memberFormats[member.entry->bytes->file()] = content.asMember();
+        if (member.kind != SetMember::Kind::Sharded && isFolder())
+            content.memberFormats.try_emplace(member.entry->bytes->file(), content.asMember());
         for (Tensor& tensor : content.tensors) {
             if (tensor.name.empty() && member.kind != SetMember::Kind::Sharded)
                 tensor.name = std::filesystem::path(member.stem).filename().string();
@@ -268,7 +278,7 @@ private:
         if (!m_checkpoint.damage.empty())
             throw Error(m_checkpoint.damage.front());
         const std::string lack = isFolder()
-                                     ? "the folder has no safetensors, PyTorch or NumPy file"
+                                     ? "the folder has no safetensors, PyTorch, GGUF or NumPy file"
                                      : "this archive has no data.pkl, no .npy entry, and no checkpoint inside it";
         if (m_checkpoint.unread.empty())
             throw NotATensorFile(lack);

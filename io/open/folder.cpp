@@ -5,6 +5,7 @@
 #include "io/base/file_names.h"
 #include "io/open/extensions.h"
 #include "io/open/member_files.h"
+#include "io/schemes/settings.h"
 #include "model/core/text.h"
 #include "model/runtime/scheduler.h"
 
@@ -30,7 +31,8 @@ std::string stampOfFile(const std::string& path)
 /// A log, a picture or the like, which a run may write to all the time and which has no bearing on the tensors.
 bool isByProduct(const std::string& name, const fs::path& path)
 {
-    const bool describesModel = path.filename() == "config.json" || !unshardedPathOf(name).empty();
+    const bool describesModel =
+        std::ranges::count(settingsFileNames, path.filename()) != 0 || !unshardedPathOf(name).empty();
     return !describesModel && !isNamedLikeTensors(name) && asHarmlessFile(entryOfFile(name, path));
 }
 

@@ -4,6 +4,7 @@
 #include "io/base/impostors.h"
 #include "io/open/detect.h"
 #include "io/open/extensions.h"
+#include "io/schemes/folding.h"
 
 namespace tl::io {
 
@@ -63,6 +64,17 @@ Checkpoint readEntry(const Input& set, const ArchiveEntry& entry)
     for (Tensor& tensor : content.tensors)
         tensor.isBuried |= set.bytes != nullptr;
     return content;
+}
+
+void foldBySiblings(const Input& set, const std::function<std::optional<ArchiveEntry>(const std::string&)>& findBeside,
+                    Checkpoint& member)
+{
+    findQuantizedWeights(member, set.weights, [&](const std::string& name) -> SourcePtr {
+        const std::optional<ArchiveEntry> entry = findBeside(name);
+        if (entry && !entry->bytes)
+            throw Error(entry->fault);
+        return entry ? entry->bytes : nullptr;
+    });
 }
 
 } // namespace tl::io

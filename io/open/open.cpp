@@ -9,8 +9,11 @@
 #include "io/open/extensions.h"
 #include "io/open/file_set.h"
 #include "io/open/folder.h"
+#include "io/open/gguf_parts.h"
+#include "io/open/member_files.h"
 #include "io/open/shard_index.h"
 #include "io/open/snapshots.h"
+#include "io/schemes/settings.h"
 #include "model/runtime/scheduler.h"
 
 #include <filesystem>
@@ -33,12 +36,12 @@ void accountForUnfinishedDownloads(FolderScope scope, Checkpoint& checkpoint)
     }
 }
 
-Checkpoint readFolder(const std::string& folder, FolderScope scope, const std::stop_token& stop)
+Checkpoint readFolder(const std::string& folder, FolderScope scope, const Input& disk)
 {
-    FolderListing listing = listFolder(folder, stop);
+    FolderListing listing = listFolder(folder, disk.stop);
     Checkpoint checkpoint;
     checkpoint.path = folder;
-    readFileSet(folderInput(stop), listing.archive, scope, checkpoint);
+    readFileSet(disk, listing.archive, scope, checkpoint);
     checkpoint.stamps = {{folder, listing.stamp}};
     // The raw values of an unzipped checkpoint can look like a log.
     for (const std::string& file : checkpoint.files)
@@ -52,14 +55,14 @@ Checkpoint readFolder(const std::string& folder, FolderScope scope, const std::s
     return checkpoint;
 }
 
-Checkpoint readCachedModel(const ModelId& id, FolderScope scope, const std::stop_token& stop)
+Checkpoint readCachedModel(const ModelId& id, FolderScope scope, const Input& disk)
 {
     const std::string snapshot = findSnapshot(id);
     const std::string lack = unfinishedDownloadsOf(snapshot).empty() ? "" : ", as a download has not finished";
     const std::string noWeights = "the Hugging Face cache has no weights of this model" + lack +
                                   "; to download them, run: " + id.downloadCommand();
     try {
-        Checkpoint checkpoint = readFolder(snapshot, scope, stop);
+        Checkpoint checkpoint = readFolder(snapshot, scope, disk);
         // A lone `training_args.bin` opens, and would pass every check.
         if (checkpoint.tensors.empty() && checkpoint.damage.empty())
             throw Error(checkpoint.unread.empty() ? noWeights : checkpoint.unread.front().text() + "; " + noWeights);
@@ -71,9 +74,9 @@ Checkpoint readCachedModel(const ModelId& id, FolderScope scope, const std::stop
     }
 }
 
-Checkpoint readFileOrIndex(const fs::path& path, FolderScope scope, const std::stop_token& stop)
+Checkpoint readFileOrIndex(const fs::path& path, FolderScope scope, const Input& disk)
 {
-    PathStamps stamps{{path, stampOfPath(path, stop)}};
+    PathStamps stamps{{path, stampOfPath(path, disk.stop)}};
     const SourcePtr file = fileSource(path);
     if (isDistributedPiece(path))
         throw UnsupportedFormat(describeOtherFormatByName(path));
@@ -81,7 +84,7 @@ Checkpoint readFileOrIndex(const fs::path& path, FolderScope scope, const std::s
         const fs::path beside = path.parent_path() / name;
         // An index could name any folder, and the stamp of one covers all that is below it.
         if (std::error_code ignored; !fs::is_directory(beside, ignored))
-            stamps[beside] = stampOfPath(beside, stop);
+            stamps[beside] = stampOfPath(beside, disk.stop);
     };
     const auto findBeside = [&](const std::string& name) {
         std::error_code ignored;
@@ -94,15 +97,22 @@ Checkpoint readFileOrIndex(const fs::path& path, FolderScope scope, const std::s
         if (const auto index = parseShardIndex(*file)) {
             for (const auto& [shard, names] : index->shards)
                 stampBeside(shard);
-            checkpoint = readShards(folderInput(stop), path, *index, findBeside, scope);
+            checkpoint = readShards(disk, path, *index, findBeside, scope);
         } else {
-            checkpoint = readAnyFormat(outermostInput(file, stem, stop));
+            checkpoint = readAnyFormat(disk.inner(file, stem));
+            for (const std::string& part : laterGgufPartsOf(path.filename()))
+                stampBeside(part);
+            completeGguf(disk, path.filename(), findBeside, checkpoint);
         }
     } catch (const NotATensorFile& error) {
         const std::string byName = describeOtherFormatByName(path);
         throw Error(byName.empty() || !error.cause().starts_with("unknown format") ? error.cause() : byName);
     }
-    stampBeside("config.json");
+    for (const char* name : settingsFileNames)
+        stampBeside(name);
+    // The members of an archive go by the files inside it.
+    if (checkpoint.schemes.empty())
+        foldBySiblings(disk, findBeside, checkpoint);
     const std::optional<ArchiveEntry> config = isStandardModelStem(stem) ? findBeside("config.json") : std::nullopt;
     findDroppedTies(checkpoint, config ? config->bytes : nullptr);
     checkpoint.path = path;
@@ -110,13 +120,24 @@ Checkpoint readFileOrIndex(const fs::path& path, FolderScope scope, const std::s
     return checkpoint;
 }
 
-Checkpoint readPathOrModel(const std::string& path, FolderScope scope, const std::stop_token& stop)
+Checkpoint readPathOrModel(const std::string& path, FolderScope scope, const Input& disk)
 {
     if (const std::optional<ModelId> id = modelMeantBy(path))
-        return readCachedModel(*id, scope, stop);
+        return readCachedModel(*id, scope, disk);
     std::error_code ignored;
     const std::string found = pathToOpen(path);
-    return fs::is_directory(found, ignored) ? readFolder(found, scope, stop) : readFileOrIndex(found, scope, stop);
+    return fs::is_directory(found, ignored) ? readFolder(found, scope, disk) : readFileOrIndex(found, scope, disk);
+}
+
+void listAsF32(Checkpoint& checkpoint)
+{
+    for (Tensor& tensor : checkpoint.tensors) {
+        if (!tensor.quantized)
+            continue;
+        QuantizedForm form = *tensor.quantized;
+        form.isListedAsStored = false;
+        tensor.quantized = std::make_shared<QuantizedForm>(std::move(form));
+    }
 }
 
 } // namespace
@@ -133,10 +154,14 @@ std::string pathToOpen(const std::string& path)
     return fs::exists(path, ignored) ? path : withHomeExpanded(path);
 }
 
-CheckpointPtr openCheckpoint(const std::string& path, const std::stop_token& stop, FolderScope scope)
+CheckpointPtr openCheckpoint(const std::string& path, const std::stop_token& stop, FolderScope scope,
+                             QuantizedWeights weights)
 try {
     const StopScope stopScope(stop);
-    auto checkpoint = std::make_shared<Checkpoint>(readPathOrModel(path, scope, stop));
+    auto checkpoint = std::make_shared<Checkpoint>(readPathOrModel(path, scope, folderInput(stop, weights)));
+    checkpoint->weights = weights;
+    if (weights == QuantizedWeights::Dequantized)
+        listAsF32(*checkpoint);
     checkpoint->finish();
     return checkpoint;
 } catch (const Error& error) {

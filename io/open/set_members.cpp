@@ -2,7 +2,9 @@
 
 #include "io/base/file_names.h"
 #include "io/open/extensions.h"
+#include "io/open/gguf_parts.h"
 #include "model/core/glob.h"
+#include "model/tensor/shard_name.h"
 
 #include <filesystem>
 
@@ -30,6 +32,11 @@ SetMembers::SetMembers(const Archive& archive)
             for (const auto& [shard, names] : sharded->index.shards)
                 grouped.insert(find(folder + shard));
             groups.emplace(&entry, std::move(*sharded));
+        } else if (const std::vector<std::string> parts = laterGgufPartsOf(entry.name); !parts.empty()) {
+            for (const std::string& part : parts)
+                grouped.insert(find(part));
+            member.stem = withoutShardNumber(withoutExtension(entry.name));
+            groups.emplace(&entry, std::move(member));
         }
     }
     for (const ArchiveEntry& entry : archive.entries) {
@@ -99,12 +106,17 @@ const SetMember* SetMembers::model() const
                 return member;
         }
     }
-    // A variant's index, or the pickle of an unzipped checkpoint, decides only if it has no rival.
+    // A variant's index, a GGUF, or the pickle of an unzipped checkpoint decides only if it has no rival.
     std::erase_if(atTop, [](const SetMember* member) {
         return member->kind == SetMember::Kind::File &&
                (!isNamedLikeTensors(member->entry->name) || member->entry->name == "training_args.bin");
     });
-    return atTop.size() == 1 && atTop.front()->kind != SetMember::Kind::File ? atTop.front() : nullptr;
+    if (atTop.size() != 1)
+        return nullptr;
+    const std::string& name = atTop.front()->entry->name;
+    const bool isWholeGguf =
+        lowerExtensionOf(name) == ".gguf" && parseShardName(name).value_or(ShardName()).number <= 1;
+    return atTop.front()->kind != SetMember::Kind::File || isWholeGguf ? atTop.front() : nullptr;
 }
 
 } // namespace tl::io

@@ -38,6 +38,7 @@ TL_ENUM(requests::PlanComparisonExport::Content::Conversion)
 TL_ENUM(Pooling::Mean)
 TL_ENUM(Precision::Bf16)
 TL_ENUM(Priority::Background)
+TL_ENUM(QuantizedWeights::Dequantized)
 TL_ENUM(Rule::Allclose)
 TL_ENUM(Unread::Kind::BesideModel)
 TL_ENUM(Verdict::Different)
@@ -65,6 +66,7 @@ TL_FIELDS(AskedRequest, request, priority)
 // Files
 TL_FIELDS(PickleGlobal, name, allowed)
 TL_FIELDS(MemberFormat, name, loadsWithWeightsOnly)
+TL_FIELDS(QuantizedForm, type, bitsPerValue, explainedError, isListedAsStored, isFolded, settingsHash)
 TL_FIELDS(Unread, kind, name, reason)
 TL_FIELDS(Selection, include, exclude)
 TL_FIELDS(Totals, tensors, elements, bytes)
@@ -123,14 +125,14 @@ TL_FIELDS(PairDensity, range, side, counts)
 TL_FIELDS(PairErrors, profile, density, differences)
 
 // Exporting
-TL_FIELDS(ExportRequest, selection, readsAllFiles, slices, root, stripWrappers, renames, dtype, keptDtypes,
+TL_FIELDS(ExportRequest, selection, readsAllFiles, dequantizes, slices, root, stripWrappers, renames, dtype, keptDtypes,
           keepStructure, stripMetadata, metadata, like, rules, rootOfLike, layouts, accepted, matchValues,
           allowsMissing, output, maxShardSize, config, force)
 TL_FIELDS(PreparedExport::Row, name, dtype, shape, bytes, originalName)
 TL_FIELDS(PreparedExport, rows, totals, files, warnings)
 
 // Requests
-TL_FIELDS(requests::Open, path, readsAllFiles, recallsSurvey, makesPathAbsolute)
+TL_FIELDS(requests::Open, path, readsAllFiles, recallsSurvey, makesPathAbsolute, weights)
 TL_FIELDS(requests::ListFolder, path)
 TL_FIELDS(requests::ReadStatus, watchedPaths, startsDevice)
 TL_FIELDS(requests::Scan, file, tensors)

@@ -134,21 +134,26 @@ inline void load(Decoder& in, MetadataNode& node)
 template <class Archive, class SomeTensor>
 void describe(Archive& archive, SomeTensor& tensor)
 {
-    archive(tensor.name, tensor.dtype, tensor.damaged, tensor.isExtra, tensor.isBuried, tensor.isFollowed, tensor.shape,
-            tensor.strides, tensor.unavailable, tensor.storageNote, tensor.accessor);
+    archive(tensor.name, tensor.dtype, tensor.damaged, tensor.isExtra, tensor.isBuried, tensor.isFollowed,
+            tensor.isQuantizedPart, tensor.shape, tensor.strides, tensor.unavailable, tensor.storageNote,
+            tensor.accessor);
 }
 
 inline void save(Encoder& out, const Tensor& tensor)
 {
     describe(out, tensor);
+    out(tensor.quantized ? std::optional(*tensor.quantized) : std::nullopt);
     out(tensor.source ? std::optional(tensor.source->file()) : std::nullopt);
 }
 
 inline void load(Decoder& in, Tensor& tensor)
 {
     std::optional<std::string> file;
+    std::optional<QuantizedForm> form;
     describe(in, tensor);
-    in(file);
+    in(form, file);
+    if (form)
+        tensor.quantized = std::make_shared<QuantizedForm>(std::move(*form));
     checkValue(std::as_const(tensor));
     tensor.id = newTensorId();
     if (!file)
@@ -164,7 +169,8 @@ template <class Archive>
 void serialize(Archive& archive, Checkpoint& file)
 {
     archive(file.path, file.format, file.files, file.memberFormats, file.tensors, file.orderIsRecorded, file.metadata,
-            file.globals, file.warnings, file.damage, file.unread, file.droppedTies, file.ties);
+            file.globals, file.warnings, file.damage, file.unread, file.droppedTies, file.schemes, file.weights,
+            file.ties);
     if constexpr (Archive::is_loading::value)
         checkValue(std::as_const(file));
 }
@@ -199,13 +205,14 @@ void point(Archive& archive, TensorList& tensors, std::size_t side)
 template <class Archive>
 void serialize(Archive& archive, TensorPair& pair)
 {
-    auto& [a, b, droppedA, droppedB, nameOfPart, step, status, metrics, layout, isLaidOutByPairing,
-           isExpectedTransposed, certainty, isPartial, differsOnlyAsPart, isPassedOver, limit, noise, cause, error,
-           notes] = pair;
+    auto& [a, b, droppedA, droppedB, nameOfPart, step, status, metrics, layout, isLaidOutByPairing, isConverted,
+           isExpectedTransposed, certainty, isPartial, dropsPadding, differsOnlyAsPart, isPassedOver, limit, noise,
+           cause, error, notes] = pair;
     point(archive, a, 0);
     point(archive, b, 1);
-    archive(droppedA, droppedB, nameOfPart, step, status, metrics, layout, isLaidOutByPairing, isExpectedTransposed,
-            certainty, isPartial, differsOnlyAsPart, isPassedOver, limit, noise, cause, error, notes);
+    archive(droppedA, droppedB, nameOfPart, step, status, metrics, layout, isLaidOutByPairing, isConverted,
+            isExpectedTransposed, certainty, isPartial, dropsPadding, differsOnlyAsPart, isPassedOver, limit, noise,
+            cause, error, notes);
     if constexpr (Archive::is_loading::value)
         checkValue(std::as_const(pair));
 }
@@ -227,13 +234,16 @@ void serialize(Archive& archive, Mask& mask)
 template <class Archive>
 void serialize(Archive& archive, Comparison& comparison)
 {
-    auto& [a, b, options, pairs, orderIsRecorded, usualAxisOrders, onlyA, onlyB, ignored, ignoredParts, mask, warnings,
-           unread, besideModel, errors, rule, precision, isFollowed, verdict, doubts, firstDivergence, lastGood,
-           divergences] = comparison;
-    archive(options, pairs, orderIsRecorded, usualAxisOrders, ignored, ignoredParts, mask, warnings, unread,
-            besideModel, errors, rule, precision, isFollowed, verdict, doubts, firstDivergence, lastGood, divergences);
+    auto& [a, b, options, pairs, orderIsRecorded, usualAxisOrders, onlyA, onlyB, incidentalA, incidentalB, architecture,
+           ignored, ignoredParts, mask, warnings, unread, besideModel, errors, rule, precision, isFollowed, verdict,
+           doubts, firstDivergence, lastGood, divergences] = comparison;
+    archive(options, pairs, orderIsRecorded, usualAxisOrders, architecture, ignored, ignoredParts, mask, warnings,
+            unread, besideModel, errors, rule, precision, isFollowed, verdict, doubts, firstDivergence, lastGood,
+            divergences);
     point(archive, onlyA, 0);
     point(archive, onlyB, 1);
+    point(archive, incidentalA, 0);
+    point(archive, incidentalB, 1);
     if constexpr (Archive::is_loading::value) {
         a = archive.sides[0];
         b = archive.sides[1];

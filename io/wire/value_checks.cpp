@@ -21,6 +21,13 @@ void require(bool holds, const char* what)
         throw MalformedMessage(std::string("a message came with an invalid ") + what);
 }
 
+void checkValue(const QuantizedForm& form)
+{
+    require(form.bitsPerValue >= 0 && form.bitsPerValue < HUGE_VAL && form.explainedError >= 0 &&
+                form.explainedError < 1,
+            "quantized form");
+}
+
 void checkValue(const Tensor& tensor)
 {
     // A damaged tensor is listed with whatever its file claims, and nothing is computed from that.

@@ -20,6 +20,7 @@ void checkValue(const T& /*value*/)
 {
 }
 
+void checkValue(const QuantizedForm& form);
 void checkValue(const Tensor& tensor);
 void checkValue(const Checkpoint& file);
 void checkValue(const FolderEntry& entry);

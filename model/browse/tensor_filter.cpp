@@ -58,7 +58,7 @@ bool TensorFilter::matches(const Entry& entry) const
             return matchesGlob(term.text, name);
         case Term::Kind::DType:
             return holdsForATensor(
-                [&](const Tensor& tensor) { return asciiLower(info(tensor.dtype).name).starts_with(term.text); });
+                [&](const Tensor& tensor) { return asciiLower(tensor.typeName()).starts_with(term.text); });
         case Term::Kind::Nan:
             return entry.hasNan;
         case Term::Kind::Inf:

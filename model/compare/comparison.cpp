@@ -1,6 +1,7 @@
 #include "model/compare/comparison.h"
 
 #include "model/compare/activation_walk.h"
+#include "model/compare/converted_pairs.h"
 #include "model/compare/fills.h"
 #include "model/compare/layout_fitting.h"
 #include "model/compare/neighbour_causes.h"
@@ -43,6 +44,23 @@ void measurePairs(Comparison& comparison, Reducer& reducer, Progress& progress, 
     }
 }
 
+/// A wrong conversion is wrong in every layer, and a fine-tuned model has no cause in any. So the search goes from the
+/// largest error down, and ends when it keeps failing.
+void explainConversion(Comparison& comparison, Reducer& reducer, const std::stop_token& stop)
+{
+    std::vector<TensorPair*> changed;
+    for (TensorPair& pair : comparison.pairs) {
+        if (pair.status == PairStatus::Changed && pair.isConverted && pair.needsExplaining())
+            changed.push_back(&pair);
+    }
+    std::ranges::stable_sort(changed, std::greater<>(), &TensorPair::plottedError);
+    int failuresLeft = 3;
+    for (auto pair = changed.begin(); pair != changed.end() && failuresLeft != 0; ++pair) {
+        addCause(comparison, **pair, reducer, stop);
+        failuresLeft -= (*pair)->cause ? 0 : 1;
+    }
+}
+
 } // namespace
 
 std::string_view nameOf(Verdict verdict)
@@ -53,8 +71,9 @@ std::string_view nameOf(Verdict verdict)
 
 std::string_view nameOf(PairStatus status)
 {
-    constexpr std::array<std::string_view, 10> names{"pending", "identical",  "negligible", "cast",     "close",
-                                                     "drift",   "downstream", "changed",    "diverges", "unreadable"};
+    constexpr std::array<std::string_view, 11> names{"pending",   "identical", "negligible", "cast",
+                                                     "quantized", "close",     "drift",      "downstream",
+                                                     "changed",   "diverges",  "unreadable"};
     return names[static_cast<std::size_t>(status)];
 }
 
@@ -169,6 +188,7 @@ void evaluate(Comparison& comparison, Reducer& reducer, Progress& progress, cons
         if (comparison.isExplainedUnasked(position))
             addCause(comparison, comparison.pairs[position], reducer, stop);
     }
+    explainConversion(comparison, reducer, stop);
     // Whoever sees equal files called different must be told why, without asking.
     for (TensorPair& pair : comparison.pairs) {
         throwIfStopped(stop);
@@ -211,6 +231,8 @@ std::shared_ptr<const Cause> explain(const Comparison& comparison, const TensorP
         return pair.cause;
     if (!pair.needsExplaining() || (!pair.metrics && pair.a->elementCount() != pair.b->elementCount()))
         return nullptr;
+    if (std::optional<Cause> forgotten = findForgottenStep(comparison, pair, reducer, stop))
+        return std::make_shared<const Cause>(std::move(*forgotten));
     // With fill values in the norms, any explanation would seem to hold.
     if (pair.metrics && pair.metrics->differsMostInFills())
         return nullptr;
@@ -220,6 +242,9 @@ std::shared_ptr<const Cause> explain(const Comparison& comparison, const TensorP
                                      : findReshape(*pair.a, *pair.b, noise, reducer, stop);
     if (cause && cause->kind == CauseKind::Permuted && hasForgottenTransposition(pair))
         cause->detail = "B holds this square matrix as A does, though the other matrices of the blocks are transposed";
+    // llama.cpp reads a model in one way only, so there is no convention to accept.
+    if (cause && pair.isConverted)
+        cause->convention.clear();
     return cause ? std::make_shared<const Cause>(std::move(*cause)) : pair.cause;
 }
 

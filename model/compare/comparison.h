@@ -18,6 +18,7 @@ enum class PairStatus : std::uint8_t {
     Identical,
     Negligible,
     Cast,
+    Quantized,
     Close,
     Drift,
     Downstream,
@@ -46,11 +47,15 @@ struct TensorPair {
     Layout layout;
     /// Whether pairing gave it any steps, apart from accepted ones.
     bool isLaidOutByPairing = false;
+    /// Its layout follows from a GGUF's architecture, and no other may take its place, however well that fits.
+    bool isConverted = false;
     /// It holds a square matrix, and the other matrices of the blocks are transposed.
     bool isExpectedTransposed = false;
     Certainty certainty = Certainty::Sure;
     /// Some values of one of its tensors are in no pair.
     bool isPartial = false;
+    /// The values that are in no pair are rows past the vocabulary, which a right conversion drops.
+    bool dropsPadding = false;
     /// Its status is that of a difference only because it is partial.
     bool differsOnlyAsPart = false;
     /// It comes after the sides have chosen differently, and may hold other tokens on each.
@@ -104,6 +109,11 @@ struct Comparison {
     std::vector<Steps> usualAxisOrders;
     TensorList onlyA;
     TensorList onlyB;
+    /// The tensors without a partner that a right conversion or quantization adds or drops. They fail nothing.
+    TensorList incidentalA;
+    TensorList incidentalB;
+    /// That of a GGUF, if it has paired any tensors.
+    std::string architecture;
     /// How many pairs, and tensors without a partner, `options.selection` has left out.
     std::size_t ignored = 0;
     /// Those of the pairs which take a part of a tensor. Saved rules need them, or the other parts would seem partial.

@@ -221,6 +221,8 @@ void ignoreLostPartners(const Comparison& judged, Selection& selection)
     for (const std::size_t side : {0, 1}) {
         const TensorList& unpaired = side == 0 ? judged.onlyA : judged.onlyB;
         std::unordered_set<const Tensor*> inPlay(unpaired.begin(), unpaired.end());
+        const TensorList& incidental = side == 0 ? judged.incidentalA : judged.incidentalB;
+        inPlay.insert(incidental.begin(), incidental.end());
         for (const TensorPair& pair : judged.pairs)
             inPlay.insert(side == 0 ? pair.a : pair.b);
         for (const Tensor& tensor : (side == 0 ? judged.a : judged.b)->tensors) {
@@ -252,6 +254,8 @@ CompareOptions optionsAsFound(const Comparison& judged)
     std::array<std::vector<std::string_view>, 2> unpaired;
     for (const std::size_t side : {0, 1}) {
         for (const Tensor* tensor : side == 0 ? judged.onlyA : judged.onlyB)
+            unpaired[side].emplace_back(tensor->name);
+        for (const Tensor* tensor : side == 0 ? judged.incidentalA : judged.incidentalB)
             unpaired[side].emplace_back(tensor->name);
     }
     // B does not store the names that it has dropped as tied.

@@ -119,7 +119,10 @@ std::vector<Layout> layoutCandidates(const TensorPair& pair, const Comparison& c
     const Shape a = shapeAfter(pair.a->shape, given.a).value();
     const Shape b = shapeAfter(pair.b->shape, given.b).value();
     std::vector<Layout> layouts;
-    if (const std::vector<Steps> usual = usualOrdersFor(pair, comparison); !usual.empty()) {
+    if (pair.isConverted) {
+        if (withoutUnitAxes(a) == withoutUnitAxes(b))
+            layouts.push_back(given);
+    } else if (const std::vector<Steps> usual = usualOrdersFor(pair, comparison); !usual.empty()) {
         for (const Steps& steps : usual)
             layouts.push_back({{}, steps, given.accepted});
     } else if (a == b) {

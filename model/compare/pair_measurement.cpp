@@ -2,6 +2,7 @@
 
 #include "model/compare/fills.h"
 #include "model/compare/layout_fitting.h"
+#include "model/compare/quantization.h"
 #include "model/compare/value_checks.h"
 #include "model/core/display.h"
 #include "model/layout/assembly.h"
@@ -18,10 +19,13 @@ void noteLayout(TensorPair& pair)
     const Layout& layout = pair.layout;
     const std::string shapes = displayList(pair.a->shape) + " in A, " + displayList(pair.b->shape) + " in B";
     if (!pair.metrics) {
-        pair.notes.push_back("the shapes differ: " + shapes);
+        pair.notes.push_back("the shapes differ: " + shapes +
+                             (pair.isConverted && !layout.isEmpty() ? ", before " + layout.text() : ""));
         return;
     }
-    if (!layout.a.empty() || !layout.b.empty())
+    if (pair.isConverted && (!layout.a.empty() || !layout.b.empty()))
+        pair.notes.push_back("the conversion is undone by " + layout.text());
+    else if (!layout.a.empty() || !layout.b.empty())
         pair.notes.push_back(fmt::format("laid out to fit ({}): {}", layout.text(), shapes));
     const Shape common = pair.comparedShape();
     if (withoutUnitAxes(shapeAfter(pair.b->shape, layout.b).value()) != withoutUnitAxes(common))
@@ -60,6 +64,21 @@ void noteCast(TensorPair& pair, const CastCheck& cast)
         pair.notes.emplace_back("the values do not fit the dtype that they were cast to");
 }
 
+CastCheck checkCastThroughLayout(const TensorPair& pair, const AlignedPair& sides, const std::stop_token& stop)
+{
+    const Layout& layout = pair.layout;
+    if (layout.has<ScaleStep>())
+        return checkScaledCast(sides, *pair.metrics, pair.a->dtype, pair.b->dtype, stop);
+    for (const Steps* steps : {&layout.a, &layout.b, &layout.accepted}) {
+        const auto [shifted, plain] = steps == &layout.a ? std::pair(pair.a, pair.b) : std::pair(pair.b, pair.a);
+        for (const LayoutStep& step : *steps) {
+            if (const auto* offset = std::get_if<OffsetStep>(&step))
+                return checkOffsetCast(sides, *pair.metrics, offset->amount, shifted->dtype, plain->dtype, stop);
+        }
+    }
+    return checkCast(sides, *pair.metrics, pair.a->dtype, pair.b->dtype, stop);
+}
+
 /// The gravest note comes last, where the verdict's text looks for it.
 void checkValues(TensorPair& pair, const Comparison& comparison, Reducer& reducer, const std::stop_token& stop)
 {
@@ -77,11 +96,13 @@ void checkValues(TensorPair& pair, const Comparison& comparison, Reducer& reduce
     };
     metrics.grainA = grainOf(partOfSide(*pair.a, pair.layout.a), stop);
     metrics.grainB = grainOf(partOfSide(*pair.b, pair.layout.b), stop);
-    const CastCheck cast = pair.layout.has<ScaleStep>()
-                               ? checkScaledCast(sides, metrics, pair.a->dtype, pair.b->dtype, stop)
-                               : checkCast(sides, metrics, pair.a->dtype, pair.b->dtype, stop);
+    const CastCheck cast = checkCastThroughLayout(pair, sides, stop);
     metrics.cast = cast.outcome;
     noteCast(pair, cast);
+    if (comparison.rule == Rule::Weights && !pair.limit && cast.outcome == CastOutcome::NoCast) {
+        if (std::string reason = whyNotOnlyQuantized(pair); !reason.empty())
+            pair.notes.push_back(std::move(reason));
+    }
     if (comparison.rule == Rule::Allclose && !metrics.identical()) {
         metrics.outsideTolerance = countOutsideTolerance(sides, comparison.options.atol.value_or(defaultAtol),
                                                          comparison.options.rtol.value_or(defaultRtol), stop);

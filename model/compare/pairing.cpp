@@ -1,6 +1,7 @@
 #include "model/compare/pairing.h"
 
 #include "model/compare/axis_orders.h"
+#include "model/compare/converted_pairs.h"
 #include "model/compare/coverage.h"
 #include "model/compare/idle_options.h"
 #include "model/compare/layout_rules.h"
@@ -125,6 +126,23 @@ public:
             pair.layout = rule->layout;
             pair.isLaidOutByPairing = !rule->layout.isEmpty();
             pair.certainty = rule->certainty;
+        }
+    }
+
+    void pairAsConverted()
+    {
+        const std::vector<ConvertedPair> found = pairByArchitecture(m_a, m_b, m_comparison);
+        const std::array unpaired{found.empty() ? Side() : m_a, found.empty() ? Side() : m_b};
+        for (const ConvertedPair& converted : found) {
+            // A stack of experts is in several pairs.
+            m_a[converted.a] = unpaired[0][converted.a];
+            m_b[converted.b] = unpaired[1][converted.b];
+            link({{converted.a, converted.b}},
+                 converted.dropsPadding ? "the converter drops the rows past the vocabulary" : "");
+            TensorPair& pair = m_comparison.pairs.back();
+            pair.layout = converted.layout;
+            pair.isLaidOutByPairing = pair.isConverted = true;
+            pair.dropsPadding = converted.dropsPadding;
         }
     }
 
@@ -276,7 +294,8 @@ void keepIncluded(Comparison& comparison)
 {
     const Selection& selection = comparison.options.selection;
     comparison.ignored += dropIgnoredPairs(comparison, selection);
-    for (TensorList* unpaired : {&comparison.onlyA, &comparison.onlyB})
+    for (TensorList* unpaired :
+         {&comparison.onlyA, &comparison.onlyB, &comparison.incidentalA, &comparison.incidentalB})
         comparison.ignored +=
             std::erase_if(*unpaired, [&](const Tensor* tensor) { return !selection.matches(tensor->name); });
 }
@@ -335,6 +354,7 @@ Comparison pairTensors(CheckpointPtr a, CheckpointPtr b, CompareOptions options,
     Pairer pairer(comparison);
     pairer.pairByHand();
     pairer.pairByLayoutRules();
+    pairer.pairAsConverted();
     pairer.pairByNames();
     // Before the selection, or a name that neither file has could stand in for the tensor that it leaves out.
     dropRepeatedTies(comparison.pairs);
@@ -346,6 +366,7 @@ Comparison pairTensors(CheckpointPtr a, CheckpointPtr b, CompareOptions options,
     const bool includesLater = comparison.options.matchValues && !selection.include.empty();
     pairer.applySelection(includesLater ? Selection{.exclude = selection.exclude} : selection);
     keepOneNameOfEachTie(comparison.pairs, comparison.options);
+    setIncidentalTensorsAside(comparison);
     const std::size_t pairedByNames = comparison.pairs.size();
     pairTheRest(comparison, stop);
     structure.add(std::span(comparison.pairs).subspan(pairedByNames));

@@ -3,6 +3,7 @@
 #include "model/compare/activation_walk.h"
 #include "model/compare/coverage.h"
 #include "model/compare/precision.h"
+#include "model/compare/quantization.h"
 #include "model/core/display.h"
 #include "model/core/error.h"
 #include "model/tensor/naming.h"
@@ -40,7 +41,9 @@ PairStatus weightStatus(const TensorPair& pair)
         return PairStatus::Cast;
     if (pair.metrics && pair.metrics->identical())
         return PairStatus::Identical;
-    return pair.isWithinLimit() ? PairStatus::Close : PairStatus::Changed;
+    if (pair.limit)
+        return pair.isWithinLimit() ? PairStatus::Close : PairStatus::Changed;
+    return isOnlyQuantized(pair) ? PairStatus::Quantized : PairStatus::Changed;
 }
 
 /// For `Exact` and `Allclose`.
@@ -70,7 +73,7 @@ void failPartialPairs(Comparison& comparison)
 {
     for (std::size_t i = 0; i < comparison.pairs.size(); ++i) {
         TensorPair& pair = comparison.pairs[i];
-        if (!pair.isPartial || pair.isPassedOver || pair.status > PairStatus::Drift)
+        if (!pair.isPartial || pair.dropsPadding || pair.isPassedOver || pair.status > PairStatus::Drift)
             continue;
         pair.differsOnlyAsPart = true;
         pair.status = PairStatus::Changed;
@@ -137,6 +140,8 @@ void judge(Comparison& comparison)
         for (std::size_t i = 0; i < comparison.pairs.size(); ++i) {
             TensorPair& pair = comparison.pairs[i];
             pair.noise = noiseOf(comparison.precision).tolerance;
+            if (comparison.rule == Rule::Weights)
+                pair.noise = std::max(pair.noise, errorExplainedByQuantization(pair));
             pair.status = comparison.rule == Rule::Weights ? weightStatus(pair) : strictStatus(pair, comparison.rule);
             if (comparison.rule != Rule::Weights && pair.status == PairStatus::Changed && !comparison.firstDivergence)
                 markFirstDivergence(comparison, i);

@@ -31,7 +31,7 @@ std::optional<std::array<Shape, 2>> matrixShapesOf(const TensorPair& pair)
     }
     const auto isMatrix = [](const Shape& shape) { return shape.size() == 2 && shape[0] > 1 && shape[1] > 1; };
     const bool areMatrices = std::ranges::all_of(shapes, isMatrix) || holdSquareMatrix(shapes[0], shapes[1]);
-    return areMatrices && isMatrixOfBlock(pair) ? std::optional(shapes) : std::nullopt;
+    return areMatrices && isMatrixOfBlock(pair) && !pair.isConverted ? std::optional(shapes) : std::nullopt;
 }
 
 bool isSquareMatrixOfBlock(const TensorPair& pair)

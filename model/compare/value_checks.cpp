@@ -107,6 +107,17 @@ CastCheck checkScaledCast(const AlignedPair& pair, const PairMetrics& metrics, D
     return {isRounded ? CastOutcome::Faithful : CastOutcome::NoCast};
 }
 
+CastCheck checkOffsetCast(const AlignedPair& pair, const PairMetrics& metrics, double offset, DType shifted,
+                          DType plain, const std::stop_token& stop)
+{
+    if (!isFloat(shifted) || !isFloat(plain) || metrics.identical() || metrics.nonFiniteDifferences != 0)
+        return {};
+    // llama.cpp's converter widens BF16 before it adds, but not F16.
+    const double epsilon = std::max(epsilonOf(shifted), plain == DType::F16 ? epsilonOf(plain) : 0);
+    const bool isRounded = countOutsideTolerance(pair, epsilon * std::abs(offset), epsilon, stop) == 0;
+    return {isRounded ? CastOutcome::Faithful : CastOutcome::NoCast};
+}
+
 std::uint64_t countOutsideTolerance(const AlignedPair& pair, double atol, double rtol, const std::stop_token& stop)
 {
     std::atomic<std::uint64_t> outside = 0;

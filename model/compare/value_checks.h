@@ -23,6 +23,11 @@ CastCheck checkCast(const AlignedPair& pair, const PairMetrics& metrics, DType s
 CastCheck checkScaledCast(const AlignedPair& pair, const PairMetrics& metrics, DType storedA, DType storedB,
                           const std::stop_token& stop);
 
+/// The same for a layout that undoes an offset in the side that is stored as `shifted`: whether rounding the sum
+/// explains every difference.
+CastCheck checkOffsetCast(const AlignedPair& pair, const PairMetrics& metrics, double offset, DType shifted,
+                          DType plain, const std::stop_token& stop);
+
 /// Those of `torch.allclose`.
 inline constexpr double defaultAtol = 1e-8;
 inline constexpr double defaultRtol = 1e-5;

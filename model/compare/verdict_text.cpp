@@ -1,9 +1,11 @@
 #include "model/compare/verdict_text.h"
 
 #include "model/compare/activation_walk.h"
+#include "model/compare/converted_pairs.h"
 #include "model/compare/coverage.h"
 #include "model/compare/near_ties.h"
 #include "model/compare/precision.h"
+#include "model/compare/quantization.h"
 #include "model/compare/rules.h"
 #include "model/compare/value_checks.h"
 #include "model/core/display.h"
@@ -153,6 +155,7 @@ PairFinding findingOfWeights(const Comparison& comparison)
     Clauses counts;
     for (const auto& [status, label] : {std::pair(PairStatus::Changed, " changed"),
                                         {PairStatus::Close, " within a limit"},
+                                        {PairStatus::Quantized, " only quantized"},
                                         {PairStatus::Cast, " only cast"},
                                         {PairStatus::Identical, " identical"}}) {
         if (const std::size_t count = comparison.countOf(status); count != 0)
@@ -165,6 +168,8 @@ PairFinding findingOfWeights(const Comparison& comparison)
     });
     if (pair.status != PairStatus::Changed) {
         Clauses allowed;
+        if (comparison.countOf(PairStatus::Quantized) != 0)
+            allowed.emplace_back("what quantization explains");
         if (comparison.countOf(PairStatus::Cast) != 0)
             allowed.emplace_back("a cast to another dtype");
         if (comparison.countOf(PairStatus::Close) != 0)
@@ -173,7 +178,7 @@ PairFinding findingOfWeights(const Comparison& comparison)
     }
     if (pair.differsOnlyAsPart)
         return {fmt::format("in {}, {}", pair.name(), describeCommonPart(pair)), tally};
-    if (pair.cause && pair.isExpectedTransposed && pair.cause->kind == CauseKind::Permuted)
+    if (pair.cause && (pair.isConverted || (pair.isExpectedTransposed && pair.cause->kind == CauseKind::Permuted)))
         return {fmt::format("in {}, {}", pair.name(), pair.cause->detail), tally};
     if (isExplainedByLastNote(pair))
         return {fmt::format("in {}, {}", pair.name(), lastNoteOf(pair)), tally};
@@ -240,6 +245,9 @@ std::string describeOmissions(const Comparison& comparison)
     }
     if (const auto partial = std::ranges::count_if(comparison.pairs, &TensorPair::isPartial); partial != 0)
         parts.push_back("what lies outside the common part of " + counted(partial, "pair"));
+    if (const Clauses names = incidentalNamesOf(comparison); !names.empty())
+        parts.push_back(fmt::format("{} that a conversion adds or drops ({})", counted(names.size(), "tensor"),
+                                    displayNames(names, 2)));
     if (comparison.ignored != 0)
         parts.push_back(counted(comparison.ignored, "ignored name"));
     if (const std::optional<Mask>& mask = comparison.mask; mask && mask->hidden != 0)
@@ -262,7 +270,8 @@ std::size_t countPairs(const Comparison& comparison, Test test)
 std::string describeLayouts(const Comparison& comparison)
 {
     Clauses clauses;
-    if (const std::size_t count = countPairs(comparison, &TensorPair::needsLayout); count != 0)
+    const auto neededLayout = [](const TensorPair& pair) { return pair.needsLayout() && !pair.isConverted; };
+    if (const std::size_t count = countPairs(comparison, neededLayout); count != 0)
         clauses.push_back(counted(count, "pair") + " needed a layout");
     const auto isAccepted = [](const TensorPair& pair) { return pair.metrics && !pair.layout.accepted.empty(); };
     if (const std::size_t count = countPairs(comparison, isAccepted); count != 0)
@@ -293,6 +302,8 @@ VerdictText textOfAllClear(const Comparison& comparison)
     if (const std::string layouts = describeLayouts(comparison); !layouts.empty())
         finding.words += "; " + layouts;
     text.cause = sentenceOf(finding.words);
+    if (const std::string hidden = describeWhatQuantizationHides(comparison); !hidden.empty())
+        text.cause += ' ' + sentenceOf(hidden);
     addFigure(text, finding.numbers);
     return text;
 }
@@ -390,11 +401,15 @@ VerdictText verdictText(const Comparison& comparison)
     VerdictText text = isAllClear ? textOfAllClear(comparison) : textOfTrouble(comparison);
     if (!isAllClear) {
         addFigure(text, describeLayouts(comparison));
+        addFigure(text, describeWhatQuantizationHides(comparison));
         if (const std::string omissions = describeOmissions(comparison); !omissions.empty())
             addFigure(text, "left out: " + omissions);
     }
+    addFigure(text, describeWorstQuantization(comparison));
+    if (!comparison.architecture.empty())
+        addFigure(text, "paired as llama.cpp converts " + comparison.architecture);
     addFigure(text, describeRule(comparison));
-    if (comparison.onlyA.empty() && comparison.onlyB.empty())
+    if (comparison.onlyA.empty() && comparison.onlyB.empty() && incidentalNamesOf(comparison).empty())
         addFigure(text, "none unpaired");
     if (comparison.rule == Rule::Activations)
         addBlindSpots(text, comparison);

@@ -17,13 +17,18 @@ inline constexpr std::size_t metadataValues = 1'000'000;
 inline constexpr std::size_t metadataBytes = 100'000'000;
 /// A `config.json` that is shown, and so is sent along each time that its model is opened.
 inline constexpr std::uint64_t configBytes = 10'000'000;
+/// A longer array in a GGUF's metadata is folded, as a vocabulary is.
+inline constexpr std::uint64_t ggufArrayItems = 1024;
+inline constexpr std::size_t ggufNesting = 32;
+/// The JSON that bitsandbytes and ComfyUI keep in a tensor beside each weight.
+inline constexpr std::uint64_t quantizerStateBytes = 65'536;
 inline constexpr std::uint64_t pickleMemoryBytes = std::uint64_t{1} << 30;
 inline constexpr std::uint64_t pickleSteps = 200'000'000;
 /// Paths that exist only because a pickle refers to one container from several places.
 inline constexpr std::size_t repeatedPaths = 1'000'000;
 /// Values of a view or sparse tensor that are visited one by one, when the file stores fewer.
 inline constexpr std::uint64_t expandedElements = std::uint64_t{1} << 32;
-/// Values that are held in memory to read another tensor: those of a sparse one, or the scales of a quantized one.
+/// Values that are held in memory to read another tensor: those of a sparse one, or the groups of a quantized one.
 inline constexpr std::uint64_t auxiliaryValues = 20'000'000;
 /// Deflate cannot do better than this, so it also bounds formats that can.
 inline constexpr std::uint64_t inflationRatio = 1032;

@@ -20,6 +20,7 @@ struct Open {
     bool recallsSurvey = false;
     /// For a caller that does not know the engine's working folder.
     bool makesPathAbsolute = false;
+    QuantizedWeights weights = QuantizedWeights::Stored;
 };
 
 struct ListFolder {

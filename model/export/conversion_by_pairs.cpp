@@ -104,6 +104,10 @@ Conversion conversionByPairs(const Comparison& comparison, const std::stop_token
         if (!tensor->isExtra)
             lacking.emplace(tensor, "");
     }
+    for (const Tensor* tensor : comparison.incidentalB)
+        conversion.warnings.push_back("A has no source for " + tensor->name + ", so it is not written");
+    if (std::ranges::any_of(comparison.b->tensors, [](const Tensor& tensor) { return tensor.quantized != nullptr; }))
+        conversion.warnings.emplace_back("an export does not quantize, so B's quantized tensors are written as floats");
     for (const auto& [tensor, parts] : supplies) {
         if (!lacking.contains(tensor))
             conversion.tensors.push_back({tensor->name, tensor->dtype, tensor->shape, parts});
@@ -116,8 +120,8 @@ Conversion conversionByPairs(const Comparison& comparison, const std::stop_token
         if (entry.withholdsAllClear() && comparison.b->find(entry.name) == nullptr)
             conversion.missing.push_back(entry.name + " (it was not read)");
     }
-    for (const Tensor* tensor : comparison.onlyA)
-        conversion.unused.push_back(tensor->name);
+    for (const TensorList* unpaired : {&comparison.onlyA, &comparison.incidentalA})
+        std::ranges::transform(*unpaired, std::back_inserter(conversion.unused), &Tensor::name);
     if (constexpr std::size_t mostNamed = 5; !uncertain.empty())
         conversion.warnings.push_back(
             "the values do not tell the partner or the order of the axes, so the likeliest is taken for " +

@@ -3,6 +3,7 @@
 #include "model/compare/pair_metrics.h"
 #include "model/core/display.h"
 #include "model/export/export_metadata.h"
+#include "model/export/quantized_export.h"
 #include "model/layout/assembly.h"
 #include "model/layout/step_text.h"
 #include "model/reduce/cpu_reducer.h"
@@ -39,8 +40,10 @@ Tensor inDtype(const Tensor& tensor, DType dtype)
 std::string whyDtypesDoNotFit(const ConvertedTensor& target)
 {
     for (const auto& [source, layout] : target.supplies) {
+        if (source->isQuantizedPart && source->dtype != target.dtype)
+            return fmt::format("{} is part of a quantized weight, which --dequantize would give whole", source->name);
         const bool isRepacked = isPacked(target.dtype) && (!layout.isEmpty() || source->shape != target.shape);
-        if (!canBecome(layout.has<ScaleStep>() ? DType::F64 : source->dtype, target.dtype) || isRepacked)
+        if (!canBecome(layout.changesValues() ? DType::F64 : source->dtype, target.dtype) || isRepacked)
             return fmt::format("its {} cannot be made of the {} of {}", info(target.dtype).name,
                                info(source->dtype).name, source->name);
     }
@@ -58,7 +61,7 @@ Tensor valuesOfTarget(const ConvertedTensor& target, const std::string& sourcePa
             throw Error(source->unavailable + "; leave it out to export the rest", sourcePath, source->name);
         const Tensor values = laidOut(*source, layout.a);
         parts.push_back({layout.allStepsOfB(target.shape, values.shape), values});
-        needsWidening |= values.dtype != parts.front().values.dtype || hasStep<ScaleStep>(parts.back().steps);
+        needsWidening |= values.dtype != parts.front().values.dtype || changesValues(parts.back().steps);
         if (std::ranges::count(names, source->name) == 0)
             names.push_back(source->name);
     }
@@ -118,8 +121,9 @@ void addTensor(const ConvertedTensor& target, const ExportOptions& options, Expo
     const auto isKept = [&](const std::string& pattern) {
         return matchesGlob(pattern, target.name) || matchesGlob(pattern, target.supplies.front().source->name);
     };
-    const bool isOverridden =
-        options.dtype && isFloat(target.dtype) && std::ranges::none_of(options.keptDtypes, isKept);
+    const bool isOverridden = options.dtype && isFloat(target.dtype) &&
+                              std::ranges::none_of(options.keptDtypes, isKept) &&
+                              !target.supplies.front().source->isQuantizedPart;
     const DType dtype = isOverridden ? *options.dtype : target.dtype;
     ExportedTensor exported{.uncast = valuesOfTarget(target, plan.sourcePath), .isChanged = true};
     exported.tensor = inDtype(exported.uncast, dtype);
@@ -236,6 +240,7 @@ ExportPlan planConversion(const Conversion& conversion, const ExportOptions& opt
     noteSharedValues(targets, plan);
     const TensorList sources = accountForSources(conversion, targets, plan);
     plan.checksums = checksumsUnder(source, sources);
+    noteQuantization(sources, options, plan);
     planMetadataOfConversion(conversion, options, sources, plan);
     return plan;
 }

@@ -3,6 +3,7 @@
 #include "model/core/display.h"
 #include "model/core/glob.h"
 #include "model/core/text.h"
+#include "model/export/quantized_export.h"
 #include "model/tensor/naming.h"
 
 #include <algorithm>
@@ -94,6 +95,7 @@ void planMetadata(const Checkpoint& source, const ExportOptions& options, const 
     if (!options.stripMetadata) {
         plan.metadata.children = source.metadata.children;
         dropStaleHashes(plan);
+        dropKeysOfQuantizedFile(source, plan);
         renameRecordedTies(source, options, names, plan);
         if (source.metadata.child(orderKey) != nullptr && source.orderIsRecorded)
             plan.recordOrder();

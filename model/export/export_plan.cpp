@@ -2,6 +2,7 @@
 
 #include "model/core/display.h"
 #include "model/export/export_metadata.h"
+#include "model/export/quantized_export.h"
 #include "model/stats/findings.h"
 #include "model/tensor/computed_source.h"
 #include "model/tensor/naming.h"
@@ -40,7 +41,7 @@ ExportedTensor transformed(const Tensor& original, const ExportOptions& options,
     // BF16 cannot count past 256, so training would resume at another step.
     const bool countsSteps = options.keepStructure && original.elementCount() == 1 && original.name.ends_with(".step");
     const bool isCast = options.dtype && isFloat(original.dtype) && original.dtype != options.dtype && !countsSteps &&
-                        !matchesAny(options.keptDtypes, original.name);
+                        !original.isQuantizedPart && !matchesAny(options.keptDtypes, original.name);
     exported.tensor = isCast ? castTensor(exported.uncast, *options.dtype) : exported.uncast;
     exported.tensor.name = names.nameFor(original.name);
     exported.isChanged |= isCast;
@@ -73,6 +74,9 @@ void requireKeepableStructure(const Checkpoint& source, const ExportOptions& opt
     const bool isPickled = source.format.starts_with("pytorch") || source.format.starts_with("pickle");
     if (!source.content || !isPickled)
         throw Error("only a single file from torch.save or pickle.dump has a structure to keep", source.path);
+    if (source.weights != QuantizedWeights::Stored && !source.schemes.empty())
+        throw Error(
+            "keeping the structure keeps the stored parts of quantized weights, so it rules out their real values");
     if (!options.root.empty() || options.stripWrappers || !options.renames.empty())
         throw Error("keeping the structure keeps the names, so it rules out a root, renames and stripping wrappers");
     if (options.stripMetadata || !options.metadata.empty())
@@ -93,7 +97,7 @@ void warnOfIdleCasts(const TensorList& selected, const ExportOptions& options, E
     }
 }
 
-/// Floats of a byte or less are codes as a rule, and mean little without the scales that lie beside them.
+/// Floats of a byte or less are codes as a rule, even where no known scheme says which scales belong to them.
 void warnOfCastCodes(ExportPlan& plan)
 {
     const auto isCastCode = [](const ExportedTensor& exported) {
@@ -174,7 +178,7 @@ Totals ExportPlan::totals() const
 {
     Totals sum;
     for (const ExportedTensor& exported : tensors)
-        sum.add(exported.tensor);
+        sum += {1, exported.tensor.elementCount(), exported.tensor.byteCount()};
     return sum;
 }
 
@@ -246,6 +250,7 @@ ExportPlan planExport(const Checkpoint& source, TensorList selected, const Expor
     std::ranges::move(names.warningsOfIdleOptions(selected), std::back_inserter(plan.warnings));
     warnOfIdleCasts(selected, options, plan);
     warnOfCastCodes(plan);
+    noteQuantization(selected, options, plan);
     plan.checksums = checksumsUnder(source, selected);
     if (!options.keepStructure)
         planMetadata(source, options, names, plan);

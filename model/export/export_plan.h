@@ -25,6 +25,8 @@ struct ExportPlan {
     std::string sourceFormat;
     /// Whether a pairing has given the tensors their names and shapes.
     bool isConverted = false;
+    /// Whether a weight that the source stores as several tensors is written as its real values.
+    bool foldsWeights = false;
     /// The model whose structure the tensors are given, if that is not the source. Its files go into a model's folder.
     std::string templatePath;
     std::vector<std::string> inputFiles;

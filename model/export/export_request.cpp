@@ -62,6 +62,7 @@ std::string ExportRequest::commandLine(const std::string& source) const
     };
     add("--output", {output});
     line += readsAllFiles ? " --all-files" : "";
+    line += dequantizes ? " --dequantize" : "";
     add("--include", selection.include);
     add("--exclude", selection.exclude);
     add("--slice", slices);

@@ -11,6 +11,8 @@ struct ExportRequest {
     Selection selection;
     /// Whether the source was opened with the files beside its model.
     bool readsAllFiles = false;
+    /// Whether it was opened with the parts of its quantized weights folded.
+    bool dequantizes = false;
     std::vector<std::string> slices;
     std::string root;
     bool stripWrappers = false;

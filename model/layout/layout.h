@@ -20,8 +20,9 @@ struct Layout {
     {
         return hasStep<Step>(a) || hasStep<Step>(b) || hasStep<Step>(accepted);
     }
+    bool changesValues() const { return has<ScaleStep>() || has<OffsetStep>(); }
     /// Whether it only moves values, and neither drops nor changes any.
-    bool keepsValues() const { return !has<SliceStep>() && !has<ScaleStep>(); }
+    bool keepsValues() const { return !has<SliceStep>() && !changesValues(); }
     Steps& stepsOf(std::size_t side) { return side == 0 ? a : b; }
     const Steps& stepsOf(std::size_t side) const { return side == 0 ? a : b; }
 

@@ -96,7 +96,12 @@ LayoutStep parseStep(const std::string& name, std::string_view inside)
         require(count == 1, "(FACTOR)");
         return parseScaleStep(arguments[0]);
     }
-    throw Error::mismatch("step", "slice, reshape, permute, transpose, interleave, deinterleave, reverse or scale",
+    if (name == "offset") {
+        require(count == 1, "(AMOUNT)");
+        return OffsetStep{numberOfStep<double>(arguments[0])};
+    }
+    throw Error::mismatch("step",
+                          "slice, reshape, permute, transpose, interleave, deinterleave, reverse, scale or offset",
                           "'" + name + "'");
 }
 
@@ -135,6 +140,11 @@ std::string textOfStep(const ReverseStep& step)
 std::string textOfStep(const ScaleStep& step)
 {
     return "scale(" + displayExactNumber(step.factor) + ")";
+}
+
+std::string textOfStep(const OffsetStep& step)
+{
+    return "offset(" + displayExactNumber(step.amount) + ")";
 }
 
 } // namespace

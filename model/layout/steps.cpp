@@ -140,13 +140,32 @@ std::optional<Shape> resultOf(const ScaleStep& /*step*/, const Shape& shape)
     return shape;
 }
 
-Tensor viewThrough(const ScaleStep& step, const Tensor& tensor)
+void requireRealValues(const Tensor& tensor, const std::string& verb)
 {
     if (isComplex(tensor.dtype) || isWideInteger(tensor.dtype))
-        throw tensor.blame(Error("a layout cannot scale values of " + std::string(info(tensor.dtype).name)));
+        throw tensor.blame(Error("a layout cannot " + verb + " values of " + std::string(info(tensor.dtype).name)));
+}
+
+Tensor viewThrough(const ScaleStep& step, const Tensor& tensor)
+{
+    requireRealValues(tensor, "scale");
     return formulaTensor(tensor, nullptr, [factor = step.factor](std::span<double> values, const double*) {
         for (double& value : values)
             value *= factor;
+    });
+}
+
+std::optional<Shape> resultOf(const OffsetStep& /*step*/, const Shape& shape)
+{
+    return shape;
+}
+
+Tensor viewThrough(const OffsetStep& step, const Tensor& tensor)
+{
+    requireRealValues(tensor, "add to");
+    return formulaTensor(tensor, nullptr, [amount = step.amount](std::span<double> values, const double*) {
+        for (double& value : values)
+            value += amount;
     });
 }
 
@@ -247,6 +266,8 @@ LayoutStep inverseOf(const LayoutStep& step, const Shape& before)
         return InterleaveStep{interleave->axis, interleave->block, interleave->ways, !interleave->isUndone};
     if (const auto* scale = std::get_if<ScaleStep>(&step))
         return ScaleStep{1 / scale->factor};
+    if (const auto* offset = std::get_if<OffsetStep>(&step))
+        return OffsetStep{-offset->amount};
     return step;
 }
 

@@ -57,18 +57,24 @@ struct ReverseStep {
     bool operator==(const ReverseStep&) const = default;
 };
 
-/// The only step that changes values. They come out as F64.
+/// This and `OffsetStep` are the only steps that change values. They come out as F64.
 struct ScaleStep {
     double factor = 1;
 
     bool operator==(const ScaleStep&) const = default;
 };
 
+struct OffsetStep {
+    double amount = 0;
+
+    bool operator==(const OffsetStep&) const = default;
+};
+
 /// Whether a rule may hold this factor, and so its inverse too.
 bool isUsableScale(double factor);
 
-using LayoutStep =
-    std::variant<SliceStep, ReshapeStep, PermuteStep, TransposeStep, InterleaveStep, ReverseStep, ScaleStep>;
+using LayoutStep = std::variant<SliceStep, ReshapeStep, PermuteStep, TransposeStep, InterleaveStep, ReverseStep,
+                                ScaleStep, OffsetStep>;
 using Steps = std::vector<LayoutStep>;
 
 template <class Step>
@@ -79,6 +85,11 @@ bool hasStep(const Steps& steps)
             return true;
     }
     return false;
+}
+
+inline bool changesValues(const Steps& steps)
+{
+    return hasStep<ScaleStep>(steps) || hasStep<OffsetStep>(steps);
 }
 
 Steps followedBy(Steps steps, const Steps& later);

@@ -11,6 +11,7 @@ enum class CacheKind : std::uint8_t {
     Distribution,
     Quantiles,
     SparseIndex,
+    Groups,
     Summary,
     CastLoss,
     Checksum,

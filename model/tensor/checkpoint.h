@@ -67,6 +67,9 @@ struct Checkpoint {
     /// The names that the saver dropped because they are tied, each with the name of the tensor that has its values.
     /// A model's configuration does not spell such names out, so some of them may belong to no tensor of the model.
     std::map<std::string, std::string> droppedTies;
+    /// The names of the schemes in which it stores weights as several tensors, whether or not those are folded.
+    std::set<std::string> schemes;
+    QuantizedWeights weights = QuantizedWeights::Stored;
     /// For each tensor that is the very same data as an earlier one, the index of the first.
     std::map<std::size_t, std::size_t> ties;
     /// Holds views of its tensors. A source's own cache cannot, since a view keeps its source alive.
@@ -103,5 +106,8 @@ inline constexpr std::string_view followKey = "tensorloupe.follow";
 inline constexpr std::string_view unfollowedKey = "tensorloupe.unfollowed";
 inline constexpr std::string_view unseenKey = "tensorloupe.unseen";
 inline constexpr std::string_view lostKey = "tensorloupe.lost";
+
+/// The metadata key under which ComfyUI names the format of each quantized layer.
+inline constexpr std::string_view comfyLayersKey = "_quantization_metadata";
 
 } // namespace tl

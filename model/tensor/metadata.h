@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,16 @@ struct MetadataNode {
         }
         return nullptr;
     }
+
+    /// What the text spells, if that is a number of this kind.
+    std::optional<std::uint64_t> wholeNumber() const;
+    std::optional<double> number() const;
+    std::optional<std::uint64_t> wholeNumberAt(std::string_view name) const;
+    /// The text of a child that is a leaf. Empty if there is none, or it is null.
+    std::string_view textAt(std::string_view name) const;
 };
+
+/// The class of a map that stands for an array too long to keep. It has the array's `count` and its `first` items.
+inline constexpr std::string_view foldedArrayClass = "folded array";
 
 } // namespace tl

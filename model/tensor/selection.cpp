@@ -67,7 +67,7 @@ void Totals::add(const Tensor& tensor)
 {
     // One whose dtype was lost has no known size, and is not a scalar.
     *this +=
-        {1, tensor.dtype == DType::Unknown && tensor.shape.empty() ? 0 : tensor.elementCount(), tensor.byteCount()};
+        {1, tensor.dtype == DType::Unknown && tensor.shape.empty() ? 0 : tensor.elementCount(), tensor.listedBytes()};
 }
 
 Totals& Totals::operator+=(const Totals& other)

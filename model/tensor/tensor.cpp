@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <numeric>
 
 namespace tl {
@@ -20,6 +21,24 @@ std::uint64_t Tensor::elementCount() const
 std::uint64_t Tensor::byteCount() const
 {
     return divideRoundingUp(elementCount() * info(dtype).bits, 8);
+}
+
+std::string_view Tensor::typeName() const
+{
+    return quantized && quantized->isListedAsStored ? quantized->type : info(dtype).name;
+}
+
+std::uint64_t Tensor::listedBytes() const
+{
+    return quantized && quantized->isListedAsStored ? storedBytes() : byteCount();
+}
+
+std::uint64_t Tensor::storedBytes() const
+{
+    if (!quantized)
+        return byteCount();
+    const double bytes = std::round(static_cast<double>(elementCount()) * quantized->bitsPerValue / 8);
+    return static_cast<std::uint64_t>(std::min(bytes, 0x1p63));
 }
 
 std::uint64_t Tensor::byteSpan() const

@@ -3,6 +3,7 @@
 #include "model/core/error.h"
 #include "model/tensor/byte_source.h"
 #include "model/tensor/dtype.h"
+#include "model/tensor/quantized_form.h"
 
 namespace tl {
 
@@ -33,6 +34,8 @@ struct Tensor {
     bool isBuried = false;
     /// It is in a hook dump, and its model went on with the reference's values in its place.
     bool isFollowed = false;
+    /// It holds the codes, the scales or the like of a quantized weight, and means little without the other parts.
+    bool isQuantizedPart = false;
     /// The length of a standard file name, such as `unet/diffusion_pytorch_model.`, that a folder has put before
     /// `name`.
     std::uint16_t fileNameLength = 0;
@@ -44,16 +47,24 @@ struct Tensor {
     std::uint64_t byteOffset = 0;
     /// For a sparse tensor: values that, with zeros added, are all of its values. Statistics read only these.
     std::shared_ptr<const Tensor> storedValues;
+    /// Null unless its values are decoded from a quantized form.
+    std::shared_ptr<const QuantizedForm> quantized;
     /// Why the values cannot be read; empty if they can.
     std::string unavailable;
     /// How it is stored, where that is unusual: "quantized per channel from I8".
     std::string storageNote;
-    /// What Python adds to the loaded file to get here: `["model"].fc.weight`. A safetensors name needs none.
+    /// What Python adds to the loaded file to get here: `["model"].fc.weight`. A safetensors name needs none,
+    /// and a GGUF tensor has its name in the file.
     std::string accessor;
 
     std::uint64_t elementCount() const;
     /// Size when laid out densely.
     std::uint64_t byteCount() const;
+    /// The type and the size that it is listed with: those of its quantized form, or else of its dtype.
+    std::string_view typeName() const;
+    std::uint64_t listedBytes() const;
+    /// What its file spends on it, however it is listed.
+    std::uint64_t storedBytes() const;
     /// Bytes of the source from `byteOffset` to the end of the last element.
     std::uint64_t byteSpan() const;
     Shape effectiveStrides() const;

@@ -19,7 +19,7 @@ void layOutAndBack(const Steps& steps)
         return;
     const Tensor whole = assembled(tensor.shape, {{steps, laidOut(tensor, steps)}});
     const std::vector<double> values = TensorReader(whole).readValues(0, tensor.elementCount());
-    if (!hasStep<ScaleStep>(steps) &&
+    if (!changesValues(steps) &&
         values.size() - std::ranges::count(values, 0.0) != coveredElements(tensor.shape, {steps}))
         std::abort();
 }

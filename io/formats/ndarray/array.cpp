@@ -10,7 +10,7 @@
 namespace tl::io {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, DType>, 14> codes{{
+constexpr std::array<std::pair<std::string_view, DType>, 14> typeCodes{{
     {"b1", DType::Bool},
     {"i1", DType::I8},
     {"i2", DType::I16},
@@ -89,7 +89,7 @@ void transpose(Tensor& tensor, const Shape& axisOrder)
 DType dtypeOfDescr(std::string_view descr)
 {
     using Codes = std::span<const std::pair<std::string_view, DType>>;
-    for (const Codes table : {Codes(codes), Codes(addedCodes)}) {
+    for (const Codes table : {Codes(typeCodes), Codes(addedCodes)}) {
         for (const auto& [code, dtype] : table) {
             if (code == codeOfDescr(descr))
                 return dtype;
@@ -128,8 +128,8 @@ Tensor arrayTensor(const ArrayLayout& layout, SourcePtr data, std::uint64_t offs
 
 std::string_view numpyCodeOf(DType dtype)
 {
-    const auto found = std::ranges::find(codes, dtype, &std::pair<std::string_view, DType>::second);
-    return found != codes.end() ? found->first : std::string_view();
+    const auto found = std::ranges::find(typeCodes, dtype, &std::pair<std::string_view, DType>::second);
+    return found != typeCodes.end() ? found->first : std::string_view();
 }
 
 } // namespace tl::io

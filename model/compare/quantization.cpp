@@ -1,0 +1,154 @@
+#include "model/compare/quantization.h"
+
+#include "model/core/display.h"
+
+#include <algorithm>
+#include <cmath>
+#include <fmt/format.h>
+#include <unordered_set>
+
+namespace tl {
+namespace {
+
+/// Rounding treats all rows alike, so one far above the rest has been damaged, however little it adds to the whole.
+constexpr double largestErrorOfARow = 3;
+
+bool haveOneQuantizedType(const TensorPair& pair)
+{
+    return pair.a->quantized && pair.b->quantized && pair.a->quantized->type == pair.b->quantized->type &&
+           pair.a->quantized->bitsPerValue == pair.b->quantized->bitsPerValue;
+}
+
+/// Whether B, rather than A, is the model whose types are worth listing.
+bool isBTheQuantizedModel(const Comparison& comparison)
+{
+    std::array<std::uint64_t, 2> bytes{};
+    std::array<bool, 2> isQuantized{};
+    for (const TensorPair& pair : comparison.pairs) {
+        for (const std::size_t side : {0, 1}) {
+            const Tensor& tensor = side == 0 ? *pair.a : *pair.b;
+            bytes[side] += tensor.storedBytes();
+            isQuantized[side] |= tensor.quantized != nullptr;
+        }
+    }
+    return isQuantized[0] == isQuantized[1] ? bytes[1] <= bytes[0] : isQuantized[1];
+}
+
+} // namespace
+
+const Tensor* quantizedSideOf(const TensorPair& pair)
+{
+    const auto errorOf = [](const Tensor* side) {
+        return side != nullptr && side->quantized ? side->quantized->explainedError : -1;
+    };
+    const Tensor* coarser = errorOf(pair.a) > errorOf(pair.b) ? pair.a : pair.b;
+    return errorOf(coarser) >= 0 ? coarser : nullptr;
+}
+
+double errorExplainedByQuantization(const TensorPair& pair)
+{
+    const Tensor* side = quantizedSideOf(pair);
+    return side == nullptr || haveOneQuantizedType(pair) ? 0 : side->quantized->explainedError;
+}
+
+bool isOnlyQuantized(const TensorPair& pair)
+{
+    const double bound = errorExplainedByQuantization(pair);
+    return bound != 0 && pair.plottedError() <= bound &&
+           pair.metrics->worstRowAmongNonzero <= largestErrorOfARow * bound;
+}
+
+std::string whyNotOnlyQuantized(const TensorPair& pair)
+{
+    const Tensor* side = quantizedSideOf(pair);
+    if (side == nullptr || pair.metrics->identical() || pair.metrics->nonFiniteDifferences != 0 ||
+        isOnlyQuantized(pair))
+        return {};
+    const std::string& type = side->quantized->type;
+    if (haveOneQuantizedType(pair))
+        return fmt::format("both sides are {}, so they come from other weights or another quantizer", type);
+    if (pair.metrics->relL2 <= side->quantized->explainedError)
+        return fmt::format("one row has a relative error of {}, far more than {} explains",
+                           displayNumber(pair.metrics->worstRowAmongNonzero, 2), type);
+    return fmt::format("{} explains a relative error of up to {}", type,
+                       displayNumber(side->quantized->explainedError, 2));
+}
+
+std::optional<double> sqnrOf(const TensorPair& pair)
+{
+    const double decibels = pair.metrics ? 0 - 20 * std::log10(pair.metrics->relL2) : HUGE_VAL;
+    return std::isfinite(decibels) ? std::optional(decibels) : std::nullopt;
+}
+
+std::string displaySqnr(const TensorPair& pair)
+{
+    const std::optional<double> decibels = sqnrOf(pair);
+    return decibels ? fmt::format("{:.1f}", *decibels) : "";
+}
+
+std::string describeWhatQuantizationHides(const Comparison& comparison)
+{
+    std::set<std::pair<double, std::string_view>> bounds;
+    for (const TensorPair& pair : comparison.pairs) {
+        if (const Tensor* side = quantizedSideOf(pair); side != nullptr && pair.status == PairStatus::Quantized)
+            bounds.emplace(side->quantized->explainedError, side->quantized->type);
+    }
+    if (bounds.empty())
+        return {};
+    const auto [bound, type] = *bounds.rbegin();
+    return fmt::format("a change of up to {}% of a tensor could hide under the rounding of {}{}",
+                       displayNumber(100 * bound, 2), type,
+                       bounds.size() > 1 ? ", and less under the other types" : "");
+}
+
+std::string describeWorstQuantization(const Comparison& comparison)
+{
+    const TensorPair* worst = nullptr;
+    for (const TensorPair& pair : comparison.pairs) {
+        const Tensor* side = quantizedSideOf(pair);
+        if (side != nullptr && pair.status == PairStatus::Changed && side->quantized->type.starts_with("AWQ"))
+            return "AWQ moves scales between layers and norms, so a right model can lie far from its original";
+        if (pair.status == PairStatus::Quantized && (worst == nullptr || pair.plottedError() > worst->plottedError()))
+            worst = &pair;
+    }
+    if (worst == nullptr || !sqnrOf(*worst) || comparison.countOf(PairStatus::Changed) != 0)
+        return {};
+    return fmt::format("the lowest signal to noise is {} dB, in {}", displaySqnr(*worst), worst->name());
+}
+
+std::string_view storedTypeOf(const Tensor& tensor)
+{
+    return tensor.quantized ? tensor.quantized->type : info(tensor.dtype).name;
+}
+
+std::vector<TypeSummary> summarizeTypes(const Comparison& comparison)
+{
+    const std::vector<TensorPair>& pairs = comparison.pairs;
+    if (std::ranges::none_of(pairs, quantizedSideOf))
+        return {};
+    const bool isOfB = isBTheQuantizedModel(comparison);
+    std::map<std::string_view, TypeSummary> byType;
+    // A stack of experts, or a tied embedding, is in several pairs.
+    std::unordered_set<const Tensor*> seen;
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+        const Tensor& tensor = isOfB ? *pairs[i].b : *pairs[i].a;
+        if (tensor.dtype == DType::Unknown)
+            continue;
+        TypeSummary& summary = byType[storedTypeOf(tensor)];
+        ++summary.pairs;
+        if (seen.insert(&tensor).second) {
+            summary.values += tensor.elementCount();
+            summary.bytes += tensor.storedBytes();
+        }
+        if (pairs[i].metrics && (!summary.worst || pairs[i].plottedError() > pairs[*summary.worst].plottedError()))
+            summary.worst = i;
+    }
+    std::vector<TypeSummary> summaries;
+    summaries.reserve(byType.size());
+    for (const auto& [type, summary] : byType)
+        summaries.emplace_back(summary).type = type;
+    std::ranges::stable_sort(summaries, std::greater<>(), &TypeSummary::bytes);
+    return summaries;
+}
+
+} // namespace tl

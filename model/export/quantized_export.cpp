@@ -1,0 +1,45 @@
+#include "model/export/quantized_export.h"
+
+#include "model/core/display.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+namespace tl {
+
+void noteQuantization(const TensorList& sources, const ExportOptions& options, ExportPlan& plan)
+{
+    plan.foldsWeights = std::ranges::any_of(
+        sources, [](const Tensor* tensor) { return tensor->quantized && tensor->quantized->isFolded; });
+    std::vector<std::string> spared;
+    for (const Tensor* tensor : sources) {
+        if (options.dtype && tensor->isQuantizedPart)
+            spared.push_back(tensor->name);
+    }
+    if (constexpr std::size_t mostNamed = 3; !spared.empty())
+        plan.warnings.push_back(
+            fmt::format("a cast would part quantized codes from their scales, so these keep their dtype: {}; with "
+                        "--dequantize, the real values are cast",
+                        displayNames(spared, mostNamed)));
+}
+
+void dropKeysOfQuantizedFile(const Checkpoint& source, ExportPlan& plan)
+{
+    const bool isGguf = source.format.starts_with("gguf");
+    std::vector<std::string> folded;
+    std::erase_if(plan.metadata.children, [&](const MetadataNode& entry) {
+        if (!isGguf)
+            return plan.foldsWeights && entry.key == comfyLayersKey;
+        if (entry.isContainer() && entry.text == foldedArrayClass) {
+            folded.push_back(entry.key);
+            return true;
+        }
+        return entry.key == "general.file_type" || entry.key == "general.quantization_version" ||
+               entry.key == "general.alignment" || entry.key.starts_with("split.");
+    });
+    if (constexpr std::size_t mostNamed = 3; !folded.empty())
+        plan.warnings.push_back("the vocabulary and other long arrays are left out of the metadata: " +
+                                displayNames(folded, mostNamed));
+}
+
+} // namespace tl
