@@ -10,8 +10,8 @@ void writeTypeSummaries(io::JsonWriter& json, const Comparison& comparison)
 {
     json.key("types").beginArray();
     for (const TypeSummary& type : summarizeTypes(comparison)) {
-        json.beginObject().field("type", type.type).field("pairs", type.pairs).field("bytes", type.bytes);
-        json.field("bits_per_weight", type.bitsPerWeight());
+        json.beginObject().field("type", type.type).field("pairs", type.pairs).field("bytes", type.totals.bytes);
+        json.field("bits_per_weight", type.totals.bitsPerValue());
         json.field("lowest_sqnr_db", type.worst ? sqnrOf(comparison.pairs[*type.worst]) : std::nullopt).endObject();
     }
     json.endArray();
@@ -28,8 +28,8 @@ void printTypeSummaries(const Comparison& comparison)
     for (const TypeSummary& type : summarizeTypes(comparison)) {
         const TensorPair* worst = type.worst ? &comparison.pairs[*type.worst] : nullptr;
         const bool hasNoise = worst != nullptr && sqnrOf(*worst);
-        table.addRow({type.type, groupDigits(type.pairs), displayBytes(type.bytes),
-                      displayNumber(type.bitsPerWeight(), 3), hasNoise ? displaySqnr(*worst) : "-",
+        table.addRow({type.type, groupDigits(type.pairs), displayBytes(type.totals.bytes),
+                      displayNumber(type.totals.bitsPerValue(), 3), hasNoise ? displaySqnr(*worst) : "-",
                       hasNoise ? worst->name() : ""});
     }
     table.print();

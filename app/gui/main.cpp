@@ -34,7 +34,7 @@ void defineOptions(QCommandLineParser& parser)
         {"select", "The tensor or group to select in the screenshot.", "name"},
         {"view",
          "The view to show in the screenshot: distribution, values, image, metadata, overview or problems; for a "
-         "comparison, errors or curves.",
+         "comparison, errors, curves or quantization.",
          "view"},
         {"pin", "Given twice: show these two tensors side by side, from one path or from two.", "name"},
         {"rules", "A rule file for the comparison.", "file.json"},

@@ -153,7 +153,8 @@ std::string htmlTypes(const Comparison& comparison)
     std::string rows;
     for (const TypeSummary& type : summarizeTypes(comparison))
         rows += fmt::format("<tr><td>{}<td class=n>{}<td class=n>{}<td class=n>{}<td class=n>{}\n", htmlText(type.type),
-                            groupDigits(type.pairs), displayBytes(type.bytes), displayNumber(type.bitsPerWeight(), 3),
+                            groupDigits(type.pairs), displayBytes(type.totals.bytes),
+                            displayNumber(type.totals.bitsPerValue(), 3),
                             type.worst ? displaySqnr(comparison.pairs[*type.worst]) : "");
     if (rows.empty())
         return {};

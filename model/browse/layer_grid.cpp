@@ -3,7 +3,9 @@
 #include "model/core/text.h"
 #include "model/tensor/naming.h"
 #include <algorithm>
+#include <numeric>
 #include <unordered_map>
+#include <utility>
 
 namespace tl {
 namespace {
@@ -52,6 +54,22 @@ LayerGrid::LayerGrid(std::span<const std::string_view> names)
         }
         layers.emplace_back(layer);
     }
+}
+
+void LayerGrid::sortModules(std::span<const double> keys)
+{
+    std::vector<std::size_t> order(modules.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t module) { return keys[module]; });
+
+    const std::vector<std::string> unsorted = modules;
+    std::vector<std::size_t> rows(order.size());
+    for (std::size_t row = 0; row < order.size(); ++row) {
+        modules[row] = unsorted[order[row]];
+        rows[order[row]] = row;
+    }
+    for (auto& [place, members] : std::exchange(cells, {}))
+        cells[{rows[place.first], place.second}] = std::move(members);
 }
 
 } // namespace tl

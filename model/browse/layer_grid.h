@@ -17,6 +17,9 @@ struct LayerGrid {
     /// Whether there is enough repetition for a grid to tell anything.
     bool isWorthShowing() const { return layers.size() > 1; }
 
+    /// Puts the modules in ascending order of their keys, of which there is one for each.
+    void sortModules(std::span<const double> keys);
+
     std::vector<std::string> layers;
     std::vector<std::string> modules;
     /// Ascending positions in `names`, by module and layer.

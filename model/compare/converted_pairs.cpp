@@ -32,11 +32,6 @@ bool isActivationScale(std::string_view name)
     return std::ranges::count(leaves, name.substr(name.rfind('.') + 1)) != 0;
 }
 
-bool hasFoldedWeights(const Checkpoint& checkpoint)
-{
-    return checkpoint.weights != QuantizedWeights::Stored && !checkpoint.schemes.empty();
-}
-
 std::string describeForgottenStep(const LayoutStep& step, const std::string& architecture)
 {
     if (const auto* heads = std::get_if<InterleaveStep>(&step))
@@ -122,7 +117,7 @@ void setIncidentalTensorsAside(Comparison& comparison)
         const Checkpoint& own = side == 0 ? *comparison.a : *comparison.b;
         const Checkpoint& other = side == 0 ? *comparison.b : *comparison.a;
         // If both sides quantize their activations, a scale that one of them lacks is a difference.
-        const bool mayAddScales = (hasFoldedWeights(own) || ggufSide == side) &&
+        const bool mayAddScales = (own.hasFoldedWeights() || ggufSide == side) &&
                                   std::ranges::none_of(other.tensors, isActivationScale, &Tensor::name);
         const auto isIncidental = [&](const Tensor* tensor) {
             if (!tensor->unavailable.empty())
@@ -132,7 +127,7 @@ void setIncidentalTensorsAside(Comparison& comparison)
             if (ggufSide == side)
                 return isAddedByConverter(tensor->name);
             // Saving a quantized model anew drops the same buffers as converting it does.
-            return (ggufSide || (hasFoldedWeights(other) && !hasFoldedWeights(own))) &&
+            return (ggufSide || (other.hasFoldedWeights() && !own.hasFoldedWeights())) &&
                    isDroppedByConverter(tensor->name);
         };
         TensorList& unpaired = side == 0 ? comparison.onlyA : comparison.onlyB;

@@ -103,6 +103,17 @@ std::vector<double> AxisErrors::relativeErrors() const
     return errors;
 }
 
+std::vector<double> AxisErrors::rootMeanSquareErrors() const
+{
+    std::vector<double> errors(entries.size());
+    std::ranges::transform(entries, errors.begin(), [](const IndexSums& entry) {
+        if (entry.nonFiniteDifferences != 0 || std::isnan(entry.squaredError))
+            return HUGE_VAL;
+        return entry.compared == 0 ? 0 : std::sqrt(entry.squaredError / static_cast<double>(entry.compared));
+    });
+    return errors;
+}
+
 PairProfile profilePair(const AlignedPair& pair, const std::stop_token& stop)
 {
     const Shape& shape = pair.a.shape;

@@ -28,6 +28,8 @@ struct AxisErrors {
     IndexSums total() const;
     /// Of one entry, against its own norm or the typical one, whichever is larger.
     std::vector<double> relativeErrors() const;
+    /// Of one entry, in the units of the values. Both are infinite where a difference is not finite.
+    std::vector<double> rootMeanSquareErrors() const;
 };
 
 struct WorstElement {

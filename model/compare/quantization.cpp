@@ -136,10 +136,9 @@ std::vector<TypeSummary> summarizeTypes(const Comparison& comparison)
             continue;
         TypeSummary& summary = byType[storedTypeOf(tensor)];
         ++summary.pairs;
-        if (seen.insert(&tensor).second) {
-            summary.values += tensor.elementCount();
-            summary.bytes += tensor.storedBytes();
-        }
+        summary.isQuantized = tensor.quantized != nullptr;
+        if (seen.insert(&tensor).second)
+            summary.totals += {1, tensor.elementCount(), tensor.storedBytes()};
         if (pairs[i].metrics && (!summary.worst || pairs[i].plottedError() > pairs[*summary.worst].plottedError()))
             summary.worst = i;
     }
@@ -147,7 +146,7 @@ std::vector<TypeSummary> summarizeTypes(const Comparison& comparison)
     summaries.reserve(byType.size());
     for (const auto& [type, summary] : byType)
         summaries.emplace_back(summary).type = type;
-    std::ranges::stable_sort(summaries, std::greater<>(), &TypeSummary::bytes);
+    std::ranges::stable_sort(summaries, std::greater<>(), [](const TypeSummary& each) { return each.totals.bytes; });
     return summaries;
 }
 

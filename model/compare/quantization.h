@@ -36,15 +36,11 @@ std::string describeWorstQuantization(const Comparison& comparison);
 struct TypeSummary {
     std::string type;
     std::uint64_t pairs = 0;
-    std::uint64_t values = 0;
-    std::uint64_t bytes = 0;
+    bool isQuantized = false;
+    /// With the bytes as they are stored.
+    Totals totals;
     /// The position of the pair with the largest error, among those that have been measured.
     std::optional<std::size_t> worst;
-
-    double bitsPerWeight() const
-    {
-        return values == 0 ? 0 : 8 * static_cast<double>(bytes) / static_cast<double>(values);
-    }
 };
 
 /// Of the paired tensors of the side that is quantized, or of the smaller if both are. The type with the most bytes

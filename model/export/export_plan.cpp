@@ -74,7 +74,7 @@ void requireKeepableStructure(const Checkpoint& source, const ExportOptions& opt
     const bool isPickled = source.format.starts_with("pytorch") || source.format.starts_with("pickle");
     if (!source.content || !isPickled)
         throw Error("only a single file from torch.save or pickle.dump has a structure to keep", source.path);
-    if (source.weights != QuantizedWeights::Stored && !source.schemes.empty())
+    if (source.hasFoldedWeights())
         throw Error(
             "keeping the structure keeps the stored parts of quantized weights, so it rules out their real values");
     if (!options.root.empty() || options.stripWrappers || !options.renames.empty())

@@ -84,6 +84,7 @@ struct Checkpoint {
 
     /// How it would be listed in the `memberFormats` of a set.
     MemberFormat asMember() const;
+    bool hasFoldedWeights() const { return weights != QuantizedWeights::Stored && !schemes.empty(); }
     const Tensor* find(std::string_view name) const;
     /// Names of the other tensors that are the same data as this one.
     std::vector<std::string> tiedNames(std::size_t index) const;

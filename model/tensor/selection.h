@@ -29,6 +29,10 @@ struct Totals {
 
     void add(const Tensor& tensor);
     Totals& operator+=(const Totals& other);
+    double bitsPerValue() const
+    {
+        return elements == 0 ? 0 : 8 * static_cast<double>(bytes) / static_cast<double>(elements);
+    }
     /// `160 tensors, 137 M values, 523 MiB`
     std::string describe() const;
 };

@@ -10,7 +10,7 @@ _tensorloupe() {
     case $previous in
     --device) words="auto cpu cuda" ;;
     --theme) words="system light dark" ;;
-    --view) words="overview distribution values image metadata problems errors curves" ;;
+    --view) words="overview distribution values image metadata problems errors curves quantization" ;;
     --dtype) words="f64 f32 bf16 f16 f8_e4m3 f8_e5m2" ;;
     --rule | --precision) words=$("$1" diff --help | grep -oP -- "$previous \K\S+" | tr '|' ' ') ;;
     esac

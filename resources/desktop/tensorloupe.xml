@@ -8,6 +8,11 @@
     <glob pattern="*.safetensors.lz4"/>
     <glob pattern="*.safetensors.zst"/>
   </mime-type>
+  <mime-type type="application/x-gguf">
+    <comment>GGUF model</comment>
+    <icon name="tensorloupe"/>
+    <glob pattern="*.gguf"/>
+  </mime-type>
   <mime-type type="application/x-pytorch">
     <comment>PyTorch checkpoint</comment>
     <icon name="tensorloupe"/>

@@ -6,14 +6,15 @@
 
 namespace tl {
 
-AxisErrorPlot::AxisErrorPlot(const AxisErrors& errors, bool isFirst, QWidget* parent)
+AxisErrorPlot::AxisErrorPlot(const AxisErrors& errors, bool isFirst, Measure measure, QWidget* parent)
     : Chart(tr("Error along axis %1").arg(errors.axis), parent)
 {
     QCPGraph* steps = chart().addGraph();
     QCPGraph* nonFinite = chart().addGraph();
     steps->setLineStyle(QCPGraph::lsStepLeft);
     nonFinite->setLineStyle(QCPGraph::lsImpulse);
-    const std::vector<double> values = errors.relativeErrors();
+    const std::vector<double> values =
+        measure == Measure::Relative ? errors.relativeErrors() : errors.rootMeanSquareErrors();
     double tallest = 0;
     for (const double value : values)
         tallest = value < HUGE_VAL ? std::max(tallest, value) : tallest;
@@ -27,11 +28,17 @@ AxisErrorPlot::AxisErrorPlot(const AxisErrors& errors, bool isFirst, QWidget* pa
     }
     useWholeTicks(chart().xAxis);
     chart().xAxis->setLabel(tr("Index on axis %1").arg(errors.axis));
-    chart().yAxis->setLabel(isFirst ? tr("Relative error") : QString());
+    if (isFirst)
+        chart().yAxis->setLabel(measure == Measure::Relative ? tr("Relative error") : tr("RMS error"));
     chart().xAxis->ticker()->setTickCount(4);
     chart().yAxis->ticker()->setTickCount(3);
     chart().xAxis->setRange(-0.5, static_cast<double>(errors.size) - 0.5);
     chart().yAxis->setRange(0, tallest);
+}
+
+void AxisErrorPlot::setIndexTitle(const QString& title)
+{
+    chart().xAxis->setLabel(title);
 }
 
 void AxisErrorPlot::restyle()

@@ -2,6 +2,7 @@
 
 #include "model/browse/pair_order.h"
 #include "model/browse/tensor_kinds.h"
+#include "model/compare/quantization.h"
 #include "model/core/display.h"
 #include "views/compare/error_plot.h"
 #include "views/kit/controls.h"
@@ -19,6 +20,28 @@ LayerGrid gridOfPairs(const Comparison& paired)
     return LayerGrid(names);
 }
 
+const TensorPair& gravestOf(const Comparison& comparison, const std::vector<std::size_t>& positions)
+{
+    const std::vector<TensorPair>& pairs = comparison.pairs;
+    return pairs[*std::ranges::max_element(
+        positions, {}, [&](std::size_t i) { return std::pair(pairs[i].status, pairs[i].plottedError()); })];
+}
+
+GridCell cellOfQuantized(const TensorPair& pair)
+{
+    GridCell cell{.name = pair.name(), .text = shown(nameOf(pair.status))};
+    const Tensor* side = quantizedSideOf(pair);
+    if (side != nullptr && sqnrOf(pair))
+        cell.text = ComparisonMap::tr("%1 dB as %2").arg(shown(displaySqnr(pair)), shown(side->quantized->type));
+    if (pair.status > PairStatus::Close)
+        cell.tone = Tone::Bad;
+    else if (pair.status == PairStatus::Identical || pair.status == PairStatus::Cast)
+        cell.tone = Tone::Muted;
+    else if (side != nullptr || pair.status == PairStatus::Close)
+        cell.value = sqnrOf(pair);
+    return cell;
+}
+
 } // namespace
 
 ComparisonMap::ComparisonMap(QWidget* parent) : QStackedWidget(parent), m_errors(new ErrorPlot), m_changes(new GridMap)
@@ -32,28 +55,57 @@ ComparisonMap::ComparisonMap(QWidget* parent) : QStackedWidget(parent), m_errors
     connect(m_changes, &GridMap::tensorChosen, this, &ComparisonMap::pairChosen);
 }
 
-ComparisonMap::Layout::Layout(const Comparison& paired) : grid(gridOfPairs(paired)), steps(stepStarts(paired)) {}
+ComparisonMap::Layout::Layout(const Comparison& paired)
+    : grid(gridOfPairs(paired)),
+      steps(stepStarts(paired)),
+      isQuantized(std::ranges::any_of(paired.pairs, quantizedSideOf))
+{
+}
 
 void ComparisonMap::setLayoutOfPairs(Layout made)
 {
     m_grid = std::move(made.grid);
+    m_isQuantized = made.isQuantized;
     m_errors->setSteps(made.steps);
 }
 
 void ComparisonMap::setComparison(const ComparisonPtr& comparison)
 {
     m_comparison = comparison;
-    const std::vector<TensorPair>& pairs = comparison->pairs;
 
     setCurrentIndex(m_grid.isWorthShowing() ? 1 : 0);
     updateGeometry();
     if (!m_grid.isWorthShowing())
-        return m_errors->setComparison(comparison);
+        m_errors->setComparison(comparison);
+    else if (m_isQuantized)
+        showSignalToNoise();
+    else
+        showChanges();
+}
 
+void ComparisonMap::showSignalToNoise()
+{
+    if (m_comparison->verdict) {
+        std::vector<double> keys(m_grid.modules.size());
+        for (const auto& [place, members] : m_grid.cells) {
+            const TensorPair& pair = gravestOf(*m_comparison, members);
+            keys[place.first] =
+                std::min(keys[place.first], pair.status > PairStatus::Close ? -HUGE_VAL : -pair.plottedError());
+        }
+        m_grid.sortModules(keys);
+    }
+    std::map<GridMap::Place, GridCell> cells;
+    for (const auto& [place, members] : m_grid.cells)
+        cells[place] = cellOfQuantized(gravestOf(*m_comparison, members));
+    m_changes->setCells(m_grid, std::move(cells), {{Tone::Muted, tr("kept")}, {Tone::Bad, tr("changed")}},
+                        GridMap::Scale::Decibels);
+}
+
+void ComparisonMap::showChanges()
+{
     std::map<GridMap::Place, GridCell> cells;
     for (const auto& [place, members] : m_grid.cells) {
-        const TensorPair& pair = pairs[*std::ranges::max_element(
-            members, {}, [&](std::size_t i) { return std::pair(pairs[i].status, pairs[i].plottedError()); })];
+        const TensorPair& pair = gravestOf(*m_comparison, members);
         GridCell& cell = cells[place] = {.name = pair.name(), .text = shown(nameOf(pair.status))};
         const bool seemsFrozen = pair.status == PairStatus::Pending && pair.plottedError() == 0;
         if (seemsFrozen || pair.status == PairStatus::Identical || pair.status == PairStatus::Cast) {

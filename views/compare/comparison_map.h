@@ -9,7 +9,8 @@ namespace tl {
 class ErrorPlot;
 class GridMap;
 
-/// A comparison at a glance: what changed by layer and module for weights, and otherwise the error in order.
+/// A comparison at a glance: what changed by layer and module for weights, or their signal to noise if they are
+/// quantized, and otherwise the error in order.
 class ComparisonMap final : public QStackedWidget {
     Q_OBJECT
 
@@ -22,6 +23,7 @@ public:
 
         LayerGrid grid;
         std::vector<std::size_t> steps;
+        bool isQuantized;
     };
 
     /// For new pairs, before `setComparison`.
@@ -35,7 +37,11 @@ signals:
     void pairChosen(const std::string& name);
 
 private:
+    void showChanges();
+    void showSignalToNoise();
+
     ComparisonPtr m_comparison;
+    bool m_isQuantized = false;
     LayerGrid m_grid{{}};
     ErrorPlot* m_errors;
     GridMap* m_changes;

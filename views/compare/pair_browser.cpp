@@ -25,10 +25,11 @@ PairBrowser::PairBrowser(PairTableModel* model, QWidget* parent)
     m_table->setSortingEnabled(true);
     using Column = PairTableModel::Column;
     // The selected pair shows the hidden ones.
-    auto* columns = new ColumnFitter(m_table, {.stretching = Column::Name,
-                                               .givingWay = {Column::Cosine, Column::WorstRow},
-                                               .hidden = {Column::MaxAbs, Column::MeanAbs, Column::Rmse}});
-    connect(model, &PairTableModel::cellsChanged, columns, &ColumnFitter::refreshCells);
+    m_columns = new ColumnFitter(m_table, {.stretching = Column::Name,
+                                           .givingWay = {Column::Cosine, Column::WorstRow},
+                                           .neededOnlyIfFilled = {Column::Type, Column::Bits, Column::Sqnr},
+                                           .hidden = {Column::MaxAbs, Column::MeanAbs, Column::Rmse}});
+    connect(model, &PairTableModel::cellsChanged, m_columns, &ColumnFitter::refreshCells);
     markAsSubjectList(m_table);
     leadDownInto(m_filter, [this] {
         choose(m_table->currentIndex());
@@ -82,6 +83,17 @@ void PairBrowser::reveal(int position)
     if (!m_model->indexOf(position).isValid())
         m_filter->clear();
     select(position);
+}
+
+void PairBrowser::putWorstFirst(bool isQuantized)
+{
+    const int sorted = m_table->header()->sortIndicatorSection();
+    if (std::exchange(m_isQuantized, isQuantized) == isQuantized)
+        return;
+    // The signal to noise says the same as the relative error, and the names need the room.
+    m_columns->letGiveWay(PairTableModel::RelL2, isQuantized);
+    if (sorted == PairTableModel::Position || sorted == PairTableModel::Sqnr)
+        m_table->sortByColumn(isQuantized ? PairTableModel::Sqnr : PairTableModel::Position, Qt::AscendingOrder);
 }
 
 void PairBrowser::focusFilter()

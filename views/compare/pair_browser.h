@@ -9,6 +9,7 @@ class QTreeView;
 
 namespace tl {
 
+class ColumnFitter;
 class PairTableModel;
 
 /// The sortable table of a comparison's pairs, with its filter. Positions are the model's, however it is sorted.
@@ -26,6 +27,8 @@ public:
     void select(int position);
     /// Selects it, and clears the filter if that hides it.
     void reveal(int position);
+    /// Sorts a quantized model by its signal to noise, unless the user has chosen another order.
+    void putWorstFirst(bool isQuantized);
     void focusFilter();
     /// Puts a control beside the filter.
     void addControl(QWidget* control);
@@ -41,6 +44,8 @@ private:
     int m_wantedPosition = 0;
     QLineEdit* m_filter;
     QTreeView* m_table = nullptr;
+    ColumnFitter* m_columns = nullptr;
+    bool m_isQuantized = false;
 };
 
 } // namespace tl

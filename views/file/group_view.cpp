@@ -23,13 +23,17 @@ namespace {
 
 QList<Figure> bytesByDtype(const TensorList& tensors)
 {
-    std::map<DType, std::uint64_t> bytes;
-    for (const Tensor* tensor : tensors)
-        bytes[tensor->dtype] += tensor->byteCount();
-    bytes.erase(DType::Unknown);
+    std::map<std::pair<DType, std::string_view>, Totals> byType;
+    for (const Tensor* tensor : tensors) {
+        if (tensor->dtype != DType::Unknown)
+            byType[{tensor->dtype, tensor->typeName()}].add(*tensor);
+    }
     QList<Figure> figures;
-    for (const auto& [dtype, count] : bytes)
-        figures.append({shown(info(dtype).name), shown(displayBytes(count)), shown(counted(count, "byte"))});
+    for (const auto& [type, totals] : byType) {
+        const bool isQuantized = type.second != info(type.first).name && totals.elements != 0;
+        figures.append(
+            typeFigure(type.second, totals.bytes, isQuantized ? std::optional(totals.bitsPerValue()) : std::nullopt));
+    }
     return figures;
 }
 
@@ -159,7 +163,7 @@ void GroupView::showLayout(Layout made)
     refresh();
     // The largest module tends to be the one of interest.
     const auto largest = std::ranges::max_element(
-        m_grid.cells, {}, [&](const auto& cell) { return m_tensors[cell.second.front()]->byteCount(); });
+        m_grid.cells, {}, [&](const auto& cell) { return m_tensors[cell.second.front()]->listedBytes(); });
     if (largest != m_grid.cells.end())
         m_map->setCurrent(largest->first);
     chooseRidges();

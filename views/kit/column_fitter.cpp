@@ -53,6 +53,14 @@ void ColumnFitter::setChoices(Choices choices)
     m_timer.start();
 }
 
+void ColumnFitter::letGiveWay(int column, bool givesWay)
+{
+    m_plan.givingWay.removeAll(column);
+    if (givesWay)
+        m_plan.givingWay.append(column);
+    m_timer.start();
+}
+
 void ColumnFitter::refreshCells()
 {
     m_view->viewport()->update();

@@ -41,6 +41,8 @@ public:
     const Choices& choices() const { return m_choices; }
     void setChoices(Choices choices);
 
+    /// Makes a column the last that gives way, or one that does not.
+    void letGiveWay(int column, bool givesWay);
     /// For a model that has changed too many cells to say which.
     void refreshCells();
 

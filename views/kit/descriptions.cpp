@@ -10,9 +10,8 @@ namespace {
 
 QString typeAndShape(const Tensor& tensor)
 {
-    return tensor.dtype == DType::Unknown
-               ? QObject::tr("Unknown dtype")
-               : shown(std::string(info(tensor.dtype).name) + " " + displayList(tensor.shape));
+    return tensor.dtype == DType::Unknown ? QObject::tr("Unknown dtype")
+                                          : shown(std::string(tensor.typeName()) + " " + displayList(tensor.shape));
 }
 
 QString joined(QStringList parts)
@@ -27,7 +26,11 @@ QString describeTensor(const Checkpoint& checkpoint, const Tensor& tensor)
 {
     QStringList parts{typeAndShape(tensor)};
     if (tensor.dtype != DType::Unknown)
-        parts << shown(counted(tensor.elementCount(), "value")) << shown(displayBytes(tensor.byteCount()));
+        parts << shown(counted(tensor.elementCount(), "value")) << shown(displayBytes(tensor.listedBytes()));
+    if (tensor.quantized && tensor.quantized->isListedAsStored)
+        parts << QObject::tr("%1 bits per weight").arg(shown(displayNumber(tensor.quantized->bitsPerValue, 3)));
+    if (tensor.isQuantizedPart)
+        parts << QObject::tr("part of a quantized weight");
     parts << shown(tensor.storageNote);
     if (tensor.isExtra && tensor.storageNote.empty())
         parts << QObject::tr("outside the state_dict");

@@ -1,5 +1,6 @@
 #include "views/kit/figures.h"
 
+#include "model/compare/quantization.h"
 #include "model/core/display.h"
 #include "model/stats/summary.h"
 #include "views/kit/plain_text.h"
@@ -91,6 +92,23 @@ QList<Figure> differenceFigures(const std::optional<PairMetrics>& metrics)
     }
     if (!metrics)
         blank(figures);
+    return figures;
+}
+
+Figure typeFigure(std::string_view type, std::uint64_t bytes, std::optional<double> bitsPerWeight)
+{
+    const QString label = bitsPerWeight
+                              ? QObject::tr("%1, %2 bits").arg(shown(type), shown(displayNumber(*bitsPerWeight, 3)))
+                              : shown(type);
+    return {label, shown(displayBytes(bytes)), shown(counted(bytes, "byte"))};
+}
+
+QList<Figure> typeFigures(const Comparison& comparison)
+{
+    QList<Figure> figures;
+    for (const TypeSummary& each : summarizeTypes(comparison))
+        figures.append(typeFigure(each.type, each.totals.bytes,
+                                  each.isQuantized ? std::optional(each.totals.bitsPerValue()) : std::nullopt));
     return figures;
 }
 

@@ -1,6 +1,7 @@
 #include "views/models/pair_table_model.h"
 
 #include "model/browse/pair_order.h"
+#include "model/compare/quantization.h"
 #include "model/core/display.h"
 #include "model/core/text.h"
 #include "views/kit/later.h"
@@ -20,6 +21,11 @@ static_assert(Column::ColumnCount - Column::RelL2 == metricColumns.size());
 const MetricColumn& metricColumnAt(int column)
 {
     return metricColumns.at(column - Column::RelL2);
+}
+
+bool holdsNumbers(int column)
+{
+    return column != Column::Name && column != Column::Status && column != Column::Type;
 }
 
 std::optional<double> metricOf(const TensorPair& pair, int column)
@@ -73,6 +79,11 @@ QString textOf(const TensorPair& pair, int position, int column)
         return shown(pair.name());
     if (column == Column::Status)
         return shown(statusTextOf(pair));
+    if (const Tensor* side = quantizedSideOf(pair); side != nullptr && column < Column::RelL2) {
+        if (column == Column::Sqnr)
+            return shown(displaySqnr(pair));
+        return shown(column == Column::Type ? side->quantized->type : displayNumber(side->quantized->bitsPerValue, 3));
+    }
     const auto metric = metricOf(pair, column);
     return metric ? shown(displayNumber(*metric, metricColumnAt(column).digits)) : QString();
 }
@@ -91,7 +102,7 @@ QVariant cellDataOf(const TensorPair& pair, int position, int column, int role)
     case Qt::ToolTipRole:
         return plainToolTip(shown(column == Column::Name ? pair.name() : pair.remarks()));
     case Qt::TextAlignmentRole:
-        return alignmentData(column != Column::Name && column != Column::Status);
+        return alignmentData(holdsNumbers(column));
     case ToneRole:
         if (column == Column::Status)
             return toneData(pair.a == nullptr || pair.b == nullptr ? Tone::Warning : toneOf(pair.status));
@@ -130,6 +141,7 @@ Tone toneOf(PairStatus status)
     case PairStatus::Identical:
     case PairStatus::Close:
     case PairStatus::Cast:
+    case PairStatus::Quantized:
         return Tone::Good;
     default:
         return Tone::Muted;
@@ -213,6 +225,12 @@ double PairTableModel::sortKeyOf(const TensorPair& pair, int position) const
     const bool isUnpaired = pair.a == nullptr || pair.b == nullptr;
     if (m_sortColumn == Status)
         return isUnpaired ? HUGE_VAL : static_cast<double>(pair.status);
+    if (m_sortColumn == Type || m_sortColumn == Bits)
+        return quantizedSideOf(pair) != nullptr ? quantizedSideOf(pair)->quantized->bitsPerValue : HUGE_VAL;
+    // A pair that fails comes before any that passes, since a coarser type may pass with more noise.
+    if (m_sortColumn == Sqnr)
+        return isUnpaired || pair.status > PairStatus::Close ? sqnrOf(pair).value_or(-1000) - 1000
+                                                             : sqnrOf(pair).value_or(HUGE_VAL);
     const double metric = metricOf(pair, m_sortColumn).value_or(-HUGE_VAL);
     // The metrics are of the finite values, and a pair of two shapes has none. Neither belongs among the best.
     const bool failsUnmeasured = !pair.metrics && pair.status > PairStatus::Close;
@@ -293,16 +311,19 @@ QVariant PairTableModel::headerData(int section, Qt::Orientation orientation, in
     if (orientation != Qt::Horizontal)
         return {};
     if (role == Qt::TextAlignmentRole)
-        return alignmentData(section != Name && section != Status);
+        return alignmentData(holdsNumbers(section));
     if (role == Qt::DisplayRole && section >= RelL2 && section < ColumnCount)
         return shown(metricColumnAt(section).title);
     if (role == Qt::DisplayRole)
-        return QStringList{"#", tr("Name"), tr("Status")}.value(section);
+        return QStringList{"#", tr("Name"), tr("Status"), tr("Type"), tr("Bits"), tr("SQNR")}.value(section);
     if (role != Qt::ToolTipRole)
         return {};
     return QStringList{tr("Execution order"),
                        tr("The name on both sides"),
                        tr("What the rule makes of the pair"),
+                       tr("How the quantized side is stored"),
+                       tr("Bits per weight, scales included"),
+                       tr("Signal to noise in dB: −20 log₁₀ of the relative error"),
                        tr("‖B − A‖ / ‖A‖"),
                        tr("The largest relative error of a row along the last axis"),
                        tr("The largest |B − A|"),

@@ -21,7 +21,21 @@ class PairTableModel final : public QAbstractTableModel {
 
 public:
     /// The columns from `RelL2` on are `metricColumns`.
-    enum Column { Position, Name, Status, RelL2, WorstRow, MaxAbs, MeanAbs, Rmse, Cosine, ColumnCount };
+    enum Column {
+        Position,
+        Name,
+        Status,
+        Type,
+        Bits,
+        Sqnr,
+        RelL2,
+        WorstRow,
+        MaxAbs,
+        MeanAbs,
+        Rmse,
+        Cosine,
+        ColumnCount
+    };
 
     /// What is slow to make for very many pairs, and so is made off the GUI thread.
     struct Content {

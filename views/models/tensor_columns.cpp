@@ -72,8 +72,7 @@ std::string textOf(const TensorRow& row, int column)
     case Name:
         return row.label.empty() ? "(no name)" : std::string(row.label);
     case DataType:
-        return row.tensor != nullptr && row.tensor->dtype != DType::Unknown ? std::string(info(row.tensor->dtype).name)
-                                                                            : "";
+        return row.tensor != nullptr && row.tensor->dtype != DType::Unknown ? std::string(row.tensor->typeName()) : "";
     case Dimensions:
         if (row.tensor == nullptr)
             return counted(row.rollup.totals.tensors, "tensor");

@@ -43,7 +43,8 @@ GridMap::GridMap(QWidget* parent) : QWidget(parent)
         this, tr("Go to the tensor"), {Qt::Key_Return}, [this] { choose(m_current); }, Qt::WidgetWithChildrenShortcut);
 }
 
-void GridMap::setCells(const LayerGrid& grid, std::map<Place, GridCell> cells, QList<std::pair<Tone, QString>> legend)
+void GridMap::setCells(const LayerGrid& grid, std::map<Place, GridCell> cells, QList<std::pair<Tone, QString>> legend,
+                       Scale kind)
 {
     m_modules.clear();
     for (const std::string& module : grid.modules)
@@ -57,6 +58,14 @@ void GridMap::setCells(const LayerGrid& grid, std::map<Place, GridCell> cells, Q
     if (m_current.first >= grid.modules.size() || m_current.second >= grid.layers.size())
         m_current = {};
     m_hovered.reset();
+    m_scale = kind;
+    findScale();
+    updateGeometry();
+    update();
+}
+
+void GridMap::findScale()
+{
     m_lowest = HUGE_VAL;
     m_highest = 0;
     for (const auto& [place, cell] : m_cells) {
@@ -65,10 +74,15 @@ void GridMap::setCells(const LayerGrid& grid, std::map<Place, GridCell> cells, Q
             m_highest = std::max(m_highest, *cell.value);
         }
     }
-    m_isLog = m_highest > 20 * m_lowest;
-    m_lowest = m_isLog ? std::max(m_lowest, m_highest * 1e-6) : 0;
-    updateGeometry();
-    update();
+    m_isLog = m_scale == Scale::Magnitude && m_highest > 20 * m_lowest;
+    if (m_scale == Scale::Magnitude) {
+        m_lowest = m_isLog ? std::max(m_lowest, m_highest * 1e-6) : 0;
+    } else if (m_highest > 0) {
+        // Layers that differ by a fraction of a decibel should look alike.
+        constexpr double narrowestScale = 6;
+        m_lowest = std::floor(m_lowest);
+        m_highest = std::max(std::ceil(m_highest), m_lowest + narrowestScale);
+    }
 }
 
 void GridMap::setCurrent(Place place)
@@ -131,8 +145,13 @@ QColor GridMap::colorOf(const GridCell& cell) const
         return theme().tint(theme().muted, 0.6F);
     if (cell.tone != Tone::Plain || !cell.value)
         return theme().tint(theme().muted, cell.tone == Tone::Muted ? 0.25F : 0.08F);
-    return colorOnMap(ColorMap::Viridis, m_isLog ? std::log(*cell.value / m_lowest) / std::log(m_highest / m_lowest)
-                                                 : *cell.value / m_highest);
+    return colorAt(m_isLog ? std::log(*cell.value / m_lowest) / std::log(m_highest / m_lowest)
+                           : (*cell.value - m_lowest) / (m_highest - m_lowest));
+}
+
+QColor GridMap::colorAt(double position) const
+{
+    return colorOnMap(ColorMap::Viridis, m_scale == Scale::Decibels ? 1 - position : position);
 }
 
 void GridMap::paintEvent(QPaintEvent* /*event*/)
@@ -196,10 +215,12 @@ void GridMap::paintLegend(QPainter& painter) const
     };
     painter.setPen(theme().muted);
     if (m_highest > 0) {
-        write(shown(displayNumber(m_lowest, 2)));
+        const bool isInDecibels = m_scale == Scale::Decibels;
+        write((isInDecibels ? tr("Signal to noise  ") : QString()) + shown(displayNumber(m_lowest, 2)));
         for (int x = 0; x < 90; ++x)
-            swatch(1, colorOnMap(ColorMap::Viridis, x / 89.0));
-        write(" " + shown(displayNumber(m_highest, 2)) + (m_isLog ? tr(" (log)  ") : "  "));
+            swatch(1, colorAt(x / 89.0));
+        write(" " + shown(displayNumber(m_highest, 2)) + (isInDecibels ? " dB" : "") +
+              (m_isLog ? tr(" (log)  ") : "  "));
     }
     for (const auto& [tone, text] : m_legend) {
         swatch(10, colorOf({.tone = tone}));

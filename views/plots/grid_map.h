@@ -26,10 +26,18 @@ class GridMap final : public QWidget {
 public:
     using Place = std::pair<std::size_t, std::size_t>;
 
+    enum class Scale : std::uint8_t {
+        /// From 0, or logarithmic if the values lie far apart. The highest is brightest.
+        Magnitude,
+        /// From the lowest value to the highest. The lowest, which is the worst, is brightest.
+        Decibels,
+    };
+
     explicit GridMap(QWidget* parent = nullptr);
 
     /// `cells` has the places of `grid`. `legend` names the tones that they may use.
-    void setCells(const LayerGrid& grid, std::map<Place, GridCell> cells, QList<std::pair<Tone, QString>> legend);
+    void setCells(const LayerGrid& grid, std::map<Place, GridCell> cells, QList<std::pair<Tone, QString>> legend,
+                  Scale kind = Scale::Magnitude);
     std::size_t currentModule() const { return m_current.first; }
     void setCurrent(Place place);
     QRectF rectOf(Place place) const;
@@ -47,6 +55,9 @@ protected:
     void mousePressEvent(QMouseEvent* event) override;
 
 private:
+    void findScale();
+    /// `position` runs from 0 at the lowest value to 1 at the highest.
+    QColor colorAt(double position) const;
     QRectF gridRect() const;
     std::optional<Place> placeAt(QPointF pixel) const;
     QColor colorOf(const GridCell& cell) const;
@@ -60,6 +71,7 @@ private:
     QList<std::pair<Tone, QString>> m_legend;
     double m_lowest = 0;
     double m_highest = 0;
+    Scale m_scale = Scale::Magnitude;
     bool m_isLog = false;
     Place m_current;
     std::optional<Place> m_hovered;

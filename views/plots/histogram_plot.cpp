@@ -77,6 +77,12 @@ void HistogramPlot::setHistograms(std::vector<Histogram> histograms)
     redraw();
 }
 
+void HistogramPlot::setSideNames(const QString& a, const QString& b)
+{
+    chart().graph(0)->setName(a);
+    chart().graph(1)->setName(b);
+}
+
 void HistogramPlot::setLogCounts(bool isLog)
 {
     m_isLog = isLog;

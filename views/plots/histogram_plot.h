@@ -19,6 +19,8 @@ public:
     /// Starts afresh for data that spans `extent`, and shows all of it.
     void reset(ValueRange extent, const QString& axisTitle);
     void setHistograms(std::vector<Histogram> histograms);
+    /// For the legend.
+    void setSideNames(const QString& a, const QString& b);
     void setLogCounts(bool isLog);
     /// For a plot with little room.
     void hideAxisTitles();

@@ -115,7 +115,7 @@ StartPage::StartPage(const QList<QAction*>& actions, QAction* sample, QWidget* p
     layout->addWidget(centered(logo));
     layout->addWidget(centered(makeHeading(2.2, "Tensorloupe")));
     layout->addWidget(centered(makeLabel(
-        tr("Look inside safetensors, PyTorch and NumPy files. Nothing in a file is ever run."), Tone::Muted)));
+        tr("Look inside safetensors, GGUF, PyTorch and NumPy files. Nothing in a file is ever run."), Tone::Muted)));
     layout->addSpacing(12);
     layout->addLayout(buttons);
     layout->addWidget(centered(makeLabel(tr("Or drop a file or folder here. Drop two to compare them."), Tone::Muted)));

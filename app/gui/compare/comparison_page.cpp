@@ -12,6 +12,7 @@
 #include "views/compare/pair_browser.h"
 #include "views/kit/commands.h"
 #include "views/kit/controls.h"
+#include "views/kit/figures.h"
 #include "views/kit/later.h"
 #include "views/kit/notice.h"
 #include "views/kit/plain_text.h"
@@ -47,10 +48,12 @@ int mostTellingPosition(const Comparison& comparison)
 
 /// What the views need of the pairs, which is slow to make for very many.
 struct ComparisonPage::Layout {
-    explicit Layout(const Comparison& paired) : map(paired), table(paired) {}
+    explicit Layout(const Comparison& paired) : map(paired), table(paired), types(typeFigures(paired)) {}
 
     ComparisonMap::Layout map;
     PairTableModel::Content table;
+    /// Empty unless a side is quantized.
+    QList<Figure> types;
 };
 
 /// A verdict, with what takes a walk over the pairs to say of it.
@@ -114,8 +117,8 @@ void ComparisonPage::withdrawAllClear()
 
 void ComparisonPage::catchUp()
 {
-    const auto open =
-        comparisonOpener(places().front(), places().back(), {readsAllFiles(), m_options, m_allowedBytes, m_mirrors});
+    const auto open = comparisonOpener(places().front(), places().back(),
+                                       {readsAllFiles(), m_options, m_allowedBytes, m_mirrors, weights()});
     m_openJob.start(
         [open](const Call& call) {
             const OpenedComparison opened = open(call);
@@ -191,6 +194,9 @@ void ComparisonPage::finishWidgets(QWidget* browserParent)
     m_browser = new PairBrowser(m_model);
     m_browser->setAccessibleName(tr("Comparison"));
     m_map = new ComparisonMap;
+    m_types = new FigureGrid(tr("Bytes of each type"), FigureGrid::Form::Row);
+    m_types->setContentsMargins(paneMargin, 2, paneMargin, 6);
+    useSurface(m_types);
     m_divergences = new DivergenceList(browserParent);
     addCommands();
     connect(m_details, &PairDetails::accepted, this, &ComparisonPage::accept);
@@ -207,6 +213,7 @@ void ComparisonPage::finishWidgets(QWidget* browserParent)
     column->setContentsMargins({});
     column->setSpacing(0);
     column->addWidget(m_map);
+    column->addWidget(m_types);
     column->addWidget(m_divergences);
     column->addWidget(m_browser, 1);
     m_leftPane->setFocusProxy(m_browser);
@@ -227,6 +234,10 @@ void ComparisonPage::showPairs(const OpenedComparison& opened, Layout made)
         m_verdict->show();
         showBrowser(m_leftPane, 45);
     }
+    m_types->setFigures(made.types);
+    m_types->setVisible(!made.types.isEmpty());
+    m_browser->putWorstFirst(!made.types.isEmpty());
+    m_details->offerQuantization(!made.types.isEmpty());
     m_map->setLayoutOfPairs(std::move(made.map));
     m_map->setComparison(m_comparison);
     m_divergences->setComparison(*m_comparison);
@@ -234,6 +245,7 @@ void ComparisonPage::showPairs(const OpenedComparison& opened, Layout made)
     showTitle(opened.sides);
     announce(opened.sides);
     postFolderScope(opened.sides);
+    postWeightsSwitch(opened.sides);
     if (pairsLittle(*m_comparison))
         notices().post(Tone::Warning, tr("Many tensors have no partner"),
                        tr("Their values can pair them, even where one side fuses or renames them."),
@@ -354,9 +366,9 @@ std::vector<TensorAddress> ComparisonPage::pointedTensors() const
     const TensorPair pair = m_model->pairAt(*position);
     std::vector<TensorAddress> addresses;
     if (pair.a != nullptr)
-        addresses.push_back({places().front(), readsAllFiles(), pair.a->name});
+        addresses.push_back({places().front(), readsAllFiles(), pair.a->name, weights()});
     if (pair.b != nullptr)
-        addresses.push_back({places().back(), readsAllFiles(), pair.b->name});
+        addresses.push_back({places().back(), readsAllFiles(), pair.b->name, weights()});
     return addresses;
 }
 

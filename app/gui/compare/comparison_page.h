@@ -7,6 +7,7 @@ namespace tl {
 
 class ComparisonMap;
 class DivergenceList;
+class FigureGrid;
 class Notice;
 class PairBrowser;
 class PairDetails;
@@ -93,6 +94,7 @@ private:
     QWidget* m_leftPane = nullptr;
     PairBrowser* m_browser = nullptr;
     ComparisonMap* m_map = nullptr;
+    FigureGrid* m_types = nullptr;
     DivergenceList* m_divergences = nullptr;
     QList<QAction*> m_exports;
     Notice* m_verdict = nullptr;

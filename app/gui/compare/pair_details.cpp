@@ -3,11 +3,13 @@
 #include "app/gui/loaders/distribution_loader.h"
 #include "app/gui/loaders/errors_loader.h"
 #include "app/gui/loaders/picture_loader.h"
+#include "app/gui/loaders/quantization_loader.h"
 #include "model/compare/layout_rules.h"
 #include "model/compare/verdict_text.h"
 
 #include "views/compare/curves_view.h"
 #include "views/compare/errors_view.h"
+#include "views/compare/quantization_view.h"
 #include "views/file/distribution_view.h"
 #include "views/kit/commands.h"
 #include "views/kit/controls.h"
@@ -36,12 +38,16 @@ PairDetails::PairDetails(QWidget* parent)
       m_presentation(makeChoice(tr("How to show A and B (W); hold X to swap them"),
                                 {tr("Side by side"), tr("Wipe"), tr("Difference")})),
       m_kind(makeChoice(tr("Kind of difference (D)"), {tr("B − A"), tr("|B − A|"), tr("|B − A| / |A|")})),
-      m_curves(new CurvesView)
+      m_curves(new CurvesView),
+      m_quantizationView(new QuantizationView),
+      m_quantization(new QuantizationLoader(m_quantizationView))
 {
     auto* errors = new ErrorsView;
     m_errors = new ErrorsLoader(errors);
     insertView(3, errors, "errors", tr("Errors"));
     insertView(4, m_curves, "curves", tr("Curves"));
+    insertView(5, m_quantizationView, "quantization", tr("Quantization"));
+    offerQuantization(false);
     QSizePolicy keepsRoom = tabs->sizePolicy();
     keepsRoom.setRetainSizeWhenHidden(true);
     tabs->setSizePolicy(keepsRoom);
@@ -128,8 +134,22 @@ void PairDetails::showPair(EnginePtr engine, const ComparisonPtr& comparison, st
         part->show();
     m_undo->setChecked(false);
     findCause();
+    if (pair.metrics)
+        m_quantizationView->showPair(pair);
     if (!isSame || wasUndone)
         loadViews();
+}
+
+void PairDetails::offerQuantization(bool isOffered)
+{
+    const int tab = indexOfView("quantization");
+    if (tabs->isTabEnabled(tab) == isOffered)
+        return;
+    if (tabs->currentIndex() == tab)
+        showView("values");
+    tabs->setTabEnabled(tab, isOffered);
+    tabs->setTabVisible(tab, isOffered);
+    showView("quantization");
 }
 
 void PairDetails::clearFigures()
@@ -224,6 +244,7 @@ void PairDetails::loadViews()
     if (judgedView && !judgedView->undone)
         judgedView->fills = m_pair.metrics.value().ignoredFills();
     m_errors->load(m_engine, judgedView);
+    m_quantization->load(m_engine, judgedView);
 
     Subjects stored;
     if (m_pair.a != nullptr)

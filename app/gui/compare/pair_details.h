@@ -14,6 +14,8 @@ namespace tl {
 class CurvesView;
 class ErrorsLoader;
 class FigureGrid;
+class QuantizationLoader;
+class QuantizationView;
 
 /// The right half of a comparison's tab: the selected pair with its metrics and its cause.
 class PairDetails final : public DetailsPane {
@@ -26,6 +28,8 @@ public:
     /// without a partner.
     void showPair(EnginePtr engine, const ComparisonPtr& comparison, std::size_t position, const TensorPair& pair);
 
+    /// Only the comparison of a quantized model has the view of what that did, and it starts with it.
+    void offerQuantization(bool isOffered);
     /// Leaves their labels.
     void clearFigures();
     /// For when the filter hides every pair.
@@ -58,6 +62,8 @@ private:
     QComboBox* m_presentation;
     QComboBox* m_kind;
     CurvesView* m_curves;
+    QuantizationView* m_quantizationView;
+    QuantizationLoader* m_quantization;
     /// The view to go back to once a pair has no curves.
     QString m_viewBeforeCurves = "values";
     ErrorsLoader* m_errors = nullptr;

@@ -77,6 +77,7 @@ void ExportController::plan()
     m_checkJob.cancel();
     ExportRequest typed = m_dialog->request();
     typed.readsAllFiles = m_hasAllFiles;
+    typed.dequantizes = m_document->checkpoint->hasFoldedWeights();
     for (std::string* place : {&typed.output, &typed.like, &typed.rules}) {
         if (!m_machine->isRemote())
             break;

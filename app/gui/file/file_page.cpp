@@ -41,23 +41,24 @@ FilePage::FilePage(const Place& file) : Page({file})
 
 void FilePage::reload()
 {
-    const auto open = [openFile = place().opener({.readsAllFiles = readsAllFiles(), .recallsSurvey = true}),
-                       state = browserState()](const Call& call) {
-        Opened opened{openFile(call)};
-        const CheckpointPtr& checkpoint = opened.file.checkpoint;
-        // The model is slow to lay out for very many names, and so is made here too.
-        const auto document = std::make_shared<const Document>(checkpoint, io::unfoldJsonStrings(checkpoint->metadata),
-                                                               std::move(opened.file.config));
-        opened.model = {new TensorTreeModel(document), std::mem_fn(&QObject::deleteLater)};
-        opened.bytes = opened.model->rowAt({}).rollup.totals.bytes;
-        if (opened.file.remembered)
-            opened.model->addDigests(std::move(opened.file.remembered->digests));
-        if (state)
-            state->applyTo(*opened.model);
-        opened.plainNans = describePlainNans(checkpoint->metadata);
-        opened.model->moveToThread(qApp->thread());
-        return opened;
-    };
+    const auto open =
+        [openFile = place().opener({.readsAllFiles = readsAllFiles(), .recallsSurvey = true, .weights = weights()}),
+         state = browserState()](const Call& call) {
+            Opened opened{openFile(call)};
+            const CheckpointPtr& checkpoint = opened.file.checkpoint;
+            // The model is slow to lay out for very many names, and so is made here too.
+            const auto document = std::make_shared<const Document>(
+                checkpoint, io::unfoldJsonStrings(checkpoint->metadata), std::move(opened.file.config));
+            opened.model = {new TensorTreeModel(document), std::mem_fn(&QObject::deleteLater)};
+            opened.bytes = opened.model->rowAt({}).rollup.totals.bytes;
+            if (opened.file.remembered)
+                opened.model->addDigests(std::move(opened.file.remembered->digests));
+            if (state)
+                state->applyTo(*opened.model);
+            opened.plainNans = describePlainNans(checkpoint->metadata);
+            opened.model->moveToThread(qApp->thread());
+            return opened;
+        };
     m_openJob.start(
         open, [this](const Opened& opened) { showDocument(opened); },
         [this](const Error& error) { failToOpen(error); });
@@ -81,6 +82,7 @@ void FilePage::showDocument(const Opened& opened)
     setWindowTitle(place().nameOnceOpen(*m_document->checkpoint));
     announce({opened.file});
     postFolderScope({opened.file});
+    postWeightsSwitch({opened.file});
     if (!opened.plainNans.empty())
         notices().post(Tone::Warning, shownSentence(opened.plainNans),
                        tr("They are not tensors. The Metadata tab shows them."));
@@ -283,7 +285,7 @@ std::vector<TensorAddress> FilePage::pointedTensors() const
 {
     std::vector<TensorAddress> addresses;
     for (const Tensor* tensor : m_browser != nullptr ? m_browser->pointedTensors() : TensorList())
-        addresses.push_back({place(), readsAllFiles(), tensor->name});
+        addresses.push_back({place(), readsAllFiles(), tensor->name, weights()});
     return addresses;
 }
 

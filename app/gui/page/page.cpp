@@ -7,7 +7,6 @@
 #include "app/gui/page/details_pane.h"
 #include "app/gui/page/reports.h"
 #include "io/documents/document_file.h"
-#include "model/core/display.h"
 #include "views/kit/later.h"
 #include "views/kit/message_view.h"
 #include "views/kit/notice.h"
@@ -359,43 +358,6 @@ void Page::watchFiles(const std::vector<ServedFile>& files)
         }
         monitor.watch(machine, engine, std::move(paths), stamp);
     }
-}
-
-void Page::setReadsAllFiles(bool readsAll)
-{
-    m_readsAllFiles = readsAll;
-    reload();
-}
-
-void Page::postFolderScope(const std::vector<ServedFile>& files)
-{
-    if (m_readsAllFiles) {
-        m_notices->post(Tone::Plain, tr("The files beside the model are shown too, each under its own name"), {},
-                        tr("Show the model alone"), [this] { setReadsAllFiles(false); });
-        return;
-    }
-    std::set<std::string> names;
-    for (const ServedFile& file : files) {
-        for (const Unread& entry : file.checkpoint->unread) {
-            if (!entry.withholdsAllClear())
-                names.insert(entry.name);
-        }
-    }
-    if (names.empty())
-        return;
-    constexpr std::size_t mostNamed = 6;
-    m_filesBesideNotice =
-        m_notices->post(Tone::Plain, tr("Only the model is shown"),
-                        tr("Left out: %1").arg(shown(displayNames(std::vector(names.begin(), names.end()), mostNamed))),
-                        tr("Open all files"), [this] { setReadsAllFiles(true); });
-}
-
-void Page::reportOnFilesBeside(Tone tone, const QString& text, const QString& detail)
-{
-    if (m_filesBesideNotice && !m_filesBesideNotice->isHidden())
-        m_filesBesideNotice->setMessage(tone, text, detail);
-    else
-        m_notices->post(tone, text, detail, tr("Open all files"), [this] { setReadsAllFiles(true); });
 }
 
 const Page::Watched* Page::currentJob() const

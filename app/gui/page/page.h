@@ -27,6 +27,7 @@ struct TensorAddress {
     Place file;
     bool readsAllFiles = false;
     std::string name;
+    QuantizedWeights weights = QuantizedWeights::Folded;
 };
 
 /// The names that a page can select. It holds its own share of them, so another thread may read it.
@@ -128,12 +129,15 @@ protected:
     void announce(const std::vector<ServedFile>& files);
     /// Offers to open the files beside a folder's model, or to leave them out again.
     void postFolderScope(const std::vector<ServedFile>& files);
+    /// Offers the stored parts of quantized weights, or their real values again, if a file has any.
+    void postWeightsSwitch(const std::vector<ServedFile>& files);
     /// The part of `announce` that watches the files and their engines.
     void watchFiles(const std::vector<ServedFile>& files);
     NoticeStack& notices() const { return *m_notices; }
 
     /// Whether the files beside a folder's model are opened too.
     bool readsAllFiles() const { return m_readsAllFiles; }
+    QuantizedWeights weights() const { return m_weights; }
     /// Reloads the page.
     void setReadsAllFiles(bool readsAll);
     /// Replaces the text of the notice that offers to open the files beside a model, or posts a new one if it has gone.
@@ -149,6 +153,7 @@ private:
     const Watched* currentJob() const;
 
     void markOutOfDate();
+    void switchWeights();
     void watchForRepair(const Error& error);
     void postLoss(const QString& host, const QString& reason);
 
@@ -172,6 +177,8 @@ private:
     bool m_isMade = false;
     bool m_isOutOfDate = false;
     bool m_readsAllFiles = false;
+    QuantizedWeights m_weights = QuantizedWeights::Folded;
+    QPointer<QAction> m_weightsCommand;
     QPointer<Notice> m_filesBesideNotice;
     QPointer<Notice> m_exportRefusal;
 };

@@ -37,7 +37,9 @@ void PinnedPage::reload()
     std::vector<std::pair<std::function<ServedFile(const Call&)>, std::string>> wanted;
     wanted.reserve(m_sides.size());
     for (const Side& side : m_sides)
-        wanted.emplace_back(side.address.file.opener({.readsAllFiles = side.address.readsAllFiles}), side.address.name);
+        wanted.emplace_back(
+            side.address.file.opener({.readsAllFiles = side.address.readsAllFiles, .weights = side.address.weights}),
+            side.address.name);
     const auto open = [wanted](const Call& call) {
         std::vector<ServedFile> files;
         for (const auto& [openFile, name] : wanted) {
