@@ -10,8 +10,12 @@
 namespace tl {
 namespace {
 
-/// Rounding treats all rows alike, so one far above the rest has been damaged, however little it adds to the whole.
-constexpr double largestErrorOfARow = 3;
+/// A row far above the bound has been damaged, however little it adds to the whole. With 8 bits, an outlier can bring a
+/// sound row to 0.12.
+double largestErrorOfARow(double bound)
+{
+    return std::max(3 * bound, 0.15);
+}
 
 bool haveOneQuantizedType(const TensorPair& pair)
 {
@@ -55,7 +59,7 @@ bool isOnlyQuantized(const TensorPair& pair)
 {
     const double bound = errorExplainedByQuantization(pair);
     return bound != 0 && pair.plottedError() <= bound &&
-           pair.metrics->worstRowAmongNonzero <= largestErrorOfARow * bound;
+           pair.metrics->worstRowAmongNonzero <= largestErrorOfARow(bound);
 }
 
 std::string whyNotOnlyQuantized(const TensorPair& pair)

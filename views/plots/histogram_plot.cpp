@@ -81,6 +81,9 @@ void HistogramPlot::setSideNames(const QString& a, const QString& b)
 {
     chart().graph(0)->setName(a);
     chart().graph(1)->setName(b);
+    // An entry is clipped to its text, which would lose the underscore of `Q4_K`.
+    for (int side = 0; side < chart().legend->itemCount(); ++side)
+        chart().legend->item(side)->setMargins({0, 0, 0, 2});
 }
 
 void HistogramPlot::setLogCounts(bool isLog)
