@@ -1,4 +1,8 @@
-"""Remakes the pictures in images/ from real models. Run it with ./dev screenshots."""
+"""Remakes the pictures in images/ from real models. Run it with ./dev screenshots.
+
+The picture of a quantized model needs a GGUF from llama.cpp. Run its convert_hf_to_gguf.py on SmolLM2-135M-Instruct
+with `--outtype bf16`, then `llama-quantize IN OUT Q4_K_M`, and set TL_SAMPLE_GGUF to OUT.
+"""
 
 import os
 import subprocess
@@ -14,6 +18,7 @@ GPT2 = "openai-community/gpt2"
 RESNET = "timm/resnet18.a1_in1k"
 DISTILBERT = "distilbert/distilbert-base-uncased"
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SHOTS = {
     "start": "--theme light",
     "distribution": f"{GPT2} --select h.0.mlp.c_fc.weight --theme light",
@@ -26,6 +31,7 @@ SHOTS = {
     "following": "reference.safetensors followed.safetensors --select layers.3.activation --view curves --theme light",
     "fused": "reference.safetensors fused.npz --rules values.json --theme light",
     "fine-tune": f"{DISTILBERT} {SST2} --theme light",
+    "quantized": f"{SMOL} model-Q4_K_M.gguf --theme light",
 }
 
 
@@ -35,7 +41,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as work:
         # A cache of its own, so that the start page lists these models and no others.
         Path(work, "hub").mkdir()
-        for model in (GPT2, RESNET, DISTILBERT, SST2):
+        for model in (GPT2, RESNET, DISTILBERT, SST2, SMOL):
             hf_hub_download(model, "config.json")
             folder = Path(hf_hub_download(model, "model.safetensors")).parents[2]
             Path(work, "hub", folder.name).symlink_to(folder)
@@ -51,7 +57,12 @@ def main() -> None:
         Path(work, "values.json").write_text('{"tensorloupe_rules": 1, "match_values": true}')
         folders = {f"XDG_{kind}": work for kind in ("CONFIG_HOME", "CACHE_HOME", "RUNTIME_DIR")}
         folders["HF_HUB_CACHE"] = f"{work}/hub"
+        if gguf := os.environ.get("TL_SAMPLE_GGUF"):
+            Path(work, "model-Q4_K_M.gguf").symlink_to(Path(gguf).resolve())
         for name, arguments in SHOTS.items():
+            if name == "quantized" and not gguf:
+                print("TL_SAMPLE_GGUF is not set, so quantized.png stays as it is.")
+                continue
             path = images / f"{name}.png"
             command = ["tensorloupe", *arguments.split(), "--screenshot", str(path)]
             subprocess.run(command, cwd=work, env=os.environ | folders | {"QT_QPA_PLATFORM": "offscreen"}, check=True)

@@ -44,6 +44,12 @@ if(has_cuda)
     target_compile_options(tl_gpu PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false -Xptxas=--warn-on-spills>)
     # Linked statically, the runtime lets the programs start on a machine with no driver.
     target_link_libraries(tl_gpu PRIVATE CUDA::cudart_static)
+
+    # It is for the tests, but only this folder has CUDA as a language.
+    add_library(block_decoding STATIC EXCLUDE_FROM_ALL ../tests/gpu/block_decoding.cu)
+    set_target_properties(block_decoding PROPERTIES CUDA_STANDARD 20)
+    target_compile_options(block_decoding PRIVATE --fmad=false)
+    target_link_libraries(block_decoding PRIVATE CUDA::cudart_static)
 else()
     message(STATUS "Building without CUDA")
     add_library(tl_gpu STATIC no_cuda.cpp)

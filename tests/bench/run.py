@@ -190,12 +190,51 @@ def print_dumps(data, rounds):
             print(f"| {len(outputs):,} tensors of {tokens:,} tokens | {cells} |", flush=True)
 
 
+def print_quantized(data, rounds):
+    import torch
+
+    print("\n| Work | Ours, s | Beside it, s | Ours over that | Peak, MiB |\n|---|--:|--:|--:|--:|")
+
+    def print_row(title, ours, beside):
+        turns = [(*timed([CLI, "stats", *ours, "--json", "--device", "cpu"]), beside()) for _ in range(rounds)]
+        seconds, memory, base = map(statistics.median, zip(*turns, strict=True))
+        print(f"| {title} | {seconds:.3f} | {base:.3f} | {seconds / base:.2f} | {memory:.0f} |", flush=True)
+
+    data.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=data) as folder:
+        model, plain, quantized = (Path(folder, name) for name in ("model.gguf", "plain.pt", "quantized.pt"))
+        script = [sys.executable, HERE / "gguf_baseline.py"]
+        subprocess.run([*script, "make", model], check=True)
+        os.sync()
+        print_row(
+            "`stats` of a GGUF, beside `gguf` and NumPy",
+            [model],
+            lambda: float(subprocess.check_output([*script, "stats", model]).split()[-1]),
+        )
+
+        values = torch.randn(16384, 16384, generator=torch.Generator().manual_seed(0))
+        scales = values.abs().amax(1).double() / 127
+        kinds = {
+            "one scale": torch.quantize_per_tensor(values, 0.04, 0, torch.qint8),
+            "a scale for each row": torch.quantize_per_channel(values, scales, torch.zeros(16384).long(), 0, torch.qint8),
+        }
+        for (title, tensor), flags in itertools.product(kinds.items(), ([], ["--bins", "256"])):
+            torch.save(tensor, quantized)
+            torch.save(tensor.int_repr(), plain)
+            os.sync()
+            print_row(
+                f"`{' '.join(['stats', *flags])}` of PyTorch's int8 with {title}, beside plain I8",
+                [quantized, *flags],
+                lambda flags=flags: timed([CLI, "stats", plain, *flags, "--json", "--device", "cpu"])[0],
+            )
+
+
 def main():
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT / "build-bench", help="where the 11 GB of workloads go")
     parser.add_argument("--peer", type=Path, default=HERE, help="a folder with other versions of the two scripts")
     parser.add_argument("--rounds", type=int, default=3)
-    tables = {"permuted": print_permuted, "matching": print_matching, "dumps": print_dumps}
+    tables = {"permuted": print_permuted, "matching": print_matching, "dumps": print_dumps, "quantized": print_quantized}
     parser.add_argument("only", nargs="*", help=f"run the rows with these words, or: {', '.join(tables)}, window")
     arguments = parser.parse_args()
     if len(arguments.only) == 1 and arguments.only[0] in tables:

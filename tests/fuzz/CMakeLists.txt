@@ -8,7 +8,7 @@ function(tl_add_fuzzer parser)
     add_dependencies(fuzzers fuzz_${parser})
 endfunction()
 
-foreach(parser archive npy pickle polygraphy safetensors shard_index)
+foreach(parser archive gguf npy pickle polygraphy safetensors schemes shard_index)
     tl_add_fuzzer(${parser} fuzz_reader.cpp)
 endforeach()
 foreach(parser answers frames requests)

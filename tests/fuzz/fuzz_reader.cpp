@@ -3,6 +3,7 @@
 #include "io/base/json/json_writer.h"
 #include "io/base/json/unfold.h"
 #include "io/export/model_config.h"
+#include "io/formats/gguf/reader.h"
 #include "io/formats/numpy/reader.h"
 #include "io/formats/pickle/pickle.h"
 #include "io/formats/polygraphy/reader.h"
@@ -11,6 +12,7 @@
 #include "io/formats/torch/structure_copier.h"
 #include "io/open/detect.h"
 #include "io/open/shard_index.h"
+#include "io/schemes/folding.h"
 #include "model/reduce/cpu_reducer.h"
 #include "model/stats/findings.h"
 #include "model/tensor/tensor_reader.h"
@@ -21,6 +23,8 @@ using namespace tl;
 
 std::string_view parserFor(std::string_view bytes)
 {
+    if (io::looksLikeGguf(bytes))
+        return "gguf";
     if (io::looksLikeSafetensors(bytes))
         return "safetensors";
     if (bytes.starts_with(io::npySignature))
@@ -51,6 +55,15 @@ void readEverything(const Checkpoint& checkpoint)
     io::JsonWriter(io::JsonWriter::Escaping::AsciiOnly).value(io::unfoldJsonStrings(checkpoint.metadata));
 }
 
+/// The file's metadata stands in for the files beside it.
+void foldWeightsOf(Checkpoint& checkpoint)
+{
+    io::findQuantizedWeights(checkpoint, QuantizedWeights::Folded, [&](const std::string& name) -> SourcePtr {
+        const std::string_view text = checkpoint.metadata.textAt(name);
+        return text.empty() ? nullptr : memorySource(std::string(text), name);
+    });
+}
+
 void copyStructureOf(const Checkpoint& checkpoint)
 {
     io::TorchPickler copy;
@@ -72,8 +85,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
             if (bytes.find("dtype") != std::string::npos)
                 io::updatedConfig(bytes, DType::BF16);
             io::parseShardIndex(*memorySource(bytes, "input"));
-        } else if (parserFor(bytes) == target) {
+        } else if (parserFor(bytes) == (target == "schemes" ? "safetensors" : target)) {
             Checkpoint checkpoint = io::readAnyFormat(io::outermostInput(memorySource(bytes, "input"), "bare", {}));
+            if (target == "schemes" || target == "gguf")
+                foldWeightsOf(checkpoint);
             checkpoint.finish();
             readEverything(checkpoint);
             copyStructureOf(checkpoint);

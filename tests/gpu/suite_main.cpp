@@ -1,7 +1,9 @@
-// Runs the reducer contract on the CUDA back end, without Qt. Built twice: for the device, and for the emulator.
+// Runs the reducer contract on the CUDA back end, and the block decoders in a kernel, without Qt. Built twice: for the
+// device, and for the emulator.
 
 #include "gpu/cuda_backend.h"
 #include "gpu/cuda_reducer.h"
+#include "tests/gpu/block_decoding.h"
 #include "tests/reduce/contract.h"
 #include "tests/reduce/plain_reducer.h"
 
@@ -42,6 +44,11 @@ try {
 #ifndef TL_EMULATED_CUDA
     runContract(tl::gpu::CudaReducer::defaultChunkBytes, score);
 #endif
+    for (const auto& [type, agrees] : tl::test::decodeBlocksOnBothSides()) {
+        ++(agrees ? score.passed : score.failed);
+        if (!agrees)
+            std::cout << "FAIL a kernel decodes " << type << " to other values than the host\n";
+    }
     std::cout << score.passed << " passed, " << score.failed << " failed\n";
     return score.failed == 0 ? 0 : 1;
 } catch (const tl::NoDevice& reason) {

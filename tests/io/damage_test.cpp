@@ -24,7 +24,7 @@ private slots:
             {"\n<!DOCTYPE html><html></html>", "HTML"},
             {"Invalid username or password.", "text file"},
             {std::string(4096, '\0'), "zeros"},
-            {"GGUF\3" + std::string(30, '\0'), "GGUF"},
+            {"GGUF\1" + std::string(30, '\0'), "GGUF version 1"},
             {"sys_info" + std::string(249, '\0') + "ustar" + std::string(300, '\0'), "tar"},
             {zipBytes({{"notes.txt", "hello"}}), "no data.pkl"},
         };

@@ -42,7 +42,8 @@ class LayoutStepsTest : public QObject {
                           TransposeStep{axis, -1},
                           InterleaveStep{axis - std::ssize(shape), block, divisorOf(block), below(2) == 0},
                           ReverseStep{axis},
-                          ScaleStep{below(2) == 0 ? -0.125 : 4}};
+                          ScaleStep{below(2) == 0 ? -0.125 : 4},
+                          OffsetStep{-1.5}};
         return steps[below(steps.size())];
     }
 
@@ -75,6 +76,7 @@ class LayoutStepsTest : public QObject {
 private slots:
     void eachStepMovesTheValuesAsItsNameSays()
     {
+        QCOMPARE(through({2}, "offset(-1)"), (Values{-1, 0}));
         QCOMPARE(through({2, 4}, "slice(-1, 1:3)"), (Values{1, 2, 5, 6}));
         QCOMPARE(through({3, 2}, "slice(0, -1:)"), (Values{4, 5}));
         QCOMPARE(through({12}, "slice(0, 2:4, 6)"), (Values{2, 3, 8, 9}));

@@ -2,6 +2,7 @@
 #include "app/gui/page/page.h"
 #include "tests/support/driver.h"
 #include "tests/support/files.h"
+#include "tests/support/gguf_file.h"
 #include "tests/support/layout_faults.h"
 #include "tests/support/suite.h"
 #include "views/kit/controls.h"
@@ -123,6 +124,14 @@ private slots:
         Driver user({llama("a.safetensors", 1), llama("b.safetensors", 2)});
         shrink(user);
         VERIFY_NO_FAULTS(faultsOfViews(user, "model.heads", {"Values", "Errors"}));
+    }
+
+    void everyViewOfAQuantizedModelFits()
+    {
+        const SmallLlama model;
+        Driver user({m_folder.save("a.safetensors", model.original), m_folder.write("b.gguf", model.gguf.bytes())});
+        shrink(user);
+        VERIFY_NO_FAULTS(faultsOfViews(user, "model.layers.0.self_attn.q_proj.weight", {"Quantization", "Values"}));
     }
 
     void columnsGiveWayToNamesAndBadges()

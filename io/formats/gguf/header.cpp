@@ -1,5 +1,6 @@
 #include "io/formats/gguf/header.h"
 
+#include "io/base/input.h"
 #include "model/core/display.h"
 #include "model/core/limits.h"
 #include "model/core/text.h"
@@ -86,7 +87,7 @@ private:
         if (m_isBigEndian)
             version = __builtin_bswap32(version);
         if (version != 2 && version != 3)
-            throw Error::mismatch("GGUF version", "2 or 3", std::to_string(version));
+            throw UnsupportedFormat(fmt::format("this is GGUF version {}, and only 2 and 3 can be opened", version));
     }
 
     /// A count that the rest of the file has room for.

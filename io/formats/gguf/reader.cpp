@@ -1,5 +1,6 @@
 #include "io/formats/gguf/reader.h"
 
+#include "io/base/impostors.h"
 #include "io/base/spare_bytes.h"
 #include "io/formats/gguf/header.h"
 #include "model/core/arithmetic.h"
@@ -122,8 +123,7 @@ std::uint64_t checkGgufCoverage(std::vector<DataRange> ranges, const ByteSource&
 
 bool looksLikeGguf(std::string_view head)
 {
-    // The version has zero bytes, and a text that begins with the word has none.
-    return head.starts_with("GGUF") && head.substr(0, 8).find('\0') != std::string_view::npos;
+    return head.starts_with("GGUF") && !isText(head);
 }
 
 std::uint64_t readGguf(const Input& input, Checkpoint& checkpoint)

@@ -1,0 +1,115 @@
+#include "tests/io/scheme_samples.h"
+#include "tests/support/gguf_file.h"
+#include "tests/support/program.h"
+#include "tests/support/suite.h"
+
+namespace tl::test {
+
+class DequantizeTest : public QObject, SchemeSamples {
+    Q_OBJECT
+
+    /// Its weight is 1, 2, 12 and 16.
+    std::string fp8Model(const Values& scales = {1, 4})
+    {
+        return saveModel({makeTensor("m.weight", {2, 2}, {1, 2, 3, 4}, DType::F8E4M3),
+                          makeTensor("m.weight_scale", {2, 1}, scales), makeTensor("m.input_scale", {}, {1}),
+                          makeTensor("m.bias", {2}, {5, 6})},
+                         {{"quant_method", "fp8"}});
+    }
+
+private slots:
+    void theStoredTensorsStayTheDefaultAndGetAHint()
+    {
+        const Outcome stored = runCli({"ls", fp8Model(), "--json"});
+        QCOMPARE(stored.exitCode, 0);
+        QCOMPARE(stored.json()["tensors"].size(), 4U);
+        VERIFY_CONTAINS(stored.err, "--dequantize");
+
+        const Outcome real = runCli({"stats", fp8Model(), "--dequantize", "--include", "m.weight*", "--json"});
+        QCOMPARE(real.err, "");
+        QCOMPARE(real.json()["tensors"].size(), 1U);
+        const Json weight = real.json()["tensors"][0];
+        QVERIFY(weight["dtype"] == "F32" && weight["max"] == 16 && weight["quantized"]["bytes"] == 12);
+        QVERIFY(runCli({"--dequantize", "show", fp8Model(), "m.weight", "--json"}).json()["values"] ==
+                Json({1, 2, 12, 16}));
+    }
+
+    void checkLooksAtTheRealValues()
+    {
+        QCOMPARE(runCli({"check", fp8Model(), "--dequantize"}).exitCode, 0);
+        const Outcome overflow = runCli({"check", fp8Model({1, 3e38}), "--dequantize", "--json"});
+        QCOMPARE(overflow.exitCode, 1);
+        QVERIFY(overflow.json()["findings"][0]["name"] == "m.weight");
+        const std::string bare =
+            saveModel({makeTensor("m.weight", {1, 1}, {1}, DType::F8E4M3)}, {{"quant_method", "fp8"}});
+        QCOMPARE(runCli({"check", bare, "--dequantize"}).exitCode, 2);
+    }
+
+    void diffReportsTheSignalToNoise()
+    {
+        const std::string original =
+            folder.save("original.safetensors",
+                        {makeTensor("m.weight", {2, 2}, {1, 2, 12, 16.25}), makeTensor("m.bias", {2}, {5, 6})});
+        const Outcome outcome = runCli({"diff", original, fp8Model(), "--dequantize", "--json", "--csv",
+                                        folder.path("pairs.csv"), "--report", folder.path("report.html")});
+        QCOMPARE(outcome.exitCode, 0);
+        const Json report = outcome.json();
+        QVERIFY(report["incidental_b"] == Json{"m.input_scale"} && report["pairs"][0]["sqnr_db"].is_null());
+        QVERIFY(report["pairs"][1]["status"] == "quantized" && report["types"][0]["type"] == "FP8");
+        VERIFY_NEAR(report["pairs"][1]["sqnr_db"].get<double>(), 38.2014, 1e-3);
+        VERIFY_CONTAINS(contentOf(folder.path("pairs.csv")), ",\"FP8\",38.20");
+        VERIFY_CONTAINS(contentOf(folder.path("report.html")), "Bits per weight");
+        VERIFY_CONTAINS(runCli({"diff", original, fp8Model(), "--dequantize"}).out, "SQNR dB");
+    }
+
+    void aCastNeverPartsCodesFromTheirScales()
+    {
+        const Outcome kept = runCli({"export", fp8Model(), "--dtype", "bf16", "-o", folder.path("kept/")});
+        VERIFY_CONTAINS(kept.err, "keep their dtype: m.weight, m.weight_scale");
+        QCOMPARE(io::openCheckpoint(folder.path("kept"))->find("m.bias")->dtype, DType::BF16);
+        QCOMPARE(valuesOf(*openFolded(folder.path("kept"))->find("m.weight")), (Values{1, 2, 12, 16}));
+
+        const std::string like =
+            folder.save("like.safetensors", {makeTensor("m.weight", {2, 2}, ramp(4), DType::BF16)});
+        const Outcome refused = runCli({"export", fp8Model(), "--like", like, "-o", folder.path("x.safetensors")});
+        QCOMPARE(refused.exitCode, 2);
+        VERIFY_CONTAINS(refused.err, "part of a quantized weight");
+    }
+
+    void aDequantizedFolderIsAPlainModel()
+    {
+        const std::string model = fp8Model();
+        folder.write(model.substr(folder.path().size() + 1) + "/quantize_config.json", "{}");
+        QCOMPARE(runCli({"export", model, "--dequantize", "--dtype", "f16", "-o", folder.path("plain/")}).exitCode, 0);
+        const CheckpointPtr plain = io::openCheckpoint(folder.path("plain"));
+        QVERIFY(plain->schemes.empty());
+        QCOMPARE(valuesOf(*plain->find("m.weight")), (Values{1, 2, 12, 16}));
+        QVERIFY(!Json::parse(contentOf(folder.path("plain/config.json"))).contains("quantization_config"));
+        QVERIFY(!std::filesystem::exists(folder.path("plain/quantize_config.json")));
+    }
+
+    void aGgufListsItsTypesAndExportsAsF32()
+    {
+        SmallLlama llama;
+        const std::string gguf = folder.write("m.gguf", llama.gguf.setTokens(100).set("general.file_type", 7).bytes());
+        const Json listed = runCli({"ls", gguf, "--include", "token_embd.weight", "--json"}).json()["tensors"][0];
+        QVERIFY(listed["dtype"] == "Q8_0" && listed["bytes"] == 32 * 34);
+
+        const Outcome exported = runCli({"export", gguf, "-o", folder.path("f32.safetensors")});
+        VERIFY_CONTAINS(exported.out, "20.2 KiB");
+        VERIFY_CONTAINS(exported.err, "tokenizer.ggml.tokens");
+        QVERIFY(io::openCheckpoint(folder.path("f32.safetensors"))->metadata.child("general.file_type") == nullptr);
+        QCOMPARE(runCli({"diff", gguf, folder.path("f32.safetensors"), "--rule", "exact"}).exitCode, 0);
+
+        // Like its original, it gets the original's names and order of rows.
+        const std::string original = folder.save("llama.safetensors", llama.original);
+        QCOMPARE(runCli({"export", gguf, "--like", original, "-o", folder.path("back.safetensors")}).exitCode, 0);
+        QCOMPARE(runCli({"diff", original, folder.path("back.safetensors"), "--limit", "*=0.01"}).exitCode, 0);
+    }
+};
+
+TL_SUITE(DequantizeTest)
+
+} // namespace tl::test
+
+#include "dequantize_test.moc"
