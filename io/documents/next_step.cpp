@@ -1,6 +1,7 @@
 #include "io/documents/next_step.h"
 
 #include "io/base/python_line.h"
+#include "model/compare/converted_pairs.h"
 #include "model/compare/rules.h"
 #include "model/core/glob.h"
 #include "model/core/text.h"
@@ -40,6 +41,11 @@ NextStep stepAfterDoubts(const Comparison& comparison)
 {
     if (std::optional<NextStep> step = stepAfterUnread(comparison))
         return *step;
+    if (!contradictedSettings(comparison).empty()) {
+        const Checkpoint& gguf = comparison.a->modelSettings.empty() ? *comparison.a : *comparison.b;
+        return {"Convert the model again with its own config.json. This lists the GGUF's settings:",
+                "tensorloupe-cli ls " + shellPath(gguf.path)};
+    }
     if (const std::optional<Mask>& mask = comparison.mask; mask && mask->hidesAll()) {
         const Checkpoint& side = comparison.a->find(mask->tensor->name) != nullptr ? *comparison.a : *comparison.b;
         return {"Compare without the mask, or choose one that is 0 only at padding. This shows its values:",

@@ -1,9 +1,7 @@
 #include "io/open/config_tree.h"
 
 #include "io/base/file/file_source.h"
-#include "io/base/json/json_events.h"
-#include "io/base/json/python_numbers.h"
-#include "model/core/limits.h"
+#include "io/base/json/config_file.h"
 #include "model/core/text.h"
 
 #include <filesystem>
@@ -13,28 +11,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void restorePythonNumbers(MetadataNode& node, std::size_t depth)
-{
-    // Unlike the parser, the wire counts a leaf as a level, and ends the connection over one too many.
-    if (depth > limits::nesting)
-        limits::refuse("levels of nesting", limits::nesting);
-    if (const std::string_view number = pythonNumberBehind(node.text); !number.empty())
-        node = {node.key, MetadataNode::Kind::Other, std::string(number)};
-    for (MetadataNode& child : node.children)
-        restorePythonNumbers(child, depth + 1);
-}
-
 MetadataNode parseConfigFile(const std::string& path)
 try {
-    const SourcePtr file = fileSource(path);
-    if (file->size() > limits::configBytes)
-        limits::refuse("bytes of configuration", limits::configBytes);
-    MetadataNode root =
-        parseJsonTree(withPythonNumbersDisguised(file->readText(0, file->size())), limits::metadataValues);
-    if (root.kind != MetadataNode::Kind::Map)
-        throw Error("it is not a JSON object");
-    restorePythonNumbers(root, 1);
-    return root;
+    return parseConfig(*fileSource(path));
 } catch (const Error& error) {
     return {.kind = MetadataNode::Kind::Other, .text = validUtf8("not read: " + error.cause())};
 }

@@ -9,6 +9,7 @@
 #include "io/open/extensions.h"
 #include "io/open/gguf_parts.h"
 #include "io/open/member_files.h"
+#include "io/open/model_settings.h"
 #include "io/open/set_members.h"
 #include "model/core/display.h"
 #include "model/runtime/scheduler.h"
@@ -137,6 +138,7 @@ private:
         const ArchiveEntry* config =
             isStandardModelStem(member.stem) ? m_members.find(member.folder() + "config.json") : nullptr;
         findDroppedTies(content, config != nullptr ? config->bytes : nullptr);
+        findModelSettings(content, config != nullptr ? config->bytes : nullptr);
         return content;
     }
 

@@ -5,6 +5,7 @@
 #include "io/open/member_files.h"
 #include "model/core/display.h"
 #include "model/runtime/scheduler.h"
+#include "model/tensor/naming.h"
 #include "model/tensor/shard_name.h"
 
 #include <fmt/format.h>
@@ -81,7 +82,8 @@ void completeGguf(const Input& set, const std::string& name, const ShardFinder& 
     const std::vector<std::string> later = laterGgufPartsOf(name);
     if (!later.empty())
         addLaterParts(set, later, find, model);
-    if (!model.format.starts_with("gguf"))
+    // A GGUF in an archive has been completed there, under its own name.
+    if (!model.format.starts_with("gguf") || mentions(model.format, {"+tar", "+zip"}))
         return;
 
     const SplitPlace place(model.metadata);

@@ -11,6 +11,7 @@
 #include "io/open/folder.h"
 #include "io/open/gguf_parts.h"
 #include "io/open/member_files.h"
+#include "io/open/model_settings.h"
 #include "io/open/shard_index.h"
 #include "io/open/snapshots.h"
 #include "io/schemes/settings.h"
@@ -115,6 +116,7 @@ Checkpoint readFileOrIndex(const fs::path& path, FolderScope scope, const Input&
         foldBySiblings(disk, findBeside, checkpoint);
     const std::optional<ArchiveEntry> config = isStandardModelStem(stem) ? findBeside("config.json") : std::nullopt;
     findDroppedTies(checkpoint, config ? config->bytes : nullptr);
+    findModelSettings(checkpoint, config ? config->bytes : nullptr);
     checkpoint.path = path;
     checkpoint.stamps = std::move(stamps);
     return checkpoint;

@@ -88,7 +88,8 @@ FoldedWeight foldFourBits(const WeightParts& parts)
                                       packingFrom(parts.floats(".quant_map"), 4, Packing::Order::HighFirst));
     const Tensor values =
         scaledInBlocks(codes, positiveSizeFrom(state.child("blocksize"), "blocksize"), absmaxOf(parts, state));
-    return {reshapedTensor(values, shape), isNf4 ? "NF4" : "FP4", errorOfFloatCodes(DType::F4)};
+    return {withConv1dUndone(parts, reshapedTensor(values, shape)), isNf4 ? "NF4" : "FP4",
+            errorOfFloatCodes(DType::F4)};
 }
 
 FoldedWeight foldEightBits(const WeightParts& parts)
@@ -97,9 +98,12 @@ FoldedWeight foldEightBits(const WeightParts& parts)
         throw Error("its weight_format is not 0, so its rows are shuffled for one kind of GPU");
     const Tensor& codes = requireRank(parts.get("", DType::I8), 2, 2);
     const Tensor& largest = requireCount(parts.floats("SCB"), codes.shape[0]);
-    return foldBytes(codes, {.matrix = {codes.shape[0], codes.shape[1]},
-                             .tile = {1, codes.shape[1]},
-                             .scales = adjustedScales(largest, [](double value) { return value / 127; })});
+    FoldedWeight weight =
+        foldBytes(codes, {.matrix = {codes.shape[0], codes.shape[1]},
+                          .tile = {1, codes.shape[1]},
+                          .scales = adjustedScales(largest, [](double value) { return value / 127; })});
+    weight.values = withConv1dUndone(parts, weight.values);
+    return weight;
 }
 
 } // namespace

@@ -64,25 +64,29 @@ public:
             return;
         for (const Tensor& tensor : m_checkpoint.tensors)
             m_context.tensorsByName.emplace(tensor.name, &tensor);
-        for (const std::string& name : candidates) {
-            const WeightParts parts(name, m_context);
-            const auto* scheme =
-                std::ranges::find_if(knownSchemes, [&](const Scheme* each) { return each->claims(parts); });
-            if (scheme == knownSchemes.end())
-                continue;
-            Claim& claim = m_claims.emplace_back(Claim{name, *scheme});
-            for (const std::string_view key : claim.scheme->parts) {
-                if (const Tensor* part = parts.find(key)) {
-                    claim.parts.push_back(m_checkpoint.indexOf(*part));
-                    m_checkpoint.tensors[claim.parts.back()].isQuantizedPart = true;
-                }
-            }
+        for (const std::string& name : candidates)
+            addClaim(WeightParts(name, m_context));
+
+        // Floats that are merely named like scales could be anything, unless the model is known to be quantized.
+        const auto hasCodes = [&](const Claim& claim) {
+            return std::ranges::any_of(claim.parts, [&](std::size_t part) {
+                const DType dtype = m_checkpoint.tensors[part].dtype;
+                return !isFloat(dtype) || info(dtype).bits <= 8 || m_checkpoint.tensors[part].quantized;
+            });
+        };
+        if (!m_claims.empty() && std::ranges::none_of(m_claims, hasCodes) && !isConfiguredAsQuantized())
+            m_claims.clear();
+        for (const Claim& claim : m_claims) {
+            for (const std::size_t part : claim.parts)
+                m_checkpoint.tensors[part].isQuantizedPart = true;
             m_checkpoint.schemes.emplace(claim.scheme->name);
         }
     }
 
     void foldWeights()
     {
+        if (!m_claims.empty())
+            findUnknownParts();
         std::map<std::size_t, Tensor> foldedByPlace;
         std::set<std::size_t> foldedParts;
         for (const Claim& claim : m_claims) {
@@ -115,6 +119,37 @@ private:
         std::vector<std::size_t> parts;
     };
 
+    void addClaim(const WeightParts& parts)
+    {
+        const auto* scheme =
+            std::ranges::find_if(knownSchemes, [&](const Scheme* each) { return each->claims(parts); });
+        if (scheme == knownSchemes.end())
+            return;
+        Claim& claim = m_claims.emplace_back(Claim{parts.name(), *scheme});
+        for (const std::string_view key : claim.scheme->parts) {
+            if (const Tensor* part = parts.find(key))
+                claim.parts.push_back(m_checkpoint.indexOf(*part));
+        }
+    }
+
+    bool isConfiguredAsQuantized()
+    try {
+        return m_context.settings.exist();
+    } catch (const Error&) {
+        return false;
+    }
+
+    /// A tensor such as `m.weight_offset` that no scheme knows may well change what the codes of `m.weight` mean.
+    void findUnknownParts()
+    {
+        constexpr std::string_view word = "weight";
+        for (const Tensor& tensor : m_checkpoint.tensors) {
+            const std::size_t end = std::min({tensor.name.rfind("weight_"), tensor.name.rfind("weight.")});
+            if (!tensor.isQuantizedPart && end != std::string::npos)
+                m_unknownParts.emplace(tensor.name.substr(0, end + word.size()), tensor.name);
+        }
+    }
+
     bool usesScheme(const Scheme& scheme) const { return m_checkpoint.schemes.contains(std::string(scheme.name)); }
 
     Tensor folded(const Claim& claim)
@@ -122,6 +157,8 @@ private:
         Tensor tensor;
         try {
             FoldedWeight weight = claim.scheme->fold(WeightParts(claim.name, m_context));
+            if (const auto unknown = m_unknownParts.find(claim.name); unknown != m_unknownParts.end())
+                throw Error("it has a part '" + unknown->second + "', whose meaning is not known");
             std::uint64_t bytes = 0;
             for (const std::size_t part : claim.parts)
                 bytes += m_checkpoint.tensors[part].listedBytes();
@@ -148,6 +185,11 @@ private:
     /// in a model which is known to be quantized: elsewhere, a weight in FP8 is just that.
     void refuseBareCodes()
     {
+        // A configuration says nothing of the tokens, or the hook dump, that happen to lie beside it.
+        const auto isOfAModel = [](const Tensor& tensor) { return tensor.name.ends_with("weight"); };
+        if (m_checkpoint.format.starts_with("gguf") || m_checkpoint.metadata.child(orderKey) != nullptr ||
+            std::ranges::none_of(m_checkpoint.tensors, isOfAModel))
+            return;
         for (Tensor& tensor : m_checkpoint.tensors) {
             if (tensor.isQuantizedPart || !looksLikeCodes(tensor))
                 continue;
@@ -161,8 +203,6 @@ private:
     /// Empty if the tensor may be what it seems.
     std::string whyCodesAreBare(const Tensor& tensor)
     {
-        if (m_checkpoint.format.starts_with("gguf") || m_checkpoint.metadata.child(orderKey) != nullptr)
-            return {};
         const bool isWeight = nameOfPart(tensor.name, "weight") == tensor.name;
         const std::string missing = "it holds the codes of a quantized weight, and their scales are missing";
         try {
@@ -189,6 +229,8 @@ private:
     Checkpoint& m_checkpoint;
     FoldingContext m_context;
     std::vector<Claim> m_claims;
+    /// By the name of the weight.
+    std::map<std::string, std::string> m_unknownParts;
 };
 
 } // namespace

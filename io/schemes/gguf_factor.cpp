@@ -9,12 +9,13 @@ constexpr std::array<std::string_view, 2> ggufFactorParts{"", "scale"};
 
 bool claimsGgufFactor(const WeightParts& parts)
 {
-    return parts.context().checkpoint.format.starts_with("gguf") && parts.has("scale") &&
-           (parts.has("", isFp8) || (parts.has("") && parts.find("")->typeName() == "NVFP4"));
+    return parts.has("scale") && (parts.has("", isFp8) || (parts.has("") && parts.find("")->typeName() == "NVFP4"));
 }
 
 FoldedWeight foldGgufFactor(const WeightParts& parts)
 {
+    if (!parts.context().checkpoint.format.starts_with("gguf"))
+        throw Error("how its part '" + nameOfPart(parts.name(), "scale") + "' applies is known only in GGUF");
     const Tensor& codes = parts.get("");
     const Tensor& factors = parts.floats("scale");
     const std::uint64_t experts = codes.shape.size() == 3 && factors.elementCount() != 1 ? codes.shape[0] : 1;

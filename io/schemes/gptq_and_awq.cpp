@@ -52,7 +52,8 @@ Tensor transposedWeight(const WeightParts& parts, const Tensor& codes, Tensor ze
     else
         scaling.tile.rows = groupLengthOf(parts, scales, matrix.rows, scales.shape[0],
                                           statedGroupLengths(parts.settings(), matrix.rows));
-    return permutedTensor(scaledTensor(codes, std::move(scaling)), std::array<std::size_t, 2>{1, 0});
+    return withConv1dUndone(parts,
+                            permutedTensor(scaledTensor(codes, std::move(scaling)), std::array<std::size_t, 2>{1, 0}));
 }
 
 /// The first version stores each zero point less 1, and the tensors do not tell the versions apart.

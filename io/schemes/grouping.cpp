@@ -1,13 +1,14 @@
 #include "io/schemes/grouping.h"
 
+#include "io/base/file_names.h"
 #include "model/core/arithmetic.h"
 #include "model/core/display.h"
 #include "model/core/limits.h"
 #include "model/quant/explained_error.h"
+#include "model/tensor/naming.h"
 #include "model/tensor/rearrange.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 namespace tl::io {
 namespace {
@@ -78,12 +79,20 @@ Tensor adjustedScales(const Tensor& scales, std::function<double(double)> operat
     });
 }
 
-FoldedWeight foldBytes(const Tensor& codes, Scaling scaling)
+Tensor withConv1dUndone(const WeightParts& parts, Tensor weight)
+{
+    const bool isConv1d = weight.shape.size() == 2 &&
+                          mentions("." + parts.name(), {".c_attn.", ".q_attn.", ".c_fc.", ".c_proj."}) &&
+                          isOneOf(parts.settings().modelType(), {"gpt2", "openai-gpt", "imagegpt"});
+    return isConv1d ? permutedTensor(weight, std::array<std::size_t, 2>{1, 0}) : std::move(weight);
+}
+
+FoldedWeight foldBytes(const Tensor& codes, Scaling scaling, unsigned integerBits)
 {
     const bool isMicroscaled = scaling.scales.dtype == DType::F8E8M0 && scaling.tile == MatrixSize{1, 32};
     Tensor values = scaledTensor(codes, std::move(scaling));
     if (isInteger(codes.dtype))
-        return {std::move(values), "INT8", errorOfIntegerCodes(8)};
+        return {std::move(values), fmt::format("INT{}", integerBits), errorOfIntegerCodes(integerBits)};
     return {std::move(values), isMicroscaled ? "MXFP8" : "FP8", errorOfFloatCodes(codes.dtype)};
 }
 

@@ -24,8 +24,11 @@ Tensor scalesAs(DType dtype, const Tensor& scales);
 /// `operation(scale)` of each scale, rounded to F32.
 Tensor adjustedScales(const Tensor& scales, std::function<double(double)> operation);
 
-/// FP8 or int8 codes.
-FoldedWeight foldBytes(const Tensor& codes, Scaling scaling);
+/// GPT-2 keeps its matrices as [in, out], and a library that replaces its layers stores them as any other, [out, in].
+Tensor withConv1dUndone(const WeightParts& parts, Tensor weight);
+
+/// FP8 codes, or I8 codes that use `integerBits` bits.
+FoldedWeight foldBytes(const Tensor& codes, Scaling scaling, unsigned integerBits = 8);
 /// F4 codes that fill `packed` along its last axis, with a scale for each 32 (MXFP4) or each 16 (NVFP4).
 FoldedWeight foldMxfp4(const Tensor& packed, const Tensor& scales);
 FoldedWeight foldNvfp4(const Tensor& packed, const Tensor& scales, Packing::Order order = Packing::Order::LowFirst);

@@ -2,6 +2,8 @@
 
 #include "io/schemes/grouping.h"
 
+#include <cmath>
+
 namespace tl::io {
 namespace {
 
@@ -25,7 +27,11 @@ FoldedWeight foldPackedFloats(const WeightParts& parts)
     const Tensor& packed = parts.get("_packed", DType::U8);
     if (!parts.has("_global_scale") && !parts.has("_scale", DType::F8E4M3))
         return foldMxfp4(packed, parts.get("_scale"));
-    const auto dividedBy = [divisor = parts.number("_global_scale")](double scale) { return scale / divisor; };
+    const double divisor = parts.number("_global_scale");
+    // Dividing would turn the fault into zeros, which look sound.
+    if (std::isinf(divisor))
+        throw Error("its part '" + nameOfPart(parts.name(), "_global_scale") + "' is infinite");
+    const auto dividedBy = [divisor](double scale) { return scale / divisor; };
     return foldNvfp4(packed, adjustedScales(parts.get("_scale", DType::F8E4M3), dividedBy));
 }
 

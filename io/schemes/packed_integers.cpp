@@ -79,10 +79,6 @@ FoldedWeight foldPackedIntegers(const WeightParts& parts)
     const Tensor& scales = parts.floats("_scale");
     const MatrixSize matrix = statedShapeOf(parts, packed);
     const std::vector<const MetadataNode*> groups = groupsFitting(parts, packed, matrix);
-    const auto allGroupsHave = [&](std::string_view key, std::string_view value) {
-        return !groups.empty() &&
-               std::ranges::all_of(groups, [&](const MetadataNode* group) { return group->textAt(key) == value; });
-    };
     const unsigned bits = bitsOfPacked(groups, packed, matrix);
     const Packing packing = Packing::ofIntegers(bits, -(1 << (bits - 1)));
     const Tensor codes = unpackedRows(packed, {matrix.rows, matrix.columns}, packing);
@@ -94,12 +90,12 @@ FoldedWeight foldPackedIntegers(const WeightParts& parts)
         std::set<std::uint64_t> lengths;
         for (const MetadataNode* group : groups)
             lengths.insert(group->wholeNumberAt("group_size").value_or(matrix.columns));
-        if (parts.has("_g_idx") || allGroupsHave("actorder", "group"))
+        if (parts.has("_g_idx") || allGroupsHave(groups, "actorder", "group"))
             scaling.groupOfColumn = requireCount(parts.integers("_g_idx"), matrix.columns);
         else
             scaling.tile.columns = groupLengthOf(parts, scales, matrix.columns, scales.shape[1], lengths);
     }
-    if (parts.has("_zero_point") || allGroupsHave("symmetric", "false"))
+    if (parts.has("_zero_point") || allGroupsHave(groups, "symmetric", "false"))
         scaling.zeroPoints = zeroPointsOfPacked(parts, requireRank(scales, 2, 2).shape, packing);
     return {scaledTensor(codes, std::move(scaling)), fmt::format("INT{}", bits), errorOfIntegerCodes(bits)};
 }

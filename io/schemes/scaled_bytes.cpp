@@ -7,7 +7,7 @@
 namespace tl::io {
 namespace {
 
-constexpr std::array<std::string_view, 4> scaledBytesParts{"", "_scale", "_scale_inv", "_zero_point"};
+constexpr std::array<std::string_view, 5> scaledBytesParts{"", "_scale", "_scale_inv", "_zero_point", "_g_idx"};
 
 bool claimsScaledBytes(const WeightParts& parts)
 {
@@ -85,11 +85,16 @@ Scaling scalingOfBytes(const WeightParts& parts, const Tensor& codes, const Tens
     return {.matrix = matrix, .tile = tileOf(parts, matrix, grid, scales), .scales = scales};
 }
 
-bool statesZeroPoints(QuantizerSettings& settings)
+/// compressed-tensors may keep integers of fewer bits in I8. If its groups differ, the widest gives the strictest
+/// bound.
+unsigned bitsOfIntegers(const std::vector<const MetadataNode*>& groups)
 {
-    const std::vector<const MetadataNode*> groups = settings.weightGroups();
-    return !groups.empty() &&
-           std::ranges::all_of(groups, [](const MetadataNode* group) { return group->textAt("symmetric") == "false"; });
+    std::uint64_t widest = 0;
+    for (const MetadataNode* group : groups) {
+        if (group->textAt("type") == "int")
+            widest = std::max(widest, group->wholeNumberAt("num_bits").value_or(8));
+    }
+    return widest >= 1 && widest < 8 ? widest : 8;
 }
 
 FoldedWeight foldScaledBytes(const WeightParts& parts)
@@ -112,12 +117,17 @@ FoldedWeight foldScaledBytes(const WeightParts& parts)
     const Tensor scales =
         parts.has(scaleKey, DType::U8) ? scalesAs(DType::F8E8M0, parts.get(scaleKey)) : parts.floats(scaleKey);
     Scaling scaling = scalingOfBytes(parts, codes, scales);
-    if (parts.has("_zero_point") || (isInteger(codes.dtype) && statesZeroPoints(parts.settings()))) {
+    const std::vector<const MetadataNode*> groups = parts.settings().weightGroups();
+    if (parts.has("_g_idx") || allGroupsHave(groups, "actorder", "group")) {
+        requireShape(scales, {requireRank(codes, 2, 2).shape[0], requireRank(scales, 2, 2).shape[1]});
+        scaling.groupOfColumn = requireCount(parts.integers("_g_idx"), codes.shape[1]);
+    }
+    if (parts.has("_zero_point") || (isInteger(codes.dtype) && allGroupsHave(groups, "symmetric", "false"))) {
         const Tensor& zeroPoints =
             parts.has("_zero_point", isFloat) ? parts.floats("_zero_point") : parts.integers("_zero_point");
         scaling.zeroPoints = requireCount(zeroPoints, scales.elementCount());
     }
-    return foldBytes(codes, std::move(scaling));
+    return foldBytes(codes, std::move(scaling), bitsOfIntegers(groups));
 }
 
 } // namespace

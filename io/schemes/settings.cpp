@@ -1,12 +1,11 @@
 #include "io/schemes/settings.h"
 
 #include "io/base/file_names.h"
-#include "io/base/json/json_events.h"
-#include "io/base/json/python_numbers.h"
+#include "io/base/json/config_file.h"
 #include "model/core/error.h"
-#include "model/core/limits.h"
 #include "model/core/text.h"
 
+#include <algorithm>
 #include <fmt/format.h>
 
 namespace tl::io {
@@ -19,6 +18,12 @@ const MetadataNode* settingIn(const MetadataNode& section, std::string_view key)
 }
 
 } // namespace
+
+bool allGroupsHave(const std::vector<const MetadataNode*>& groups, std::string_view key, std::string_view value)
+{
+    return !groups.empty() &&
+           std::ranges::all_of(groups, [&](const MetadataNode* group) { return group->textAt(key) == value; });
+}
 
 const MetadataNode* QuantizerSettings::find(std::string_view key)
 {
@@ -47,6 +52,12 @@ std::optional<std::uint64_t> QuantizerSettings::wholeNumber(std::string_view key
 {
     const MetadataNode* node = find(key);
     return node != nullptr ? node->wholeNumber() : std::nullopt;
+}
+
+const std::string& QuantizerSettings::modelType()
+{
+    sections();
+    return m_modelType;
 }
 
 std::vector<const MetadataNode*> QuantizerSettings::weightGroups()
@@ -90,14 +101,12 @@ void QuantizerSettings::readFile(const std::string& name, std::vector<MetadataNo
     const SourcePtr file = m_find(name);
     if (!file)
         return;
-    if (file->size() > limits::configBytes)
-        limits::refuse("bytes of configuration", limits::configBytes);
-    const std::string text = file->readText(0, file->size());
-    m_hash = m_hash * 31 + std::hash<std::string>()(text);
-    const MetadataNode root = parseJsonTree(withPythonNumbersDisguised(text), limits::metadataValues);
+    const MetadataNode root = parseConfig(*file);
+    m_hash = m_hash * 31 + std::hash<std::string>()(file->readText(0, file->size()));
     if (name != settingsFileNames.front())
         return sections.push_back(root);
 
+    m_modelType = root.textAt("model_type");
     // A model for text and images may have the settings in its text model.
     for (const MetadataNode* config : {&root, root.child("text_config")}) {
         for (const char* key : quantizerConfigKeys) {

@@ -30,6 +30,8 @@ public:
     /// In lower case; empty if there is none. Throws if two files disagree.
     std::string text(std::string_view key);
     std::optional<std::uint64_t> wholeNumber(std::string_view key);
+    /// Empty if there is none.
+    const std::string& modelType();
     /// The settings for weights of each of compressed-tensors' groups.
     std::vector<const MetadataNode*> weightGroups();
     /// Throws unless `quant_method` is absent or among these.
@@ -43,8 +45,12 @@ private:
 
     SiblingFinder m_find;
     std::optional<std::vector<MetadataNode>> m_sections;
+    std::string m_modelType;
     std::string m_fault;
     std::uint64_t m_hash = 0;
 };
+
+/// False if there are no groups.
+bool allGroupsHave(const std::vector<const MetadataNode*>& groups, std::string_view key, std::string_view value);
 
 } // namespace tl::io

@@ -23,6 +23,18 @@ std::optional<std::size_t> ggufSideOf(const Comparison& comparison)
     return isA ? 0 : 1;
 }
 
+/// In a folder of several files, each name starts with its file's, and so finds no partner in a model.
+void warnOfSeveralGgufs(Comparison& comparison)
+{
+    const auto isSetOfGgufs = [](const Checkpoint& side) {
+        const auto isGguf = [](const auto& member) { return member.second.name == "gguf"; };
+        return side.format == "folder" && std::ranges::any_of(side.memberFormats, isGguf);
+    };
+    if (isSetOfGgufs(*comparison.a) != isSetOfGgufs(*comparison.b))
+        comparison.warnings.push_back((isSetOfGgufs(*comparison.a) ? comparison.a : comparison.b)->path +
+                                      " is not one GGUF model; to compare one of its files, name that file");
+}
+
 bool isActivationScale(std::string_view name)
 {
     constexpr std::array<std::string_view, 14> leaves{
@@ -55,8 +67,10 @@ CauseKind kindOfForgottenStep(const LayoutStep& step)
 std::vector<ConvertedPair> pairByArchitecture(const Side& a, const Side& b, Comparison& comparison)
 {
     const std::optional<std::size_t> ggufSide = ggufSideOf(comparison);
-    if (!ggufSide)
+    if (!ggufSide) {
+        warnOfSeveralGgufs(comparison);
         return {};
+    }
     const Checkpoint& file = *ggufSide == 0 ? *comparison.a : *comparison.b;
     const Side& gguf = *ggufSide == 0 ? a : b;
     const Side& source = *ggufSide == 0 ? b : a;
@@ -107,6 +121,26 @@ std::vector<ConvertedPair> pairByArchitecture(const Side& a, const Side& b, Comp
     if (!pairs.empty())
         comparison.architecture = architecture;
     return pairs;
+}
+
+std::vector<std::string> contradictedSettings(const Comparison& comparison)
+{
+    const std::optional<std::size_t> ggufSide = ggufSideOf(comparison);
+    if (!ggufSide)
+        return {};
+    const std::optional<GgufConversion> conversion = GgufConversion::of(*ggufSide == 0 ? *comparison.a : *comparison.b);
+    if (!conversion)
+        return {};
+    return conversion->settingsThatDiffer(*ggufSide == 0 ? *comparison.b : *comparison.a);
+}
+
+std::string describeConversion(const Comparison& comparison)
+{
+    if (comparison.architecture.empty())
+        return {};
+    const Checkpoint& source = ggufSideOf(comparison) == 0U ? *comparison.b : *comparison.a;
+    return fmt::format("paired as llama.cpp converts {}; the tokenizer and {} settings are not compared",
+                       comparison.architecture, source.modelSettings.empty() ? "the" : "minor");
 }
 
 void setIncidentalTensorsAside(Comparison& comparison)

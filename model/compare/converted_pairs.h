@@ -20,6 +20,12 @@ struct ConvertedPair {
 /// architecture in the comparison. It warns of an unknown architecture, and of steps that do not fit.
 std::vector<ConvertedPair> pairByArchitecture(const Side& a, const Side& b, Comparison& comparison);
 
+/// The settings in which a GGUF contradicts its source's configuration, as clauses. Equal weights prove nothing then.
+std::vector<std::string> contradictedSettings(const Comparison& comparison);
+
+/// How the architecture has paired the sides, and what that leaves unchecked. Empty if it has not.
+std::string describeConversion(const Comparison& comparison);
+
 /// Moves the unpaired tensors that a right conversion adds or drops to `incidentalA` and `incidentalB`.
 void setIncidentalTensorsAside(Comparison& comparison);
 

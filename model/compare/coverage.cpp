@@ -1,5 +1,6 @@
 #include "model/compare/coverage.h"
 
+#include "model/compare/converted_pairs.h"
 #include "model/core/display.h"
 #include "model/tensor/plain_numbers.h"
 #include <algorithm>
@@ -98,7 +99,7 @@ void accountForUnread(Comparison& comparison)
 std::vector<std::string> doubtsAbout(const Comparison& comparison)
 {
     const std::vector<TensorPair>& pairs = comparison.pairs;
-    std::vector<std::string> doubts;
+    std::vector<std::string> doubts = contradictedSettings(comparison);
     if (const std::size_t unreadable = comparison.countOf(PairStatus::Unreadable); unreadable != 0)
         doubts.push_back(counted(unreadable, "pair") + " could not be read");
     if (const std::vector<std::string>& unread = comparison.unread; !unread.empty()) {

@@ -116,6 +116,11 @@ public:
         const auto areFree = [&](std::size_t i, std::size_t j) {
             return m_a[i].tensor != nullptr && m_b[j].tensor != nullptr;
         };
+        // A saved rule that repeats a step of the architecture must be judged as that step is.
+        Comparison unruled{.a = m_comparison.a, .b = m_comparison.b};
+        std::map<std::pair<std::size_t, std::size_t>, ConvertedPair> converted;
+        for (const ConvertedPair& pair : pairByArchitecture(whole[0], whole[1], unruled))
+            converted.emplace(std::pair(pair.a, pair.b), pair);
         for (const auto& [i, j, rule] : applyLayoutRules(whole, areFree, m_comparison)) {
             // A fused tensor is in several pairs.
             m_a[i] = whole[0][i];
@@ -126,6 +131,12 @@ public:
             pair.layout = rule->layout;
             pair.isLaidOutByPairing = !rule->layout.isEmpty();
             pair.certainty = rule->certainty;
+            if (const auto same = converted.find({i, j});
+                same != converted.end() && same->second.layout == rule->layout) {
+                pair.isConverted = true;
+                pair.dropsPadding = same->second.dropsPadding;
+                m_comparison.architecture = unruled.architecture;
+            }
         }
     }
 

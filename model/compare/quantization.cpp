@@ -11,10 +11,21 @@ namespace tl {
 namespace {
 
 /// A row far above the bound has been damaged, however little it adds to the whole. With 8 bits, an outlier can bring a
-/// sound row to 0.12.
+/// sound row to 0.12. A row of zeros has an error of 1, and must pass in no type.
 double largestErrorOfARow(double bound)
 {
-    return std::max(3 * bound, 0.15);
+    return std::clamp(3 * bound, 0.15, 0.9);
+}
+
+/// The factor by which B is A, if that is most of the error. Rounding shrinks values by about the square of its error
+/// at most, so such a factor comes from a wrong scale.
+std::optional<double> tellingGainOf(const TensorPair& pair, double bound)
+{
+    const PairMetrics& metrics = *pair.metrics;
+    const double gain = metrics.cosine * metrics.rmsB / metrics.rmsA;
+    const double least = std::max({bound / 3, 0.7 * metrics.relL2, 1.5 * metrics.relL2 * metrics.relL2});
+    const bool tells = elementsOf(pair.comparedShape()) >= fewestElementsToVote && std::abs(gain - 1) > least;
+    return tells ? std::optional(gain) : std::nullopt;
 }
 
 bool haveOneQuantizedType(const TensorPair& pair)
@@ -59,7 +70,7 @@ bool isOnlyQuantized(const TensorPair& pair)
 {
     const double bound = errorExplainedByQuantization(pair);
     return bound != 0 && pair.plottedError() <= bound &&
-           pair.metrics->worstRowAmongNonzero <= largestErrorOfARow(bound);
+           pair.metrics->worstRowAmongNonzero <= largestErrorOfARow(bound) && !tellingGainOf(pair, bound);
 }
 
 std::string whyNotOnlyQuantized(const TensorPair& pair)
@@ -71,11 +82,14 @@ std::string whyNotOnlyQuantized(const TensorPair& pair)
     const std::string& type = side->quantized->type;
     if (haveOneQuantizedType(pair))
         return fmt::format("both sides are {}, so they come from other weights or another quantizer", type);
-    if (pair.metrics->relL2 <= side->quantized->explainedError)
-        return fmt::format("one row has a relative error of {}, far more than {} explains",
-                           displayNumber(pair.metrics->worstRowAmongNonzero, 2), type);
-    return fmt::format("{} explains a relative error of up to {}", type,
-                       displayNumber(side->quantized->explainedError, 2));
+    const double bound = side->quantized->explainedError;
+    if (!(pair.metrics->relL2 <= bound))
+        return fmt::format("{} explains a relative error of up to {}", type, displayNumber(bound, 2));
+    if (const std::optional<double> gain = tellingGainOf(pair, bound))
+        return fmt::format("B is about {} times A, which rounding to {} does not explain", displayNumber(*gain, 3),
+                           type);
+    return fmt::format("one row has a relative error of {}, more than {} explains",
+                       displayNumber(pair.metrics->worstRowAmongNonzero, 2), type);
 }
 
 std::optional<double> sqnrOf(const TensorPair& pair)

@@ -406,8 +406,7 @@ VerdictText verdictText(const Comparison& comparison)
             addFigure(text, "left out: " + omissions);
     }
     addFigure(text, describeWorstQuantization(comparison));
-    if (!comparison.architecture.empty())
-        addFigure(text, "paired as llama.cpp converts " + comparison.architecture);
+    addFigure(text, describeConversion(comparison));
     addFigure(text, describeRule(comparison));
     if (comparison.onlyA.empty() && comparison.onlyB.empty() && incidentalNamesOf(comparison).empty())
         addFigure(text, "none unpaired");

@@ -56,7 +56,7 @@ void warnOfDisagreement(const std::vector<TensorPair>& pairs, const std::vector<
     std::uint64_t agreeing = 0;
     std::uint64_t differing = 0;
     for (std::size_t i = 0; i < pairs.size(); ++i) {
-        if (!settled[i].layout || pairs[i].isGuess())
+        if (!settled[i].layout || pairs[i].isGuess() || pairs[i].a->quantized || pairs[i].b->quantized)
             continue;
         (settled[i].agrees ? agreeing : differing) += pairs[i].b->elementCount();
         if (!settled[i].agrees)

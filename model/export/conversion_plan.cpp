@@ -180,6 +180,8 @@ void planMetadataOfConversion(const Conversion& conversion, const ExportOptions&
     for (const auto& [dropped, kept] : conversion.source->droppedTies)
         plan.setMetadata(dropped, "");
     plan.moduleVersions.clear();
+    // It would say that the tensors still have the names and layouts of a GGUF.
+    plan.setMetadata(architectureKey, "");
     if (!conversion.like)
         return;
     plan.moduleVersions = conversion.like->moduleVersions;
@@ -241,6 +243,8 @@ ExportPlan planConversion(const Conversion& conversion, const ExportOptions& opt
     const TensorList sources = accountForSources(conversion, targets, plan);
     plan.checksums = checksumsUnder(source, sources);
     noteQuantization(sources, options, plan);
+    // The configuration then comes from that model.
+    plan.foldsWeights |= conversion.like && conversion.like->hasFoldedWeights();
     planMetadataOfConversion(conversion, options, sources, plan);
     return plan;
 }

@@ -67,6 +67,8 @@ struct Checkpoint {
     /// The names that the saver dropped because they are tied, each with the name of the tensor that has its values.
     /// A model's configuration does not spell such names out, so some of them may belong to no tensor of the model.
     std::map<std::string, std::string> droppedTies;
+    /// The numbers in the configuration of its text model, such as `num_attention_heads`.
+    std::map<std::string, double> modelSettings;
     /// The names of the schemes in which it stores weights as several tensors, whether or not those are folded.
     std::set<std::string> schemes;
     QuantizedWeights weights = QuantizedWeights::Stored;
@@ -108,6 +110,8 @@ inline constexpr std::string_view unfollowedKey = "tensorloupe.unfollowed";
 inline constexpr std::string_view unseenKey = "tensorloupe.unseen";
 inline constexpr std::string_view lostKey = "tensorloupe.lost";
 
+/// The metadata key under which a GGUF names its architecture.
+inline constexpr std::string_view architectureKey = "general.architecture";
 /// The metadata key under which ComfyUI names the format of each quantized layer.
 inline constexpr std::string_view comfyLayersKey = "_quantization_metadata";
 

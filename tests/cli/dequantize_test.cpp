@@ -88,6 +88,32 @@ private slots:
         QVERIFY(!std::filesystem::exists(folder.path("plain/quantize_config.json")));
     }
 
+    void anExportLikeAQuantizedModelIsAPlainModelToo()
+    {
+        const std::string source = folder.save(
+            "source.safetensors", {makeTensor("m.weight", {2, 2}, ramp(4)), makeTensor("m.bias", {2}, {5, 6})});
+        QCOMPARE(runCli({"export", source, "--like", fp8Model(), "--dequantize", "-o", folder.path("like/")}).exitCode,
+                 0);
+        QVERIFY(!Json::parse(contentOf(folder.path("like/config.json"))).contains("quantization_config"));
+    }
+
+    void aGgufThatContradictsTheConfigurationGetsNoAllClear()
+    {
+        SmallLlama llama;
+        llama.gguf.setRaw("llama.rope.freq_base", 6, llama.gguf.number(1e4F));
+        const std::string gguf = folder.write("heads.gguf", llama.gguf.bytes());
+        folder.save("llama/model.safetensors", llama.original);
+        const auto diffWith = [&](int heads, double theta) {
+            folder.write("llama/config.json",
+                         Json{{"num_attention_heads", heads}, {"rope_parameters", {{"rope_theta", theta}}}}.dump());
+            return runCli({"diff", folder.path("llama"), gguf});
+        };
+        QCOMPARE(diffWith(2, 1e4).exitCode, 0);
+        QCOMPARE(diffWith(2, 5e5).exitCode, 3);
+        VERIFY_CONTAINS(diffWith(4, 1e4).out,
+                        "llama.attention.head_count as 2, and config.json gives num_attention_heads as 4");
+    }
+
     void aGgufListsItsTypesAndExportsAsF32()
     {
         SmallLlama llama;
@@ -105,6 +131,7 @@ private slots:
         const std::string original = folder.save("llama.safetensors", llama.original);
         QCOMPARE(runCli({"export", gguf, "--like", original, "-o", folder.path("back.safetensors")}).exitCode, 0);
         QCOMPARE(runCli({"diff", original, folder.path("back.safetensors"), "--limit", "*=0.01"}).exitCode, 0);
+        QCOMPARE(runCli({"diff", folder.path("back.safetensors"), gguf}).exitCode, 0);
     }
 };
 

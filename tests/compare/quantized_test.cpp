@@ -87,6 +87,9 @@ private slots:
                 .verdict;
         };
         QCOMPARE(verdictWith("gemma3", 10), Verdict::Identical);
+        const Comparison padded =
+            against(original, ggufOf("gemma3").setTokens(10).add("token_embd.weight", {10, 2}, ramp(20)));
+        QCOMPARE(compared(padded.a, padded.b, optionsAsFound(padded)).verdict, Verdict::Identical);
         QCOMPARE(verdictWith("gemma3", 12), Verdict::Different);
         QCOMPARE(verdictWith("llama", 10), Verdict::Different);
     }
@@ -144,6 +147,25 @@ private slots:
         QVERIFY(comparison.pairs[0].plottedError() < errorExplainedByQuantization(comparison.pairs[0]));
         QCOMPARE(comparison.verdict, Verdict::Different);
         VERIFY_CONTAINS(comparison.pairs[0].notesText(), "one row");
+    }
+
+    void noTypeExplainsARowOfZerosOrAWrongScale()
+    {
+        const Values values = noise(64 * 32, 1);
+        const auto statusOf = [&](const Values& stored, double bound) {
+            Tensor coarse = makeTensor("weight", {64, 32}, stored);
+            coarse.quantized = std::make_shared<QuantizedForm>(QuantizedForm{.type = "Q", .explainedError = bound});
+            return compared({makeTensor("weight", {64, 32}, values)}, {coarse}).pairs[0].status;
+        };
+        Values changed = values;
+        std::ranges::transform(values, noise(values.size(), 2), changed.begin(),
+                               [](double a, double b) { return a + 0.05 * b; });
+        QCOMPARE(statusOf(changed, 0.18), PairStatus::Quantized);
+        std::ranges::transform(changed, changed.begin(), [](double value) { return 0.9 * value; });
+        QCOMPARE(statusOf(changed, 0.18), PairStatus::Changed);
+        changed = values;
+        std::fill_n(changed.begin(), 4 * 32, 0);
+        QCOMPARE(statusOf(changed, 0.7), PairStatus::Changed);
     }
 
     void twoFilesOfOneTypeMustBeEqual()

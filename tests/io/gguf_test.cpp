@@ -143,6 +143,12 @@ private slots:
             VERIFY_CONTAINS(io::openCheckpoint(path)->damage.at(0).cause(), "m-00003-of-00003.gguf is missing");
 
         folder.write("m-00003-of-00003.gguf", partBytes(2, "c"));
+        const TempFolder elsewhere;
+        const CheckpointPtr zipped =
+            io::openCheckpoint(elsewhere.write("m.zip", zipBytes({{"m-00001-of-00003.gguf", partBytes(0, "a")},
+                                                                  {"m-00002-of-00003.gguf", partBytes(1, "b")},
+                                                                  {"m-00003-of-00003.gguf", partBytes(2, "c")}})));
+        QVERIFY(zipped->tensors.size() == 3 && zipped->damage.empty());
         for (const std::string& path : {first, folder.path()}) {
             const CheckpointPtr model = io::openCheckpoint(path);
             QCOMPARE(namesOf(allTensors(*model)), (Names{"a", "b", "c"}));

@@ -59,7 +59,9 @@ private slots:
         VERIFY_CONTAINS(refusalOf(gptqParts(), {{"checkpoint_format", "marlin"}}), "'marlin'");
         VERIFY_CONTAINS(refusalOf(gptqParts(), {{"quant_method", "auto-round"}}), "'auto-round'");
         VERIFY_CONTAINS(refusalOf(gptqParts(), {{"quant_method", "awq"}, {"version", "gemv"}}), "gemm");
-        VERIFY_CONTAINS(refusalOf({zeros("m.W_q", DType::U8, {2, 4})}, {{"quant_method", "hqq"}}, "m.W_q"), "'hqq'");
+        VERIFY_CONTAINS(refusalOf({zeros("m.W_q", DType::U8, {2, 4}), zeros("norm.weight", DType::F32, {2})},
+                                  {{"quant_method", "hqq"}}, "m.W_q"),
+                        "'hqq'");
         VERIFY_CONTAINS(refusalOf({zeros("m.weight", DType::U32, {2, 4}), zeros("m.scales", DType::F16, {2, 1}),
                                    zeros("m.biases", DType::F16, {2, 1})}),
                         "no config.json");
@@ -69,6 +71,24 @@ private slots:
         VERIFY_CONTAINS(refusalOf({zeros("m.weight", DType::I8, {2, 4}), zeros("m.weight_scale", DType::F32, {}),
                                    jsonTensor("m.comfy_quant", {{"format", "int8_tensorwise"}, {"convrot", true}})}),
                         "convrot");
+    }
+
+    void anUnknownPartOrAnInfiniteDivisorIsRefused()
+    {
+        const Tensor codes = zeros("m.weight", DType::F8E4M3, {2, 4});
+        VERIFY_CONTAINS(
+            refusalOf({codes, zeros("m.weight_scale", DType::F32, {}), zeros("m.weight_offset", DType::F32, {})}),
+            "'m.weight_offset'");
+        VERIFY_CONTAINS(refusalOf({codes, zeros("m.scale", DType::F32, {1, 1})}), "only in GGUF");
+        VERIFY_CONTAINS(
+            refusalOf({zeros("m.weight_packed", DType::U8, {2, 8}), zeros("m.weight_scale", DType::F8E4M3, {2, 1}),
+                       makeTensor("m.weight_global_scale", {1}, {HUGE_VAL})}),
+            "infinite");
+    }
+
+    void tokensBesideAQuantizedModelAreJustTokens()
+    {
+        QCOMPARE(refusalOf({zeros("tokens", DType::I32, {2, 4})}, {{"quant_method", "gptq"}}, "tokens"), "");
     }
 
     void scalesThatFitNoTileOrSeveralAreRefused()
@@ -117,10 +137,16 @@ private slots:
 
     void lookAlikesStayAsTheyAre()
     {
-        const std::vector plain{zeros("a.weight", DType::BF16, {2, 4}),   zeros("a.weight_scale", DType::F32, {2, 1}),
-                                zeros("b.weight", DType::F8E4M3, {2, 4}), zeros("c.scales", DType::F32, {2}),
-                                zeros("ids", DType::I8, {2, 4}),          zeros("ids_scale", DType::F32, {}),
-                                zeros("logit_scale", DType::F32, {})};
+        const std::vector plain{zeros("a.weight", DType::BF16, {2, 4}),
+                                zeros("a.weight_scale", DType::F32, {2, 1}),
+                                zeros("b.weight", DType::F8E4M3, {2, 4}),
+                                zeros("c.scales", DType::F32, {2}),
+                                zeros("ids", DType::I8, {2, 4}),
+                                zeros("ids_scale", DType::F32, {}),
+                                zeros("logit_scale", DType::F32, {}),
+                                zeros("c.biases", DType::F32, {2}),
+                                zeros("loss.weight_scale", DType::F32, {}),
+                                zeros("head.scale_weight", DType::F32, {})};
         const CheckpointPtr model = openFolded(saveModel(plain));
         QVERIFY(model->schemes.empty());
         QCOMPARE(model->tensors.size(), plain.size());

@@ -49,6 +49,23 @@ private slots:
                     {}, "INT8", {2, 2}, {-254, 256, -1.5, -1});
     }
 
+    void unpackedIntegersMayBeNarrowAndReordered()
+    {
+        verifyFolds(
+            {makeTensor("m.weight", {1, 4}, {1, 2, 3, 4}, DType::I8), makeTensor("m.weight_scale", {1, 2}, {1, 10}),
+             makeTensor("m.weight_g_idx", {4}, {1, 0, 0, 1}, DType::I32)},
+            groupSettings({{"type", "int"}, {"num_bits", 4}, {"group_size", 2}}), "INT4", {1, 4}, {10, 2, 3, 40});
+    }
+
+    void gpt2GetsItsOwnOrderOfAxesBack()
+    {
+        folder.save("gpt2/model.safetensors", {makeTensor("c_fc.weight", {2, 2}, {1, 2, 3, 4}, DType::I8),
+                                               makeTensor("c_fc.SCB", {2}, {127, 127})});
+        QCOMPARE(valuesOf(openFolded(folder.path("gpt2"))->tensors.at(0)), (Values{1, 2, 3, 4}));
+        folder.write("gpt2/config.json", Json{{"model_type", "gpt2"}}.dump());
+        QCOMPARE(valuesOf(openFolded(folder.path("gpt2"))->tensors.at(0)), (Values{1, 3, 2, 4}));
+    }
+
     void packedIntegersOfEveryWidth()
     {
         for (unsigned bits = 1; bits <= 8; ++bits) {
