@@ -113,10 +113,19 @@ const SetMember* SetMembers::model() const
     });
     if (atTop.size() != 1)
         return nullptr;
-    const std::string& name = atTop.front()->entry->name;
-    const bool isWholeGguf =
-        lowerExtensionOf(name) == ".gguf" && parseShardName(name).value_or(ShardName()).number <= 1;
-    return atTop.front()->kind != SetMember::Kind::File || isWholeGguf ? atTop.front() : nullptr;
+    return atTop.front()->kind != SetMember::Kind::File || isOnlyGguf(*atTop.front()) ? atTop.front() : nullptr;
+}
+
+/// A GGUF above folders of other checkpoints is just one file of a dump.
+bool SetMembers::isOnlyGguf(const SetMember& member) const
+{
+    const std::string& name = member.entry->name;
+    const auto isRival = [](const SetMember& other) {
+        return !other.folder().empty() && !isHiddenPath(other.entry->name) &&
+               (other.kind != SetMember::Kind::File || isNamedLikeTensors(other.entry->name));
+    };
+    return lowerExtensionOf(name) == ".gguf" && parseShardName(name).value_or(ShardName()).number <= 1 &&
+           std::ranges::none_of(m_members, isRival);
 }
 
 } // namespace tl::io

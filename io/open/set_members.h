@@ -36,6 +36,7 @@ public:
 
 private:
     bool isUnzippedCheckpoint(const std::string& folder) const;
+    bool isOnlyGguf(const SetMember& member) const;
     std::optional<SetMember> shardedMember(const ArchiveEntry& entry);
 
     std::map<std::string_view, const ArchiveEntry*> m_entries;

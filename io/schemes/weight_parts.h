@@ -58,9 +58,14 @@ private:
 };
 
 [[noreturn]] void refusePart(const Tensor& part, const std::string& expected);
+
+// Each gives back the part that it has checked, which therefore may not be a temporary.
 const Tensor& requireShape(const Tensor& part, const Shape& shape);
 const Tensor& requireCount(const Tensor& part, std::uint64_t count);
 const Tensor& requireRank(const Tensor& part, std::size_t least, std::size_t most);
+const Tensor& requireShape(Tensor&& part, const Shape& shape) = delete;
+const Tensor& requireCount(Tensor&& part, std::uint64_t count) = delete;
+const Tensor& requireRank(Tensor&& part, std::size_t least, std::size_t most) = delete;
 
 /// A float of 8 bits that holds codes, as opposed to exponents.
 bool isFp8(DType dtype);

@@ -140,7 +140,7 @@ std::string describeConversion(const Comparison& comparison)
         return {};
     const Checkpoint& source = ggufSideOf(comparison) == 0U ? *comparison.b : *comparison.a;
     return fmt::format("paired as llama.cpp converts {}; the tokenizer and {} settings are not compared",
-                       comparison.architecture, source.modelSettings.empty() ? "the" : "minor");
+                       comparison.architecture, source.modelSettings.empty() ? "the" : "most");
 }
 
 void setIncidentalTensorsAside(Comparison& comparison)

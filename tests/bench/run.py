@@ -216,7 +216,9 @@ def print_quantized(data, rounds):
         scales = values.abs().amax(1).double() / 127
         kinds = {
             "one scale": torch.quantize_per_tensor(values, 0.04, 0, torch.qint8),
-            "a scale for each row": torch.quantize_per_channel(values, scales, torch.zeros(16384).long(), 0, torch.qint8),
+            "a scale for each row": torch.quantize_per_channel(
+                values, scales, torch.zeros(16384).long(), 0, torch.qint8
+            ),
         }
         for (title, tensor), flags in itertools.product(kinds.items(), ([], ["--bins", "256"])):
             torch.save(tensor, quantized)
@@ -234,7 +236,12 @@ def main():
     parser.add_argument("--data", type=Path, default=ROOT / "build-bench", help="where the 11 GB of workloads go")
     parser.add_argument("--peer", type=Path, default=HERE, help="a folder with other versions of the two scripts")
     parser.add_argument("--rounds", type=int, default=3)
-    tables = {"permuted": print_permuted, "matching": print_matching, "dumps": print_dumps, "quantized": print_quantized}
+    tables = {
+        "permuted": print_permuted,
+        "matching": print_matching,
+        "dumps": print_dumps,
+        "quantized": print_quantized,
+    }
     parser.add_argument("only", nargs="*", help=f"run the rows with these words, or: {', '.join(tables)}, window")
     arguments = parser.parse_args()
     if len(arguments.only) == 1 and arguments.only[0] in tables:

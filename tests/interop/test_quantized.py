@@ -76,24 +76,32 @@ def write_gguf(folder, path, architecture, kind, forgets=False):
 def test_each_architecture_pairs_with_no_rules(cli, tmp_path, model_type, architecture):
     experts = {"num_experts": 12, "num_experts_per_tok": 2, "moe_intermediate_size": 32} if "moe" in model_type else {}
     torch.manual_seed(0)
-    model = transformers.AutoModelForCausalLM.from_config(transformers.AutoConfig.for_model(model_type, **SIZES, **experts))
+    model = transformers.AutoModelForCausalLM.from_config(
+        transformers.AutoConfig.for_model(model_type, **SIZES, **experts)
+    )
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter)
     model.save_pretrained(tmp_path / "model")
 
-    report = cli("diff", tmp_path / "model", write_gguf(tmp_path / "model", tmp_path / "a.gguf", architecture, Type.Q4_0))
+    report = cli(
+        "diff", tmp_path / "model", write_gguf(tmp_path / "model", tmp_path / "a.gguf", architecture, Type.Q4_0)
+    )
     assert (report["verdict"], report["architecture"], report["warnings"]) == ("close", architecture, [])
     assert len(report["pairs"]) == len(load_file(tmp_path / "model/model.safetensors"))
     if architecture.startswith(("llama", "gemma", "gpt2")):
         wrong = write_gguf(tmp_path / "model", tmp_path / "b.gguf", architecture, Type.F32, forgets=True)
-        changed = [pair for pair in cli("diff", tmp_path / "model", wrong, expect=1)["pairs"] if pair["status"] == "changed"]
+        changed = [
+            pair for pair in cli("diff", tmp_path / "model", wrong, expect=1)["pairs"] if pair["status"] == "changed"
+        ]
         assert changed
         assert all("the converter must" in pair["cause"]["detail"] for pair in changed)
 
 
 @pytest.fixture(scope="module")
 def smol():
-    return Path(snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=["config.json", "model.safetensors"]))
+    return Path(
+        snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=["config.json", "model.safetensors"])
+    )
 
 
 def test_a_real_model_against_its_gguf(cli, tmp_path, smol):

@@ -173,6 +173,15 @@ private slots:
         VERIFY_CONTAINS(model->damage.at(1).cause(), "another number of tensors");
     }
 
+    void aGgufIsTheModelOfItsFolderOnlyIfItIsAlone()
+    {
+        const TempFolder folder;
+        folder.write("m.gguf", GgufFile().add("w", {1}, {1}).bytes());
+        QCOMPARE(namesOf(allTensors(*io::openCheckpoint(folder.path()))), Names{"w"});
+        folder.save("vae/x.safetensors", {makeTensor("v", {1}, {2})});
+        QCOMPARE(namesOf(allTensors(*io::openCheckpoint(folder.path()))), (Names{"m.w", "vae/x.v"}));
+    }
+
     void aSeparateScaleIsFoldedOnRequest()
     {
         const TempFolder folder;
