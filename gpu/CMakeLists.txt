@@ -45,9 +45,9 @@ if(has_cuda)
     # Linked statically, the runtime lets the programs start on a machine with no driver.
     target_link_libraries(tl_gpu PRIVATE CUDA::cudart_static)
 
-    # It is for the tests, but only this folder has CUDA as a language.
+    # It is for the tests, but only this folder has CUDA as a language. PTX alone builds quickly and runs on any card.
     add_library(block_decoding STATIC EXCLUDE_FROM_ALL ../tests/gpu/block_decoding.cu)
-    set_target_properties(block_decoding PROPERTIES CUDA_STANDARD 20)
+    set_target_properties(block_decoding PROPERTIES CUDA_STANDARD 20 CUDA_ARCHITECTURES 75-virtual)
     target_compile_options(block_decoding PRIVATE --fmad=false)
     target_link_libraries(block_decoding PRIVATE CUDA::cudart_static)
 else()

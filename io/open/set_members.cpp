@@ -6,6 +6,7 @@
 #include "model/core/glob.h"
 #include "model/tensor/shard_name.h"
 
+#include <algorithm>
 #include <filesystem>
 
 namespace tl::io {

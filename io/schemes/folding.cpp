@@ -87,7 +87,7 @@ public:
     {
         if (!m_claims.empty())
             findUnknownParts();
-        std::map<std::size_t, Tensor> foldedByPlace;
+        std::multimap<std::size_t, Tensor> foldedByPlace;
         std::set<std::size_t> foldedParts;
         for (const Claim& claim : m_claims) {
             foldedByPlace.emplace(std::ranges::min(claim.parts), folded(claim));
@@ -104,9 +104,9 @@ public:
         for (std::size_t i = 0; i < stored.size(); ++i) {
             // Left in an export, this marker would tell ComfyUI to look for scales.
             const bool isMarker = ("." + stored[i].name).ends_with(".scaled_fp8") && usesScheme(comfyScheme);
-            if (const auto weight = foldedByPlace.extract(i))
+            while (const auto weight = foldedByPlace.extract(i))
                 m_checkpoint.tensors.push_back(std::move(weight.mapped()));
-            else if (!foldedParts.contains(i) && !isMarker)
+            if (!foldedParts.contains(i) && !isMarker)
                 m_checkpoint.tensors.push_back(std::move(stored[i]));
         }
     }
@@ -152,13 +152,26 @@ private:
 
     bool usesScheme(const Scheme& scheme) const { return m_checkpoint.schemes.contains(std::string(scheme.name)); }
 
+    /// A part that the decoding has not used would vanish unseen, or should have changed the values.
+    void requireNoOtherParts(const Claim& claim) const
+    {
+        const auto refuse = [](const std::string& name) {
+            throw Error("it has a part '" + name + "', whose meaning is not known");
+        };
+        if (const auto unknown = m_unknownParts.find(claim.name); unknown != m_unknownParts.end())
+            refuse(unknown->second);
+        for (const std::size_t part : claim.parts) {
+            if (!m_context.usedParts.contains(&m_checkpoint.tensors[part]))
+                refuse(m_checkpoint.tensors[part].name);
+        }
+    }
+
     Tensor folded(const Claim& claim)
     {
         Tensor tensor;
         try {
             FoldedWeight weight = claim.scheme->fold(WeightParts(claim.name, m_context));
-            if (const auto unknown = m_unknownParts.find(claim.name); unknown != m_unknownParts.end())
-                throw Error("it has a part '" + unknown->second + "', whose meaning is not known");
+            requireNoOtherParts(claim);
             std::uint64_t bytes = 0;
             for (const std::size_t part : claim.parts)
                 bytes += m_checkpoint.tensors[part].listedBytes();

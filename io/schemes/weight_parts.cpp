@@ -59,6 +59,7 @@ const Tensor& WeightParts::get(std::string_view key) const
     // Views that repeat their values could make a small file cost any amount of work.
     if (part->storedValues || part->byteCount() > part->byteSpan())
         refusePart(*part, "a dense tensor");
+    m_context.usedParts.insert(part);
     return *part;
 }
 

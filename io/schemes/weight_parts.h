@@ -4,6 +4,7 @@
 #include "model/tensor/checkpoint.h"
 
 #include <unordered_map>
+#include <unordered_set>
 
 namespace tl::io {
 
@@ -12,6 +13,8 @@ struct FoldingContext {
     const Checkpoint& checkpoint;
     std::unordered_map<std::string_view, const Tensor*> tensorsByName;
     QuantizerSettings settings;
+    /// The parts that some scheme has taken to decode a weight.
+    std::unordered_set<const Tensor*> usedParts;
     /// What had to be assumed, or what the user should know of the values.
     std::set<std::string> warnings;
     /// ComfyUI's table of layers from the metadata, once it has been read.

@@ -79,6 +79,10 @@ private slots:
         VERIFY_CONTAINS(
             refusalOf({codes, zeros("m.weight_scale", DType::F32, {}), zeros("m.weight_offset", DType::F32, {})}),
             "'m.weight_offset'");
+        VERIFY_CONTAINS(
+            refusalOf({zeros("m.weight_packed", DType::U8, {2, 16}), zeros("m.weight_scale", DType::U8, {2, 1}),
+                       zeros("m.weight_scale_2", DType::F32, {})}),
+            "'m.weight_scale_2'");
         VERIFY_CONTAINS(refusalOf({codes, zeros("m.scale", DType::F32, {1, 1})}), "only in GGUF");
         VERIFY_CONTAINS(
             refusalOf({zeros("m.weight_packed", DType::U8, {2, 8}), zeros("m.weight_scale", DType::F8E4M3, {2, 1}),

@@ -2,6 +2,8 @@
 
 #include "app/gui/kit/job.h"
 
+#include <QObject>
+
 namespace tl {
 
 class DistributionLoader;
