@@ -133,9 +133,7 @@ void printDiffJson(const Comparison& comparison)
 
 std::vector<std::string> pairCells(const TensorPair& pair, bool isOfQuantizedModel)
 {
-    const Tensor* side = quantizedSideOf(pair);
-    std::vector<std::string> cells{pair.name(), std::string(nameOf(pair.status)),
-                                   side != nullptr ? side->quantized->type : "",
+    std::vector<std::string> cells{pair.name(), std::string(nameOf(pair.status)), quantizedTypeOf(pair),
                                    isOfQuantizedModel ? displaySqnr(pair) : ""};
     for (const MetricColumn& column : metricColumns)
         cells.push_back(pair.metrics ? displayNumber(*pair.metrics.*column.field, column.digits) : "-");
@@ -225,13 +223,10 @@ void printDiffText(const Comparison& comparison, bool listsAll)
                  {"NOTE"}});
     const std::vector<std::size_t> positions = tellingPairs(comparison, listsAll);
     std::size_t unlisted = comparison.pairs.size() - positions.size();
-    const bool isOfQuantizedModel = std::ranges::any_of(comparison.pairs, quantizedSideOf);
+    const bool isOfQuantizedModel = hasQuantizedPairs(comparison);
     for (const std::size_t i : positions)
         table.addRow(pairCells(comparison.pairs[i], isOfQuantizedModel));
-    for (const auto& [status, tensors] : {std::pair("only in A", &comparison.onlyA),
-                                          {"only in B", &comparison.onlyB},
-                                          {"incidental in A", &comparison.incidentalA},
-                                          {"incidental in B", &comparison.incidentalB}}) {
+    for (const auto& [status, tensors] : comparison.unpairedByStatus()) {
         const std::size_t listed = listsAll ? tensors->size() : std::min<std::size_t>(tensors->size(), 5);
         for (const Tensor* tensor : std::span(*tensors).first(listed))
             table.addRow({tensor->name, status});

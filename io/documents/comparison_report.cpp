@@ -171,7 +171,7 @@ std::string comparisonCsv(const Comparison& comparison)
     for (const MetricColumn& column : metricColumns)
         csv += fmt::format(",{}", column.key);
     // The other columns keep their places, and the table of an unquantized model has no more.
-    const bool isQuantized = std::ranges::any_of(comparison.pairs, quantizedSideOf);
+    const bool isQuantized = hasQuantizedPairs(comparison);
     csv += isQuantized ? ",notes,type,sqnr_db\n" : ",notes\n";
     for (const TensorPair& pair : comparison.pairs) {
         csv += fmt::format("{},{},{}", csvCell(pair.nameA()), csvCell(pair.nameB()), nameOf(pair.status));
@@ -218,17 +218,13 @@ std::string comparisonHtml(const Comparison& comparison, const std::string& host
         html += fmt::format("<tr class={0}><td class=n>{1}<td class=name>{2}{3}<td class=status>{0}",
                             nameOf(pair.status), groupDigits(++number), htmlText(pair.nameA()),
                             pair.nameA() == pair.nameB() ? "" : "<br>" + htmlText(pair.nameB()));
-        if (const Tensor* side = quantizedSideOf(pair); !types.empty())
-            html += "<td class=status>" + (side != nullptr ? htmlText(side->quantized->type) : "") + "<td class=n>" +
-                    displaySqnr(pair);
+        if (!types.empty())
+            html += "<td class=status>" + htmlText(quantizedTypeOf(pair)) + "<td class=n>" + displaySqnr(pair);
         for (const MetricColumn& column : metricColumns)
             html += "<td class=n>" + (pair.metrics ? displayNumber(*pair.metrics.*column.field, column.digits) : "");
         html += "<td class=notes>" + htmlProse(pair.remarks()) + "\n";
     }
-    for (const auto& [status, tensors] : {std::pair("only in A", &comparison.onlyA),
-                                          {"only in B", &comparison.onlyB},
-                                          {"incidental in A", &comparison.incidentalA},
-                                          {"incidental in B", &comparison.incidentalB}}) {
+    for (const auto& [status, tensors] : comparison.unpairedByStatus()) {
         for (const Tensor* tensor : *tensors)
             html += fmt::format("<tr><td><td class=name>{}<td colspan={}>{}\n", htmlText(tensor->name),
                                 types.empty() ? 8 : 10, status);

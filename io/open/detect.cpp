@@ -115,11 +115,6 @@ Input folderInput(std::stop_token stop, QuantizedWeights weights)
     return {.nested = anyFormat, .stop = std::move(stop), .weights = weights};
 }
 
-Input outermostInput(SourcePtr bytes, std::string bareName, std::stop_token stop)
-{
-    return folderInput(std::move(stop)).inner(std::move(bytes), std::move(bareName));
-}
-
 bool isKnownFormat(std::string_view head)
 {
     return formatOf(head) != nullptr || compressionOf(head);
@@ -127,7 +122,7 @@ bool isKnownFormat(std::string_view head)
 
 Checkpoint readAnyFormat(const Input& input)
 {
-    assert(input.unpackingBudget && "an input comes from outermostInput or inner");
+    assert(input.unpackingBudget && "an input comes from Input::inner");
     Checkpoint checkpoint;
     checkpoint.path = input.bytes->file();
     checkpoint.files = {checkpoint.path};

@@ -9,9 +9,6 @@ std::span<const Format> knownFormats();
 /// The input for files on disk, each of which gets its own budget for unpacking.
 Input folderInput(std::stop_token stop, QuantizedWeights weights = QuantizedWeights::Stored);
 
-/// The input for a whole file.
-Input outermostInput(SourcePtr bytes, std::string bareName, std::stop_token stop);
-
 /// Whether these first bytes are those of a format or a container that we read.
 bool isKnownFormat(std::string_view head);
 

@@ -5,12 +5,11 @@
 #include "io/base/member_merging.h"
 #include "io/formats/torch/reader.h"
 #include "io/open/detect.h"
-#include "io/open/dropped_ties.h"
 #include "io/open/extensions.h"
 #include "io/open/gguf_parts.h"
 #include "io/open/member_files.h"
-#include "io/open/model_settings.h"
 #include "io/open/set_members.h"
+#include "io/open/siblings.h"
 #include "model/core/display.h"
 #include "model/runtime/scheduler.h"
 
@@ -132,13 +131,8 @@ private:
             content = readSharded(member);
         else
             content = readUnzipped(member);
-        completeGguf(m_set, member.entry->name.substr(member.folder().size()), finderBeside(member), content);
-        if (content.schemes.empty())
-            foldBySiblings(m_set, finderBeside(member), content);
-        const ArchiveEntry* config =
-            isStandardModelStem(member.stem) ? m_members.find(member.folder() + "config.json") : nullptr;
-        findDroppedTies(content, config != nullptr ? config->bytes : nullptr);
-        findModelSettings(content, config != nullptr ? config->bytes : nullptr);
+        completeFromSiblings(m_set, member.entry->name.substr(member.folder().size()), member.stem,
+                             finderBeside(member), content);
         return content;
     }
 

@@ -2,9 +2,7 @@
 
 #include "io/base/file_names.h"
 #include "io/base/member_merging.h"
-#include "io/open/member_files.h"
 #include "model/core/display.h"
-#include "model/runtime/scheduler.h"
 #include "model/tensor/naming.h"
 #include "model/tensor/shard_name.h"
 
@@ -42,12 +40,7 @@ std::string faultOfPart(const MemberFile& part, std::size_t position, const Spli
 
 void addLaterParts(const Input& set, const std::vector<std::string>& names, const ShardFinder& find, Checkpoint& model)
 {
-    std::vector<MemberFile> parts(names.size());
-    parallelFor(parts.size(), set.stop, [&](std::uint64_t i) {
-        if (const std::optional<ArchiveEntry> entry = find(names[i]))
-            parts[i] = tryToRead([&] { return readEntry(set, *entry); });
-    });
-
+    std::vector<MemberFile> parts = readNamedFiles(set, names, find);
     const SplitPlace first(model.metadata);
     model.content = nullptr;
     for (std::size_t i = 0; i < parts.size(); ++i) {

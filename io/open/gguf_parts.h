@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/open/shard_index.h"
+#include "io/open/member_files.h"
 
 namespace tl::io {
 

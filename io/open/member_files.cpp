@@ -4,7 +4,7 @@
 #include "io/base/impostors.h"
 #include "io/open/detect.h"
 #include "io/open/extensions.h"
-#include "io/schemes/folding.h"
+#include "model/runtime/scheduler.h"
 
 namespace tl::io {
 
@@ -66,15 +66,14 @@ Checkpoint readEntry(const Input& set, const ArchiveEntry& entry)
     return content;
 }
 
-void foldBySiblings(const Input& set, const std::function<std::optional<ArchiveEntry>(const std::string&)>& findBeside,
-                    Checkpoint& member)
+std::vector<MemberFile> readNamedFiles(const Input& set, const std::vector<std::string>& names, const ShardFinder& find)
 {
-    findQuantizedWeights(member, set.weights, [&](const std::string& name) -> SourcePtr {
-        const std::optional<ArchiveEntry> entry = findBeside(name);
-        if (entry && !entry->bytes)
-            throw Error(entry->fault);
-        return entry ? entry->bytes : nullptr;
+    std::vector<MemberFile> files(names.size());
+    parallelFor(files.size(), set.stop, [&](std::uint64_t i) {
+        if (const std::optional<ArchiveEntry> entry = find(names[i]))
+            files[i] = tryToRead([&] { return readEntry(set, *entry); });
     });
+    return files;
 }
 
 } // namespace tl::io

@@ -32,9 +32,11 @@ std::optional<MemberFile> asHarmlessFile(const ArchiveEntry& entry);
 /// Reads one entry of the folder or archive `set`. A tensor without a name gets the empty one.
 Checkpoint readEntry(const Input& set, const ArchiveEntry& entry);
 
-/// Finds the quantized weights of one member of `set`, and folds them if that is asked for. `findBeside` gives a file
-/// that lies beside the member, if there is one.
-void foldBySiblings(const Input& set, const std::function<std::optional<ArchiveEntry>(const std::string&)>& findBeside,
-                    Checkpoint& member);
+/// Gives a file that lies beside a checkpoint or its index; nothing if it is missing.
+using ShardFinder = std::function<std::optional<ArchiveEntry>(const std::string& name)>;
+
+/// Reads the files side by side. One that is missing has neither content nor a cause.
+std::vector<MemberFile> readNamedFiles(const Input& set, const std::vector<std::string>& names,
+                                       const ShardFinder& find);
 
 } // namespace tl::io

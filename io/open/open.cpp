@@ -5,14 +5,12 @@
 #include "io/base/file_names.h"
 #include "io/base/impostors.h"
 #include "io/open/detect.h"
-#include "io/open/dropped_ties.h"
 #include "io/open/extensions.h"
 #include "io/open/file_set.h"
 #include "io/open/folder.h"
 #include "io/open/gguf_parts.h"
-#include "io/open/member_files.h"
-#include "io/open/model_settings.h"
 #include "io/open/shard_index.h"
+#include "io/open/siblings.h"
 #include "io/open/snapshots.h"
 #include "io/schemes/settings.h"
 #include "model/runtime/scheduler.h"
@@ -103,7 +101,6 @@ Checkpoint readFileOrIndex(const fs::path& path, FolderScope scope, const Input&
             checkpoint = readAnyFormat(disk.inner(file, stem));
             for (const std::string& part : laterGgufPartsOf(path.filename()))
                 stampBeside(part);
-            completeGguf(disk, path.filename(), findBeside, checkpoint);
         }
     } catch (const NotATensorFile& error) {
         const std::string byName = describeOtherFormatByName(path);
@@ -111,12 +108,7 @@ Checkpoint readFileOrIndex(const fs::path& path, FolderScope scope, const Input&
     }
     for (const char* name : settingsFileNames)
         stampBeside(name);
-    // The members of an archive go by the files inside it.
-    if (checkpoint.schemes.empty())
-        foldBySiblings(disk, findBeside, checkpoint);
-    const std::optional<ArchiveEntry> config = isStandardModelStem(stem) ? findBeside("config.json") : std::nullopt;
-    findDroppedTies(checkpoint, config ? config->bytes : nullptr);
-    findModelSettings(checkpoint, config ? config->bytes : nullptr);
+    completeFromSiblings(disk, path.filename(), stem, findBeside, checkpoint);
     checkpoint.path = path;
     checkpoint.stamps = std::move(stamps);
     return checkpoint;

@@ -7,11 +7,9 @@
 #include "io/base/recorded_order.h"
 #include "io/open/detect.h"
 #include "io/open/extensions.h"
-#include "io/open/member_files.h"
 #include "model/core/display.h"
 #include "model/core/limits.h"
 #include "model/core/text.h"
-#include "model/runtime/scheduler.h"
 
 #include <fmt/core.h>
 
@@ -105,11 +103,7 @@ Checkpoint readShards(const Input& set, const std::string& indexPath, const Shar
         shardNames.push_back(shard);
         tensorCount += names.size();
     }
-    std::vector<MemberFile> members(shardNames.size());
-    parallelFor(members.size(), set.stop, [&](std::uint64_t i) {
-        if (const std::optional<ArchiveEntry> entry = find(shardNames[i]))
-            members[i] = tryToRead([&] { return readEntry(set, *entry); });
-    });
+    std::vector<MemberFile> members = readNamedFiles(set, shardNames, find);
 
     Checkpoint model;
     model.path = indexPath;

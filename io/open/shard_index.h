@@ -1,7 +1,6 @@
 #pragma once
 
-#include "io/base/archive.h"
-#include "io/base/input.h"
+#include "io/open/member_files.h"
 #include "io/open/open.h"
 
 #include <optional>
@@ -16,9 +15,6 @@ struct ShardIndex {
 
 /// Nothing if the content is not JSON with a `weight_map`. Throws if it is a malformed index.
 std::optional<ShardIndex> parseShardIndex(const ByteSource& file);
-
-/// Gives the file that an index names; nothing if it is missing.
-using ShardFinder = std::function<std::optional<ArchiveEntry>(const std::string& shard)>;
 
 /// The index decides: a tensor that is not where it says is damaged, and one that it does not name is read only with
 /// `FolderScope::AllFiles`. `set` is the folder or archive that holds the shards.

@@ -17,7 +17,7 @@ bool claimsComfy(const WeightParts& parts)
 {
     const bool holdsRealValues = parts.has("", isFloat) && !parts.has("", isFp8);
     const bool isInTable = parts.context().checkpoint.metadata.child(comfyLayersKey) != nullptr &&
-                           parts.has("_scale") && nameOfPart(parts.name(), "weight") == parts.name();
+                           parts.has("_scale") && isNamedWeight(parts.name());
     return !holdsRealValues && (parts.has("comfy_quant") || parts.has("scale_weight") || isInTable);
 }
 

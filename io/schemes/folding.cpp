@@ -144,7 +144,7 @@ private:
     {
         constexpr std::string_view word = "weight";
         for (const Tensor& tensor : m_checkpoint.tensors) {
-            const std::size_t end = std::min({tensor.name.rfind("weight_"), tensor.name.rfind("weight.")});
+            const std::size_t end = std::min(tensor.name.rfind("weight_"), tensor.name.rfind("weight."));
             if (!tensor.isQuantizedPart && end != std::string::npos)
                 m_unknownParts.emplace(tensor.name.substr(0, end + word.size()), tensor.name);
         }
@@ -216,7 +216,7 @@ private:
     /// Empty if the tensor may be what it seems.
     std::string whyCodesAreBare(const Tensor& tensor)
     {
-        const bool isWeight = nameOfPart(tensor.name, "weight") == tensor.name;
+        const bool isWeight = isNamedWeight(tensor.name);
         const std::string missing = "it holds the codes of a quantized weight, and their scales are missing";
         try {
             const std::string method = m_context.settings.text("quant_method");

@@ -2,6 +2,7 @@
 
 #include "io/schemes/grouping.h"
 #include "model/core/limits.h"
+#include "model/layout/steps.h"
 #include "model/tensor/rearrange.h"
 
 namespace tl::io {
@@ -31,9 +32,7 @@ FoldedWeight foldGptOss(const WeightParts& parts)
     FoldedWeight weight = foldMxfp4(reshapedTensor(blocks, rows), parts.get("_scales"));
 
     // The model multiplies from the other side than the blocks are laid out for.
-    std::vector<std::size_t> order = axesInOrder(rows.size());
-    std::swap(order[rows.size() - 2], order.back());
-    weight.values = permutedTensor(weight.values, order);
+    weight.values = laidOut(weight.values, {TransposeStep()});
     return weight;
 }
 

@@ -11,7 +11,7 @@ constexpr std::array<std::string_view, 5> packedFloatsParts{"", "_packed", "_sca
 
 bool claimsPackedFloats(const WeightParts& parts)
 {
-    if (parts.has("", isFloat) || nameOfPart(parts.name(), "weight") != parts.name())
+    if (parts.has("", isFloat) || !isNamedWeight(parts.name()))
         return false;
     return parts.has("_packed", DType::U8) || parts.has("_scale_2") || parts.has("_global_scale") ||
            (parts.has("", DType::U8) && parts.has("_scale", DType::F8E4M3));

@@ -15,7 +15,7 @@ constexpr unsigned widestPackedInteger = 8;
 
 bool claimsPackedIntegers(const WeightParts& parts)
 {
-    if (parts.has("") || nameOfPart(parts.name(), "weight") != parts.name())
+    if (parts.has("") || !isNamedWeight(parts.name()))
         return false;
     return parts.has("_packed", isInteger) || (parts.has("_shape") && parts.has("_scale"));
 }

@@ -14,7 +14,7 @@ bool claimsScaledBytes(const WeightParts& parts)
     if (!parts.has("_scale") && !parts.has("_scale_inv"))
         return false;
     // Fused experts have no `.weight`. Under any other name, integers and a scale could be anything.
-    if (nameOfPart(parts.name(), "weight") != parts.name())
+    if (!isNamedWeight(parts.name()))
         return parts.has("", isFp8);
     return !parts.has("") || parts.has("", isFp8) || parts.has("", isInteger) || parts.has("", DType::F4) ||
            parts.has("", DType::Unknown);

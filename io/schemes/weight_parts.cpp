@@ -22,6 +22,11 @@ std::string nameOfPart(std::string_view weight, std::string_view key)
     return std::string(isAddedToName(key) ? weight : weight.substr(0, weight.rfind('.') + 1)).append(key);
 }
 
+bool isNamedWeight(std::string_view name)
+{
+    return name.substr(name.rfind('.') + 1) == "weight";
+}
+
 std::optional<std::string> weightWithPart(std::string_view name, std::string_view key)
 {
     if (!name.ends_with(key))
@@ -41,7 +46,7 @@ std::string WeightParts::module() const
 const Tensor* WeightParts::find(std::string_view key) const
 {
     // The other parts of a module belong to its weight, and not to any other tensor of it.
-    if (!isAddedToName(key) && nameOfPart(m_name, "weight") != m_name)
+    if (!isAddedToName(key) && !isNamedWeight(m_name))
         return nullptr;
     const auto found = m_context.tensorsByName.find(nameOfPart(m_name, key));
     return found != m_context.tensorsByName.end() ? found->second : nullptr;

@@ -25,7 +25,10 @@ struct FoldingContext {
 /// as in `m.weight_scale`. Any other takes the place of its last word, as in `m.qweight`.
 std::string nameOfPart(std::string_view weight, std::string_view key);
 
-/// The inverse: the weight that has a part of this name under this key, if one could.
+/// Whether the last word of the name is `weight`.
+bool isNamedWeight(std::string_view name);
+
+/// The inverse of `nameOfPart`: the weight that has a part of this name under this key, if one could.
 std::optional<std::string> weightWithPart(std::string_view name, std::string_view key);
 
 /// The tensors that may make up one weight. Every error names the part that is at fault.

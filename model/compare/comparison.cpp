@@ -130,6 +130,14 @@ TensorList Comparison::unpaired() const
     return tensors;
 }
 
+std::array<std::pair<const char*, const TensorList*>, 4> Comparison::unpairedByStatus() const
+{
+    return {{{"only in A", &onlyA},
+             {"only in B", &onlyB},
+             {"incidental in A", &incidentalA},
+             {"incidental in B", &incidentalB}}};
+}
+
 TensorList Comparison::tensorsToMatch() const
 {
     if (options.selection.include.empty() && options.selection.exclude.empty())

@@ -6,6 +6,7 @@
 #include "model/compare/pair_metrics.h"
 #include "model/core/error.h"
 #include "model/runtime/progress.h"
+#include <array>
 #include <cmath>
 #include <functional>
 
@@ -154,6 +155,8 @@ struct Comparison {
     bool isExplainedUnasked(std::size_t position) const;
     /// Of A, and then of B.
     TensorList unpaired() const;
+    /// Those and the incidental tensors, under the status that a table gives them.
+    std::array<std::pair<const char*, const TensorList*>, 4> unpairedByStatus() const;
     /// The tensors that matching by values may read.
     TensorList tensorsToMatch() const;
     bool masks(const TensorPair& pair) const;

@@ -145,7 +145,7 @@ std::string describeConversion(const Comparison& comparison)
 
 void setIncidentalTensorsAside(Comparison& comparison)
 {
-    // Saved rules pair without the architecture, and must still give the same verdict.
+    // This goes by the files, not by how the pairs were found, so that saved rules give the same verdict.
     const std::optional<std::size_t> ggufSide = ggufSideOf(comparison);
     for (const std::size_t side : {0, 1}) {
         const Checkpoint& own = side == 0 ? *comparison.a : *comparison.b;

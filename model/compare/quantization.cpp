@@ -60,6 +60,17 @@ const Tensor* quantizedSideOf(const TensorPair& pair)
     return errorOf(coarser) >= 0 ? coarser : nullptr;
 }
 
+std::string quantizedTypeOf(const TensorPair& pair)
+{
+    const Tensor* side = quantizedSideOf(pair);
+    return side != nullptr ? side->quantized->type : "";
+}
+
+bool hasQuantizedPairs(const Comparison& comparison)
+{
+    return std::ranges::any_of(comparison.pairs, quantizedSideOf);
+}
+
 double errorExplainedByQuantization(const TensorPair& pair)
 {
     const Tensor* side = quantizedSideOf(pair);
@@ -142,7 +153,7 @@ std::string_view storedTypeOf(const Tensor& tensor)
 std::vector<TypeSummary> summarizeTypes(const Comparison& comparison)
 {
     const std::vector<TensorPair>& pairs = comparison.pairs;
-    if (std::ranges::none_of(pairs, quantizedSideOf))
+    if (!hasQuantizedPairs(comparison))
         return {};
     const bool isOfB = isBTheQuantizedModel(comparison);
     std::map<std::string_view, TypeSummary> byType;

@@ -9,6 +9,11 @@ namespace tl {
 /// The side whose type rounds the most; null if neither is quantized. Either side of the pair may be null.
 const Tensor* quantizedSideOf(const TensorPair& pair);
 
+/// The type of that side; empty if there is none.
+std::string quantizedTypeOf(const TensorPair& pair);
+
+bool hasQuantizedPairs(const Comparison& comparison);
+
 /// The largest relative error that quantization explains in this pair. It is 0 if neither side is quantized, or both
 /// are of one type, since the same weights then give the same values.
 double errorExplainedByQuantization(const TensorPair& pair);

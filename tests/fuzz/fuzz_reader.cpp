@@ -86,7 +86,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
                 io::updatedConfig(bytes, DType::BF16);
             io::parseShardIndex(*memorySource(bytes, "input"));
         } else if (parserFor(bytes) == (target == "schemes" ? "safetensors" : target)) {
-            Checkpoint checkpoint = io::readAnyFormat(io::outermostInput(memorySource(bytes, "input"), "bare", {}));
+            Checkpoint checkpoint = io::readAnyFormat(io::folderInput({}).inner(memorySource(bytes, "input"), "bare"));
             if (target == "schemes" || target == "gguf")
                 foldWeightsOf(checkpoint);
             checkpoint.finish();

@@ -121,8 +121,8 @@ std::string zipBytes(const std::vector<std::pair<std::string, std::string>>& ent
 
 CheckpointPtr openBytes(const std::string& bytes)
 {
-    auto checkpoint =
-        std::make_shared<Checkpoint>(io::readAnyFormat(io::outermostInput(memorySource(bytes, "input"), "bare", {})));
+    auto checkpoint = std::make_shared<Checkpoint>(
+        io::readAnyFormat(io::folderInput({}).inner(memorySource(bytes, "input"), "bare")));
     checkpoint->finish();
     return checkpoint;
 }

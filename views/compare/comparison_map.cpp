@@ -56,9 +56,7 @@ ComparisonMap::ComparisonMap(QWidget* parent) : QStackedWidget(parent), m_errors
 }
 
 ComparisonMap::Layout::Layout(const Comparison& paired)
-    : grid(gridOfPairs(paired)),
-      steps(stepStarts(paired)),
-      isQuantized(std::ranges::any_of(paired.pairs, quantizedSideOf))
+    : grid(gridOfPairs(paired)), steps(stepStarts(paired)), isQuantized(hasQuantizedPairs(paired))
 {
 }
 

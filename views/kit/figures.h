@@ -19,11 +19,11 @@ QList<Figure> castFigures(std::span<const CastLoss> losses, std::uint64_t count)
 
 QList<Figure> differenceFigures(const std::optional<PairMetrics>& metrics);
 
-/// A count that is bad unless it is zero.
 /// The bytes that are spent on a type. A quantized type has its bits per weight too.
 Figure typeFigure(std::string_view type, std::uint64_t bytes, std::optional<double> bitsPerWeight);
 /// One for each type of a comparison's quantized side, or none.
 QList<Figure> typeFigures(const Comparison& comparison);
+/// A count that is bad unless it is zero.
 Figure faultFigure(const QString& label, std::uint64_t count, Tone tone);
 
 } // namespace tl
