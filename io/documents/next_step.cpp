@@ -42,7 +42,7 @@ NextStep stepAfterDoubts(const Comparison& comparison)
     if (std::optional<NextStep> step = stepAfterUnread(comparison))
         return *step;
     if (!contradictedSettings(comparison).empty()) {
-        const Checkpoint& gguf = comparison.a->modelSettings.empty() ? *comparison.a : *comparison.b;
+        const Checkpoint& gguf = ggufSideOf(comparison) == 0U ? *comparison.a : *comparison.b;
         return {"Convert the model again with its own config.json. This lists the GGUF's settings:",
                 "tensorloupe-cli ls " + shellPath(gguf.path)};
     }

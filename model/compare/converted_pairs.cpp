@@ -13,16 +13,6 @@
 namespace tl {
 namespace {
 
-/// 0 for A and 1 for B. Nothing unless just one side names an architecture.
-std::optional<std::size_t> ggufSideOf(const Comparison& comparison)
-{
-    const bool isA = !GgufConversion::architectureOf(*comparison.a).empty();
-    const bool isB = !GgufConversion::architectureOf(*comparison.b).empty();
-    if (isA == isB)
-        return std::nullopt;
-    return isA ? 0 : 1;
-}
-
 /// In a folder of several files, each name starts with its file's, and so finds no partner in a model.
 void warnOfSeveralGgufs(Comparison& comparison)
 {
@@ -63,6 +53,15 @@ CauseKind kindOfForgottenStep(const LayoutStep& step)
 }
 
 } // namespace
+
+std::optional<std::size_t> ggufSideOf(const Comparison& comparison)
+{
+    const bool isA = !GgufConversion::architectureOf(*comparison.a).empty();
+    const bool isB = !GgufConversion::architectureOf(*comparison.b).empty();
+    if (isA == isB)
+        return std::nullopt;
+    return isA ? 0 : 1;
+}
 
 std::vector<ConvertedPair> pairByArchitecture(const Side& a, const Side& b, Comparison& comparison)
 {

@@ -16,6 +16,9 @@ struct ConvertedPair {
     bool dropsPadding = false;
 };
 
+/// 0 for A and 1 for B. Nothing unless just one side names an architecture.
+std::optional<std::size_t> ggufSideOf(const Comparison& comparison);
+
 /// The pairs that the architecture gives, among the names that have no partner yet. If there are any, it names the
 /// architecture in the comparison. It warns of an unknown architecture, and of steps that do not fit.
 std::vector<ConvertedPair> pairByArchitecture(const Side& a, const Side& b, Comparison& comparison);

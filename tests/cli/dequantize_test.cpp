@@ -112,6 +112,12 @@ private slots:
         QCOMPARE(diffWith(2, 5e5).exitCode, 3);
         VERIFY_CONTAINS(diffWith(4, 1e4).out,
                         "llama.attention.head_count as 2, and config.json gives num_attention_heads as 4");
+
+        // Under this name the GGUF has the configuration's settings too.
+        const std::string beside = folder.write("llama/model.gguf", llama.gguf.bytes());
+        const std::string source = folder.path("llama/model.safetensors");
+        VERIFY_CONTAINS(runCli({"diff", beside, source}).out, "tensorloupe-cli ls " + beside);
+        VERIFY_CONTAINS(runCli({"diff", source, beside}).out, "tensorloupe-cli ls " + beside);
     }
 
     void aGgufListsItsTypesAndExportsAsF32()
