@@ -1,25 +1,10 @@
 #include "model/tensor/renaming.h"
 
 #include "model/core/error.h"
-#include <array>
-
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
+#include "model/core/regex.h"
 
 namespace tl {
 namespace {
-
-PCRE2_SPTR units(const std::string& text)
-{
-    return reinterpret_cast<PCRE2_SPTR>(text.c_str());
-}
-
-std::string pcreMessage(int code)
-{
-    std::array<PCRE2_UCHAR, 256> message{};
-    pcre2_get_error_message(code, message.data(), message.size());
-    return reinterpret_cast<const char*>(message.data());
-}
 
 /// Python's `\1`, `\g<name>` and `\.` as PCRE2 writes them.
 std::string withDollars(std::string_view text)
@@ -54,22 +39,18 @@ bool separatesGroups(char c)
 } // namespace
 
 struct RenameRule::Compiled {
-    std::unique_ptr<pcre2_code, decltype(&pcre2_code_free)> code{nullptr, pcre2_code_free};
+    Regex regex;
     std::string replacement;
 };
 
 RenameRule::RenameRule(std::string pattern, std::string replacement)
     : m_pattern(std::move(pattern)), m_replacement(std::move(replacement))
 {
-    auto compiled = std::make_shared<Compiled>();
-    int failure = 0;
-    PCRE2_SIZE offset = 0;
-    compiled->code.reset(pcre2_compile(units(m_pattern), m_pattern.size(), PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C,
-                                       &failure, &offset, nullptr));
-    if (!compiled->code)
-        throw Error("the rename rule '" + text() + "' is not valid: " + pcreMessage(failure));
-    compiled->replacement = withDollars(m_replacement);
-    m_compiled = std::move(compiled);
+    try {
+        m_compiled = std::make_shared<Compiled>(Compiled{Regex(m_pattern), withDollars(m_replacement)});
+    } catch (const Error& error) {
+        throw Error("the rename rule '" + text() + "' is not valid: " + error.cause());
+    }
 }
 
 RenameRule RenameRule::parse(std::string_view text)
@@ -81,23 +62,10 @@ RenameRule RenameRule::parse(std::string_view text)
 }
 
 std::string RenameRule::apply(const std::string& name) const
-{
-    constexpr std::uint32_t options =
-        PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH | PCRE2_SUBSTITUTE_UNSET_EMPTY;
-    const std::string& replacement = m_compiled->replacement;
-    std::string result;
-    PCRE2_SIZE size = name.size() + replacement.size() + 1;
-    int status = PCRE2_ERROR_NOMEMORY;
-    for (int attempt = 0; attempt < 2 && status == PCRE2_ERROR_NOMEMORY; ++attempt) {
-        result.resize(size);
-        status = pcre2_substitute(m_compiled->code.get(), units(name), name.size(), 0, options, nullptr, nullptr,
-                                  units(replacement), replacement.size(), reinterpret_cast<PCRE2_UCHAR*>(result.data()),
-                                  &size);
-    }
-    if (status < 0)
-        throw Error("the rename rule '" + text() + "' failed: " + pcreMessage(status), {}, name);
-    result.resize(size);
-    return result;
+try {
+    return m_compiled->regex.replaced(name, m_compiled->replacement);
+} catch (const Error& error) {
+    throw Error("the rename rule '" + text() + "' failed: " + error.cause(), {}, name);
 }
 
 std::string renamed(std::string name, const std::vector<RenameRule>& rules)
