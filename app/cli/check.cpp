@@ -73,7 +73,10 @@ ExitCode runCheck(const Context& given, const std::string& path)
     } else {
         printFindingsTable(survey.findings);
         printLine(checkSentence(*checkpoint, survey, isComplete) +
-                  (ignored == 0 ? "" : " Ignored as asked: " + counted(ignored, "tensor") + "."));
+                  (ignored == 0 ? "" : " Ignored as asked: " + counted(ignored, "tensor") + ".") +
+                  (checkpoint->listsQuantizedParts()
+                       ? " The real values of its quantized weights were not checked: add --dequantize."
+                       : ""));
     }
     if (!survey.findings.empty())
         return Found;

@@ -72,7 +72,7 @@ void writeDivergences(JsonWriter& json, const Comparison& comparison)
 
 void writePair(JsonWriter& json, const TensorPair& pair)
 {
-    const auto metric = [&]<class T>(T PairMetrics::* field) {
+    const auto metric = [&]<class T>(T PairMetrics::*field) {
         return pair.metrics ? std::optional<T>(*pair.metrics.*field) : std::nullopt;
     };
     json.beginObject().field("a", pair.nameA()).field("b", pair.nameB()).field("status", nameOf(pair.status));
@@ -206,6 +206,8 @@ void printDiffText(const Comparison& comparison, bool listsAll)
         printLine("If the cause is only a convention, go on with --accept " + shellWord(*acceptanceText(*acceptable)));
     if (pairsLittle(comparison))
         printLine("Many tensors have no partner. --match-values pairs them by their values.");
+    if (needsRealValues(comparison) && (comparison.verdict == Verdict::Different || !comparison.unpaired().empty()))
+        printLine("These are the stored codes of quantized weights. --dequantize compares their real values.");
     printNextStep(comparison);
     printLine("");
     printDivergences(comparison, listsAll);

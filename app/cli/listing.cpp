@@ -41,7 +41,7 @@ CheckpointPtr openAndReport(const Context& context, const std::string& path, Dam
     kept.push_back(checkpoint);
     for (const std::string& warning : checkpoint->warnings)
         context.messages.warn(fmt::format("{}: {}", path, warning));
-    if (!context.dequantizes && !checkpoint->schemes.empty())
+    if (checkpoint->listsQuantizedParts())
         context.messages.warn(
             fmt::format("{}: its weights are quantized ({}), and these are their stored codes and scales; "
                         "--dequantize gives the real values",

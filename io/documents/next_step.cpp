@@ -2,6 +2,7 @@
 
 #include "io/base/python_line.h"
 #include "model/compare/converted_pairs.h"
+#include "model/compare/coverage.h"
 #include "model/compare/rules.h"
 #include "model/core/glob.h"
 #include "model/core/text.h"
@@ -51,6 +52,9 @@ NextStep stepAfterDoubts(const Comparison& comparison)
         return {"Compare without the mask, or choose one that is 0 only at padding. This shows its values:",
                 fmt::format("tensorloupe-cli show -- {} {}", shellWord(side.path), shellWord(mask->tensor->name))};
     }
+    if (needsRealValues(comparison))
+        return {"Compare the real values of the quantized weights, with Ctrl+U in the window or with this flag:",
+                "--dequantize"};
     if (!comparison.options.matchValues)
         return {"Pair the other tensors by their values, in the rules or with this flag:", "--match-values"};
     return {"Pair the other tensors by hand, in the rules or with a flag such as this:",

@@ -4,7 +4,7 @@
 
 namespace tl::io {
 
-/// Fills in `modelSettings` from the `config.json` of a transformers model. `config` may be null.
+/// Fills in `modelSettings` and `ropeType` from the `config.json` of a transformers model. `config` may be null.
 void findModelSettings(Checkpoint& checkpoint, const SourcePtr& config);
 
 } // namespace tl::io

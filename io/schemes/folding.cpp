@@ -10,9 +10,9 @@ namespace tl::io {
 namespace {
 
 /// The first that claims a weight has it.
-constexpr std::array knownSchemes{&bitsandbytes4Scheme,  &bitsandbytes8Scheme, &comfyScheme,     &packedFloatsScheme,
-                                  &packedIntegersScheme, &scaledBytesScheme,   &gptOssScheme,    &awqScheme,
-                                  &gptqScheme,           &mlxScheme,           &ggufFactorScheme};
+constexpr std::array knownSchemes{&bitsandbytes4Scheme,  &bitsandbytes8Scheme, &comfyScheme,      &packedFloatsScheme,
+                                  &packedIntegersScheme, &scaledBytesScheme,   &gptOssScheme,     &awqScheme,
+                                  &gptqScheme,           &mlxScheme,           &ggufFactorScheme, &quantoScheme};
 
 /// The names of the weights that some tensor could be a part of, each once.
 std::set<std::string> candidateWeights(const Checkpoint& checkpoint)
@@ -47,6 +47,14 @@ bool looksLikeCodes(const Tensor& tensor)
         isInteger(tensor.dtype) && info(tensor.dtype).bits <= 32 && tensor.dtype != DType::Bool;
     return (isNarrowInteger || isFp8(tensor.dtype)) && tensor.shape.size() >= 2 && tensor.unavailable.empty() &&
            !mentions(tensor.name.substr(tensor.name.rfind('.') + 1), {"bias", "mask", "ids", "index"});
+}
+
+/// bitsandbytes may store its codes under a float dtype, as one column that is longer than any real layer's.
+bool looksLikeFlatCodes(const Tensor& tensor)
+{
+    constexpr std::uint64_t longestRealColumn = 16'384;
+    return tensor.shape.size() == 2 && tensor.shape[1] == 1 && tensor.shape[0] > longestRealColumn &&
+           tensor.unavailable.empty();
 }
 
 class WeightFolder {
@@ -204,7 +212,9 @@ private:
             std::ranges::none_of(m_checkpoint.tensors, isOfAModel))
             return;
         for (Tensor& tensor : m_checkpoint.tensors) {
-            if (tensor.isQuantizedPart || !looksLikeCodes(tensor))
+            const bool mayBeCodes =
+                looksLikeCodes(tensor) || (looksLikeFlatCodes(tensor) && usesScheme(bitsandbytes4Scheme));
+            if (tensor.isQuantizedPart || !mayBeCodes)
                 continue;
             if (const std::string reason = whyCodesAreBare(tensor); !reason.empty()) {
                 tensor.markDamaged(reason);

@@ -25,21 +25,32 @@ bool claimsAwq(const WeightParts& parts)
            scales->shape.size() == 2 && codes->shape[1] * 8 == scales->shape[1];
 }
 
-/// Exceptions for single layers may change the size, and a size of -1 makes one group.
-std::set<std::uint64_t> statedGroupLengths(QuantizerSettings& settings, std::uint64_t inputs)
+/// What the configuration gives under GPTQ's key or AWQ's, and in GPTQ's exceptions for single layers. `ifNegative`
+/// stands for -1.
+std::set<std::uint64_t> statedNumbers(QuantizerSettings& settings, const char* key, const char* keyOfAwq,
+                                      std::uint64_t ifNegative)
 {
-    std::set<std::uint64_t> lengths;
-    for (const char* key : {"group_size", "q_group_size"}) {
-        if (settings.find(key) != nullptr)
-            lengths.insert(settings.wholeNumber(key).value_or(inputs));
+    std::set<std::uint64_t> numbers;
+    for (const char* each : {key, keyOfAwq}) {
+        if (settings.find(each) != nullptr)
+            numbers.insert(settings.wholeNumber(each).value_or(ifNegative));
     }
     if (const MetadataNode* exceptions = settings.find("dynamic")) {
         for (const MetadataNode& layer : exceptions->children) {
-            if (layer.child("group_size") != nullptr)
-                lengths.insert(layer.wholeNumberAt("group_size").value_or(inputs));
+            if (layer.child(key) != nullptr)
+                numbers.insert(layer.wholeNumberAt(key).value_or(ifNegative));
         }
     }
-    return lengths;
+    return numbers;
+}
+
+/// A loader goes by the configuration, so a model whose shapes say otherwise does not run.
+void requireStatedBits(const WeightParts& parts, std::uint64_t bits)
+{
+    const std::set<std::uint64_t> stated = statedNumbers(parts.settings(), "bits", "w_bit", bits);
+    if (!stated.empty() && !stated.contains(bits))
+        throw Error(fmt::format("its shapes are those of {} bits, but the configuration gives {}", bits,
+                                fmt::join(stated, " or ")));
 }
 
 Tensor transposedWeight(const WeightParts& parts, const Tensor& codes, Tensor zeroPoints, bool needsGroupList)
@@ -47,11 +58,13 @@ Tensor transposedWeight(const WeightParts& parts, const Tensor& codes, Tensor ze
     const Tensor& scales = parts.floats("scales");
     const MatrixSize matrix{codes.shape[0], codes.shape[1]};
     Scaling scaling{.matrix = matrix, .scales = scales, .zeroPoints = std::move(zeroPoints)};
-    if (needsGroupList || parts.has("g_idx"))
+    const bool isListed = needsGroupList || parts.has("g_idx");
+    if (isListed)
         scaling.groupOfRow = requireCount(parts.integers("g_idx"), matrix.rows);
-    else
-        scaling.tile.rows = groupLengthOf(parts, scales, matrix.rows, scales.shape[0],
-                                          statedGroupLengths(parts.settings(), matrix.rows));
+    const std::set<std::uint64_t> lengths = statedNumbers(parts.settings(), "group_size", "q_group_size", matrix.rows);
+    // With a list of groups, this only checks the configuration.
+    if (!isListed || !lengths.empty())
+        scaling.tile.rows = groupLengthOf(parts, scales, matrix.rows, scales.shape[0], lengths);
     return withConv1dUndone(parts,
                             permutedTensor(scaledTensor(codes, std::move(scaling)), std::array<std::size_t, 2>{1, 0}));
 }
@@ -93,6 +106,7 @@ FoldedWeight foldGptq(const WeightParts& parts)
         refusePart(zeros, fmt::format("{} by {} codes of 2, 3, 4 or 8 bits", scales.shape[0], outputs));
     if (packed.shape[0] * 32 % bits != 0)
         refusePart(packed, fmt::format("columns of whole codes of {} bits", bits));
+    requireStatedBits(parts, bits);
 
     Packing ofZeroPoints = Packing::ofIntegers(bits);
     if (addsOne)
@@ -111,6 +125,7 @@ FoldedWeight foldAwq(const WeightParts& parts)
     const Tensor& packed = parts.get("qweight", DType::I32);
     const Tensor& scales = parts.floats("scales");
     const Tensor& zeros = requireShape(parts.get("qzeros", DType::I32), {scales.shape[0], packed.shape[1]});
+    requireStatedBits(parts, 4);
 
     const Packing packing = Packing::ofIntegers(4, 0, Packing::Order::EvenFirst);
     const Tensor codes = unpackedRows(packed, {packed.shape[0], scales.shape[1]}, packing);

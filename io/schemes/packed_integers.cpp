@@ -1,6 +1,7 @@
 // The format `pack-quantized` of compressed-tensors.
 
 #include "io/schemes/grouping.h"
+#include "io/schemes/optional_parts.h"
 #include "model/core/arithmetic.h"
 #include "model/quant/explained_error.h"
 #include "model/tensor/tensor_reader.h"
@@ -35,9 +36,9 @@ MatrixSize statedShapeOf(const WeightParts& parts, const Tensor& packed)
 }
 
 /// A model may have several groups of settings, and the shapes tell which of them a weight can belong to.
-std::vector<const MetadataNode*> groupsFitting(const WeightParts& parts, const Tensor& packed, MatrixSize matrix)
+WeightGroups groupsFitting(const WeightParts& parts, const Tensor& packed, MatrixSize matrix)
 {
-    std::vector<const MetadataNode*> groups = parts.settings().weightGroups();
+    WeightGroups groups = parts.settings().weightGroups();
     const auto misfits = [&](const MetadataNode* group) {
         const std::uint64_t bits = group->wholeNumberAt("num_bits").value_or(0);
         return group->textAt("type") == "float" || bits == 0 || bits > widestPackedInteger ||
@@ -48,7 +49,7 @@ std::vector<const MetadataNode*> groupsFitting(const WeightParts& parts, const T
     return groups;
 }
 
-unsigned bitsOfPacked(const std::vector<const MetadataNode*>& groups, const Tensor& packed, MatrixSize matrix)
+unsigned bitsOfPacked(const WeightGroups& groups, const Tensor& packed, MatrixSize matrix)
 {
     std::set<unsigned> widths;
     for (const MetadataNode* group : groups)
@@ -78,7 +79,7 @@ FoldedWeight foldPackedIntegers(const WeightParts& parts)
     const Tensor& packed = requireRank(parts.get("_packed", DType::I32), 2, 2);
     const Tensor& scales = parts.floats("_scale");
     const MatrixSize matrix = statedShapeOf(parts, packed);
-    const std::vector<const MetadataNode*> groups = groupsFitting(parts, packed, matrix);
+    const WeightGroups groups = groupsFitting(parts, packed, matrix);
     const unsigned bits = bitsOfPacked(groups, packed, matrix);
     const Packing packing = Packing::ofIntegers(bits, -(1 << (bits - 1)));
     const Tensor codes = unpackedRows(packed, {matrix.rows, matrix.columns}, packing);
@@ -90,13 +91,17 @@ FoldedWeight foldPackedIntegers(const WeightParts& parts)
         std::set<std::uint64_t> lengths;
         for (const MetadataNode* group : groups)
             lengths.insert(group->wholeNumberAt("group_size").value_or(matrix.columns));
-        if (parts.has("_g_idx") || allGroupsHave(groups, "actorder", "group"))
+        const bool isListed = usesGroupList(parts, groups);
+        if (isListed)
             scaling.groupOfColumn = requireCount(parts.integers("_g_idx"), matrix.columns);
-        else
+        // With a list of groups, this only checks the configuration.
+        if (!isListed || !lengths.empty())
             scaling.tile.columns = groupLengthOf(parts, scales, matrix.columns, scales.shape[1], lengths);
     }
-    if (parts.has("_zero_point") || allGroupsHave(groups, "symmetric", "false"))
+    if (usesZeroPoints(parts, groups)) {
         scaling.zeroPoints = zeroPointsOfPacked(parts, requireRank(scales, 2, 2).shape, packing);
+        checkZeroPoints(parts, groups, *scaling.zeroPoints);
+    }
     return {scaledTensor(codes, std::move(scaling)), fmt::format("INT{}", bits), errorOfIntegerCodes(bits)};
 }
 

@@ -1,6 +1,7 @@
 // FP8 and int8 weights with a scale for the whole, for each row, or for each tile.
 
 #include "io/schemes/grouping.h"
+#include "io/schemes/optional_parts.h"
 #include "model/core/display.h"
 #include "model/core/limits.h"
 
@@ -87,7 +88,7 @@ Scaling scalingOfBytes(const WeightParts& parts, const Tensor& codes, const Tens
 
 /// compressed-tensors may keep integers of fewer bits in I8. If its groups differ, the widest gives the strictest
 /// bound.
-unsigned bitsOfIntegers(const std::vector<const MetadataNode*>& groups)
+unsigned bitsOfIntegers(const WeightGroups& groups)
 {
     std::uint64_t widest = 0;
     for (const MetadataNode* group : groups) {
@@ -117,15 +118,19 @@ FoldedWeight foldScaledBytes(const WeightParts& parts)
     const Tensor scales =
         parts.has(scaleKey, DType::U8) ? scalesAs(DType::F8E8M0, parts.get(scaleKey)) : parts.floats(scaleKey);
     Scaling scaling = scalingOfBytes(parts, codes, scales);
-    const std::vector<const MetadataNode*> groups = parts.settings().weightGroups();
-    if (parts.has("_g_idx") || allGroupsHave(groups, "actorder", "group")) {
+    WeightGroups groups = parts.settings().weightGroups();
+    std::erase_if(groups, [&](const MetadataNode* group) {
+        return group->textAt("type") == (isFp8(codes.dtype) ? "int" : "float");
+    });
+    if (usesGroupList(parts, groups)) {
         requireShape(scales, {requireRank(codes, 2, 2).shape[0], requireRank(scales, 2, 2).shape[1]});
         scaling.groupOfColumn = requireCount(parts.integers("_g_idx"), codes.shape[1]);
     }
-    if (parts.has("_zero_point") || (isInteger(codes.dtype) && allGroupsHave(groups, "symmetric", "false"))) {
+    if (parts.has("_zero_point") || (isInteger(codes.dtype) && usesZeroPoints(parts, groups))) {
         const Tensor& zeroPoints =
             parts.has("_zero_point", isFloat) ? parts.floats("_zero_point") : parts.integers("_zero_point");
         scaling.zeroPoints = requireCount(zeroPoints, scales.elementCount());
+        checkZeroPoints(parts, groups, zeroPoints);
     }
     return foldBytes(codes, std::move(scaling), bitsOfIntegers(groups));
 }

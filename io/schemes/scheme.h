@@ -38,6 +38,7 @@ extern const Scheme gptqScheme;
 extern const Scheme mlxScheme;
 extern const Scheme packedFloatsScheme;
 extern const Scheme packedIntegersScheme;
+extern const Scheme quantoScheme;
 extern const Scheme scaledBytesScheme;
 
 } // namespace tl::io

@@ -19,12 +19,6 @@ const MetadataNode* settingIn(const MetadataNode& section, std::string_view key)
 
 } // namespace
 
-bool allGroupsHave(const std::vector<const MetadataNode*>& groups, std::string_view key, std::string_view value)
-{
-    return !groups.empty() &&
-           std::ranges::all_of(groups, [&](const MetadataNode* group) { return group->textAt(key) == value; });
-}
-
 const MetadataNode* QuantizerSettings::find(std::string_view key)
 {
     for (const MetadataNode& section : sections()) {
@@ -60,9 +54,9 @@ const std::string& QuantizerSettings::modelType()
     return m_modelType;
 }
 
-std::vector<const MetadataNode*> QuantizerSettings::weightGroups()
+WeightGroups QuantizerSettings::weightGroups()
 {
-    std::vector<const MetadataNode*> weights;
+    WeightGroups weights;
     const MetadataNode* groups = find("config_groups");
     if (groups == nullptr)
         return weights;
@@ -71,6 +65,15 @@ std::vector<const MetadataNode*> QuantizerSettings::weightGroups()
             weights.push_back(node);
     }
     return weights;
+}
+
+WeightGroups QuantizerSettings::groupsOfLayer(const WeightGroups& candidates, const std::string& layer)
+{
+    if (candidates.size() < 2)
+        return candidates;
+    if (!m_targets)
+        m_targets.emplace(*find("config_groups"));
+    return m_targets->narrowed(candidates, layer);
 }
 
 void QuantizerSettings::requireMethod(std::initializer_list<std::string_view> methods)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/schemes/group_targets.h"
 #include "model/tensor/byte_source.h"
 #include "model/tensor/metadata.h"
 
@@ -33,7 +34,9 @@ public:
     /// Empty if there is none.
     const std::string& modelType();
     /// The settings for weights of each of compressed-tensors' groups.
-    std::vector<const MetadataNode*> weightGroups();
+    WeightGroups weightGroups();
+    /// Those among some groups that are meant for a layer.
+    WeightGroups groupsOfLayer(const WeightGroups& candidates, const std::string& layer);
     /// Throws unless `quant_method` is absent or among these.
     void requireMethod(std::initializer_list<std::string_view> methods);
     /// Of the text of the files that have been read.
@@ -45,12 +48,10 @@ private:
 
     SiblingFinder m_find;
     std::optional<std::vector<MetadataNode>> m_sections;
+    std::optional<GroupTargets> m_targets;
     std::string m_modelType;
     std::string m_fault;
     std::uint64_t m_hash = 0;
 };
-
-/// False if there are no groups.
-bool allGroupsHave(const std::vector<const MetadataNode*>& groups, std::string_view key, std::string_view value);
 
 } // namespace tl::io

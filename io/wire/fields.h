@@ -45,7 +45,7 @@ TL_ENUM(Verdict::Different)
 
 /// An enum that lacks its line above does not compile.
 template <class Enum>
-    requires std::is_enum_v<Enum>
+requires std::is_enum_v<Enum>
 void epilogue(Decoder&, const Enum&) = delete;
 
 /// A struct that gains a field does not compile until it is named here. It is checked if `value_checks.h` has a check.
@@ -109,8 +109,8 @@ TL_FIELDS(CompareOptions, rule, precision, atol, rtol, errorLimits, mask, rootA,
 TL_FIELDS(Fills, count, threshold, error)
 TL_FIELDS(ValueGrain, votes, fitsBf16, fitsF16)
 TL_FIELDS(PairMetrics, maxAbs, maxAbsIndex, meanAbs, rmse, cosine, relL2, worstRow, nonFiniteDifferences, rmsA, rmsB,
-          largestRowNormOfA, worstRowAmongNonzero, medianRow, sharedError, fills, cast, outsideTolerance, grainA,
-          grainB)
+          largestRowNormOfA, worstRowAmongNonzero, medianRow, worstOutlyingRow, sharedError, fills, cast,
+          outsideTolerance, grainA, grainB)
 TL_FIELDS(AlignedPair, a, b, isMasked, needsSharedError)
 TL_FIELDS(SeenActivation, function, inputs, outputs)
 TL_FIELDS(ActivationCurves, inputName, a, b)

@@ -169,8 +169,8 @@ template <class Archive>
 void serialize(Archive& archive, Checkpoint& file)
 {
     archive(file.path, file.format, file.files, file.memberFormats, file.tensors, file.orderIsRecorded, file.metadata,
-            file.globals, file.warnings, file.damage, file.unread, file.droppedTies, file.modelSettings, file.schemes,
-            file.weights, file.ties);
+            file.globals, file.warnings, file.damage, file.unread, file.droppedTies, file.modelSettings, file.ropeType,
+            file.schemes, file.weights, file.ties);
     if constexpr (Archive::is_loading::value)
         checkValue(std::as_const(file));
 }

@@ -1,6 +1,8 @@
 #include "model/compare/converted_pairs.h"
 
 #include "model/compare/gguf_conversion.h"
+#include "model/compare/gguf_settings.h"
+#include "model/compare/value_checks.h"
 #include "model/core/display.h"
 #include "model/core/text.h"
 #include "model/tensor/naming.h"
@@ -32,6 +34,15 @@ bool isActivationScale(std::string_view name)
         "k_scale",          "v_scale",          "kv_scale",           "prob_scale",  "k_zero_point", "v_zero_point",
         "activation_scale", "output_zero_point"};
     return std::ranges::count(leaves, name.substr(name.rfind('.') + 1)) != 0;
+}
+
+/// AutoGPTQ gives each layer a bias, which is zero if the layer had none.
+bool isBiasAddedByGptq(const Checkpoint& model, const Tensor& tensor, const std::stop_token& stop)
+try {
+    return model.hasFoldedWeights() && model.schemes.contains("GPTQ") && tensor.name.ends_with(".bias") &&
+           tensor.shape.size() == 1 && isFloat(tensor.dtype) && isAllZero(tensor, stop);
+} catch (const Error&) {
+    return false; // It stays without a partner, which fails the comparison.
 }
 
 std::string describeForgottenStep(const LayoutStep& step, const std::string& architecture)
@@ -127,10 +138,17 @@ std::vector<std::string> contradictedSettings(const Comparison& comparison)
     const std::optional<std::size_t> ggufSide = ggufSideOf(comparison);
     if (!ggufSide)
         return {};
-    const std::optional<GgufConversion> conversion = GgufConversion::of(*ggufSide == 0 ? *comparison.a : *comparison.b);
-    if (!conversion)
+    const Checkpoint& gguf = *ggufSide == 0 ? *comparison.a : *comparison.b;
+    if (!GgufConversion::of(gguf))
         return {};
-    return conversion->settingsThatDiffer(*ggufSide == 0 ? *comparison.b : *comparison.a);
+    return settingsThatDiffer(gguf, *ggufSide == 0 ? *comparison.b : *comparison.a);
+}
+
+std::vector<std::string> keysThatDifferBetweenGgufs(const Comparison& comparison)
+{
+    if (GgufConversion::architectureOf(*comparison.a).empty() || GgufConversion::architectureOf(*comparison.b).empty())
+        return {};
+    return ggufKeysThatDiffer(*comparison.a, *comparison.b);
 }
 
 std::string describeConversion(const Comparison& comparison)
@@ -142,7 +160,7 @@ std::string describeConversion(const Comparison& comparison)
                        comparison.architecture, source.modelSettings.empty() ? "the" : "most");
 }
 
-void setIncidentalTensorsAside(Comparison& comparison)
+void setIncidentalTensorsAside(Comparison& comparison, const std::stop_token& stop)
 {
     // This goes by the files, not by how the pairs were found, so that saved rules give the same verdict.
     const std::optional<std::size_t> ggufSide = ggufSideOf(comparison);
@@ -156,6 +174,8 @@ void setIncidentalTensorsAside(Comparison& comparison)
             if (!tensor->unavailable.empty())
                 return false;
             if (mayAddScales && isActivationScale(tensor->name))
+                return true;
+            if (isBiasAddedByGptq(own, *tensor, stop))
                 return true;
             if (ggufSide == side)
                 return isAddedByConverter(tensor->name);

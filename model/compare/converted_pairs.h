@@ -25,12 +25,14 @@ std::vector<ConvertedPair> pairByArchitecture(const Side& a, const Side& b, Comp
 
 /// The settings in which a GGUF contradicts its source's configuration, as clauses. Equal weights prove nothing then.
 std::vector<std::string> contradictedSettings(const Comparison& comparison);
+/// Of the model and its tokenizer. Empty unless both sides are GGUF models.
+std::vector<std::string> keysThatDifferBetweenGgufs(const Comparison& comparison);
 
 /// How the architecture has paired the sides, and what that leaves unchecked. Empty if it has not.
 std::string describeConversion(const Comparison& comparison);
 
 /// Moves the unpaired tensors that a right conversion adds or drops to `incidentalA` and `incidentalB`.
-void setIncidentalTensorsAside(Comparison& comparison);
+void setIncidentalTensorsAside(Comparison& comparison, const std::stop_token& stop);
 
 /// Those of A, and then those of B.
 std::vector<std::string> incidentalNamesOf(const Comparison& comparison);

@@ -128,10 +128,18 @@ std::size_t countPairedInA(const Comparison& comparison)
     return names.size();
 }
 
+bool needsRealValues(const Comparison& comparison)
+{
+    const Checkpoint& a = *comparison.a;
+    const Checkpoint& b = *comparison.b;
+    return (a.listsQuantizedParts() || b.listsQuantizedParts()) && a.schemes != b.schemes;
+}
+
 bool pairsLittle(const Comparison& comparison)
 {
     const std::size_t unpaired = std::min(comparison.onlyA.size(), comparison.onlyB.size());
-    return !comparison.options.matchValues && unpaired != 0 && 4 * unpaired >= comparison.pairs.size();
+    return !comparison.options.matchValues && !needsRealValues(comparison) && unpaired != 0 &&
+           4 * unpaired >= comparison.pairs.size();
 }
 
 bool pairsTooFew(const Comparison& comparison)

@@ -15,7 +15,10 @@ std::vector<std::string> doubtsAbout(const Comparison& comparison);
 /// A tensor that is in several pairs counts once.
 std::size_t countPairedInA(const Comparison& comparison);
 
-/// Whether a fifth or more of each side has no partner, and matching by values has not been tried.
+/// Whether one side lists the stored parts of quantized weights, and the other has no such parts to set against them.
+bool needsRealValues(const Comparison& comparison);
+
+/// Whether a fifth or more of each side has no partner, and matching by values is worth a try.
 bool pairsLittle(const Comparison& comparison);
 
 /// Whether a smaller share of A's tensors has a partner than the user asked for.

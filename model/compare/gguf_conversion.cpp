@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
 #include <fmt/format.h>
 
 namespace tl {
@@ -177,32 +176,6 @@ bool GgufConversion::dropsPadding(const GgufTarget& target, const Shape& source,
         return false;
     const std::uint64_t tokenCount = tokens->wholeNumberAt("count").value_or(tokens->children.size());
     return shape[0] == tokenCount && shape[0] != 0 && source[0] > shape[0];
-}
-
-std::vector<std::string> GgufConversion::settingsThatDiffer(const Checkpoint& source) const
-{
-    static const std::map<std::string, std::string_view> keysInGguf{
-        {"num_attention_heads", "attention.head_count"},
-        {"n_head", "attention.head_count"},
-        {"num_key_value_heads", "attention.head_count_kv"},
-        {"num_hidden_layers", "block_count"},
-        {"n_layer", "block_count"},
-        {"num_experts_per_tok", "expert_used_count"},
-        {"rms_norm_eps", "attention.layer_norm_rms_epsilon"},
-        {"layer_norm_epsilon", "attention.layer_norm_epsilon"},
-        {"rope_theta", "rope.freq_base"}};
-    std::vector<std::string> clauses;
-    for (const auto& [key, expected] : source.modelSettings) {
-        if (!keysInGguf.contains(key))
-            continue;
-        const MetadataNode* stated = m_metadata->child(fmt::format("{}.{}", m_architecture, keysInGguf.at(key)));
-        const std::optional<double> found = stated != nullptr ? stated->number() : std::nullopt;
-        // A GGUF keeps its fractions in F32.
-        if (found && !(std::abs(*found - expected) <= 1e-6 * std::abs(expected)))
-            clauses.push_back(fmt::format("the GGUF gives {} as {}, and config.json gives {} as {}", stated->key,
-                                          displayExactNumber(*found), key, displayExactNumber(expected)));
-    }
-    return clauses;
 }
 
 bool isAddedByConverter(std::string_view ggufName)

@@ -29,9 +29,6 @@ public:
     Steps stepsUndoing(const GgufTarget& target, const Shape& shape) const;
     /// Whether the converter leaves out the source's rows beyond those of the GGUF's tensor.
     bool dropsPadding(const GgufTarget& target, const Shape& source, const Shape& shape) const;
-    /// A clause for each of the settings that decide what the weights compute, if the source's configuration has
-    /// another value for it.
-    std::vector<std::string> settingsThatDiffer(const Checkpoint& source) const;
 
 private:
     explicit GgufConversion(const Checkpoint& gguf) : m_metadata(&gguf.metadata), m_architecture(architectureOf(gguf))

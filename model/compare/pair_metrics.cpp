@@ -111,6 +111,7 @@ PairMetrics measurePair(const AlignedPair& pair, Reducer& reducer, const std::st
         .largestRowNormOfA = static_cast<double>(totals.rows.largestNorm()),
         .worstRowAmongNonzero = totals.rows.worst(typicalNorm),
         .medianRow = totals.rows.median(typicalNorm),
+        .worstOutlyingRow = totals.rows.worstAbove(2 * root(sums.squaredError, rows)),
         .sharedError = columns ? static_cast<double>(errorRatio(columns->squaredNorm(), rows * sums.squaredError)) : 1,
     };
 }

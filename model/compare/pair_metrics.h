@@ -67,6 +67,9 @@ struct PairMetrics {
     double worstRowAmongNonzero = 0;
     /// The median of the errors of which that is the largest.
     double medianRow = 0;
+    /// The largest error of a row against its own norm, however small that is, among the rows that have over twice the
+    /// error of the average row.
+    double worstOutlyingRow = 0;
     /// The share of the squared error that all rows have in common. It is 1 unless it was asked for.
     double sharedError = 1;
 
@@ -87,7 +90,7 @@ struct PairMetrics {
 struct MetricColumn {
     std::string_view key;
     std::string_view title;
-    double PairMetrics::* field;
+    double PairMetrics::*field;
     int digits;
 };
 

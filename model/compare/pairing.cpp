@@ -377,7 +377,7 @@ Comparison pairTensors(CheckpointPtr a, CheckpointPtr b, CompareOptions options,
     const bool includesLater = comparison.options.matchValues && !selection.include.empty();
     pairer.applySelection(includesLater ? Selection{.exclude = selection.exclude} : selection);
     keepOneNameOfEachTie(comparison.pairs, comparison.options);
-    setIncidentalTensorsAside(comparison);
+    setIncidentalTensorsAside(comparison, stop);
     const std::size_t pairedByNames = comparison.pairs.size();
     pairTheRest(comparison, stop);
     structure.add(std::span(comparison.pairs).subspan(pairedByNames));

@@ -17,6 +17,13 @@ double largestErrorOfARow(double bound)
     return std::clamp(3 * bound, 0.15, 0.9);
 }
 
+/// A small row may drown in the rounding of larger ones that share its scales, so it counts only if its error stands
+/// out.
+double errorOfWorstRow(const PairMetrics& metrics)
+{
+    return std::max(metrics.worstRowAmongNonzero, metrics.worstOutlyingRow);
+}
+
 /// The factor by which B is A, if that is most of the error. Rounding shrinks values by about the square of its error
 /// at most, so such a factor comes from a wrong scale.
 std::optional<double> tellingGainOf(const TensorPair& pair, double bound)
@@ -80,8 +87,8 @@ double errorExplainedByQuantization(const TensorPair& pair)
 bool isOnlyQuantized(const TensorPair& pair)
 {
     const double bound = errorExplainedByQuantization(pair);
-    return bound != 0 && pair.plottedError() <= bound &&
-           pair.metrics->worstRowAmongNonzero <= largestErrorOfARow(bound) && !tellingGainOf(pair, bound);
+    return bound != 0 && pair.plottedError() <= bound && errorOfWorstRow(*pair.metrics) <= largestErrorOfARow(bound) &&
+           !tellingGainOf(pair, bound);
 }
 
 std::string whyNotOnlyQuantized(const TensorPair& pair)
@@ -100,7 +107,7 @@ std::string whyNotOnlyQuantized(const TensorPair& pair)
         return fmt::format("B is about {} times A, which rounding to {} does not explain", displayNumber(*gain, 3),
                            type);
     return fmt::format("one row has a relative error of {}, more than {} explains",
-                       displayNumber(pair.metrics->worstRowAmongNonzero, 2), type);
+                       displayNumber(errorOfWorstRow(*pair.metrics), 2), type);
 }
 
 std::optional<double> sqnrOf(const TensorPair& pair)
@@ -118,10 +125,17 @@ std::string displaySqnr(const TensorPair& pair)
 std::string describeWhatQuantizationHides(const Comparison& comparison)
 {
     std::set<std::pair<double, std::string_view>> bounds;
+    double limit = 0;
     for (const TensorPair& pair : comparison.pairs) {
-        if (const Tensor* side = quantizedSideOf(pair); side != nullptr && pair.status == PairStatus::Quantized)
+        const Tensor* side = quantizedSideOf(pair);
+        if (side != nullptr && pair.status == PairStatus::Quantized)
             bounds.emplace(side->quantized->explainedError, side->quantized->type);
+        else if (side != nullptr && pair.status == PairStatus::Close)
+            limit = std::max(limit, pair.limit.value_or(0));
     }
+    if (limit > (bounds.empty() ? 0 : bounds.rbegin()->first))
+        return fmt::format("a change of up to {}% of a tensor could hide under the limit that was set",
+                           displayNumber(100 * limit, 3));
     if (bounds.empty())
         return {};
     const auto [bound, type] = *bounds.rbegin();
@@ -137,7 +151,9 @@ std::string describeWorstQuantization(const Comparison& comparison)
         const Tensor* side = quantizedSideOf(pair);
         if (side != nullptr && pair.status == PairStatus::Changed && side->quantized->type.starts_with("AWQ"))
             return "AWQ moves scales between layers and norms, so a right model can lie far from its original";
-        if (pair.status == PairStatus::Quantized && (worst == nullptr || pair.plottedError() > worst->plottedError()))
+        const bool passes =
+            side != nullptr && (pair.status == PairStatus::Quantized || pair.status == PairStatus::Close);
+        if (passes && (worst == nullptr || pair.plottedError() > worst->plottedError()))
             worst = &pair;
     }
     if (worst == nullptr || !sqnrOf(*worst) || comparison.countOf(PairStatus::Changed) != 0)
@@ -168,7 +184,7 @@ std::vector<TypeSummary> summarizeTypes(const Comparison& comparison)
         summary.isQuantized = tensor.quantized != nullptr;
         if (seen.insert(&tensor).second)
             summary.totals += {1, tensor.elementCount(), tensor.storedBytes()};
-        if (pairs[i].metrics && (!summary.worst || pairs[i].plottedError() > pairs[*summary.worst].plottedError()))
+        if (pairs[i].metrics && (!summary.worst || pairs[i].metrics->relL2 > pairs[*summary.worst].metrics->relL2))
             summary.worst = i;
     }
     std::vector<TypeSummary> summaries;

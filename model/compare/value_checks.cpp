@@ -74,6 +74,13 @@ ValueGrain grainOf(const Tensor& tensor, const std::stop_token& stop)
             .fitsF16 = tensor.dtype != DType::BF16 && fitsDtype(values, DType::F16, stop)};
 }
 
+bool isAllZero(const Tensor& tensor, const std::stop_token& stop)
+{
+    return everyPiece({tensor}, stop, [](const Piece& piece) {
+        return std::ranges::all_of(piece.front(), [](double value) { return value == 0; });
+    });
+}
+
 CastCheck checkCast(const AlignedPair& pair, const PairMetrics& metrics, DType storedA, DType storedB,
                     const std::stop_token& stop)
 {

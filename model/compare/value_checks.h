@@ -8,6 +8,8 @@ namespace tl {
 
 ValueGrain grainOf(const Tensor& tensor, const std::stop_token& stop);
 
+bool isAllZero(const Tensor& tensor, const std::stop_token& stop);
+
 struct CastCheck {
     CastOutcome outcome = CastOutcome::NoCast;
     /// How many values the cast turned into zero.

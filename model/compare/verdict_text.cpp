@@ -178,7 +178,9 @@ PairFinding findingOfWeights(const Comparison& comparison)
     }
     if (pair.differsOnlyAsPart)
         return {fmt::format("in {}, {}", pair.name(), describeCommonPart(pair)), tally};
-    if (pair.cause && (pair.isConverted || (pair.isExpectedTransposed && pair.cause->kind == CauseKind::Permuted)))
+    const bool hasNan = pair.metrics && pair.metrics->nonFiniteDifferences != 0;
+    if (pair.cause && !hasNan &&
+        (pair.isConverted || (pair.isExpectedTransposed && pair.cause->kind == CauseKind::Permuted)))
         return {fmt::format("in {}, {}", pair.name(), pair.cause->detail), tally};
     if (isExplainedByLastNote(pair))
         return {fmt::format("in {}, {}", pair.name(), lastNoteOf(pair)), tally};
@@ -255,6 +257,8 @@ std::string describeOmissions(const Comparison& comparison)
                                     displayShare(mask->hidden, mask->tensor->elementCount())));
     if (const std::size_t negligible = comparison.countOf(PairStatus::Negligible); negligible != 0)
         parts.push_back(counted(negligible, "near-zero pair"));
+    if (const Clauses keys = keysThatDifferBetweenGgufs(comparison); !keys.empty())
+        parts.push_back(fmt::format("a difference in {} ({})", counted(keys.size(), "setting"), displayNames(keys, 4)));
     if (const Clauses& files = comparison.besideModel; !files.empty())
         parts.push_back(fmt::format("{} beside the model ({})", counted(files.size(), "file"), displayNames(files, 4)));
     return listedWithAnd(parts);

@@ -22,6 +22,9 @@ inline constexpr std::uint64_t ggufArrayItems = 1024;
 inline constexpr std::size_t ggufNesting = 32;
 /// The JSON that bitsandbytes and ComfyUI keep in a tensor beside each weight.
 inline constexpr std::uint64_t quantizerStateBytes = 65'536;
+/// The regular expressions by which a configuration picks the layers of its groups, and the work of one on one name.
+inline constexpr std::size_t targetPatterns = 256;
+inline constexpr std::uint32_t targetPatternSteps = 10'000;
 inline constexpr std::uint64_t pickleMemoryBytes = std::uint64_t{1} << 30;
 inline constexpr std::uint64_t pickleSteps = 200'000'000;
 /// Paths that exist only because a pickle refers to one container from several places.

@@ -1,6 +1,7 @@
 #include "model/export/quantized_export.h"
 
 #include "model/core/display.h"
+#include "model/tensor/naming.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -12,11 +13,18 @@ void noteQuantization(const TensorList& sources, const ExportOptions& options, E
     plan.foldsWeights = std::ranges::any_of(
         sources, [](const Tensor* tensor) { return tensor->quantized && tensor->quantized->isFolded; });
     std::vector<std::string> spared;
+    std::vector<std::string> unapplied;
     for (const Tensor* tensor : sources) {
+        if (plan.foldsWeights && mentions(tensor->name, {"weight_scale", "scale_weight", "pre_quant_scale"}))
+            unapplied.push_back(tensor->name);
         if (options.dtype && tensor->isQuantizedPart)
             spared.push_back(tensor->name);
     }
-    if (constexpr std::size_t mostNamed = 3; !spared.empty())
+    constexpr std::size_t mostNamed = 3;
+    if (!unapplied.empty())
+        plan.warnings.push_back("these scales are not applied to their weights, and a plain model will ignore them: " +
+                                displayNames(unapplied, mostNamed));
+    if (!spared.empty())
         plan.warnings.push_back(
             fmt::format("a cast would part quantized codes from their scales, so these keep their dtype: {}; with "
                         "--dequantize, the real values are cast",

@@ -82,6 +82,17 @@ public:
         return static_cast<double>(worst);
     }
 
+    /// The largest error against a row's own norm, among the rows whose error is above `least`.
+    double worstAbove(long double least) const
+    {
+        long double worst = 0;
+        for (const auto& [key, bucket] : m_buckets) {
+            if (bucket.squaredError > least * least)
+                worst = std::max(worst, bucket.squaredRatio);
+        }
+        return static_cast<double>(std::sqrt(worst));
+    }
+
     /// The lower median over the rows that are not empty, to within a quarter.
     double median(long double floor) const
     {

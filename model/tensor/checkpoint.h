@@ -69,6 +69,8 @@ struct Checkpoint {
     std::map<std::string, std::string> droppedTies;
     /// The numbers in the configuration of its text model, such as `num_attention_heads`.
     std::map<std::string, double> modelSettings;
+    /// How that configuration stretches the rotary embedding, such as `llama3`. Empty if it does not say.
+    std::string ropeType;
     /// The names of the schemes in which it stores weights as several tensors, whether or not those are folded.
     std::set<std::string> schemes;
     QuantizedWeights weights = QuantizedWeights::Stored;
@@ -87,6 +89,7 @@ struct Checkpoint {
     /// How it would be listed in the `memberFormats` of a set.
     MemberFormat asMember() const;
     bool hasFoldedWeights() const { return weights != QuantizedWeights::Stored && !schemes.empty(); }
+    bool listsQuantizedParts() const { return weights == QuantizedWeights::Stored && !schemes.empty(); }
     const Tensor* find(std::string_view name) const;
     /// Names of the other tensors that are the same data as this one.
     std::vector<std::string> tiedNames(std::size_t index) const;

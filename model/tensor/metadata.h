@@ -39,7 +39,8 @@ struct MetadataNode {
     std::string_view textAt(std::string_view name) const;
 };
 
-/// The class of a map that stands for an array too long to keep. It has the array's `count` and its `first` items.
+/// The class of a map that stands for an array too long to keep. It has the array's `count`, its `first` items and
+/// the `crc32_of_rest`.
 inline constexpr std::string_view foldedArrayClass = "folded array";
 
 } // namespace tl

@@ -36,6 +36,7 @@ private slots:
 
     void checkLooksAtTheRealValues()
     {
+        VERIFY_CONTAINS(runCli({"check", fp8Model()}).out, "were not checked");
         QCOMPARE(runCli({"check", fp8Model(), "--dequantize"}).exitCode, 0);
         const Outcome overflow = runCli({"check", fp8Model({1, 3e38}), "--dequantize", "--json"});
         QCOMPARE(overflow.exitCode, 1);
@@ -60,6 +61,7 @@ private slots:
         VERIFY_CONTAINS(contentOf(folder.path("pairs.csv")), ",\"FP8\",38.20");
         VERIFY_CONTAINS(contentOf(folder.path("report.html")), "Bits per weight");
         VERIFY_CONTAINS(runCli({"diff", original, fp8Model(), "--dequantize"}).out, "SQNR dB");
+        VERIFY_CONTAINS(runCli({"diff", original, fp8Model()}).out, "--dequantize");
     }
 
     void aCastNeverPartsCodesFromTheirScales()
@@ -118,6 +120,53 @@ private slots:
         const std::string source = folder.path("llama/model.safetensors");
         VERIFY_CONTAINS(runCli({"diff", beside, source}).out, "tensorloupe-cli ls " + beside);
         VERIFY_CONTAINS(runCli({"diff", source, beside}).out, "tensorloupe-cli ls " + beside);
+    }
+
+    void aSettingThatTheGgufLacksCountsAsItsDefault()
+    {
+        SmallLlama llama;
+        folder.save("lacking/model.safetensors", llama.original);
+        const auto diffWith = [&](const Json& config) {
+            folder.write("lacking/config.json", config.dump());
+            return runCli({"diff", folder.path("lacking"), folder.write("lacking.gguf", llama.gguf.bytes())});
+        };
+        QCOMPARE(diffWith({{"num_key_value_heads", 2}, {"rope_theta", 1e4}, {"rope_scaling", nullptr}}).exitCode, 0);
+        VERIFY_CONTAINS(diffWith({{"num_key_value_heads", 1}}).out, "lacks llama.attention.head_count_kv");
+        VERIFY_CONTAINS(diffWith({{"rope_parameters", {{"full_attention", {{"rope_theta", 1e6}}}}}}).out,
+                        "lacks llama.rope.freq_base");
+        VERIFY_CONTAINS(diffWith({{"rope_scaling", {{"type", "linear"}, {"factor", 8}}}}).out,
+                        "lacks llama.rope.scaling.factor");
+
+        const Json llama3{{"rope_scaling", {{"rope_type", "llama3"}, {"factor", 8}}}};
+        QCOMPARE(diffWith(llama3).exitCode, 3);
+        llama.gguf.add("rope_freqs.weight", {2}, {1, 8});
+        QCOMPARE(diffWith(llama3).exitCode, 0);
+    }
+
+    void aBiasThatGptqAddsPassesOnlyIfItIsZero()
+    {
+        const std::string original =
+            folder.save("unbiased.safetensors", {makeTensor("m.weight", {8, 8}, Values(64, -1))});
+        const auto exitCodeWith = [&](double bias) {
+            const std::string model =
+                saveModel({makeTensor("m.qweight", {1, 8}, Values(8), DType::I32),
+                           makeTensor("m.qzeros", {1, 1}, {0}, DType::I32),
+                           makeTensor("m.scales", {1, 8}, Values(8, 1)), makeTensor("m.bias", {8}, Values(8, bias))},
+                          {{"quant_method", "gptq"}});
+            return runCli({"diff", original, model, "--dequantize"}).exitCode;
+        };
+        QCOMPARE(exitCodeWith(0), 0);
+        QCOMPARE(exitCodeWith(0.5), 1);
+    }
+
+    void anExportNamesTheScalesThatItDoesNotApply()
+    {
+        const std::string model =
+            saveModel({makeTensor("a.weight", {1, 1}, {1}, DType::F8E4M3), makeTensor("a.weight_scale", {}, {2}),
+                       makeTensor("b.weight", {1, 1}, {448}, DType::BF16), makeTensor("b.weight_scale", {}, {2})},
+                      {{"quant_method", "fp8"}});
+        VERIFY_CONTAINS(runCli({"export", model, "--dequantize", "-o", folder.path("upcast/")}).err,
+                        "will ignore them: b.weight_scale");
     }
 
     void aGgufListsItsTypesAndExportsAsF32()

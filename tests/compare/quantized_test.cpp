@@ -149,6 +149,60 @@ private slots:
         VERIFY_CONTAINS(comparison.pairs[0].notesText(), "one row");
     }
 
+    void aSmallRowMayNotBeWipedUnlessItIsLostInTheNoise()
+    {
+        const auto statusWithRowOf = [](double size) {
+            Values values = noise(1024 * 32, 1);
+            std::transform(&values[64], &values[96], &values[64], [size](double value) { return value * size; });
+            Values wiped = values;
+            std::fill_n(&wiped[64], 32, 0);
+            return against({makeTensor("weight", {1024, 32}, values)},
+                           GgufFile().addQuantized("weight", {1024, 32}, wiped))
+                .pairs.at(0)
+                .status;
+        };
+        QCOMPARE(statusWithRowOf(0.05), PairStatus::Changed);
+        QCOMPARE(statusWithRowOf(1e-9), PairStatus::Quantized);
+    }
+
+    void aNanLeadsTheVerdictAndSpoilsNoFigure()
+    {
+        SmallLlama llama;
+        const TypeSummary sound = summarizeTypes(against(llama.original, llama.gguf)).front();
+        const Tensor& best = llama.original[sound.worst == 0U ? 2 : 0];
+        Values values = valuesOf(best);
+        values[7] = NAN;
+        *std::ranges::find(llama.original, best.name, &Tensor::name) = makeTensor(best.name, best.shape, values);
+        const Comparison comparison = against(llama.original, llama.gguf);
+        VERIFY_CONTAINS(verdictText(comparison).cause, "NaN");
+        QCOMPARE(summarizeTypes(comparison).front().worst, sound.worst);
+    }
+
+    void aLimitSaysWhatItCouldHide()
+    {
+        const SmallLlama llama;
+        VERIFY_CONTAINS(verdictText(against(llama.original, llama.gguf, {.limits = {{"*proj.weight", 0.3}}})).cause,
+                        "up to 30% of a tensor could hide under the limit");
+    }
+
+    void twoGgufsWithOtherSettingsAreIdenticalOnlyWhereCompared()
+    {
+        const auto withLastToken = [](const std::string& last) {
+            GgufFile file = ggufOf("llama").set("general.name", last).add("x", {1}, {1});
+            std::string tokens = file.arrayHead(8, 20);
+            for (int i = 0; i < 20; ++i)
+                tokens += file.text(i == 19 ? last : "t");
+            return file.setRaw("tokenizer.ggml.tokens", 9, tokens);
+        };
+        const auto textAgainst = [&](const GgufFile& other) {
+            return verdictText(compared(openBytes(withLastToken("a").bytes()), openBytes(other.bytes())));
+        };
+        QCOMPARE(textAgainst(withLastToken("a").set("general.author", "b")).headline, "Identical");
+        QCOMPARE(textAgainst(withLastToken("b")).headline, "Identical where compared");
+        VERIFY_CONTAINS(textAgainst(withLastToken("b")).cause, "1 setting (tokenizer.ggml.tokens)");
+        VERIFY_CONTAINS(textAgainst(withLastToken("a").set("llama.block_count", 1)).cause, "llama.block_count");
+    }
+
     void noTypeExplainsARowOfZerosOrAWrongScale()
     {
         const Values values = noise(64 * 32, 1);

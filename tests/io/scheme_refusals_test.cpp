@@ -54,6 +54,49 @@ private slots:
                         "'m.weight_zero_point' is missing");
     }
 
+    void eachLayerGoesByTheGroupThatTargetsIt()
+    {
+        const auto settingsFor = [](const std::string& symmetric, const std::string& asymmetric) {
+            return Json{{"config_groups",
+                         {{"a", {{"targets", {symmetric}}, {"weights", {{"symmetric", true}}}}},
+                          {"b", {{"targets", {asymmetric}}, {"weights", {{"symmetric", false}}}}}}}};
+        };
+        const std::vector parts{zeros("m.weight", DType::I8, {2, 4}), zeros("m.weight_scale", DType::F32, {2, 1})};
+        for (const auto& [loser, winner] : {std::pair("Linear", "re:m$"), {"re:m", "m"}, {"re:x", "Linear"}}) {
+            VERIFY_CONTAINS(refusalOf(parts, settingsFor(loser, winner)), "'m.weight_zero_point' is missing");
+            QCOMPARE(refusalOf(parts, settingsFor(winner, loser)), "");
+        }
+        for (const char* unclear : {"Embedding", "re:(", "re:(.?|){40}(?!)"})
+            VERIFY_CONTAINS(openFolded(saveModel(parts, settingsFor("Linear", unclear)))->warnings.at(0), "unnoticed");
+    }
+
+    void aConfigurationThatContradictsThePartsIsRefused()
+    {
+        const auto withZeroPoint = [&](double value) {
+            return refusalOf({zeros("m.weight", DType::I8, {2, 4}), zeros("m.weight_scale", DType::F32, {2, 1}),
+                              makeTensor("m.weight_zero_point", {2, 1}, {0, value}, DType::I8)},
+                             groupSettings({{"symmetric", true}}));
+        };
+        QCOMPARE(withZeroPoint(0), "");
+        VERIFY_CONTAINS(withZeroPoint(3), "calls it symmetric");
+
+        std::vector<Tensor> parts = gptqParts();
+        parts.push_back(zeros("m.g_idx", DType::I32, {16}));
+        QCOMPARE(refusalOf(parts, {{"bits", 8}, {"group_size", 8}, {"dynamic", {{"m", {{"bits", 4}}}}}}), "");
+        VERIFY_CONTAINS(refusalOf(parts, {{"bits", 8}}), "the configuration gives 8");
+        VERIFY_CONTAINS(refusalOf(parts, {{"group_size", 4}}), "m.scales");
+    }
+
+    void codesUnderOtherNamesOrDtypesAreNotShownAsValues()
+    {
+        VERIFY_CONTAINS(
+            refusalOf({zeros("m.weight._data", DType::F8E4M3, {2, 4}), zeros("m.weight._scale", DType::F32, {2, 1})}),
+            "optimum-quanto");
+        std::vector<Tensor> parts = io::openCheckpoint(fixture("../quantized/nf4.safetensors"))->tensors;
+        parts.push_back(zeros("bare.weight", DType::BF16, {32768, 1}));
+        VERIFY_CONTAINS(refusalOf(parts, {}, "bare.weight"), "scales are missing");
+    }
+
     void unknownVariantsAreNotGuessed()
     {
         VERIFY_CONTAINS(refusalOf(gptqParts(), {{"checkpoint_format", "marlin"}}), "'marlin'");

@@ -31,7 +31,9 @@ GridCell cellOfQuantized(const TensorPair& pair)
 {
     GridCell cell{.name = pair.name(), .text = shown(nameOf(pair.status))};
     const Tensor* side = quantizedSideOf(pair);
-    if (side != nullptr && sqnrOf(pair))
+    if (pair.metrics && pair.metrics->nonFiniteDifferences != 0)
+        cell.text = ComparisonMap::tr("NaN or Inf on one side");
+    else if (side != nullptr && sqnrOf(pair))
         cell.text = ComparisonMap::tr("%1 dB as %2").arg(shown(displaySqnr(pair)), shown(side->quantized->type));
     if (pair.status > PairStatus::Close)
         cell.tone = Tone::Bad;

@@ -61,11 +61,15 @@ QList<Figure> quantizationFigures(const TensorPair& pair)
 {
     const Tensor& stored = quantizedSideOf(pair) != nullptr ? *quantizedSideOf(pair) : *pair.b;
     const double bits = stored.quantized ? stored.quantized->bitsPerValue : info(stored.dtype).bits;
+    // An expert is one slice of its stack.
+    const std::uint64_t bytes = pair.metrics && pair.layout.has<SliceStep>()
+                                    ? std::llround(bits * static_cast<double>(elementsOf(pair.comparedShape())) / 8)
+                                    : stored.storedBytes();
     const double explained = errorExplainedByQuantization(pair);
     const auto decibels = [](const std::string& number) { return number.empty() ? "–" : shown(number) + " dB"; };
     return {{QuantizationView::tr("Type"), shown(storedTypeOf(stored))},
             {QuantizationView::tr("Bits per weight"), shown(displayNumber(bits, 3))},
-            {QuantizationView::tr("Size"), shown(displayBytes(stored.storedBytes()))},
+            {QuantizationView::tr("Size"), shown(displayBytes(bytes))},
             {QuantizationView::tr("Signal to noise"),
              decibels(displaySqnr(pair)),
              {},

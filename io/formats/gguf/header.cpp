@@ -9,6 +9,7 @@
 #include <bit>
 #include <cmath>
 #include <fmt/format.h>
+#include <zlib.h>
 
 namespace tl::io {
 namespace {
@@ -163,18 +164,28 @@ private:
             items.children.push_back(readValue(type, depth + 1));
         if (kept == count)
             return items;
+        // The checksum tells two vocabularies of one size apart.
+        m_checksum = 0;
         for (std::uint64_t i = kept; i < count; ++i)
             skipValue(type, depth + 1);
         items.key = "first";
         return {.text = std::string(foldedArrayClass),
-                .children = {{"count", Kind::Number, std::to_string(count)}, std::move(items)}};
+                .children = {{"count", Kind::Number, std::to_string(count)},
+                             std::move(items),
+                             {"crc32_of_rest", Kind::String, fmt::format("{:08x}", m_checksum)}}};
+    }
+
+    void addToChecksum(std::string_view bytes)
+    {
+        m_checksum = crc32_z(m_checksum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
     }
 
     void skipValue(GgufValue type, std::size_t depth)
     {
         constexpr std::array<std::size_t, 13> widths{1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
         if (type == GgufValue::String) {
-            readString();
+            addToChecksum(readString());
+            addToChecksum("\n");
         } else if (type == GgufValue::Array) {
             if (depth > limits::ggufNesting)
                 limits::refuse("arrays inside one another", limits::ggufNesting);
@@ -182,7 +193,10 @@ private:
             for (std::uint64_t left = readCount("array item", 1); left != 0; --left)
                 skipValue(itemType, depth + 1);
         } else {
-            take(widths.at(static_cast<std::size_t>(type)));
+            std::string bytes(take(widths.at(static_cast<std::size_t>(type))));
+            if (m_isBigEndian)
+                std::ranges::reverse(bytes);
+            addToChecksum(bytes);
         }
     }
 
@@ -208,6 +222,7 @@ private:
     bool m_isBigEndian = false;
     std::uint64_t m_longestWholeArray = 0;
     std::size_t m_valuesKept = 0;
+    uLong m_checksum = 0;
 };
 
 } // namespace

@@ -1,0 +1,120 @@
+#include "model/compare/gguf_settings.h"
+
+#include "model/core/display.h"
+
+#include <algorithm>
+#include <cmath>
+#include <fmt/format.h>
+
+namespace tl {
+namespace {
+
+constexpr std::string_view headsKey = "attention.head_count";
+constexpr std::string_view keyHeadsKey = "attention.head_count_kv";
+constexpr std::string_view ropeBaseKey = "rope.freq_base";
+constexpr std::string_view ropeFactorKey = "rope.scaling.factor";
+
+std::string wholeKeyIn(const Checkpoint& gguf, std::string_view key)
+{
+    return fmt::format("{}.{}", gguf.metadata.textAt(architectureKey), key);
+}
+
+std::optional<double> numberIn(const Checkpoint& gguf, std::string_view key)
+{
+    const MetadataNode* node = gguf.metadata.child(wholeKeyIn(gguf, key));
+    return node != nullptr ? node->number() : std::nullopt;
+}
+
+/// What llama.cpp takes if the key is absent. Nothing for a key that it requires.
+std::optional<double> defaultIn(const Checkpoint& gguf, std::string_view key)
+{
+    if (key == keyHeadsKey)
+        return numberIn(gguf, headsKey);
+    if (key == ropeBaseKey)
+        return 10'000;
+    if (key == ropeFactorKey)
+        return numberIn(gguf, "rope.scale_linear").value_or(1);
+    return std::nullopt;
+}
+
+/// The tensors into which the converter turns the source's way of stretching the rotary embedding, if it does.
+std::vector<std::string_view> ropeTensorsFor(const Checkpoint& gguf, const Checkpoint& source)
+{
+    const std::string& type = source.ropeType;
+    if (type == "llama3")
+        return {"rope_freqs.weight"};
+    if (gguf.metadata.textAt(architectureKey) == "phi3" && (type == "longrope" || type == "su" || type == "yarn"))
+        return {"rope_factors_long.weight", "rope_factors_short.weight"};
+    return {};
+}
+
+bool isSameSetting(const MetadataNode& a, const MetadataNode& b)
+{
+    return a.text == b.text && std::ranges::equal(a.children, b.children, isSameSetting);
+}
+
+/// The rest says where a file comes from and how it is stored.
+bool describesTheModel(const std::string& key)
+{
+    return key == architectureKey ||
+           !(key.starts_with("general.") || key.starts_with("split.") || key.starts_with("quantize."));
+}
+
+} // namespace
+
+std::vector<std::string> settingsThatDiffer(const Checkpoint& gguf, const Checkpoint& source)
+{
+    std::map<std::string, std::string_view> keysInGguf{{"num_attention_heads", headsKey},
+                                                       {"n_head", headsKey},
+                                                       {"num_key_value_heads", keyHeadsKey},
+                                                       {"num_hidden_layers", "block_count"},
+                                                       {"n_layer", "block_count"},
+                                                       {"num_experts_per_tok", "expert_used_count"},
+                                                       {"rms_norm_eps", "attention.layer_norm_rms_epsilon"},
+                                                       {"layer_norm_epsilon", "attention.layer_norm_epsilon"},
+                                                       {"rope_theta", ropeBaseKey}};
+    const std::vector<std::string_view> ropeTensors = ropeTensorsFor(gguf, source);
+    if (ropeTensors.empty() && (source.ropeType == "linear" || source.ropeType == "yarn"))
+        keysInGguf.emplace("factor", ropeFactorKey);
+
+    std::vector<std::string> clauses;
+    for (const auto& [setting, expected] : source.modelSettings) {
+        if (!keysInGguf.contains(setting))
+            continue;
+        const std::string_view key = keysInGguf.at(setting);
+        const bool isStated = gguf.metadata.child(wholeKeyIn(gguf, key)) != nullptr;
+        const std::optional<double> found = isStated ? numberIn(gguf, key) : defaultIn(gguf, key);
+        // A GGUF keeps its fractions in F32.
+        if (!found || std::abs(*found - expected) <= 1e-6 * std::abs(expected))
+            continue;
+        const std::string inGguf = isStated ? "gives " + wholeKeyIn(gguf, key)
+                                            : "lacks " + wholeKeyIn(gguf, key) + ", which llama.cpp then takes";
+        clauses.push_back(fmt::format("the GGUF {} as {}, and config.json gives {} as {}", inGguf,
+                                      displayExactNumber(*found), setting, displayExactNumber(expected)));
+    }
+    for (const std::string_view name : ropeTensors) {
+        if (gguf.find(name) == nullptr)
+            clauses.push_back(
+                fmt::format("the GGUF lacks {}, which the rope_type {} in config.json needs", name, source.ropeType));
+    }
+    return clauses;
+}
+
+std::vector<std::string> ggufKeysThatDiffer(const Checkpoint& a, const Checkpoint& b)
+{
+    std::map<std::string, std::array<const MetadataNode*, 2>> sidesByKey;
+    for (const std::size_t side : {0, 1}) {
+        for (const MetadataNode& node : (side == 0 ? a : b).metadata.children) {
+            if (describesTheModel(node.key))
+                sidesByKey[node.key][side] = &node;
+        }
+    }
+    std::vector<std::string> keys;
+    for (const auto& [key, sides] : sidesByKey) {
+        if (sides[0] == nullptr || sides[1] == nullptr || !isSameSetting(*sides[0], *sides[1]))
+            keys.push_back(key);
+    }
+    return keys;
+}
+
+} // namespace tl
