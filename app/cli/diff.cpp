@@ -72,7 +72,7 @@ void writeDivergences(JsonWriter& json, const Comparison& comparison)
 
 void writePair(JsonWriter& json, const TensorPair& pair)
 {
-    const auto metric = [&]<class T>(T PairMetrics::*field) {
+    const auto metric = [&]<class T>(T PairMetrics::* field) {
         return pair.metrics ? std::optional<T>(*pair.metrics.*field) : std::nullopt;
     };
     json.beginObject().field("a", pair.nameA()).field("b", pair.nameB()).field("status", nameOf(pair.status));

@@ -25,17 +25,20 @@ bool claimsAwq(const WeightParts& parts)
            scales->shape.size() == 2 && codes->shape[1] * 8 == scales->shape[1];
 }
 
-/// What the configuration gives under GPTQ's key or AWQ's, and in GPTQ's exceptions for single layers. `ifNegative`
+/// What the configuration gives under GPTQ's key or AWQ's, and in the exceptions for single layers. `ifNegative`
 /// stands for -1.
 std::set<std::uint64_t> statedNumbers(QuantizerSettings& settings, const char* key, const char* keyOfAwq,
                                       std::uint64_t ifNegative)
 {
     std::set<std::uint64_t> numbers;
     for (const char* each : {key, keyOfAwq}) {
-        if (settings.find(each) != nullptr)
+        if (!settings.text(each).empty())
             numbers.insert(settings.wholeNumber(each).value_or(ifNegative));
     }
-    if (const MetadataNode* exceptions = settings.find("dynamic")) {
+    for (const char* section : {"dynamic", "extra_config"}) {
+        const MetadataNode* exceptions = settings.find(section);
+        if (exceptions == nullptr)
+            continue;
         for (const MetadataNode& layer : exceptions->children) {
             if (layer.child(key) != nullptr)
                 numbers.insert(layer.wholeNumberAt(key).value_or(ifNegative));

@@ -2,62 +2,72 @@
 
 #include "model/core/error.h"
 #include "model/core/limits.h"
+#include "model/core/regex.h"
 
 #include <algorithm>
 
 namespace tl::io {
+namespace {
 
-GroupTargets::GroupTargets(const MetadataNode& configGroups)
+bool namesAClass(const MetadataNode& target)
 {
+    const std::string& text = target.text;
+    return !text.empty() && text[0] >= 'A' && text[0] <= 'Z' && text.find('.') == std::string::npos;
+}
+
+} // namespace
+
+GroupTargets::GroupTargets(const MetadataNode& configGroups, const Checkpoint& checkpoint)
+{
+    for (const Tensor& tensor : checkpoint.tensors)
+        m_layers.try_emplace(tensor.name.substr(0, tensor.name.rfind('.')));
     try {
         for (const MetadataNode& group : configGroups.children) {
+            const MetadataNode* weights = group.child("weights");
             const MetadataNode* targets = group.child("targets");
-            if (targets == nullptr)
-                continue;
-            for (const MetadataNode& target : targets->children)
-                addTarget(target.text, group.child("weights"));
+            bool picksALayer = false;
+            for (std::size_t i = 0; targets != nullptr && i < targets->children.size(); ++i)
+                picksALayer |= addTarget(targets->children[i].text, weights);
+            if (!picksALayer || std::ranges::any_of(targets->children, namesAClass))
+                m_ofAnyLayer.push_back(weights);
         }
     } catch (const Error&) {
-        m_isUsable = false;
+        m_layers.clear();
     }
 }
 
-void GroupTargets::addTarget(const std::string& target, const MetadataNode* group)
+bool GroupTargets::addTarget(const std::string& target, const MetadataNode* group)
 {
-    if (constexpr std::string_view marker = "re:"; target.starts_with(marker)) {
-        if (m_byPattern.size() == limits::targetPatterns)
-            limits::refuse("patterns", limits::targetPatterns);
-        m_byPattern.emplace_back(Regex(target.substr(marker.size())), group);
-        return;
+    constexpr std::string_view marker = "re:";
+    if (!target.starts_with(marker)) {
+        const auto named = m_layers.find(target);
+        if (named != m_layers.end())
+            named->second.byName.push_back(group);
+        return named != m_layers.end();
     }
-    const bool isClass =
-        !target.empty() && target[0] >= 'A' && target[0] <= 'Z' && target.find('.') == std::string::npos;
-    WeightGroups& groups = isClass ? m_byClass : m_byName[target];
-    if (groups.empty() || groups.back() != group)
-        groups.push_back(group);
-}
-
-WeightGroups GroupTargets::narrowed(const WeightGroups& candidates, const std::string& layer)
-try {
-    if (!m_isUsable)
-        return candidates;
-    WeightGroups groups;
-    if (const auto named = m_byName.find(layer); named != m_byName.end()) {
-        groups = named->second;
-    } else {
-        for (const auto& [pattern, group] : m_byPattern) {
-            if (pattern.matchesStartOf(layer, limits::targetPatternSteps))
-                groups.push_back(group);
+    if (++m_patternCount > limits::targetPatterns)
+        limits::refuse("patterns", limits::targetPatterns);
+    const Regex pattern(target.substr(marker.size()));
+    bool picksALayer = false;
+    for (auto& [name, layer] : m_layers) {
+        if (pattern.matchesStartOf(name, limits::targetPatternSteps)) {
+            layer.byPattern.push_back(group);
+            picksALayer = true;
         }
     }
+    return picksALayer;
+}
+
+WeightGroups GroupTargets::narrowed(const WeightGroups& candidates, const std::string& layer) const
+{
+    const auto found = m_layers.find(layer);
+    if (found == m_layers.end())
+        return candidates;
+    WeightGroups groups = found->second.byName.empty() ? found->second.byPattern : found->second.byName;
     if (groups.empty())
-        groups = m_byClass;
-    std::erase_if(groups,
-                  [&](const MetadataNode* group) { return std::ranges::find(candidates, group) == candidates.end(); });
+        groups = m_ofAnyLayer;
+    std::erase_if(groups, [&](const MetadataNode* group) { return std::ranges::count(candidates, group) == 0; });
     return groups.empty() ? candidates : groups;
-} catch (const Error&) {
-    m_isUsable = false;
-    return candidates;
 }
 
 } // namespace tl::io

@@ -1,9 +1,6 @@
 #pragma once
 
-#include "model/core/regex.h"
-#include "model/tensor/metadata.h"
-
-#include <map>
+#include "model/tensor/checkpoint.h"
 
 namespace tl::io {
 
@@ -14,19 +11,26 @@ using WeightGroups = std::vector<const MetadataNode*>;
 class GroupTargets {
 public:
     /// The groups must outlive it.
-    explicit GroupTargets(const MetadataNode& configGroups);
+    GroupTargets(const MetadataNode& configGroups, const Checkpoint& checkpoint);
 
-    /// Those of the candidates that name the layer, or else match it, or else go by a class, which a file does not
-    /// tell. All of them if that leaves none, or if the patterns are invalid or beyond the limits.
-    WeightGroups narrowed(const WeightGroups& candidates, const std::string& layer);
+    /// Those of the candidates that name the layer, or else match it, or else may be meant for any layer. All of them
+    /// if that leaves none, or if the patterns are invalid or beyond the limits.
+    WeightGroups narrowed(const WeightGroups& candidates, const std::string& layer) const;
 
 private:
-    void addTarget(const std::string& target, const MetadataNode* group);
+    struct Layer {
+        WeightGroups byName;
+        WeightGroups byPattern;
+    };
 
-    std::map<std::string, WeightGroups> m_byName;
-    std::vector<std::pair<Regex, const MetadataNode*>> m_byPattern;
-    WeightGroups m_byClass;
-    bool m_isUsable = true;
+    /// Whether the target picks any layer.
+    bool addTarget(const std::string& target, const MetadataNode* group);
+
+    std::map<std::string, Layer> m_layers;
+    /// A file does not tell a layer's class. And a group that picks no layer goes by the names that the layers have
+    /// once they are loaded.
+    WeightGroups m_ofAnyLayer;
+    std::size_t m_patternCount = 0;
 };
 
 } // namespace tl::io

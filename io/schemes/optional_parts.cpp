@@ -15,7 +15,10 @@ Stated whetherStated(const WeightParts& parts, const WeightGroups& groups, std::
     const auto states = [&](const MetadataNode* group) { return group->textAt(key) == value; };
     if (std::ranges::none_of(groups, states))
         return Stated::No;
-    const WeightGroups own = parts.settings().groupsOfLayer(groups, parts.module());
+    std::optional<GroupTargets>& targets = parts.context().groupTargets;
+    if (!targets)
+        targets.emplace(*parts.settings().find("config_groups"), parts.context().checkpoint);
+    const WeightGroups own = targets->narrowed(groups, parts.module());
     if (std::ranges::all_of(own, states))
         return Stated::Yes;
     return std::ranges::any_of(own, states) ? Stated::Perhaps : Stated::No;

@@ -67,15 +67,6 @@ WeightGroups QuantizerSettings::weightGroups()
     return weights;
 }
 
-WeightGroups QuantizerSettings::groupsOfLayer(const WeightGroups& candidates, const std::string& layer)
-{
-    if (candidates.size() < 2)
-        return candidates;
-    if (!m_targets)
-        m_targets.emplace(*find("config_groups"));
-    return m_targets->narrowed(candidates, layer);
-}
-
 void QuantizerSettings::requireMethod(std::initializer_list<std::string_view> methods)
 {
     if (const std::string method = text("quant_method"); !method.empty() && !isOneOf(method, methods))

@@ -35,8 +35,6 @@ public:
     const std::string& modelType();
     /// The settings for weights of each of compressed-tensors' groups.
     WeightGroups weightGroups();
-    /// Those among some groups that are meant for a layer.
-    WeightGroups groupsOfLayer(const WeightGroups& candidates, const std::string& layer);
     /// Throws unless `quant_method` is absent or among these.
     void requireMethod(std::initializer_list<std::string_view> methods);
     /// Of the text of the files that have been read.
@@ -48,7 +46,6 @@ private:
 
     SiblingFinder m_find;
     std::optional<std::vector<MetadataNode>> m_sections;
-    std::optional<GroupTargets> m_targets;
     std::string m_modelType;
     std::string m_fault;
     std::uint64_t m_hash = 0;

@@ -19,6 +19,8 @@ struct FoldingContext {
     std::set<std::string> warnings;
     /// ComfyUI's table of layers from the metadata, once it has been read.
     std::optional<MetadataNode> comfyLayers;
+    /// Likewise the layers of compressed-tensors' groups.
+    std::optional<GroupTargets> groupTargets;
 };
 
 /// The name of a part of the weight `m.weight`. A key that is empty or starts with `_` or `.` is added to that name,

@@ -45,7 +45,7 @@ TL_ENUM(Verdict::Different)
 
 /// An enum that lacks its line above does not compile.
 template <class Enum>
-requires std::is_enum_v<Enum>
+    requires std::is_enum_v<Enum>
 void epilogue(Decoder&, const Enum&) = delete;
 
 /// A struct that gains a field does not compile until it is named here. It is checked if `value_checks.h` has a check.

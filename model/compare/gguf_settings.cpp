@@ -12,7 +12,6 @@ namespace {
 constexpr std::string_view headsKey = "attention.head_count";
 constexpr std::string_view keyHeadsKey = "attention.head_count_kv";
 constexpr std::string_view ropeBaseKey = "rope.freq_base";
-constexpr std::string_view ropeFactorKey = "rope.scaling.factor";
 
 std::string wholeKeyIn(const Checkpoint& gguf, std::string_view key)
 {
@@ -32,8 +31,6 @@ std::optional<double> defaultIn(const Checkpoint& gguf, std::string_view key)
         return numberIn(gguf, headsKey);
     if (key == ropeBaseKey)
         return 10'000;
-    if (key == ropeFactorKey)
-        return numberIn(gguf, "rope.scale_linear").value_or(1);
     return std::nullopt;
 }
 
@@ -46,6 +43,28 @@ std::vector<std::string_view> ropeTensorsFor(const Checkpoint& gguf, const Check
     if (gguf.metadata.textAt(architectureKey) == "phi3" && (type == "longrope" || type == "su" || type == "yarn"))
         return {"rope_factors_long.weight", "rope_factors_short.weight"};
     return {};
+}
+
+std::string describeRopeScaling(std::string_view type, double factor)
+{
+    const bool stretches = (type == "linear" || type == "yarn") && factor != 0 && factor != 1;
+    return stretches ? fmt::format("{} by {}", type, displayNumber(factor, 5)) : "none";
+}
+
+std::string ropeScalingOfGguf(const Checkpoint& gguf)
+{
+    const std::string_view type = gguf.metadata.textAt(wholeKeyIn(gguf, "rope.scaling.type"));
+    const double olderFactor = numberIn(gguf, "rope.scale_linear").value_or(1);
+    return describeRopeScaling(type.empty() ? "linear" : type,
+                               numberIn(gguf, "rope.scaling.factor").value_or(olderFactor));
+}
+
+/// As far as the converter puts it into settings.
+std::string ropeScalingOfSource(const Checkpoint& gguf, const Checkpoint& source)
+{
+    const auto factor = source.modelSettings.find("factor");
+    const bool isSetting = factor != source.modelSettings.end() && ropeTensorsFor(gguf, source).empty();
+    return describeRopeScaling(source.ropeType, isSetting ? factor->second : 1);
 }
 
 bool isSameSetting(const MetadataNode& a, const MetadataNode& b)
@@ -64,19 +83,16 @@ bool describesTheModel(const std::string& key)
 
 std::vector<std::string> settingsThatDiffer(const Checkpoint& gguf, const Checkpoint& source)
 {
-    std::map<std::string, std::string_view> keysInGguf{{"num_attention_heads", headsKey},
-                                                       {"n_head", headsKey},
-                                                       {"num_key_value_heads", keyHeadsKey},
-                                                       {"num_hidden_layers", "block_count"},
-                                                       {"n_layer", "block_count"},
-                                                       {"num_experts_per_tok", "expert_used_count"},
-                                                       {"rms_norm_eps", "attention.layer_norm_rms_epsilon"},
-                                                       {"layer_norm_epsilon", "attention.layer_norm_epsilon"},
-                                                       {"rope_theta", ropeBaseKey}};
-    const std::vector<std::string_view> ropeTensors = ropeTensorsFor(gguf, source);
-    if (ropeTensors.empty() && (source.ropeType == "linear" || source.ropeType == "yarn"))
-        keysInGguf.emplace("factor", ropeFactorKey);
-
+    static const std::map<std::string, std::string_view> keysInGguf{
+        {"num_attention_heads", headsKey},
+        {"n_head", headsKey},
+        {"num_key_value_heads", keyHeadsKey},
+        {"num_hidden_layers", "block_count"},
+        {"n_layer", "block_count"},
+        {"num_experts_per_tok", "expert_used_count"},
+        {"rms_norm_eps", "attention.layer_norm_rms_epsilon"},
+        {"layer_norm_epsilon", "attention.layer_norm_epsilon"},
+        {"rope_theta", ropeBaseKey}};
     std::vector<std::string> clauses;
     for (const auto& [setting, expected] : source.modelSettings) {
         if (!keysInGguf.contains(setting))
@@ -92,7 +108,10 @@ std::vector<std::string> settingsThatDiffer(const Checkpoint& gguf, const Checkp
         clauses.push_back(fmt::format("the GGUF {} as {}, and config.json gives {} as {}", inGguf,
                                       displayExactNumber(*found), setting, displayExactNumber(expected)));
     }
-    for (const std::string_view name : ropeTensors) {
+    if (const std::string found = ropeScalingOfGguf(gguf), expected = ropeScalingOfSource(gguf, source);
+        found != expected && !source.modelSettings.empty())
+        clauses.push_back(fmt::format("the GGUF gives the rope scaling as {}, and config.json as {}", found, expected));
+    for (const std::string_view name : ropeTensorsFor(gguf, source)) {
         if (gguf.find(name) == nullptr)
             clauses.push_back(
                 fmt::format("the GGUF lacks {}, which the rope_type {} in config.json needs", name, source.ropeType));

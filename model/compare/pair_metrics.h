@@ -90,7 +90,7 @@ struct PairMetrics {
 struct MetricColumn {
     std::string_view key;
     std::string_view title;
-    double PairMetrics::*field;
+    double PairMetrics::* field;
     int digits;
 };
 

@@ -106,7 +106,7 @@ std::string whyNotOnlyQuantized(const TensorPair& pair)
     if (const std::optional<double> gain = tellingGainOf(pair, bound))
         return fmt::format("B is about {} times A, which rounding to {} does not explain", displayNumber(*gain, 3),
                            type);
-    return fmt::format("one row has a relative error of {}, more than {} explains",
+    return fmt::format("one row is off by {} of its own norm or more, which {} does not explain",
                        displayNumber(errorOfWorstRow(*pair.metrics), 2), type);
 }
 

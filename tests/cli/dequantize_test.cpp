@@ -135,12 +135,17 @@ private slots:
         VERIFY_CONTAINS(diffWith({{"rope_parameters", {{"full_attention", {{"rope_theta", 1e6}}}}}}).out,
                         "lacks llama.rope.freq_base");
         VERIFY_CONTAINS(diffWith({{"rope_scaling", {{"type", "linear"}, {"factor", 8}}}}).out,
-                        "lacks llama.rope.scaling.factor");
+                        "rope scaling as none, and config.json as linear by 8");
 
         const Json llama3{{"rope_scaling", {{"rope_type", "llama3"}, {"factor", 8}}}};
         QCOMPARE(diffWith(llama3).exitCode, 3);
         llama.gguf.add("rope_freqs.weight", {2}, {1, 8});
         QCOMPARE(diffWith(llama3).exitCode, 0);
+
+        llama.gguf.set("llama.rope.scaling.type", "yarn").set("llama.rope.scaling.factor", 4);
+        QCOMPARE(diffWith({{"rope_scaling", {{"type", "yarn"}, {"factor", 4}}}}).exitCode, 0);
+        QCOMPARE(diffWith({{"rope_scaling", {{"type", "linear"}, {"factor", 4}}}}).exitCode, 3);
+        QCOMPARE(diffWith({{"rope_theta", 1e4}}).exitCode, 3);
     }
 
     void aBiasThatGptqAddsPassesOnlyIfItIsZero()

@@ -61,12 +61,13 @@ private slots:
                          {{"a", {{"targets", {symmetric}}, {"weights", {{"symmetric", true}}}}},
                           {"b", {{"targets", {asymmetric}}, {"weights", {{"symmetric", false}}}}}}}};
         };
-        const std::vector parts{zeros("m.weight", DType::I8, {2, 4}), zeros("m.weight_scale", DType::F32, {2, 1})};
+        const std::vector parts{zeros("m.weight", DType::I8, {2, 4}), zeros("m.weight_scale", DType::F32, {2, 1}),
+                                zeros("x.weight", DType::F32, {2})};
         for (const auto& [loser, winner] : {std::pair("Linear", "re:m$"), {"re:m", "m"}, {"re:x", "Linear"}}) {
             VERIFY_CONTAINS(refusalOf(parts, settingsFor(loser, winner)), "'m.weight_zero_point' is missing");
             QCOMPARE(refusalOf(parts, settingsFor(winner, loser)), "");
         }
-        for (const char* unclear : {"Embedding", "re:(", "re:(.?|){40}(?!)"})
+        for (const char* unclear : {"Embedding", "re:renamed", "re:(", "re:(.?|){40}(?!)"})
             VERIFY_CONTAINS(openFolded(saveModel(parts, settingsFor("Linear", unclear)))->warnings.at(0), "unnoticed");
     }
 
@@ -85,6 +86,9 @@ private slots:
         QCOMPARE(refusalOf(parts, {{"bits", 8}, {"group_size", 8}, {"dynamic", {{"m", {{"bits", 4}}}}}}), "");
         VERIFY_CONTAINS(refusalOf(parts, {{"bits", 8}}), "the configuration gives 8");
         VERIFY_CONTAINS(refusalOf(parts, {{"group_size", 4}}), "m.scales");
+        const std::string model = saveModel(parts, {{"bits", 4}});
+        folder.write(model.substr(folder.path().size() + 1) + "/quantize_config.json", Json{{"bits", 8}}.dump());
+        VERIFY_CONTAINS(openFolded(model)->tensors.at(0).unavailable, "bits both as");
     }
 
     void codesUnderOtherNamesOrDtypesAreNotShownAsValues()
