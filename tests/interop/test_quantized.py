@@ -46,7 +46,7 @@ def converted(name, values, architecture, config):
     return values.T if architecture == "gpt2" and ".c_" in name else values
 
 
-def write_gguf(folder, path, architecture, kind, forgets=False):
+def write_gguf(folder, path, architecture, kind, forgets=False, states_base=True):
     config = transformers.AutoConfig.from_pretrained(folder)
     known = {name: number for number, name in gguf.MODEL_ARCH_NAMES.items()}
     names = gguf.get_tensor_name_map(known[architecture], config.num_hidden_layers)
@@ -61,6 +61,8 @@ def write_gguf(folder, path, architecture, kind, forgets=False):
     writer = gguf.GGUFWriter(path, architecture)
     writer.add_head_count(config.num_attention_heads)
     writer.add_head_count_kv(getattr(config, "num_key_value_heads", config.num_attention_heads))
+    if states_base and (rope := getattr(config, "rope_parameters", None)):
+        writer.add_rope_freq_base(rope.get("full_attention", rope)["rope_theta"])
     for name, parts in stacks.items():
         values = np.ascontiguousarray(parts[None] if None in parts else np.stack([parts[i] for i in sorted(parts)]))
         stored = kind if values.ndim > 1 else Type.F32
@@ -88,6 +90,9 @@ def test_each_architecture_pairs_with_no_rules(cli, tmp_path, model_type, archit
     )
     assert (report["verdict"], report["architecture"], report["warnings"]) == ("close", architecture, [])
     assert len(report["pairs"]) == len(load_file(tmp_path / "model/model.safetensors"))
+    if architecture == "gemma3":
+        baseless = write_gguf(tmp_path / "model", tmp_path / "c.gguf", architecture, Type.Q4_0, states_base=False)
+        assert "lacks gemma3.rope.freq_base" in cli("diff", tmp_path / "model", baseless, expect=3)["summary"]
     if architecture.startswith(("llama", "gemma", "gpt2")):
         wrong = write_gguf(tmp_path / "model", tmp_path / "b.gguf", architecture, Type.F32, forgets=True)
         changed = [
@@ -105,6 +110,9 @@ def smol():
 
 
 def test_a_real_model_against_its_gguf(cli, tmp_path, smol):
+    baseless = write_gguf(smol, tmp_path / "baseless.gguf", "llama", Type.Q5_0, states_base=False)
+    assert "lacks llama.rope.freq_base" in cli("diff", smol, baseless, expect=3)["summary"]
+
     path = write_gguf(smol, tmp_path / "smol.gguf", "llama", Type.Q5_0)
     pairs = {pair["b"]: pair for pair in cli("diff", smol, path)["pairs"]}
     assert {pair["status"] for pair in pairs.values()} == {"quantized", "cast"}
