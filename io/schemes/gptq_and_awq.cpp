@@ -32,18 +32,12 @@ std::set<std::uint64_t> statedNumbers(QuantizerSettings& settings, const char* k
 {
     std::set<std::uint64_t> numbers;
     for (const char* each : {key, keyOfAwq}) {
+        // Unlike `find`, this throws if two files disagree.
         if (!settings.text(each).empty())
             numbers.insert(settings.wholeNumber(each).value_or(ifNegative));
     }
-    for (const char* section : {"dynamic", "extra_config"}) {
-        const MetadataNode* exceptions = settings.find(section);
-        if (exceptions == nullptr)
-            continue;
-        for (const MetadataNode& layer : exceptions->children) {
-            if (layer.child(key) != nullptr)
-                numbers.insert(layer.wholeNumberAt(key).value_or(ifNegative));
-        }
-    }
+    for (const std::optional<std::uint64_t> number : settings.numbersInExceptions(key))
+        numbers.insert(number.value_or(ifNegative));
     return numbers;
 }
 

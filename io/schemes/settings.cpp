@@ -48,6 +48,22 @@ std::optional<std::uint64_t> QuantizerSettings::wholeNumber(std::string_view key
     return node != nullptr ? node->wholeNumber() : std::nullopt;
 }
 
+const std::set<std::optional<std::uint64_t>>& QuantizerSettings::numbersInExceptions(const std::string& key)
+{
+    if (const auto known = m_numbersInExceptions.find(key); known != m_numbersInExceptions.end())
+        return known->second;
+    std::set<std::optional<std::uint64_t>> numbers;
+    for (const MetadataNode* exceptions : {find("dynamic"), find("extra_config")}) {
+        if (exceptions == nullptr)
+            continue;
+        for (const MetadataNode& layer : exceptions->children) {
+            if (layer.child(key) != nullptr)
+                numbers.insert(layer.wholeNumberAt(key));
+        }
+    }
+    return m_numbersInExceptions[key] = std::move(numbers);
+}
+
 const std::string& QuantizerSettings::modelType()
 {
     sections();

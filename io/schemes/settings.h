@@ -6,7 +6,9 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <optional>
+#include <set>
 
 namespace tl::io {
 
@@ -31,6 +33,8 @@ public:
     /// In lower case; empty if there is none. Throws if two files disagree.
     std::string text(std::string_view key);
     std::optional<std::uint64_t> wholeNumber(std::string_view key);
+    /// What GPTQ's exceptions for single layers give under a key. One that is no whole number, such as -1, is nothing.
+    const std::set<std::optional<std::uint64_t>>& numbersInExceptions(const std::string& key);
     /// Empty if there is none.
     const std::string& modelType();
     /// The settings for weights of each of compressed-tensors' groups.
@@ -46,6 +50,8 @@ private:
 
     SiblingFinder m_find;
     std::optional<std::vector<MetadataNode>> m_sections;
+    /// There may be an exception for each layer, and each layer asks.
+    std::map<std::string, std::set<std::optional<std::uint64_t>>> m_numbersInExceptions;
     std::string m_modelType;
     std::string m_fault;
     std::uint64_t m_hash = 0;
