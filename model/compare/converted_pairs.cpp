@@ -144,13 +144,6 @@ std::vector<std::string> contradictedSettings(const Comparison& comparison)
     return settingsThatDiffer(gguf, *ggufSide == 0 ? *comparison.b : *comparison.a);
 }
 
-std::vector<std::string> keysThatDifferBetweenGgufs(const Comparison& comparison)
-{
-    if (GgufConversion::architectureOf(*comparison.a).empty() || GgufConversion::architectureOf(*comparison.b).empty())
-        return {};
-    return ggufKeysThatDiffer(*comparison.a, *comparison.b);
-}
-
 std::string describeConversion(const Comparison& comparison)
 {
     if (comparison.architecture.empty())

@@ -25,8 +25,6 @@ std::vector<ConvertedPair> pairByArchitecture(const Side& a, const Side& b, Comp
 
 /// The settings in which a GGUF contradicts its source's configuration, as clauses. Equal weights prove nothing then.
 std::vector<std::string> contradictedSettings(const Comparison& comparison);
-/// Of the model and its tokenizer. Empty unless both sides are GGUF models.
-std::vector<std::string> keysThatDifferBetweenGgufs(const Comparison& comparison);
 
 /// How the architecture has paired the sides, and what that leaves unchecked. Empty if it has not.
 std::string describeConversion(const Comparison& comparison);

@@ -180,8 +180,7 @@ bool GgufConversion::dropsPadding(const GgufTarget& target, const Shape& source,
 
 bool isAddedByConverter(std::string_view ggufName)
 {
-    return ggufName == "rope_freqs.weight" || ggufName == "rope_factors_long.weight" ||
-           ggufName == "rope_factors_short.weight";
+    return ggufName == ropeFrequenciesName || ggufName == longRopeFactorsName || ggufName == shortRopeFactorsName;
 }
 
 bool isDroppedByConverter(std::string_view sourceName)

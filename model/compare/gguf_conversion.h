@@ -43,6 +43,10 @@ private:
     std::string_view m_architecture;
 };
 
+inline constexpr std::string_view ropeFrequenciesName = "rope_freqs.weight";
+inline constexpr std::string_view longRopeFactorsName = "rope_factors_long.weight";
+inline constexpr std::string_view shortRopeFactorsName = "rope_factors_short.weight";
+
 /// Whether the converter works a GGUF's tensor out from the configuration, so that it has no source.
 bool isAddedByConverter(std::string_view ggufName);
 /// Whether it leaves out a tensor of the source, which the model can work out again.

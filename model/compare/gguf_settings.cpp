@@ -1,5 +1,6 @@
 #include "model/compare/gguf_settings.h"
 
+#include "model/compare/gguf_conversion.h"
 #include "model/core/display.h"
 
 #include <algorithm>
@@ -15,7 +16,7 @@ constexpr std::string_view ropeBaseKey = "rope.freq_base";
 
 std::string wholeKeyIn(const Checkpoint& gguf, std::string_view key)
 {
-    return fmt::format("{}.{}", gguf.metadata.textAt(architectureKey), key);
+    return fmt::format("{}.{}", GgufConversion::architectureOf(gguf), key);
 }
 
 std::optional<double> numberIn(const Checkpoint& gguf, std::string_view key)
@@ -39,9 +40,9 @@ std::vector<std::string_view> ropeTensorsFor(const Checkpoint& gguf, const Check
 {
     const std::string& type = source.ropeType;
     if (type == "llama3")
-        return {"rope_freqs.weight"};
-    if (gguf.metadata.textAt(architectureKey) == "phi3" && (type == "longrope" || type == "su" || type == "yarn"))
-        return {"rope_factors_long.weight", "rope_factors_short.weight"};
+        return {ropeFrequenciesName};
+    if (GgufConversion::architectureOf(gguf) == "phi3" && (type == "longrope" || type == "su" || type == "yarn"))
+        return {longRopeFactorsName, shortRopeFactorsName};
     return {};
 }
 
@@ -121,6 +122,8 @@ std::vector<std::string> settingsThatDiffer(const Checkpoint& gguf, const Checkp
 
 std::vector<std::string> ggufKeysThatDiffer(const Checkpoint& a, const Checkpoint& b)
 {
+    if (GgufConversion::architectureOf(a).empty() || GgufConversion::architectureOf(b).empty())
+        return {};
     std::map<std::string, std::array<const MetadataNode*, 2>> sidesByKey;
     for (const std::size_t side : {0, 1}) {
         for (const MetadataNode& node : (side == 0 ? a : b).metadata.children) {

@@ -1,6 +1,6 @@
 #include "model/core/display.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -108,6 +108,13 @@ std::string displayNames(std::span<const std::string> names, std::size_t mostNam
     if (names.size() > mostNamed)
         text += " and " + groupDigits(names.size() - mostNamed) + " more";
     return text;
+}
+
+std::string listedWithAnd(std::span<const std::string> items)
+{
+    if (items.size() < 2)
+        return items.empty() ? "" : items.front();
+    return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
 }
 
 } // namespace tl

@@ -29,5 +29,7 @@ std::string displayShare(std::uint64_t part, std::uint64_t whole);
 std::string displayList(std::span<const std::uint64_t> values);
 /// `a, b and 3 more`
 std::string displayNames(std::span<const std::string> names, std::size_t mostNamed);
+/// `a, b and c`
+std::string listedWithAnd(std::span<const std::string> items);
 
 } // namespace tl

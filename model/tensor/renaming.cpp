@@ -1,7 +1,6 @@
 #include "model/tensor/renaming.h"
 
 #include "model/core/error.h"
-#include "model/core/regex.h"
 
 namespace tl {
 namespace {
@@ -38,19 +37,10 @@ bool separatesGroups(char c)
 
 } // namespace
 
-struct RenameRule::Compiled {
-    Regex regex;
-    std::string replacement;
-};
-
-RenameRule::RenameRule(std::string pattern, std::string replacement)
-    : m_pattern(std::move(pattern)), m_replacement(std::move(replacement))
-{
-    try {
-        m_compiled = std::make_shared<Compiled>(Compiled{Regex(m_pattern), withDollars(m_replacement)});
-    } catch (const Error& error) {
-        throw Error("the rename rule '" + text() + "' is not valid: " + error.cause());
-    }
+RenameRule::RenameRule(const std::string& pattern, const std::string& replacement)
+try : m_pattern(pattern), m_replacement(replacement), m_regex(pattern), m_dollarReplacement(withDollars(replacement)) {
+} catch (const Error& error) {
+    throw Error("the rename rule '" + pattern + "=" + replacement + "' is not valid: " + error.cause());
 }
 
 RenameRule RenameRule::parse(std::string_view text)
@@ -63,7 +53,7 @@ RenameRule RenameRule::parse(std::string_view text)
 
 std::string RenameRule::apply(const std::string& name) const
 try {
-    return m_compiled->regex.replaced(name, m_compiled->replacement);
+    return m_regex.replaced(name, m_dollarReplacement);
 } catch (const Error& error) {
     throw Error("the rename rule '" + text() + "' failed: " + error.cause(), {}, name);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <memory>
+#include "model/core/regex.h"
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,7 +12,7 @@ namespace tl {
 class RenameRule {
 public:
     /// Throws if the expression is not valid.
-    RenameRule(std::string pattern, std::string replacement);
+    RenameRule(const std::string& pattern, const std::string& replacement);
     /// `REGEX=TEXT`, split at the last `=`.
     static RenameRule parse(std::string_view text);
 
@@ -21,11 +22,11 @@ public:
     std::string apply(const std::string& name) const;
 
 private:
-    struct Compiled;
-
     std::string m_pattern;
     std::string m_replacement;
-    std::shared_ptr<const Compiled> m_compiled;
+    Regex m_regex;
+    /// The replacement as `Regex` takes it.
+    std::string m_dollarReplacement;
 };
 
 /// Each rule works on what the one before it gave.
