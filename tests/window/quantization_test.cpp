@@ -44,6 +44,15 @@ private slots:
         VERIFY_CONTAINS(user.find<QLabel>("Cause").text(), "must permute");
     }
 
+    void theStoredPartsGiveNoAllClearForTheRealValues()
+    {
+        Driver user({m_folder.save("f.safetensors", {makeTensor("weight", {2, 2}, {1, 2, 3, 4}, DType::I8),
+                                                     makeTensor("weight_scale", {}, {3e38})})});
+        user.click("Show the stored parts");
+        user.showTab("Problems");
+        VERIFY_CONTAINS(user.labels(), "real values of the quantized weights were not checked");
+    }
+
     void oneSwitchShowsTheStoredParts()
     {
         const std::string model = m_folder.save("e.safetensors", {makeTensor("weight", {2, 2}, {1, 2, 3, 4}, DType::I8),

@@ -34,7 +34,7 @@ ProblemsView::ProblemsView(ProblemModel* model, QWidget* parent)
             });
 }
 
-void ProblemsView::setSearch(Search search, bool hasChecksums)
+void ProblemsView::setSearch(Search search, bool hasChecksums, bool listsQuantizedParts)
 {
     if (search == Search::Running)
         m_message->setMessage(tr("Nothing wrong so far"), tr("The scan is still looking."));
@@ -42,6 +42,9 @@ void ProblemsView::setSearch(Search search, bool hasChecksums)
         m_message->setMessage(tr("Nothing wrong so far"), tr("Not every tensor has been scanned."));
     else if (search == Search::OutOfDate)
         m_message->setMessage(tr("Out of date"), tr("The file as it is now has not been scanned."));
+    else if (listsQuantizedParts)
+        m_message->setMessage(tr("No problems in the stored parts"),
+                              tr("The real values of the quantized weights were not checked. Ctrl+U shows them."));
     else
         m_message->setMessage(tr("No problems"),
                               hasChecksums ? tr("No NaN, no infinity, and every checksum is right.")

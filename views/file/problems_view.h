@@ -19,7 +19,7 @@ public:
 
     explicit ProblemsView(ProblemModel* model, QWidget* parent = nullptr);
 
-    void setSearch(Search search, bool hasChecksums);
+    void setSearch(Search search, bool hasChecksums, bool listsQuantizedParts = false);
 
 signals:
     void tensorChosen(const std::string& name);

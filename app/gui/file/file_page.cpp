@@ -197,7 +197,8 @@ void FilePage::endScan(ProblemsView::Search outcome)
     poll();
     m_isScanning = false;
     m_model->applyScanResults();
-    m_details->problemsView().setSearch(isOutOfDate() ? ProblemsView::Search::OutOfDate : outcome, m_hasChecksums);
+    m_details->problemsView().setSearch(isOutOfDate() ? ProblemsView::Search::OutOfDate : outcome, m_hasChecksums,
+                                        m_document->checkpoint->listsQuantizedParts());
     showCurrentRow();
 }
 
