@@ -11,7 +11,7 @@ build_packages=(
     g++ cmake ninja-build ccache pkg-config
     qt6-base-dev qt6-qpa-plugins libqt6svg6-dev libgl-dev libqcustomplot-dev fonts-dejavu-core
     nlohmann-json3-dev libzip-dev zlib1g-dev liblz4-dev libzstd-dev libtbb-dev libhwy-dev libcli11-dev libfmt-dev
-    libpcre2-dev libpng-dev libarchive-dev liblzma-dev libbz2-dev libcereal-dev
+    libpcre2-dev libpng-dev libarchive-dev liblzma-dev libbz2-dev libcereal-dev libeigen3-dev
 )
 
 install_packages() {

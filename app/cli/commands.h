@@ -13,7 +13,7 @@ struct Context {
     bool json = false;
     bool usesCache = false;
     bool readsAllFiles = false;
-    bool dequantizes = false;
+    Reading reading;
     DeviceRouter& device;
     Messages& messages;
 };
@@ -53,6 +53,7 @@ ExitCode runStats(const Context& context, const std::string& path, std::uint32_t
 ExitCode runShow(const Context& context, const std::string& path, const ShowArguments& arguments);
 ExitCode runCheck(const Context& given, const std::string& path);
 ExitCode runDiff(const Context& context, const DiffArguments& arguments);
+ExitCode runSeries(const Context& context, const std::vector<std::string>& paths);
 ExitCode runExport(const Context& context, const std::string& path, const ExportArguments& arguments);
 /// Is the engine of the window at the other end of standard input and output, until that closes.
 ExitCode runServe(DeviceChoice device);

@@ -347,7 +347,10 @@ ExitCode runDiff(const Context& context, const DiffArguments& arguments)
 {
     const CompareOptions options = optionsOf(context, arguments);
     CheckpointPtr a = openAndReport(context, arguments.a);
-    Comparison comparison = pairTensors(std::move(a), openAndReport(context, arguments.b), options);
+    Context ofB = context;
+    ofB.reading = context.reading.withoutAdapter();
+    Comparison comparison = pairTensors(std::move(a), openAndReport(ofB, arguments.b), options);
+    warnIfNothingToConsolidate(context, {comparison.a.get(), comparison.b.get()});
     warnOfIdleFlags(arguments, comparison);
     DiffArguments outputs = arguments;
     checkOutputs(context, comparison, outputs);

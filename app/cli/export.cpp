@@ -52,7 +52,7 @@ ExitCode runExport(const Context& context, const std::string& path, const Export
     ExportRequest request = arguments.request;
     request.selection = context.selection;
     request.readsAllFiles = context.readsAllFiles;
-    request.dequantizes = context.dequantizes;
+    warnIfNothingToConsolidate(context, {checkpoint.get()});
     reportUnread(context, *checkpoint);
     // These come first, as they are the likely reason if nothing is left to export.
     // A conversion's patterns may name tensors of the other model, so its pairing looks at them instead.

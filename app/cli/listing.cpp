@@ -23,6 +23,8 @@ std::string noteOn(const Checkpoint& checkpoint, const Tensor& tensor)
         return tensor.unavailable;
     if (const Tensor* original = tiedOriginal(checkpoint, tensor))
         return "tied to " + original->name;
+    if (!tensor.parameter.empty())
+        return "state of " + tensor.parameter + (tensor.isParameterInferred ? " (inferred)" : "");
     if (tensor.quantized && !tensor.quantized->isListedAsStored && tensor.storageNote.empty())
         return fmt::format("stored as {}, {} bits per weight", tensor.quantized->type,
                            displayNumber(tensor.quantized->bitsPerValue, 3));
@@ -33,9 +35,8 @@ std::string noteOn(const Checkpoint& checkpoint, const Tensor& tensor)
 
 CheckpointPtr openAndReport(const Context& context, const std::string& path, DamageIs severity)
 {
-    CheckpointPtr checkpoint =
-        io::openCheckpoint(path, {}, context.readsAllFiles ? io::FolderScope::AllFiles : io::FolderScope::Model,
-                           context.dequantizes ? QuantizedWeights::Dequantized : QuantizedWeights::Stored);
+    CheckpointPtr checkpoint = io::openCheckpoint(
+        path, {}, context.readsAllFiles ? io::FolderScope::AllFiles : io::FolderScope::Model, context.reading);
     // Freeing very many tensors would only delay the exit.
     static auto& kept = *new std::vector<CheckpointPtr>;
     kept.push_back(checkpoint);
@@ -46,9 +47,21 @@ CheckpointPtr openAndReport(const Context& context, const std::string& path, Dam
             fmt::format("{}: its weights are quantized ({}), and these are their stored codes and scales; "
                         "--dequantize gives the real values",
                         path, fmt::join(checkpoint->schemes, ", ")));
+    if (checkpoint->listsPieces())
+        context.messages.warn(fmt::format(
+            "{}: it holds the pieces of a {} checkpoint; --consolidate gives whole tensors", path, checkpoint->pieces));
     for (const Error& damage : checkpoint->damage)
         severity == DamageIs::Error ? context.messages.error(damage.what()) : context.messages.warn(damage.what());
     return checkpoint;
+}
+
+void warnIfNothingToConsolidate(const Context& context, std::initializer_list<const Checkpoint*> opened)
+{
+    const auto hasPieces = [](const Checkpoint* checkpoint) {
+        return !checkpoint->pieces.empty() || checkpoint->format.ends_with("-dcp");
+    };
+    if (context.reading.consolidates && std::ranges::none_of(opened, hasPieces))
+        context.messages.warn("--consolidate has no effect, since no folder of ZeRO, FSDP or Llama pieces is given");
 }
 
 void reportUnread(const Context& context, const Checkpoint& checkpoint)
@@ -64,6 +77,7 @@ void reportUnread(const Context& context, const Checkpoint& checkpoint)
 
 TensorList selectTensors(const Context& context, const Checkpoint& checkpoint)
 {
+    warnIfNothingToConsolidate(context, {&checkpoint});
     TensorList tensors = context.selection.apply(checkpoint);
     const std::vector<std::string> idle = context.selection.warningsOfIdlePatterns({&checkpoint});
     for (const std::string& warning : idle)
@@ -128,6 +142,8 @@ void writeTensorFields(io::JsonWriter& json, const Checkpoint& checkpoint, const
     }
     if (const Tensor* original = tiedOriginal(checkpoint, tensor))
         json.field("tied_to", original->name);
+    if (!tensor.parameter.empty())
+        json.field("parameter", tensor.parameter).field("parameter_inferred", tensor.isParameterInferred);
     if (tensor.isExtra)
         json.field("extra", true);
     if (!tensor.storageNote.empty())

@@ -12,6 +12,8 @@ enum class DamageIs : std::uint8_t { Error, Warning };
 /// Opens a path and passes on its warnings and damage.
 CheckpointPtr openAndReport(const Context& context, const std::string& path, DamageIs severity = DamageIs::Error);
 
+void warnIfNothingToConsolidate(const Context& context, std::initializer_list<const Checkpoint*> opened);
+
 /// Warns of what was found but not read, as far as it concerns the selection.
 void reportUnread(const Context& context, const Checkpoint& checkpoint);
 

@@ -25,6 +25,9 @@ constexpr const char* examples = R"(Examples:
   tensorloupe-cli diff reference.safetensors port.safetensors
   tensorloupe-cli diff original/ model-Q4_K_M.gguf
   tensorloupe-cli export checkpoint.pt --exclude 'optimizer*' -o weights.safetensors
+  tensorloupe-cli export deepspeed-run/ --consolidate -o model.safetensors
+  tensorloupe-cli diff base/ merged/ --adapter lora/
+  tensorloupe-cli series trainer-output/
 
 Where no such path exists, a model id opens that model from the Hugging Face cache.
 Nothing is ever downloaded.
@@ -37,11 +40,12 @@ struct Arguments {
     bool json = false;
     bool usesCache = false;
     bool readsAllFiles = false;
-    bool dequantizes = false;
+    Reading reading;
     bool serves = false;
     DeviceChoice device = DeviceChoice::Auto;
     unsigned threads = 0;
     std::string path;
+    std::vector<std::string> seriesPaths;
     std::uint32_t bins = 0;
     std::string statsSlice;
     ShowArguments show;
@@ -111,7 +115,11 @@ void addCommonOptions(CLI::App& app, Arguments& arguments)
 {
     addList(app, "--include", arguments.selection.include, "GLOB", "Only tensors whose whole name matches");
     addList(app, "--exclude", arguments.selection.exclude, "GLOB", "Leave out tensors whose whole name matches");
-    app.add_flag("--dequantize", arguments.dequantizes, "Give each quantized weight as one tensor of real F32 values");
+    app.add_flag_callback(
+        "--dequantize", [&arguments] { arguments.reading.weights = QuantizedWeights::Dequantized; },
+        "Give each quantized weight as one tensor of real F32 values");
+    app.add_flag("--consolidate", arguments.reading.consolidates,
+                 "Join the per-rank files of ZeRO, FSDP or Llama into whole tensors");
     app.add_flag("--json", arguments.json, "Print one JSON object instead of text");
     addMachineOptions(app, arguments);
 }
@@ -248,6 +256,20 @@ void defineCommands(CLI::App& app, Arguments& given)
 
     defineExport(app, given);
 
+    CLI::App& series =
+        addCommand(app, given, "series", "Follow a training run, and say when it went wrong and where",
+                   "Exit status: 0 if nothing is abnormal, 1 if something is, 2 if a checkpoint was skipped.",
+                   [&](const Context& context) { return runSeries(context, given.seriesPaths); });
+    series.add_option("PATH", given.seriesPaths, "A run's folder, or several checkpoints")
+        ->required()
+        ->option_text("...");
+    series.add_flag("--cache", given.usesCache, "Keep the figures, for the window to show at once");
+
+    for (const char* name : {"ls", "stats", "show", "check", "diff", "export"})
+        addPathOption(*app.get_subcommand(name), "--adapter", given.reading.adapter, "PATH",
+                      std::string("Merge a PEFT or kohya LoRA into ") +
+                          (std::string_view(name) == "diff" ? "A" : "the model"));
+
     for (const char* name : {"ls", "stats", "show", "diff", "export"})
         app.get_subcommand(name)->add_flag("--all-files", given.readsAllFiles,
                                            "In a model's folder, also read the tensor files beside the model");
@@ -287,7 +309,7 @@ ExitCode execute(const Arguments& arguments, Messages& messages)
     ExitCode result = Trouble;
     runWithPriority(Priority::Foreground, [&] {
         result = arguments.command({arguments.selection, arguments.json, arguments.usesCache, arguments.readsAllFiles,
-                                    arguments.dequantizes, device, messages});
+                                    arguments.reading, device, messages});
     });
     flushOutput();
     return messages.hasErrors() ? Trouble : result;

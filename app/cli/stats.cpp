@@ -1,5 +1,6 @@
 #include "app/cli/listing.h"
 #include "app/cli/table.h"
+#include "app/cli/update_report.h"
 #include "model/core/display.h"
 #include "model/stats/scan.h"
 #include "model/stats/sparkline.h"
@@ -143,7 +144,8 @@ ExitCode runStats(const Context& context, const std::string& path, std::uint32_t
             context, *checkpoint, tensors, bins,
             [&](const ScanResult& result) { return jsonOf(*checkpoint, result, bins != 0); },
             [&](const std::string& object) { print(std::string(std::exchange(separator, ",")) + object); });
-        json.endArray().field("device", std::string_view(context.device.usesGpu() ? "cuda" : "cpu"));
+        writeUpdates(context, slice.empty() ? tensors : TensorList(), json.endArray());
+        json.field("device", std::string_view(context.device.usesGpu() ? "cuda" : "cpu"));
         endReport(json.field("device_name", context.device.name()));
         return Success;
     }
@@ -162,6 +164,7 @@ ExitCode runStats(const Context& context, const std::string& path, std::uint32_t
     scanInOrder(context, *checkpoint, tensors, bins, cellsOf,
                 [&](std::vector<std::string> cells) { table.addRow(std::move(cells)); });
     table.print();
+    printUpdates(context, slice.empty() ? tensors : TensorList());
     printLine(totalsOf(tensors).describe() + (slice.empty() ? "" : " in the slice") + ", on " + context.device.name());
     return Success;
 }

@@ -7,6 +7,7 @@
 #include "io/open/folder.h"
 #include "io/open/open.h"
 #include "io/open/snapshots.h"
+#include "io/runs/run_folder.h"
 #include "model/core/text.h"
 
 #include <filesystem>
@@ -33,6 +34,22 @@ std::uint64_t hashOfStamp(const std::string& path, const std::string& stamp)
     return std::hash<std::string>()(path + '\n' + stamp);
 }
 
+OpenedFile openWholeOrInPieces(const std::string& path, const requests::Open& request, const std::stop_token& stop)
+{
+    const auto scope = request.readsAllFiles ? io::FolderScope::AllFiles : io::FolderScope::Model;
+    try {
+        return {io::openCheckpoint(path, stop, scope, request.reading)};
+    } catch (const Error& error) {
+        if (!request.reading.consolidates || !request.reading.adapter.empty())
+            throw;
+        OpenedFile opened{io::openCheckpoint(path, stop, scope, {request.reading.weights})};
+        if (opened.checkpoint->pieces.empty())
+            throw;
+        opened.whyNotConsolidated = error.cause();
+        return opened;
+    }
+}
+
 } // namespace
 
 std::uint64_t stampOf(const std::vector<std::string>& paths, const std::stop_token& stop)
@@ -47,8 +64,14 @@ OpenedFile handle(const requests::Open& request, const Work& work)
 {
     const bool makesAbsolute = request.makesPathAbsolute && !io::modelMeantBy(request.path);
     const std::string path = makesAbsolute ? absolutePathOf(request.path) : request.path;
-    const auto scope = request.readsAllFiles ? io::FolderScope::AllFiles : io::FolderScope::Model;
-    OpenedFile opened{io::openCheckpoint(path, work.stop, scope, request.weights)};
+    const bool isRun = io::isRunFolder(io::pathToOpen(path), work.stop);
+    if (isRun && request.yieldsToRun) {
+        const auto unopened = std::make_shared<Checkpoint>();
+        unopened->path = path;
+        return {.checkpoint = unopened, .isRun = true};
+    }
+    OpenedFile opened = openWholeOrInPieces(path, request, work.stop);
+    opened.isRun = isRun;
     for (const auto& [watched, stamp] : opened.checkpoint->stamps) {
         opened.watchedPaths.push_back(watched);
         opened.stamp += hashOfStamp(watched, stamp);
@@ -96,7 +119,7 @@ std::monostate handle(const requests::Scan& request, const Work& work)
 std::optional<BesideModelScan> handle(const requests::ScanBesideModel& request, const Work& work)
 {
     const Checkpoint& model = *request.model;
-    const CheckpointPtr whole = io::openCheckpoint(model.path, work.stop, io::FolderScope::AllFiles, model.weights);
+    const CheckpointPtr whole = io::openCheckpoint(model.path, work.stop, io::FolderScope::AllFiles, model.reading);
     std::unordered_set<std::string_view> known;
     for (const Tensor& tensor : model.tensors)
         known.insert(tensor.name);

@@ -40,6 +40,11 @@ ComparisonPtr handle(const requests::Measure& request, const Work& work);
 CausePtr handle(const requests::Explain& request, const Work& work);
 PairErrors handle(const requests::ProfileErrors& request, const Work& work);
 
+// training_handlers.cpp
+FollowedRun handle(const requests::FollowRun& request, const Work& work);
+std::vector<Histogram> handle(const requests::CountOverRun& request, const Work& work);
+UpdateFigures handle(const requests::MeasureUpdate& request, const Work& work);
+
 // export_handlers.cpp
 PreparedExportPtr handle(const requests::PlanExport& request, const Work& work);
 PreparedExportPtr handle(const requests::PlanComparisonExport& request, const Work& work);

@@ -134,6 +134,7 @@ CheckpointPtr mirrorCheckpoint(const EnginePtr& engine, const CheckpointPtr& ori
 
     std::uint64_t size = 0;
     for (Tensor& tensor : mirror->tensors) {
+        tensor.update = nullptr; // Its factors stay with the engine.
         if (!tensor.source && tensor.unavailable.empty())
             tensor.markDamaged("its engine has named no file for it");
         size = checkedSum(size, tensor.unavailable.empty() ? tensor.byteCount() : 0);

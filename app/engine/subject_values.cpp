@@ -35,7 +35,9 @@ void requireValidRequest(bool holds, const char* what)
 const Tensor& tensorOf(const StoredTensor& stored)
 {
     requireValidRequest(stored.index < stored.file->tensors.size(), "tensor");
-    return stored.file->tensors[stored.index];
+    const Tensor& tensor = stored.file->tensors[stored.index];
+    requireValidRequest(!stored.isUpdate || tensor.update, "update");
+    return stored.isUpdate ? tensor.update->values : tensor;
 }
 
 TensorList tensorsAt(const Checkpoint& file, const std::vector<std::size_t>& indices)

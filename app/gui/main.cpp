@@ -23,8 +23,8 @@ constexpr QSize defaultSize(1500, 860);
 
 void defineOptions(QCommandLineParser& parser)
 {
-    parser.setApplicationDescription(
-        "Opens checkpoints and dumps in a window. Two paths are compared, the first as the reference.");
+    parser.setApplicationDescription("Opens checkpoints and dumps in a window. Two paths are compared, the first as "
+                                     "the reference. A training run's folder opens as a timeline.");
     parser.addHelpOption();
     parser.addVersionOption();
     parser.addPositionalArgument(
@@ -33,10 +33,12 @@ void defineOptions(QCommandLineParser& parser)
         {"screenshot", "Save the window once its work is done, and exit. Needs no display.", "file.png"},
         {"select", "The tensor or group to select in the screenshot.", "name"},
         {"view",
-         "The view to show in the screenshot: distribution, values, image, metadata, overview or problems; for a "
+         "The view to show in the screenshot: distribution, values, image, metadata, overview, problems or update; for "
+         "a "
          "comparison, errors, curves or quantization.",
          "view"},
         {"pin", "Given twice: show these two tensors side by side, from one path or from two.", "name"},
+        {"adapter", "A PEFT or kohya LoRA to merge into the model, or into the first of two.", "path"},
         {"rules", "A rule file for the comparison.", "file.json"},
         {"theme", "system, light or dark.", "theme"},
         {"device", "auto, cpu or cuda.", "device", "auto"},
@@ -94,6 +96,8 @@ int runWindow()
     if (parser.isSet("pin") &&
         (parser.values("pin").size() != 2 || paths.isEmpty() || paths.size() > 2 || parser.isSet("rules")))
         throw Error("--pin is given twice, with one path or two, and without --rules");
+    if (parser.isSet("adapter") && (paths.isEmpty() || paths.size() > 2 || parser.isSet("pin")))
+        throw Error("--adapter goes with one path or two, and without --pin");
     setThreadCount(threads);
     endChildrenOnSignals();
     applyTheme(parser.isSet("theme") ? choiceOf<ThemeChoice>(parser, "theme", settings::themeNames())
@@ -110,9 +114,11 @@ int runWindow()
     if (parser.isSet("pin"))
         window.openPinned(paths, parser.values("pin"));
     else
-        window.openPaths(paths, parser.isSet("rules")
-                                    ? io::readRuleFile(io::withHomeExpanded(parser.value("rules").toStdString()))
-                                    : CompareOptions());
+        window.openPaths(paths,
+                         parser.isSet("rules")
+                             ? io::readRuleFile(io::withHomeExpanded(parser.value("rules").toStdString()))
+                             : CompareOptions(),
+                         parser.value("adapter"));
     window.show();
     if (!isScreenshot)
         return QApplication::exec();

@@ -109,11 +109,9 @@ void refuseForeignArchive(const Archive& archive)
     };
     if (has(".data/extern_modules"))
         throw UnsupportedFormat("this is a torch.package archive, which cannot be opened; save the state_dict");
-    if (has("data.pkl"))
+    if (has("data.pkl") || has("archive_format"))
         return;
-    if (has("archive_format") || has("serialized_exported_program.json"))
-        throw UnsupportedFormat(
-            "this is a torch.export archive (.pt2), which has no data.pkl and cannot be opened; save the state_dict");
+
     if (has("model.json") && has("version"))
         throw UnsupportedFormat(
             "this is a TorchScript archive of 2019 or before, which has no data.pkl; load and save it again");

@@ -20,13 +20,14 @@ Input Input::inner(SourcePtr innerBytes, std::string innerName) const
 {
     if (!bytes) {
         auto budget = unpackingBudgetOf(*innerBytes);
-        return {nested, std::move(innerBytes), std::move(innerName), stop, 0, std::move(budget), weights};
+        return {nested, std::move(innerBytes), std::move(innerName), stop, 0, std::move(budget), weights, consolidates};
     }
     if (depth == limits::containers)
         limits::refuse("containers inside one another", limits::containers);
     constexpr std::uint64_t costOfOpening = 8 << 10;
     chargeUnpacking(costOfOpening);
-    return {nested, std::move(innerBytes), std::move(innerName), stop, depth + 1, unpackingBudget, weights};
+    return {nested,  std::move(innerBytes), std::move(innerName), stop, depth + 1, unpackingBudget,
+            weights, consolidates};
 }
 
 void Input::chargeUnpacking(std::uint64_t count) const

@@ -31,6 +31,10 @@ struct Input {
     std::shared_ptr<std::atomic<std::int64_t>> unpackingBudget;
 
     QuantizedWeights weights = QuantizedWeights::Stored;
+    bool consolidates = false;
+    /// Whether a DTensor or ShardedTensor is listed as its local shards under its own name, with their places in
+    /// `Checkpoint::shardPlaces`. Inner inputs do not inherit this.
+    bool placesShards = false;
 
     /// The input for bytes that lie inside these. Throws at a limit.
     Input inner(SourcePtr innerBytes, std::string innerName = {}) const;

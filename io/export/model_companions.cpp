@@ -88,7 +88,9 @@ fs::path homeOfTensors(const ExportPlan& plan)
 
 std::string weightsStemOf(const ExportPlan& plan, const fs::path& output)
 {
-    const std::string file = fs::path(plan.tensors.front().uncast.source->file()).filename().string();
+    const Tensor& first = plan.tensors.front().uncast;
+    // A tensor that an adapter has replaced lies in the adapter's file, but is part of the model.
+    const std::string file = first.isComposite ? "" : fs::path(first.source->file()).filename().string();
     for (const char* stem : {"adapter_model", "diffusion_pytorch_model"}) {
         if (file.starts_with(stem))
             return stem;
@@ -202,7 +204,8 @@ private:
         std::error_code ignored;
         std::vector<std::string> leftBehind;
         for (const std::string& name : namesIn(home)) {
-            const bool isWeights = isNamedLikeTensors(name) || !unshardedPathOf(name).empty();
+            const bool isWeights =
+                isNamedLikeTensors(name) || isDistributedPiece(name) || !unshardedPathOf(name).empty();
             if (name == configName || isHiddenPath(name) || isWeights || fs::equivalent(home / name, m_output, ignored))
                 continue;
             if (m_plan.foldsWeights && matchesGlob("*quant*_config.json", name))

@@ -22,8 +22,9 @@ ExportPlan planRequestedConversion(const CheckpointPtr& source, const ExportRequ
     pairing.atol = pairing.rtol = std::nullopt;
     pairing.limits.clear();
     pairing.mask.clear();
-    const CheckpointPtr like = openCheckpoint(
-        request.like, stop, request.readsAllFiles ? FolderScope::AllFiles : FolderScope::Model, source->weights);
+    const CheckpointPtr like =
+        openCheckpoint(request.like, stop, request.readsAllFiles ? FolderScope::AllFiles : FolderScope::Model,
+                       source->reading.withoutAdapter());
     const Comparison paired = pairTensors(source, like, pairing, stop);
     if (!paired.errors.empty() && !request.allowsMissing)
         throw Error(paired.errors.front());

@@ -2,6 +2,7 @@
 
 #include "io/base/impostors.h"
 #include "io/formats/numpy/reader.h"
+#include "io/formats/pt2/reader.h"
 #include "io/formats/torch/reader.h"
 #include "io/open/file_set.h"
 
@@ -72,7 +73,9 @@ std::uint64_t readZip(const Input& input, Checkpoint& checkpoint)
     const Archive archive = readZipArchive(input.bytes, input.stop);
     refuseForeignArchive(archive);
     const std::vector<std::string> folders = torchFoldersOf(archive);
-    if (folders.size() == 1)
+    if (const std::optional<std::string> root = exportRootOf(archive); root && folders.empty())
+        addOtherEntries(input, readExportArchive(input, archive, *root, checkpoint), checkpoint);
+    else if (folders.size() == 1)
         readTorchZip(input, archive, folders.front(), checkpoint);
     else if (folders.empty() && std::ranges::any_of(archive.entries, isArrayEntry))
         readNumpyZip(input, archive, checkpoint);

@@ -8,12 +8,12 @@ namespace tl::io {
 
 // Each reads the archive that the input starts with, and returns the offset after it.
 
-/// PyTorch's own zip, an .npz, or a zip of checkpoints.
+/// PyTorch's own zip, a .pt2, an .npz, or a zip of checkpoints.
 std::uint64_t readZip(const Input& input, Checkpoint& checkpoint);
 /// A tar of checkpoints, such as a .nemo file.
 std::uint64_t readTar(const Input& input, Checkpoint& checkpoint);
 
-inline constexpr std::array zipExtensions{Extension{".zip", Extension::Promise::Archive}};
+inline constexpr std::array zipExtensions{Extension{".zip", Extension::Promise::Archive}, Extension{".pt2"}};
 inline constexpr Format zipFormat{looksLikeZip, readZip, zipExtensions};
 
 inline constexpr std::array tarExtensions{

@@ -109,10 +109,11 @@ std::span<const Format> knownFormats()
     return formats;
 }
 
-Input folderInput(std::stop_token stop, QuantizedWeights weights)
+Input folderInput(std::stop_token stop, const Reading& reading)
 {
     static constexpr NestedReader anyFormat{isKnownFormat, readAnyFormat};
-    return {.nested = anyFormat, .stop = std::move(stop), .weights = weights};
+    return {
+        .nested = anyFormat, .stop = std::move(stop), .weights = reading.weights, .consolidates = reading.consolidates};
 }
 
 bool isKnownFormat(std::string_view head)

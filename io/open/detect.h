@@ -7,7 +7,7 @@ namespace tl::io {
 std::span<const Format> knownFormats();
 
 /// The input for files on disk, each of which gets its own budget for unpacking.
-Input folderInput(std::stop_token stop, QuantizedWeights weights = QuantizedWeights::Stored);
+Input folderInput(std::stop_token stop, const Reading& reading = {});
 
 /// Whether these first bytes are those of a format or a container that we read.
 bool isKnownFormat(std::string_view head);

@@ -95,7 +95,7 @@ std::string describeOtherFormatByName(const std::string& path)
 {
     static const std::map<std::string_view, std::string_view> kinds{
         {".caffemodel", "a Caffe model"},
-        {".distcp", "part of a distributed checkpoint"},
+
         {".engine", "a TensorRT engine"},
         {".ggml", "a GGML file"},
         {".h5", "an HDF5 file"},
@@ -108,13 +108,15 @@ std::string describeOtherFormatByName(const std::string& path)
         {".ort", "an ONNX Runtime model"},
         {".parquet", "a Parquet table"},
         {".pb", "a TensorFlow graph or an ONNX tensor"},
-        {".pt2", "a torch.export archive"},
+
         {".pte", "an ExecuTorch program"},
         {".t7", "a Lua Torch file"},
         {".tflite", "a TensorFlow Lite model"},
     };
     const std::string extension = lowerExtensionOf(withoutCompression(path));
     const std::string file = fs::path(path).filename().string();
+    if (isDistributedPiece(path))
+        return "this is part of a distributed checkpoint; open its folder";
     std::string_view kind;
     if (const auto known = kinds.find(extension); known != kinds.end())
         kind = known->second;

@@ -45,7 +45,7 @@ public:
     SetReader(const Input& set, const Archive& archive, FolderScope scope, Checkpoint& checkpoint)
         : m_set(set),
           m_archive(archive),
-          m_members(archive),
+          m_members(archive, set.consolidates),
           m_scope(scope),
           m_checkpoint(checkpoint),
           m_path(checkpoint.path)
@@ -65,6 +65,8 @@ public:
         readOthers(model);
         if (!m_hasRead)
             refuseEmptySet();
+        if (const SetMember* pieces = m_members.mainPieces())
+            notePieces(*pieces);
     }
 
     /// Reads, or accounts for, each member but the main one.
@@ -87,7 +89,7 @@ public:
             startDump(files);
         std::vector<std::string> shardNames;
         for (std::size_t i = 0; i < members.size(); ++i) {
-            const std::string& name = members[i].entry->name;
+            const std::string name = members[i].label();
             if (isLeftOut[i] != 0) {
                 m_checkpoint.unread.push_back({Unread::Kind::BesideModel, name, "it is not part of the model"});
             } else if (files[i].content) {
@@ -113,11 +115,34 @@ public:
 private:
     bool isFolder() const { return !m_set.bytes; }
 
+    /// For pieces, that of their folder.
+    static std::string pathInSet(const SetMember& member)
+    {
+        return member.kind == SetMember::Kind::Pieces ? member.stem : member.entry->name;
+    }
+
     Error blame(const SetMember& member, const std::string& cause) const
     {
-        if (isFolder())
-            return Error(cause, (std::filesystem::path(m_path) / member.entry->name).string());
-        return Error(member.entry->name + ": " + cause, m_path);
+        const std::string path = pathInSet(member);
+        if (path.empty())
+            return Error(cause, m_path);
+        return isFolder() ? Error(cause, (std::filesystem::path(m_path) / path).string())
+                          : Error(path + ": " + cause, m_path);
+    }
+
+    void notePieces(const SetMember& member)
+    {
+        if (member.layout != nullptr && !member.layout->isAlwaysJoined)
+            m_checkpoint.pieces = member.layout->title;
+    }
+
+    Checkpoint readPieces(const SetMember& member) const
+    try {
+        return member.layout->join({m_set, blame(member, {}).file(), member.pieces, finderBeside(member),
+                                    m_scope == FolderScope::AllFiles && isFolder()});
+    } catch (const Error& error) {
+        // Only the cause is passed on.
+        throw Error(Error(error.cause(), {}, error.tensor()).what());
     }
 
     Checkpoint read(const SetMember& member) const
@@ -125,14 +150,18 @@ private:
         Checkpoint content;
         if (member.kind == SetMember::Kind::File)
             content = readEntry(m_set, *member.entry);
+        else if (member.kind == SetMember::Kind::Pieces)
+            content = readPieces(member);
         else if (!member.entry->bytes)
             throw Error(member.entry->fault);
         else if (member.kind == SetMember::Kind::Sharded)
             content = readSharded(member);
         else
             content = readUnzipped(member);
-        completeFromSiblings(m_set, member.entry->name.substr(member.folder().size()), member.stem,
-                             finderBeside(member), content);
+        // Pieces are a model, whatever their folder is called.
+        completeFromSiblings(m_set, member.entry->name.substr(member.folder().size()),
+                             member.kind == SetMember::Kind::Pieces ? "model" : member.stem, finderBeside(member),
+                             content);
         return content;
     }
 
@@ -194,7 +223,7 @@ private:
     void takeAsMain(Checkpoint content, const SetMember& member)
     {
         content.path = m_path;
-        if (member.kind != SetMember::Kind::Sharded && isFolder())
+        if (member.kind != SetMember::Kind::Sharded && member.kind != SetMember::Kind::Pieces && isFolder())
             content.memberFormats.try_emplace(member.entry->bytes->file(), content.asMember());
         for (Tensor& tensor : content.tensors) {
             if (tensor.name.empty() && member.kind != SetMember::Kind::Sharded)
@@ -228,17 +257,26 @@ private:
 
     void add(Checkpoint content, const SetMember& member, bool isBesideModel)
     {
-        const bool keepsNames =
-            &member == m_onlyCheckpoint && (!isFolder() || member.kind == SetMember::Kind::Unzipped);
+        const bool isFolderOfItsOwn =
+            member.kind == SetMember::Kind::Unzipped || member.kind == SetMember::Kind::Pieces;
+        const bool keepsNames = &member == m_onlyCheckpoint && (!isFolder() || isFolderOfItsOwn);
         if (keepsNames)
-            return takeAsMain(std::move(content), member);
+            takeAsMain(std::move(content), member);
+        else
+            addUnderItsPath(std::move(content), member, isBesideModel);
+        if (!isBesideModel)
+            notePieces(member);
+    }
+
+    void addUnderItsPath(Checkpoint content, const SetMember& member, bool isBesideModel)
+    {
         if (isBesideModel || m_hasMain) {
             for (Tensor& tensor : content.tensors)
                 tensor.isExtra |= !isBesideModel;
             content.metadata = {}; // The metadata stays that of the model, which an export takes along.
             m_checkpoint.content = nullptr;
         }
-        addMember(content, {member.stem, member.entry->name}, m_checkpoint);
+        addMember(content, {member.stem, member.label()}, m_checkpoint);
         m_hasRead = true;
     }
 

@@ -1,5 +1,6 @@
 #include "io/open/folder.h"
 
+#include "io/adapters/lora_adapter.h"
 #include "io/base/file/file_identity.h"
 #include "io/base/file/file_source.h"
 #include "io/base/file_names.h"
@@ -32,7 +33,8 @@ std::string stampOfFile(const std::string& path)
 bool isByProduct(const std::string& name, const fs::path& path)
 {
     const bool describesModel =
-        std::ranges::count(settingsFileNames, path.filename()) != 0 || !unshardedPathOf(name).empty();
+        std::ranges::count(settingsFileNames, path.filename()) != 0 || !unshardedPathOf(name).empty() ||
+        isOneOf(path.filename().string(), {"latest", "params.json", "trainer_state.json", adapterConfigName});
     return !describesModel && !isNamedLikeTensors(name) && asHarmlessFile(entryOfFile(name, path));
 }
 

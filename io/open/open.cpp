@@ -1,9 +1,11 @@
 #include "io/open/open.h"
 
+#include "io/adapters/lora_adapter.h"
 #include "io/base/file/file_source.h"
 #include "io/base/file/output_policy.h"
 #include "io/base/file_names.h"
 #include "io/base/impostors.h"
+#include "io/open/adapter_files.h"
 #include "io/open/detect.h"
 #include "io/open/extensions.h"
 #include "io/open/file_set.h"
@@ -12,6 +14,7 @@
 #include "io/open/shard_index.h"
 #include "io/open/siblings.h"
 #include "io/open/snapshots.h"
+#include "io/pieces/piece_layout.h"
 #include "io/schemes/settings.h"
 #include "model/runtime/scheduler.h"
 
@@ -106,8 +109,11 @@ Checkpoint readFileOrIndex(const fs::path& path, FolderScope scope, const Input&
         const std::string byName = describeOtherFormatByName(path);
         throw Error(byName.empty() || !error.cause().starts_with("unknown format") ? error.cause() : byName);
     }
+    if (const std::string remark = describeLonePiece(entryOfFile(path.filename(), path)); !remark.empty())
+        checkpoint.warnings.push_back(remark);
     for (const char* name : settingsFileNames)
         stampBeside(name);
+    stampBeside(adapterConfigName);
     completeFromSiblings(disk, path.filename(), stem, findBeside, checkpoint);
     checkpoint.path = path;
     checkpoint.stamps = std::move(stamps);
@@ -121,6 +127,15 @@ Checkpoint readPathOrModel(const std::string& path, FolderScope scope, const Inp
     std::error_code ignored;
     const std::string found = pathToOpen(path);
     return fs::is_directory(found, ignored) ? readFolder(found, scope, disk) : readFileOrIndex(found, scope, disk);
+}
+
+void mergeAdapterAt(const std::string& path, const std::stop_token& stop, Checkpoint& base)
+try {
+    const std::string weights = adapterWeightsAt(pathToOpen(path));
+    Checkpoint adapter = readFileOrIndex(weights, FolderScope::Model, folderInput(stop));
+    mergeAdapterFile(adapter, base);
+} catch (const Error& error) {
+    throw error.within(path);
 }
 
 void listAsF32(Checkpoint& checkpoint)
@@ -149,12 +164,14 @@ std::string pathToOpen(const std::string& path)
 }
 
 CheckpointPtr openCheckpoint(const std::string& path, const std::stop_token& stop, FolderScope scope,
-                             QuantizedWeights weights)
+                             const Reading& reading)
 try {
     const StopScope stopScope(stop);
-    auto checkpoint = std::make_shared<Checkpoint>(readPathOrModel(path, scope, folderInput(stop, weights)));
-    checkpoint->weights = weights;
-    if (weights == QuantizedWeights::Dequantized)
+    auto checkpoint = std::make_shared<Checkpoint>(readPathOrModel(path, scope, folderInput(stop, reading)));
+    checkpoint->reading = reading;
+    if (!reading.adapter.empty())
+        mergeAdapterAt(reading.adapter, stop, *checkpoint);
+    if (reading.weights == QuantizedWeights::Dequantized)
         listAsF32(*checkpoint);
     checkpoint->finish();
     return checkpoint;

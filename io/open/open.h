@@ -15,8 +15,7 @@ enum class FolderScope : std::uint8_t {
 /// faults are in the checkpoint's `damage`, in its `unread` and in its tensors. Where nothing is at `path`, it may be
 /// the id of a cached model, whose snapshot is then the checkpoint's `path`.
 CheckpointPtr openCheckpoint(const std::string& path, const std::stop_token& stop = {},
-                             FolderScope scope = FolderScope::Model,
-                             QuantizedWeights weights = QuantizedWeights::Stored);
+                             FolderScope scope = FolderScope::Model, const Reading& reading = {});
 
 /// The path itself if something is there. Otherwise it is the snapshot of the cached model of that id, or the path with
 /// a leading `~` expanded.

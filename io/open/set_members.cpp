@@ -11,7 +11,38 @@
 
 namespace tl::io {
 
-SetMembers::SetMembers(const Archive& archive)
+namespace {
+
+/// One member for each folder and layout that the entries prove to be there.
+std::vector<SetMember> groupPieces(const Archive& archive)
+{
+    std::map<std::pair<std::string, const PieceLayout*>, SetMember> found;
+    for (const ArchiveEntry& entry : archive.entries) {
+        const SetMember alone{.kind = SetMember::Kind::Pieces, .entry = &entry, .layout = layoutClaiming(entry)};
+        if (alone.layout == nullptr)
+            continue;
+        const std::string folder = alone.folder();
+        SetMember& member = found.try_emplace({folder, alone.layout}, alone).first->second;
+        member.stem = folder.substr(0, folder.size() - 1);
+        member.pieces.emplace(entry.name.substr(folder.size()), &entry);
+    }
+    std::vector<SetMember> members;
+    for (auto& [key, member] : found) {
+        const auto proves = [layout = member.layout](const auto& piece) {
+            return provesLayout(*layout, *piece.second);
+        };
+        if (!std::ranges::any_of(member.pieces, proves))
+            continue;
+        // Its `.metadata` would make it pass for hidden.
+        member.entry = member.pieces.rbegin()->second;
+        members.push_back(std::move(member));
+    }
+    return members;
+}
+
+} // namespace
+
+SetMembers::SetMembers(const Archive& archive, bool consolidates)
 {
     for (const ArchiveEntry& entry : archive.entries)
         m_entries.emplace(entry.name, &entry);
@@ -19,6 +50,17 @@ SetMembers::SetMembers(const Archive& archive)
     // First the members that take up several entries, each under the entry that stands for it.
     std::map<const ArchiveEntry*, SetMember> groups;
     std::set<const ArchiveEntry*> grouped;
+    for (SetMember& member : groupPieces(archive)) {
+        const bool joins = consolidates || member.layout->isAlwaysJoined;
+        for (const auto& [name, piece] : member.pieces) {
+            grouped.insert(piece);
+            if (!joins)
+                groups.emplace(
+                    piece, SetMember{.entry = piece, .stem = withoutExtension(piece->name), .layout = member.layout});
+        }
+        if (const ArchiveEntry* entry = member.entry; joins)
+            groups.emplace(entry, std::move(member));
+    }
     for (const ArchiveEntry& entry : archive.entries) {
         SetMember member{.entry = &entry};
         const std::string folder = member.folder();
@@ -91,8 +133,36 @@ bool SetMembers::isModuleOfModel(const SetMember& member) const
     return liesInModuleFolder(member.stem) && isStandardModelStem(member.stem) && find("modules.json") != nullptr;
 }
 
+/// With its final slash. Empty if there is no such file.
+std::string SetMembers::latestFolder() const
+try {
+    constexpr std::uint64_t longestName = 256;
+    const ArchiveEntry* latest = find("latest");
+    if (latest == nullptr || !latest->bytes || latest->bytes->size() > longestName)
+        return {};
+    const std::string text = latest->bytes->readText(0, latest->bytes->size());
+    return text.substr(0, text.find_last_not_of(" \r\n/") + 1) + "/";
+} catch (const Error&) {
+    return {};
+}
+
+const SetMember* SetMembers::mainPieces() const
+{
+    const std::string latest = latestFolder();
+    const auto found = std::ranges::find_if(m_members, [&](const SetMember& member) {
+        return member.layout != nullptr &&
+               (member.folder().empty() || (member.layout == &zeroLayout && member.folder() == latest));
+    });
+    return found != m_members.end() ? &*found : nullptr;
+}
+
 const SetMember* SetMembers::model() const
 {
+    // Whoever asks to consolidate means the pieces, even beside a model that was made from them.
+    const SetMember* pieces = mainPieces();
+    const bool isJoined = pieces != nullptr && pieces->kind == SetMember::Kind::Pieces;
+    if (isJoined && !pieces->layout->isAlwaysJoined)
+        return pieces;
     std::vector<const SetMember*> atTop;
     for (const SetMember& member : m_members) {
         if (member.folder().empty() && !isHiddenPath(member.entry->name))
@@ -107,6 +177,8 @@ const SetMember* SetMembers::model() const
                 return member;
         }
     }
+    if (isJoined)
+        return pieces;
     // A variant's index, a GGUF, or the pickle of an unzipped checkpoint decides only if it has no rival.
     std::erase_if(atTop, [](const SetMember* member) {
         return member->kind == SetMember::Kind::File &&

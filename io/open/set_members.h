@@ -1,28 +1,36 @@
 #pragma once
 
 #include "io/open/shard_index.h"
+#include "io/pieces/piece_layout.h"
 
 namespace tl::io {
 
 /// One checkpoint of a folder or an archive, or a file that may be one.
 struct SetMember {
-    enum class Kind : std::uint8_t { File, Sharded, Unzipped };
+    enum class Kind : std::uint8_t { File, Sharded, Unzipped, Pieces };
 
     Kind kind = Kind::File;
-    /// Its file, its index or its `data.pkl`.
+    /// Its file, its index, its `data.pkl` or its first piece.
     const ArchiveEntry* entry = nullptr;
     /// What goes before the names of its tensors.
     std::string stem;
     ShardIndex index;
+    /// For `Pieces`, and for a `File` that is one of the pieces of a checkpoint which is not being joined.
+    const PieceLayout* layout = nullptr;
+    /// By their names within the folder.
+    std::map<std::string, const ArchiveEntry*> pieces;
 
     /// That of `entry`, with its final slash.
     std::string folder() const { return entry->name.substr(0, entry->name.rfind('/') + 1); }
+    /// What messages call it.
+    std::string label() const { return kind == Kind::Pieces && !stem.empty() ? stem : entry->name; }
 };
 
 /// Sorts the entries of a folder or an archive into checkpoints. It must not outlive them.
 class SetMembers {
 public:
-    explicit SetMembers(const Archive& archive);
+    /// Pieces that need not be joined are joined if it `consolidates`.
+    SetMembers(const Archive& archive, bool consolidates);
 
     /// In the order of the entries.
     const std::vector<SetMember>& all() const { return m_members; }
@@ -30,6 +38,8 @@ public:
     const SetMember* model() const;
     /// Whether sentence-transformers loads it with the model, as it does `2_Dense/model.safetensors`.
     bool isModuleOfModel(const SetMember& member) const;
+    /// The pieces at the top, or in the folder that DeepSpeed's `latest` names, joined or not. Null if there are none.
+    const SetMember* mainPieces() const;
     const std::vector<std::string>& warnings() const { return m_warnings; }
     /// Null if there is none of that path.
     const ArchiveEntry* find(const std::string& path) const;
@@ -38,6 +48,8 @@ private:
     bool isUnzippedCheckpoint(const std::string& folder) const;
     bool isOnlyGguf(const SetMember& member) const;
     std::optional<SetMember> shardedMember(const ArchiveEntry& entry);
+
+    std::string latestFolder() const;
 
     std::map<std::string_view, const ArchiveEntry*> m_entries;
     std::vector<SetMember> m_members;

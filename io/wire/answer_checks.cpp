@@ -114,8 +114,17 @@ void checkAnswer(const requests::Measure& request, const ComparisonPtr& judged)
             "pair");
 }
 
+void checkAnswer(const requests::CountOverRun& request, const std::vector<Histogram>& histograms)
+{
+    require(histograms.size() == request.run.paths.size(), "number of histograms");
+    for (const Histogram& histogram : histograms)
+        require(!histogram.counts.empty(), "histogram");
+}
+
 void checkNews(const requests::Request& request, const News& news)
 {
+    if (std::holds_alternative<requests::FollowRun>(request))
+        return require(news.pairs.empty() && news.survey.digests.empty(), "news");
     const auto* scan = std::get_if<requests::Scan>(&request);
     const auto* measure = std::get_if<requests::Measure>(&request);
     require((scan != nullptr && news.pairs.empty()) || (measure != nullptr && news.survey.digests.empty()), "news");

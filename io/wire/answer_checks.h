@@ -25,6 +25,8 @@ void checkAnswer(const requests::ReadBytes& request, const std::string& bytes);
 void checkAnswer(const requests::Pair& request, const ComparisonPtr& paired);
 void checkAnswer(const requests::Measure& request, const ComparisonPtr& judged);
 
+void checkAnswer(const requests::CountOverRun& request, const std::vector<Histogram>& histograms);
+
 void checkNews(const requests::Request& request, const News& news);
 
 } // namespace tl::wire

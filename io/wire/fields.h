@@ -22,6 +22,7 @@ namespace tl::wire {
         require(value <= (last), "choice");                                                                            \
     }
 
+TL_ENUM(Abnormality::Kind::Frozen)
 TL_ENUM(Activation::LeakyRelu)
 TL_ENUM(AxisRole::Fixed)
 TL_ENUM(CastOutcome::Ruinous)
@@ -40,7 +41,7 @@ TL_ENUM(Precision::Bf16)
 TL_ENUM(Priority::Background)
 TL_ENUM(QuantizedWeights::Dequantized)
 TL_ENUM(Rule::Allclose)
-TL_ENUM(Unread::Kind::BesideModel)
+TL_ENUM(Unread::Kind::SpareCopies)
 TL_ENUM(Verdict::Different)
 
 /// An enum that lacks its line above does not compile.
@@ -72,7 +73,8 @@ TL_FIELDS(Selection, include, exclude)
 TL_FIELDS(Totals, tensors, elements, bytes)
 TL_FIELDS(FolderEntry, name, isFolder, bytes, modified)
 TL_FIELDS(FolderContents, path, entries)
-TL_FIELDS(OpenedFile, checkpoint, remembered, hasChecksums, watchedPaths, stamp, config)
+TL_FIELDS(OpenedFile, checkpoint, remembered, hasChecksums, watchedPaths, stamp, config, whyNotConsolidated, isRun)
+TL_FIELDS(Reading, weights, consolidates, adapter)
 TL_FIELDS(EngineStatus, device, deviceWarnings, stamp)
 
 // Statistics
@@ -85,11 +87,23 @@ TL_FIELDS(Digest, index, summary, sparkline, error, isRemembered)
 TL_FIELDS(Finding, name, kind, count, firstIndex, step)
 TL_FIELDS(Survey, digests, findings, errors)
 TL_FIELDS(BesideModelScan, survey, unread)
-TL_FIELDS(News, survey, pairs)
+TL_FIELDS(News, survey, pairs, series)
+
+// Training
+TL_FIELDS(UpdateFigures, norm, baseNorm, singularValues)
+TL_FIELDS(RunRequest, paths, selection, reading)
+TL_FIELDS(RunStep, step, path, loss, isRemembered)
+TL_FIELDS(StepPoint, isPresent, nan, inf, norm, maxAbs, distance, normBefore)
+TL_FIELDS(TensorCourse, name, isWeightMatrix, points)
+TL_FIELDS(Abnormality, position, kind, tensors)
+TL_FIELDS(UnplacedCheckpoint, path, nonFiniteTensors)
+TL_FIELDS(LoggedLoss, step, loss)
+TL_FIELDS(Series, steps, tensors, firstAbnormal, unplaced, losses, skipped, notes, bytesLeft)
+TL_FIELDS(FollowedRun, series, stamp)
 
 // Values
 TL_FIELDS(AxisSlice, start, count, step, keepsAxis)
-TL_FIELDS(StoredTensor, file, index)
+TL_FIELDS(StoredTensor, file, index, isUpdate)
 TL_FIELDS(PairView, comparison, position, layout, fills, undone)
 TL_FIELDS(PairLayer, pair, part, kind)
 TL_FIELDS(Subject, origin, arrangement, id)
@@ -125,14 +139,14 @@ TL_FIELDS(PairDensity, range, side, counts)
 TL_FIELDS(PairErrors, profile, density, differences)
 
 // Exporting
-TL_FIELDS(ExportRequest, selection, readsAllFiles, dequantizes, slices, root, stripWrappers, renames, dtype, keptDtypes,
-          keepStructure, stripMetadata, metadata, like, rules, rootOfLike, layouts, accepted, matchValues,
-          allowsMissing, output, maxShardSize, config, force)
+TL_FIELDS(ExportRequest, selection, readsAllFiles, dequantizes, consolidates, adapter, slices, root, stripWrappers,
+          renames, dtype, keptDtypes, keepStructure, stripMetadata, metadata, like, rules, rootOfLike, layouts,
+          accepted, matchValues, allowsMissing, output, maxShardSize, config, force)
 TL_FIELDS(PreparedExport::Row, name, dtype, shape, bytes, originalName)
 TL_FIELDS(PreparedExport, rows, totals, files, warnings)
 
 // Requests
-TL_FIELDS(requests::Open, path, readsAllFiles, recallsSurvey, makesPathAbsolute, weights)
+TL_FIELDS(requests::Open, path, readsAllFiles, recallsSurvey, makesPathAbsolute, reading, yieldsToRun)
 TL_FIELDS(requests::ListFolder, path)
 TL_FIELDS(requests::ReadStatus, watchedPaths, startsDevice)
 TL_FIELDS(requests::Scan, file, tensors)
@@ -155,6 +169,9 @@ TL_FIELDS(requests::PlanExport, file, tensors, request)
 TL_FIELDS(requests::PlanComparisonExport, judged, content, position, path, replaces)
 TL_FIELDS(requests::CheckExport, prepared)
 TL_FIELDS(requests::RunExport, prepared)
+TL_FIELDS(requests::FollowRun, run, recalls, mostBytes)
+TL_FIELDS(requests::CountOverRun, run, name, bins)
+TL_FIELDS(requests::MeasureUpdate, tensor)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #undef TL_ENUM

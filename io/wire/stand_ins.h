@@ -136,7 +136,7 @@ void describe(Archive& archive, SomeTensor& tensor)
 {
     archive(tensor.name, tensor.dtype, tensor.damaged, tensor.isExtra, tensor.isBuried, tensor.isFollowed,
             tensor.isQuantizedPart, tensor.shape, tensor.strides, tensor.unavailable, tensor.storageNote,
-            tensor.accessor);
+            tensor.accessor, tensor.isComposite, tensor.parameter, tensor.isParameterInferred);
 }
 
 inline void save(Encoder& out, const Tensor& tensor)
@@ -144,6 +144,24 @@ inline void save(Encoder& out, const Tensor& tensor)
     describe(out, tensor);
     out(tensor.quantized ? std::optional(*tensor.quantized) : std::nullopt);
     out(tensor.source ? std::optional(tensor.source->file()) : std::nullopt);
+    out(tensor.update != nullptr);
+    if (const auto& update = tensor.update)
+        out(update->module, update->rank, update->scale, update->isRescaled, update->values.shape);
+}
+
+/// An update lacks its base and its factors, which only the engine reads.
+inline void loadUpdate(Decoder& in, Tensor& tensor)
+{
+    bool isPresent = false;
+    in(isPresent);
+    if (!isPresent)
+        return;
+    in.charge(sizeof(LoraUpdate));
+    LoraUpdate update{
+        .values = {.name = tensor.name, .id = newTensorId(), .dtype = DType::F32, .source = tensor.source}};
+    in(update.module, update.rank, update.scale, update.isRescaled, update.values.shape);
+    checkValue(std::as_const(update.values));
+    tensor.update = std::make_shared<LoraUpdate>(std::move(update));
 }
 
 inline void load(Decoder& in, Tensor& tensor)
@@ -156,12 +174,13 @@ inline void load(Decoder& in, Tensor& tensor)
         tensor.quantized = std::make_shared<QuantizedForm>(std::move(*form));
     checkValue(std::as_const(tensor));
     tensor.id = newTensorId();
-    if (!file)
-        return;
-    SourcePtr& source = in.sources[*file];
-    if (!source)
-        source = unreadableSource(*file);
-    tensor.source = source;
+    if (file) {
+        SourcePtr& source = in.sources[*file];
+        if (!source)
+            source = unreadableSource(*file);
+        tensor.source = source;
+    }
+    loadUpdate(in, tensor);
 }
 
 /// What only reading and exporting need stays with the engine.
@@ -170,7 +189,7 @@ void serialize(Archive& archive, Checkpoint& file)
 {
     archive(file.path, file.format, file.files, file.memberFormats, file.tensors, file.orderIsRecorded, file.metadata,
             file.globals, file.warnings, file.damage, file.unread, file.droppedTies, file.modelSettings, file.ropeType,
-            file.schemes, file.weights, file.ties);
+            file.schemes, file.pieces, file.reading, file.ties);
     if constexpr (Archive::is_loading::value)
         checkValue(std::as_const(file));
 }

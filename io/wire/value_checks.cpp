@@ -47,6 +47,22 @@ void checkValue(const Checkpoint& file)
         require(first < copy && copy < file.tensors.size(), "tie");
 }
 
+void checkValue(const Series& series)
+{
+    require(series.steps.empty() == series.tensors.empty(), "series");
+    require(std::ranges::adjacent_find(series.steps, std::greater_equal<>(), &RunStep::step) == series.steps.end(),
+            "order of steps");
+    for (const TensorCourse& course : series.tensors)
+        require(course.points.size() == series.steps.size(), "number of steps");
+    if (const std::optional<Abnormality>& found = series.firstAbnormal)
+        require(found->position < series.steps.size() && !found->tensors.empty(), "finding");
+}
+
+void checkValue(const UpdateFigures& figures)
+{
+    require(std::ranges::all_of(figures.singularValues, [](double value) { return value >= 0; }), "singular value");
+}
+
 void checkValue(const FolderEntry& entry)
 {
     require(!entry.name.empty() && entry.name.find_first_of(std::string_view("/\0", 2)) == std::string::npos, "name");

@@ -38,5 +38,7 @@ void checkValue(const AlignedPair& pair);
 void checkValue(const AxisErrors& errors);
 void checkValue(const PairDensity& density);
 void checkValue(const PreparedExport& prepared);
+void checkValue(const Series& series);
+void checkValue(const UpdateFigures& figures);
 
 } // namespace tl::wire

@@ -9,6 +9,7 @@
 #include "model/layout/step_text.h"
 #include "model/reduce/reducer.h"
 #include "model/tensor/rearrange.h"
+#include "model/training/update_figures.h"
 #include <fmt/core.h>
 
 namespace tl {
@@ -79,6 +80,23 @@ CastCheck checkCastThroughLayout(const TensorPair& pair, const AlignedPair& side
     return checkCast(sides, *pair.metrics, pair.a->dtype, pair.b->dtype, stop);
 }
 
+/// For a pair of which one side has an adapter merged in here, and the other may have had it merged in elsewhere.
+CastCheck checkMerge(TensorPair& pair, const AlignedPair& sides, Reducer& reducer, const std::stop_token& stop)
+{
+    const auto isMerged = [](const Tensor* tensor) { return tensor->update && tensor->update->base.source; };
+    if (isMerged(pair.a) == isMerged(pair.b))
+        return {};
+    const auto [merged, other] = isMerged(pair.a) ? std::pair(pair.a, pair.b) : std::pair(pair.b, pair.a);
+    const LoraUpdate& update = *merged->update;
+    const CastCheck cast =
+        checkMergedCast(isMerged(pair.a) ? sides : AlignedPair{sides.b, sides.a}, *pair.metrics, other->dtype,
+                        largestChangeOf(update, reducer, stop), update.isRescaled, stop);
+    if (cast.outcome == CastOutcome::Faithful)
+        pair.notes.push_back("the rounding of a merge in " + std::string(other->typeName()) +
+                             " explains the difference");
+    return cast;
+}
+
 /// The gravest note comes last, where the verdict's text looks for it.
 void checkValues(TensorPair& pair, const Comparison& comparison, Reducer& reducer, const std::stop_token& stop)
 {
@@ -96,7 +114,9 @@ void checkValues(TensorPair& pair, const Comparison& comparison, Reducer& reduce
     };
     metrics.grainA = grainOf(partOfSide(*pair.a, pair.layout.a), stop);
     metrics.grainB = grainOf(partOfSide(*pair.b, pair.layout.b), stop);
-    const CastCheck cast = checkCastThroughLayout(pair, sides, stop);
+    CastCheck cast = checkCastThroughLayout(pair, sides, stop);
+    if (cast.outcome == CastOutcome::NoCast && !metrics.identical())
+        cast = checkMerge(pair, sides, reducer, stop);
     metrics.cast = cast.outcome;
     noteCast(pair, cast);
     if (comparison.rule == Rule::Weights && !pair.limit && cast.outcome == CastOutcome::NoCast) {

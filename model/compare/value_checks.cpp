@@ -125,6 +125,20 @@ CastCheck checkOffsetCast(const AlignedPair& pair, const PairMetrics& metrics, d
     return {isRounded ? CastOutcome::Faithful : CastOutcome::NoCast};
 }
 
+CastCheck checkMergedCast(const AlignedPair& pair, const PairMetrics& metrics, DType storedB, double largestChange,
+                          bool isRescaled, const std::stop_token& stop)
+{
+    if (!isFloat(storedB) || info(storedB).bits < 16 || metrics.identical() || metrics.nonFiniteDifferences != 0)
+        return {};
+    // Each element is held to its own rounding. A limit on the norm would pass a model that lacks a small update.
+    // F32 gets more than its rounding, since sums in another order differ by that much.
+    const double rounding = std::max(epsilonOf(storedB) / 2, 4 * epsilonOf(DType::F32));
+    constexpr double smallestHalf = 0x1p-24;
+    const double ofUpdate = 2 * rounding * largestChange + (storedB == DType::F16 ? smallestHalf : 0);
+    const bool isRounded = countOutsideTolerance(pair, ofUpdate, (isRescaled ? 4 : 1) * rounding, stop) == 0;
+    return {isRounded ? CastOutcome::Faithful : CastOutcome::NoCast};
+}
+
 std::uint64_t countOutsideTolerance(const AlignedPair& pair, double atol, double rtol, const std::stop_token& stop)
 {
     std::atomic<std::uint64_t> outside = 0;

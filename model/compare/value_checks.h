@@ -30,6 +30,11 @@ CastCheck checkScaledCast(const AlignedPair& pair, const PairMetrics& metrics, D
 CastCheck checkOffsetCast(const AlignedPair& pair, const PairMetrics& metrics, double offset, DType shifted,
                           DType plain, const std::stop_token& stop);
 
+/// The same for an A that has an adapter merged in: whether merging it in the dtype of B explains every difference.
+/// `largestChange` is that of the update, and `isRescaled` says that it is a DoRA's.
+CastCheck checkMergedCast(const AlignedPair& pair, const PairMetrics& metrics, DType storedB, double largestChange,
+                          bool isRescaled, const std::stop_token& stop);
+
 /// Those of `torch.allclose`.
 inline constexpr double defaultAtol = 1e-8;
 inline constexpr double defaultRtol = 1e-5;

@@ -42,6 +42,13 @@ inline constexpr int compressionWindowBits = 31;
 inline constexpr std::size_t containers = 6;
 /// JSON that holds arrays as text, and so is read whole.
 inline constexpr std::uint64_t jsonArrayBytes = std::uint64_t{2} << 30;
+/// The ranks of a distributed checkpoint, and the pieces of one of its tensors.
+inline constexpr std::size_t ranks = 16'384;
+inline constexpr std::uint64_t loraRank = 4096;
+/// One factor of a LoRA, which is held in memory while its weight is read.
+inline constexpr std::uint64_t loraFactorValues = std::uint64_t{1} << 27;
+/// The keys of an adapter's `alpha_pattern`.
+inline constexpr std::size_t alphaPatterns = 4096;
 inline constexpr std::uint32_t histogramBins = 65'536;
 
 /// Throws an error that names the limit.

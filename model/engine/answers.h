@@ -3,6 +3,7 @@
 #include "model/browse/survey.h"
 #include "model/compare/comparison.h"
 #include "model/compare/pair_profile.h"
+#include "model/training/series.h"
 #include "model/values/picture.h"
 
 namespace tl {
@@ -20,6 +21,16 @@ struct OpenedFile {
     std::uint64_t stamp = 0;
     /// The `config.json` beside the weights, under that key. If it cannot be read, it is a leaf that says why.
     std::optional<MetadataNode> config;
+    /// Empty unless its pieces were to be joined, and could not be.
+    std::string whyNotConsolidated;
+    /// Whether it is the folder of a training run. The checkpoint is then empty if the request yields to that.
+    bool isRun = false;
+};
+
+struct FollowedRun {
+    Series series;
+    /// The `EngineStatus::stamp` that the request's paths had before they were read.
+    std::uint64_t stamp = 0;
 };
 
 struct FolderEntry {
@@ -103,9 +114,12 @@ struct News {
     /// Measured but not judged, with their positions.
     std::vector<std::pair<std::size_t, TensorPair>> pairs;
 
+    /// A later one takes the place of an earlier.
+    std::optional<Series> series;
+
     bool isEmpty() const
     {
-        return survey.digests.empty() && survey.findings.empty() && survey.errors.empty() && pairs.empty();
+        return survey.digests.empty() && survey.findings.empty() && survey.errors.empty() && pairs.empty() && !series;
     }
 };
 

@@ -7,6 +7,8 @@ void Mailbox::post(News news)
     const std::scoped_lock lock(m_mutex);
     m_waiting.survey.append(std::move(news.survey));
     std::ranges::move(news.pairs, std::back_inserter(m_waiting.pairs));
+    if (news.series)
+        m_waiting.series = std::move(news.series);
 }
 
 News Mailbox::collect()

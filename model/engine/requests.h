@@ -1,9 +1,11 @@
 #pragma once
 
 #include "model/engine/answers.h"
+#include "model/engine/run_request.h"
 #include "model/engine/subject.h"
 #include "model/export/export_request.h"
 #include "model/stats/cast_loss.h"
+#include "model/training/update_figures.h"
 #include "model/values/elements.h"
 #include "model/values/value_page.h"
 
@@ -20,7 +22,10 @@ struct Open {
     bool recallsSurvey = false;
     /// For a caller that does not know the engine's working folder.
     bool makesPathAbsolute = false;
-    QuantizedWeights weights = QuantizedWeights::Stored;
+    /// Pieces that cannot be joined are opened as they are, and the answer says why.
+    Reading reading;
+    /// Whether a run's folder is left unopened, for a caller that would rather follow it.
+    bool yieldsToRun = false;
 };
 
 struct ListFolder {
@@ -116,6 +121,33 @@ struct ReadBytes {
     std::uint64_t count = 0;
 };
 
+/// The series so far comes as news.
+struct FollowRun {
+    using Answer = FollowedRun;
+    RunRequest run;
+    /// Whether the cache may stand in for reading a checkpoint.
+    bool recalls = true;
+    /// If more would have to be read, the answer has only what the cache has.
+    std::uint64_t mostBytes = UINT64_MAX;
+};
+
+/// The histograms of one tensor in each of some checkpoints, over the same bins.
+struct CountOverRun {
+    /// All zeros where a checkpoint lacks the tensor, or has gone.
+    using Answer = std::vector<Histogram>;
+    /// Its paths are those of the checkpoints.
+    RunRequest run;
+    std::string name;
+    /// A small tensor gets fewer.
+    std::uint32_t bins = 0;
+};
+
+struct MeasureUpdate {
+    using Answer = UpdateFigures;
+    /// One that has an `update`.
+    StoredTensor tensor;
+};
+
 struct Pair {
     /// Not measured yet.
     using Answer = ComparisonPtr;
@@ -185,9 +217,9 @@ struct RunExport {
     PreparedExportPtr prepared;
 };
 
-using Request =
-    std::variant<Open, ListFolder, ReadStatus, Scan, ScanBesideModel, Summarize, FindQuantiles, CountInBins,
-                 MeasureCastLoss, PoolPictures, ReadValuePage, ReadElements, Locate, ReadBytes, Pair, SuggestPairs,
-                 Measure, Explain, ProfileErrors, PlanExport, PlanComparisonExport, CheckExport, RunExport>;
+using Request = std::variant<Open, ListFolder, ReadStatus, Scan, ScanBesideModel, Summarize, FindQuantiles, CountInBins,
+                             MeasureCastLoss, PoolPictures, ReadValuePage, ReadElements, Locate, ReadBytes, Pair,
+                             SuggestPairs, Measure, Explain, ProfileErrors, PlanExport, PlanComparisonExport,
+                             CheckExport, RunExport, FollowRun, CountOverRun, MeasureUpdate>;
 
 } // namespace tl::requests

@@ -12,8 +12,10 @@ Subject Subject::of(const CheckpointPtr& file, const Tensor& tensor)
 
 Tensor Subject::description() const
 {
-    if (const auto* stored = std::get_if<StoredTensor>(&origin))
-        return stored->file->tensors[stored->index];
+    if (const auto* stored = std::get_if<StoredTensor>(&origin)) {
+        const Tensor& tensor = stored->file->tensors[stored->index];
+        return stored->isUpdate ? tensor.update->values : tensor;
+    }
     const auto& [pair, part, kind] = std::get<PairLayer>(origin);
     if (pair.undone)
         return part == PairLayer::Part::B ? pair.undone->undone.value().b : pair.undone->undone.value().a;

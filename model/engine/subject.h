@@ -14,6 +14,8 @@ using CausePtr = std::shared_ptr<const Cause>;
 struct StoredTensor {
     CheckpointPtr file;
     std::size_t index = 0;
+    /// Whether what an adapter adds to it is meant instead.
+    bool isUpdate = false;
 };
 
 /// A pair with B in A's shape.

@@ -100,7 +100,7 @@ void planMetadata(const Checkpoint& source, const ExportOptions& options, const 
         if (source.metadata.child(orderKey) != nullptr && source.orderIsRecorded)
             plan.recordOrder();
         plan.recordFollowing();
-        if (source.format.find("pytorch") != std::string::npos && source.metadata.child("format") == nullptr)
+        if (mentions(source.format, {"pytorch", "pt2"}) && source.metadata.child("format") == nullptr)
             plan.setMetadata("format", "pt"); // transformers asks for it.
     }
     for (const auto& [key, text] : options.metadata) {

@@ -63,6 +63,8 @@ std::string ExportRequest::commandLine(const std::string& source) const
     add("--output", {output});
     line += readsAllFiles ? " --all-files" : "";
     line += dequantizes ? " --dequantize" : "";
+    line += consolidates ? " --consolidate" : "";
+    add("--adapter", {adapter});
     add("--include", selection.include);
     add("--exclude", selection.exclude);
     add("--slice", slices);

@@ -13,6 +13,9 @@ struct ExportRequest {
     bool readsAllFiles = false;
     /// Whether it was opened with the parts of its quantized weights folded.
     bool dequantizes = false;
+    /// Whether its pieces were joined, and the adapter that was merged into it.
+    bool consolidates = false;
+    std::string adapter;
     std::vector<std::string> slices;
     std::string root;
     bool stripWrappers = false;

@@ -15,7 +15,9 @@ enum class CacheKind : std::uint8_t {
     Summary,
     CastLoss,
     Checksum,
-    Subject
+    Subject,
+    Chunk,
+    Factors
 };
 
 struct CacheKey {

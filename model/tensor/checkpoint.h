@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/tensor/metadata.h"
+#include "model/tensor/reading.h"
 #include "model/tensor/tensor.h"
 #include "model/tensor/unread.h"
 
@@ -31,6 +32,12 @@ struct ChecksummedPart {
 struct MemberFormat {
     std::string name;
     bool loadsWithWeightsOnly = true;
+};
+
+/// Where one rank's shard lies in the tensor that it is cut from.
+struct ShardPlace {
+    Shape whole;
+    Shape origin;
 };
 
 /// By path, the stamp that a file or folder had just before it was read.
@@ -73,7 +80,12 @@ struct Checkpoint {
     std::string ropeType;
     /// The names of the schemes in which it stores weights as several tensors, whether or not those are folded.
     std::set<std::string> schemes;
-    QuantizedWeights weights = QuantizedWeights::Stored;
+    /// The layout in which several ranks have saved it, such as `DeepSpeed ZeRO`, if joining their files is optional.
+    /// It is set whether or not they were joined.
+    std::string pieces;
+    /// By the position of a tensor, for the file of one rank that was read with `Input::placesShards`.
+    std::map<std::size_t, ShardPlace> shardPlaces;
+    Reading reading;
     /// For each tensor that is the very same data as an earlier one, the index of the first.
     std::map<std::size_t, std::size_t> ties;
     /// Holds views of its tensors. A source's own cache cannot, since a view keeps its source alive.
@@ -88,8 +100,9 @@ struct Checkpoint {
 
     /// How it would be listed in the `memberFormats` of a set.
     MemberFormat asMember() const;
-    bool hasFoldedWeights() const { return weights != QuantizedWeights::Stored && !schemes.empty(); }
-    bool listsQuantizedParts() const { return weights == QuantizedWeights::Stored && !schemes.empty(); }
+    bool hasFoldedWeights() const { return reading.weights != QuantizedWeights::Stored && !schemes.empty(); }
+    bool listsQuantizedParts() const { return reading.weights == QuantizedWeights::Stored && !schemes.empty(); }
+    bool listsPieces() const { return !reading.consolidates && !pieces.empty(); }
     const Tensor* find(std::string_view name) const;
     /// Names of the other tensors that are the same data as this one.
     std::vector<std::string> tiedNames(std::size_t index) const;

@@ -18,6 +18,8 @@ struct Encoding {
     bool operator==(const Encoding&) const = default;
 };
 
+struct LoraUpdate;
+
 /// A description of a tensor and of where its elements lie. It holds no values; `TensorReader` reads them.
 struct Tensor {
     std::string name;
@@ -36,6 +38,10 @@ struct Tensor {
     bool isFollowed = false;
     /// It holds the codes, the scales or the like of a quantized weight, and means little without the other parts.
     bool isQuantizedPart = false;
+    /// It is made from pieces or with an adapter, so it is in no one file.
+    bool isComposite = false;
+    /// Whether `parameter` follows from orders and shapes, rather than from a name that was saved.
+    bool isParameterInferred = false;
     /// The length of a standard file name, such as `unet/diffusion_pytorch_model.`, that a folder has put before
     /// `name`.
     std::uint16_t fileNameLength = 0;
@@ -49,6 +55,10 @@ struct Tensor {
     std::shared_ptr<const Tensor> storedValues;
     /// Null unless its values are decoded from a quantized form.
     std::shared_ptr<const QuantizedForm> quantized;
+    /// What a LoRA adds: to this weight if it is merged in, or to its module if this is one of its factors. Else null.
+    std::shared_ptr<const LoraUpdate> update;
+    /// For an optimizer's state, the name of the parameter that it belongs to. Empty where that is not known.
+    std::string parameter;
     /// Why the values cannot be read; empty if they can.
     std::string unavailable;
     /// How it is stored, where that is unusual: "quantized per channel from I8".
@@ -78,6 +88,24 @@ struct Tensor {
 
     /// `error` with this tensor's file and name.
     Error blame(const Error& error) const;
+};
+
+/// The product of a LoRA's two factors, for one module.
+struct LoraUpdate {
+    /// As the adapter names it.
+    std::string module;
+    std::uint64_t rank = 0;
+    /// What the product is multiplied by.
+    double scale = 1;
+    /// Whether the sum is rescaled to the magnitudes of a DoRA.
+    bool isRescaled = false;
+    /// F32: the merged weight less the base weight, or without a base the scaled product.
+    Tensor values;
+    /// Has no source if the adapter was opened alone.
+    Tensor base;
+    /// [rows, rank] and [rank, columns], as the adapter stores them.
+    Tensor up;
+    Tensor down;
 };
 
 std::uint64_t newTensorId();

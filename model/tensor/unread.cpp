@@ -10,9 +10,12 @@ std::vector<std::string> describeUnread(const std::vector<Unread>& unread)
 {
     std::vector<std::string> sentences;
     std::vector<std::string> besideModel;
+    bool hasCopies = false;
     for (const Unread& entry : unread) {
         if (entry.withholdsAllClear())
             sentences.push_back("not read: " + entry.text());
+        else if (entry.kind == Unread::Kind::SpareCopies)
+            hasCopies = true;
         else
             besideModel.push_back(entry.name);
     }
@@ -21,6 +24,10 @@ std::vector<std::string> describeUnread(const std::vector<Unread>& unread)
         sentences.push_back(fmt::format("left out {} beside the model: {}", counted(besideModel.size(), "tensor file"),
                                         displayNames(besideModel, mostNamed)));
     }
+    if (hasCopies && besideModel.empty())
+        sentences.emplace_back("left out the ranks' spare copies");
+    else if (hasCopies)
+        sentences.back() += ", and the ranks' spare copies";
     return sentences;
 }
 

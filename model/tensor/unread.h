@@ -15,6 +15,8 @@ struct Unread {
         Part,
         /// A tensor file that lies beside a folder's model, when only the model was asked for.
         BesideModel,
+        /// What other ranks hold of tensors that are whole without it, when only the model was asked for.
+        SpareCopies,
     };
 
     Kind kind = Kind::Part;
@@ -23,11 +25,11 @@ struct Unread {
     std::string reason;
 
     /// Whether it is part of what the user pointed at, so that nothing may be called clean or identical.
-    bool withholdsAllClear() const { return kind != Kind::BesideModel; }
+    bool withholdsAllClear() const { return kind == Kind::Array || kind == Kind::Part; }
     std::string text() const { return name.empty() ? reason : name + ": " + reason; }
 };
 
-/// One sentence for each entry that withholds the all-clear, and one for all the files beside the model.
+/// One sentence for each entry that withholds the all-clear, and one for all the others.
 std::vector<std::string> describeUnread(const std::vector<Unread>& unread);
 
 } // namespace tl

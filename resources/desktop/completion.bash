@@ -2,7 +2,7 @@
 _tensorloupe() {
     local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} command=() words='' word
     if [[ $1 == *-cli ]]; then
-        words="ls stats show check diff export serve"
+        words="ls stats show check diff export series serve"
         for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
             [[ $words && " $words " == *" $word "* ]] && command=("$word") words=
         done
@@ -10,7 +10,7 @@ _tensorloupe() {
     case $previous in
     --device) words="auto cpu cuda" ;;
     --theme) words="system light dark" ;;
-    --view) words="overview distribution values image metadata problems errors curves quantization" ;;
+    --view) words="overview distribution values image metadata problems update errors curves quantization" ;;
     --dtype) words="f64 f32 bf16 f16 f8_e4m3 f8_e5m2" ;;
     --rule | --precision) words=$("$1" diff --help | grep -oP -- "$previous \K\S+" | tr '|' ' ') ;;
     esac

@@ -18,6 +18,7 @@
     <icon name="tensorloupe"/>
     <glob pattern="*.pt"/>
     <glob pattern="*.pth"/>
+    <glob pattern="*.pt2"/>
     <glob pattern="*.ckpt"/>
   </mime-type>
   <mime-type type="application/x-numpy">

@@ -39,7 +39,8 @@ private slots:
             const Outcome caching = runCaching({verb, m_a, "--json", "--cache"}, home);
             QCOMPARE(caching.exitCode, plain.exitCode);
             QCOMPARE(caching.out, plain.out);
-            const auto survey = io::SurveyCache(home.path("tensorloupe/surveys")).recall(*io::openCheckpoint(m_a));
+            const auto survey =
+                io::SurveyCache(io::CacheFolder(home.path("tensorloupe/surveys"))).recall(*io::openCheckpoint(m_a));
             QVERIFY(survey);
             QCOMPARE(survey->findings.at(0).name, "lone");
         }

@@ -189,7 +189,7 @@ private slots:
         file.addRaw("e.weight", {2, 1, 2}, 43, "\x38\x40\x38\x40").add("e.scale", {2}, {3, 5});
         const std::string path = folder.write("m.gguf", file.bytes());
         QCOMPARE(io::openCheckpoint(path)->schemes.size(), 1U);
-        const CheckpointPtr folded = io::openCheckpoint(path, {}, io::FolderScope::Model, QuantizedWeights::Folded);
+        const CheckpointPtr folded = io::openCheckpoint(path, {}, io::FolderScope::Model, {QuantizedWeights::Folded});
         QCOMPARE(valuesOf(folded->tensors.at(0)), (Values{3, 6, 5, 10}));
     }
 };

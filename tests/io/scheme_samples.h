@@ -106,7 +106,7 @@ protected:
 
     static CheckpointPtr openFolded(const std::string& path)
     {
-        return io::openCheckpoint(path, {}, io::FolderScope::Model, QuantizedWeights::Folded);
+        return io::openCheckpoint(path, {}, io::FolderScope::Model, {QuantizedWeights::Folded});
     }
 
     TempFolder folder;

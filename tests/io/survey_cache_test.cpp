@@ -18,7 +18,10 @@ class SurveyCacheTest : public QObject {
         return m_folder->save(name, {makeTensor("x", {3}, {value, NAN, 0})});
     }
 
-    io::SurveyCache cache() const { return io::SurveyCache(m_folder->path("cache"), std::uint64_t{3} * 4096); }
+    io::SurveyCache cache() const
+    {
+        return io::SurveyCache(io::CacheFolder(m_folder->path("cache"), std::uint64_t{3} * 4096));
+    }
 
     Survey surveyOf(const Checkpoint& checkpoint) const
     {

@@ -18,6 +18,11 @@ std::string fixture(const std::string& name)
     return TL_SOURCE_DIR "/tests/fixtures/data/" + name;
 }
 
+std::string trainingFixture(const std::string& name)
+{
+    return TL_SOURCE_DIR "/tests/fixtures/training/" + name;
+}
+
 std::string sample(const std::string& name)
 {
     return TL_SOURCE_DIR "/resources/samples/" + name + ".safetensors";
@@ -77,6 +82,13 @@ std::string TempFolder::writeHollow(const std::string& name, const std::map<std:
     std::string file = write(name, safetensorsBytes(header.dump()));
     std::filesystem::resize_file(file, std::filesystem::file_size(file) + end);
     return file;
+}
+
+std::string TempFolder::copyIn(const std::string& folder, const std::string& name) const
+{
+    std::filesystem::create_directories(path(name));
+    std::filesystem::copy(folder, path(name), std::filesystem::copy_options::recursive);
+    return path(name);
 }
 
 Names TempFolder::entries() const

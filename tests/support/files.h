@@ -10,6 +10,8 @@
 namespace tl::test {
 
 std::string fixture(const std::string& name);
+/// A file or a folder that `make_training.py` has written.
+std::string trainingFixture(const std::string& name);
 std::string sample(const std::string& name);
 std::string contentOf(const std::string& path);
 
@@ -23,6 +25,8 @@ public:
     /// A safetensors file of zeros, with these names and sizes in bytes, that takes no room on the disk.
     std::string writeHollow(const std::string& name, const std::map<std::string, std::uint64_t>& sizes,
                             DType dtype = DType::U8) const;
+    /// Copies a folder here, and returns the path of the copy.
+    std::string copyIn(const std::string& folder, const std::string& name) const;
     Names entries() const;
 
 private:

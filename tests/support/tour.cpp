@@ -51,6 +51,19 @@ ComparisonPtr askAboutPairs(Engine& engine, const CheckpointPtr& a, const Checkp
     return judged;
 }
 
+void askAboutTraining(Engine& engine)
+{
+    const std::string folder = TL_SOURCE_DIR "/tests/fixtures/training";
+    const RunRequest run{{folder + "/whole.safetensors", folder + "/dcp_safetensors"}};
+    ask(engine, requests::FollowRun{run, false});
+    ask(engine, requests::CountOverRun{run, "up.weight", 8});
+    const requests::Open open{.path = run.paths.front(), .reading = {.adapter = folder + "/lora"}};
+    const CheckpointPtr merged = ask(engine, open).checkpoint;
+    const StoredTensor update{merged, merged->indexOf(*merged->find("up.weight")), true};
+    ask(engine, requests::MeasureUpdate{update});
+    ask(engine, requests::Summarize{{{update}}});
+}
+
 } // namespace
 
 void askEverything(Engine& engine, const std::string& output)
@@ -72,6 +85,7 @@ void askEverything(Engine& engine, const std::string& output)
     const PreparedExportPtr prepared = ask(engine, requests::PlanExport{b, {0, 1}, request});
     ask(engine, requests::CheckExport{prepared});
     ask(engine, requests::RunExport{prepared});
+    askAboutTraining(engine);
 }
 
 std::any Transcript::answer(const requests::Request& request, const Call& call)

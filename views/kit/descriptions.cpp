@@ -31,15 +31,18 @@ QString describeTensor(const Checkpoint& checkpoint, const Tensor& tensor)
         parts << QObject::tr("%1 bits per weight").arg(shown(displayNumber(tensor.quantized->bitsPerValue, 3)));
     if (tensor.isQuantizedPart)
         parts << QObject::tr("part of a quantized weight");
+    if (!tensor.parameter.empty())
+        parts << (tensor.isParameterInferred ? QObject::tr("state of %1 (inferred)") : QObject::tr("state of %1"))
+                     .arg(shown(tensor.parameter));
     parts << shown(tensor.storageNote);
-    if (tensor.isExtra && tensor.storageNote.empty())
+    if (tensor.isExtra && tensor.storageNote.empty() && tensor.parameter.empty())
         parts << QObject::tr("outside the state_dict");
     if (!tensor.isContiguous())
         parts << QObject::tr("strides %1").arg(shown(displayList(tensor.strides)));
     if (const std::vector<std::string> tied = checkpoint.tiedNames(checkpoint.indexOf(tensor)); !tied.empty())
         parts << QObject::tr("tied to %1")
                      .arg(shown(tied.front() + (tied.size() > 1 ? " and " + counted(tied.size() - 1, "other") : "")));
-    if (tensor.source && checkpoint.files.size() > 1)
+    if (tensor.source && !tensor.isComposite && checkpoint.files.size() > 1)
         parts << QObject::tr("in %1").arg(shown(tensor.source->file()).section('/', -1));
     return joined(parts);
 }

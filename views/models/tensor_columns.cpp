@@ -33,7 +33,7 @@ constexpr std::array<Heading, Count> headings{{
     {"Params", "The number of values"},
     {"Size", "Bytes, when laid out densely"},
     {"Spread", "A histogram from the minimum to the maximum; sorts by that range"},
-    {"Flags", "NaN, infinities and unreadable tensors, added up over a group; and tied tensors"},
+    {"Flags", "NaN, infinities and unreadable tensors, added up over a group; and tensors that are tied or adapted"},
     {"Mean", "The mean of the finite values"},
     {"Std", "The standard deviation of the finite values"},
     {"Max abs", "The largest finite magnitude"},
@@ -84,6 +84,8 @@ std::string textOf(const TensorRow& row, int column)
     case Spread:
         return row.tensor != nullptr && !row.tensor->unavailable.empty() ? "no data" : "";
     case Flags:
+        if (row.tensor != nullptr && row.tensor->update && row.tensor->isComposite && sortValue(row, Flags) == 0)
+            return "LoRA";
         return row.isTied && sortValue(row, Flags) == 0 ? "tied" : faultText(row.rollup, false);
     case Zeros:
         return summary != nullptr ? displayShare(summary->zeros, summary->count) : "";

@@ -57,6 +57,30 @@ QCPItemRect* Chart::addHighlight() const
     return band;
 }
 
+QCPAxisRect* Chart::addPlotBelow()
+{
+    if (m_sharedMargins == nullptr) {
+        m_sharedMargins = new QCPMarginGroup(m_chart);
+        m_chart->axisRect()->setMarginGroup(QCP::msLeft | QCP::msRight, m_sharedMargins);
+        m_chart->plotLayout()->setRowSpacing(0);
+    }
+    m_chart->axisRects().back()->axis(QCPAxis::atBottom)->setTickLabels(false);
+    auto* plot = new QCPAxisRect(m_chart);
+    m_chart->plotLayout()->addElement(m_chart->plotLayout()->rowCount(), 0, plot);
+    plot->setMarginGroup(QCP::msLeft | QCP::msRight, m_sharedMargins);
+    plot->setMinimumMargins({0, 4, 8, 0});
+    for (QCPAxis* axis : plot->axes()) {
+        axis->setLayer("axes");
+        axis->grid()->setLayer("grid");
+        useLinearScale(axis);
+    }
+    QCPAxis* across = plot->axis(QCPAxis::atBottom);
+
+    connect(m_chart->xAxis, qOverload<const QCPRange&>(&QCPAxis::rangeChanged), across,
+            qOverload<const QCPRange&>(&QCPAxis::setRange));
+    return plot;
+}
+
 void Chart::allowZooming(const std::function<void()>& fit)
 {
     m_chart->setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
@@ -101,6 +125,12 @@ void Chart::useLogScale(QCPAxis* axis)
     axis->setTicker(QSharedPointer<NumberTicker<QCPAxisTickerLog>>::create());
 }
 
+void Chart::useLinearScale(QCPAxis* axis)
+{
+    axis->setScaleType(QCPAxis::stLinear);
+    axis->setTicker(QSharedPointer<NumberTicker<QCPAxisTicker>>::create());
+}
+
 bool Chart::event(QEvent* event)
 {
     if (event->type() == QEvent::StyleChange || event->type() == QEvent::Polish)
@@ -110,20 +140,26 @@ bool Chart::event(QEvent* event)
     return QWidget::event(event);
 }
 
+void Chart::styleAxis(QCPAxis* axis) const
+{
+    axis->setBasePen(QPen(theme().border));
+    axis->setTickPen(QPen(theme().border));
+    axis->setTickLength(0, 4);
+    axis->setSubTicks(false);
+    axis->setTickLabelColor(theme().muted);
+    axis->setTickLabelFont(font());
+    axis->setLabelColor(theme().muted);
+    axis->setLabelFont(font());
+    axis->grid()->setPen(QPen(theme().tint(theme().border, 0.5F)));
+    axis->grid()->setZeroLinePen(QPen(theme().border));
+}
+
 void Chart::applyTheme()
 {
     m_chart->setBackground(theme().surface);
-    for (QCPAxis* axis : {m_chart->xAxis, m_chart->xAxis2, m_chart->yAxis}) {
-        axis->setBasePen(QPen(theme().border));
-        axis->setTickPen(QPen(theme().border));
-        axis->setTickLength(0, 4);
-        axis->setSubTicks(false);
-        axis->setTickLabelColor(theme().muted);
-        axis->setTickLabelFont(font());
-        axis->setLabelColor(theme().muted);
-        axis->setLabelFont(font());
-        axis->grid()->setPen(QPen(theme().tint(theme().border, 0.5F)));
-        axis->grid()->setZeroLinePen(QPen(theme().border));
+    for (const QCPAxisRect* plot : m_chart->axisRects()) {
+        for (QCPAxis* axis : plot->axes())
+            styleAxis(axis);
     }
     m_chart->selectionRect()->setPen(QPen(theme().accent));
     m_chart->selectionRect()->setBrush(translucent(theme().accent, 0.12F));

@@ -4,7 +4,9 @@
 #include <QWidget>
 
 class QCPAxis;
+class QCPAxisRect;
 class QCPItemRect;
+class QCPMarginGroup;
 class QCustomPlot;
 
 namespace tl {
@@ -23,6 +25,9 @@ protected:
     virtual void restyle() {}
     /// A hidden band over the whole height. Its corners take a value on the horizontal axis, and 0 or 1.
     QCPItemRect* addHighlight() const;
+    /// Another plot under the others. They share one horizontal axis, which only the lowest labels.
+    QCPAxisRect* addPlotBelow();
+    void styleAxis(QCPAxis* axis) const;
     /// Lets the wheel, a drag and the keyboard move along the horizontal axis. `fit` shows all of it.
     void allowZooming(const std::function<void()>& fit);
     /// Labels an axis for values in `extent`, and returns what one unit of it stands for. That is 1 except near the
@@ -31,6 +36,7 @@ protected:
     /// Ticks at whole numbers only, for indices.
     static void useWholeTicks(QCPAxis* axis);
     static void useLogScale(QCPAxis* axis);
+    static void useLinearScale(QCPAxis* axis);
 
     bool event(QEvent* event) override;
 
@@ -38,6 +44,7 @@ private:
     void applyTheme();
 
     QCustomPlot* m_chart;
+    QCPMarginGroup* m_sharedMargins = nullptr;
 };
 
 } // namespace tl

@@ -42,6 +42,11 @@ void RidgePlot::setRidges(const QStringList& labels, const std::vector<Histogram
     replot();
 }
 
+void RidgePlot::setRowTitle(const QString& title)
+{
+    chart().yAxis->setLabel(title);
+}
+
 int RidgePlot::ridgeCount() const
 {
     return chart().plottableCount();

@@ -15,6 +15,8 @@ public:
     /// The first is on top.
     void setRidges(const QStringList& labels, const std::vector<Histogram>& histograms);
     int ridgeCount() const;
+    /// What the labels of the ridges are.
+    void setRowTitle(const QString& title);
 
 signals:
     void ridgeChosen(int ridge);

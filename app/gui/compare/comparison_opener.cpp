@@ -80,7 +80,7 @@ OpenedComparison pairAcrossMachines(const EnginePtr& here, const std::array<Comp
 std::function<OpenedComparison(const Call&)> comparisonOpener(const Place& a, const Place& b,
                                                               const WantedComparison& wanted)
 {
-    const requests::Open request{.readsAllFiles = wanted.readsAllFiles, .weights = wanted.weights};
+    const requests::Open request{.readsAllFiles = wanted.readsAllFiles, .reading = wanted.reading};
     if (a.machine == b.machine)
         return std::bind_front(pairOnOneMachine, ComparedSide{a.opener(request)}, ComparedSide{b.opener(request)},
                                a == b, wanted.options);

@@ -22,7 +22,7 @@ struct WantedComparison {
     std::uint64_t allowedBytes = 0;
     /// From an earlier opening. Each is used again if its file has not changed.
     std::vector<MirroredFile> mirrors;
-    QuantizedWeights weights = QuantizedWeights::Folded;
+    Reading reading = usualReading;
 };
 
 struct OpenedComparison {

@@ -92,7 +92,7 @@ void ComparisonPage::showTitle(const std::vector<ServedFile>& files)
         QString name = files.empty() ? place.name() : place.nameOnceOpen(*files[side].checkpoint);
         if (!root.empty())
             return shown(root);
-        if (!haveOneName || name != place.name())
+        if (!haveOneName || name != place.name() || places().front().path == places().back().path)
             return name;
         // Checkpoints of two runs tend to have the same name in different folders.
         const auto snapshot = snapshotAt(place.path);
@@ -118,7 +118,7 @@ void ComparisonPage::withdrawAllClear()
 void ComparisonPage::catchUp()
 {
     const auto open = comparisonOpener(places().front(), places().back(),
-                                       {readsAllFiles(), m_options, m_allowedBytes, m_mirrors, weights()});
+                                       {readsAllFiles(), m_options, m_allowedBytes, m_mirrors, reading()});
     m_openJob.start(
         [open](const Call& call) {
             const OpenedComparison opened = open(call);
@@ -245,7 +245,7 @@ void ComparisonPage::showPairs(const OpenedComparison& opened, Layout made)
     showTitle(opened.sides);
     announce(opened.sides);
     postFolderScope(opened.sides);
-    postWeightsSwitch(opened.sides);
+    postReadingSwitches(opened.sides);
     if (pairsLittle(*m_comparison))
         notices().post(Tone::Warning, tr("Many tensors have no partner"),
                        tr("Their values can pair them, even where one side fuses or renames them."),
@@ -366,9 +366,9 @@ std::vector<TensorAddress> ComparisonPage::pointedTensors() const
     const TensorPair pair = m_model->pairAt(*position);
     std::vector<TensorAddress> addresses;
     if (pair.a != nullptr)
-        addresses.push_back({places().front(), readsAllFiles(), pair.a->name, weights()});
+        addresses.push_back({places().front(), readsAllFiles(), pair.a->name, reading()});
     if (pair.b != nullptr)
-        addresses.push_back({places().back(), readsAllFiles(), pair.b->name, weights()});
+        addresses.push_back({places().back(), readsAllFiles(), pair.b->name, reading()});
     return addresses;
 }
 

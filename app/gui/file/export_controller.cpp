@@ -77,7 +77,10 @@ void ExportController::plan()
     m_checkJob.cancel();
     ExportRequest typed = m_dialog->request();
     typed.readsAllFiles = m_hasAllFiles;
-    typed.dequantizes = m_document->checkpoint->hasFoldedWeights();
+    const Checkpoint& opened = *m_document->checkpoint;
+    typed.dequantizes = opened.hasFoldedWeights();
+    typed.consolidates = opened.reading.consolidates && !opened.pieces.empty();
+    typed.adapter = opened.reading.adapter;
     for (std::string* place : {&typed.output, &typed.like, &typed.rules}) {
         if (!m_machine->isRemote())
             break;

@@ -4,10 +4,12 @@
 #include "app/gui/file/embedded_content.h"
 #include "app/gui/loaders/distribution_loader.h"
 #include "app/gui/loaders/picture_loader.h"
+#include "app/gui/loaders/update_loader.h"
 #include "views/file/distribution_view.h"
 #include "views/file/group_view.h"
 #include "views/file/metadata_view.h"
 #include "views/file/problems_view.h"
+#include "views/file/update_view.h"
 #include "views/kit/descriptions.h"
 #include "views/kit/figures.h"
 #include "views/kit/plain_text.h"
@@ -39,6 +41,8 @@ FileDetails::FileDetails(ProblemModel* problems, QWidget* parent)
     insertView(0, m_group, "overview", tr("Overview"));
     insertView(4, new QStackedWidget, "metadata", tr("Metadata"));
     insertView(5, m_problems, "problems", tr("Problems"));
+    insertView(6, new QStackedWidget, "update", tr("Update"));
+    tabs->setTabVisible(indexOfView("update"), false);
     addViewCommands();
 
     connect(problems, &ProblemModel::modelReset, this, [this, problems] {
@@ -47,6 +51,7 @@ FileDetails::FileDetails(ProblemModel* problems, QWidget* parent)
     });
     connect(tabs, &QTabWidget::currentChanged, this, &FileDetails::showOverview);
     connect(tabs, &QTabWidget::currentChanged, this, &FileDetails::makeMetadataIfShown);
+    connect(tabs, &QTabWidget::currentChanged, this, &FileDetails::loadUpdateIfShown);
     connect(m_group, &GroupView::layoutNeeded, this, &FileDetails::loadLayout);
     connect(m_group, &GroupView::ridgesNeeded, this, &FileDetails::loadRidges);
     connect(m_group, &GroupView::tensorChosen, this, [this](const std::string& name) {
@@ -76,6 +81,11 @@ void FileDetails::setModel(EnginePtr engine, const TensorTreeModel* model)
     m_group->clear();
     delete m_metadata;
     m_metadata = nullptr;
+    const bool hasUpdates = std::ranges::any_of(model->document()->checkpoint->tensors,
+                                                [](const Tensor& tensor) { return tensor.update != nullptr; });
+    if (!hasUpdates && currentView() == "update")
+        showView("distribution");
+    tabs->setTabVisible(indexOfView("update"), hasUpdates);
     if (model->document()->checkpoint->tensors.empty())
         showView("metadata");
     makeMetadataIfShown();
@@ -91,6 +101,18 @@ void FileDetails::makeMetadataIfShown()
     static_cast<QStackedWidget*>(tabs->currentWidget())->addWidget(m_metadata);
 }
 
+void FileDetails::loadUpdateIfShown()
+{
+    if (currentView() != "update" || m_shownTensor == nullptr || !m_shownTensor->update)
+        return;
+    if (m_updateLoader == nullptr) {
+        auto* view = new UpdateView;
+        static_cast<QStackedWidget*>(tabs->currentWidget())->addWidget(view);
+        m_updateLoader = new UpdateLoader(view);
+    }
+    m_updateLoader->load(m_engine, m_model->document()->checkpoint, *m_shownTensor);
+}
+
 void FileDetails::showRow(const QModelIndex& index)
 {
 
@@ -98,6 +120,10 @@ void FileDetails::showRow(const QModelIndex& index)
     const TensorRow row = m_model->rowAt(index);
     const QStringList tensorViews{"distribution", "values", "image"};
     m_row = index;
+    const bool hasUpdate = row.tensor != nullptr && row.tensor->update;
+    if (!hasUpdate && currentView() == "update")
+        showView("distribution");
+    tabs->setTabEnabled(indexOfView("update"), hasUpdate);
     if (row.tensor == nullptr) {
         m_shownTensor = nullptr;
         m_contentJob.cancel();
@@ -115,6 +141,7 @@ void FileDetails::showRow(const QModelIndex& index)
     if (row.tensor != nullptr && std::exchange(m_shownTensor, row.tensor) != row.tensor)
         showTensor(*row.tensor);
     showOverview();
+    loadUpdateIfShown();
 }
 
 void FileDetails::clearFigures(const std::optional<Summary>& known)

@@ -15,6 +15,7 @@ class GroupView;
 class ProblemModel;
 class ProblemsView;
 class TensorTreeModel;
+class UpdateLoader;
 
 /// The right half of a file's tab: the overview, the selected tensor, the metadata and the problems.
 class FileDetails final : public DetailsPane {
@@ -43,6 +44,7 @@ private:
     void showContent(const EmbeddedContent& content);
     void showOverview();
     void makeMetadataIfShown();
+    void loadUpdateIfShown();
     /// With a tensor selected, the overview is of the whole file.
     QModelIndex shownGroup() const;
     void showHeader();
@@ -66,6 +68,8 @@ private:
     ProblemsView* m_problems;
     /// Null until its tab is shown.
     QWidget* m_metadata = nullptr;
+    /// Null until its tab is shown.
+    UpdateLoader* m_updateLoader = nullptr;
     Job m_layoutJob;
     Job m_ridgeJob{Priority::Background};
     Job m_contentJob;

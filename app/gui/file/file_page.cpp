@@ -17,13 +17,6 @@
 
 namespace tl {
 
-namespace {
-
-/// Reading more takes minutes, and the user may only want the names.
-constexpr std::uint64_t largestUnaskedScan = std::uint64_t{64} << 30;
-
-} // namespace
-
 struct FilePage::Opened {
     /// The digests of what it remembers have moved into the model.
     ServedFile file;
@@ -34,39 +27,44 @@ struct FilePage::Opened {
     std::string plainNans;
 };
 
-FilePage::FilePage(const Place& file) : Page({file})
+FilePage::FilePage(const Place& file, bool yieldsToRun) : Page({file}), m_yieldsToRun(yieldsToRun)
 {
     setWindowTitle(file.name());
 }
 
 void FilePage::reload()
 {
-    const auto open =
-        [openFile = place().opener({.readsAllFiles = readsAllFiles(), .recallsSurvey = true, .weights = weights()}),
-         state = browserState()](const Call& call) {
-            Opened opened{openFile(call)};
-            const CheckpointPtr& checkpoint = opened.file.checkpoint;
-            // The model is slow to lay out for very many names, and so is made here too.
-            const auto document = std::make_shared<const Document>(
-                checkpoint, io::unfoldJsonStrings(checkpoint->metadata), std::move(opened.file.config));
-            opened.model = {new TensorTreeModel(document), std::mem_fn(&QObject::deleteLater)};
-            opened.bytes = opened.model->rowAt({}).rollup.totals.bytes;
-            if (opened.file.remembered)
-                opened.model->addDigests(std::move(opened.file.remembered->digests));
-            if (state)
-                state->applyTo(*opened.model);
-            opened.plainNans = describePlainNans(checkpoint->metadata);
-            opened.model->moveToThread(qApp->thread());
-            return opened;
-        };
+    const auto open = [openFile = place().opener({.readsAllFiles = readsAllFiles(),
+                                                  .recallsSurvey = true,
+                                                  .reading = reading(),
+                                                  .yieldsToRun = m_yieldsToRun}),
+                       state = browserState()](const Call& call) {
+        Opened opened{openFile(call)};
+        const CheckpointPtr& checkpoint = opened.file.checkpoint;
+        // The model is slow to lay out for very many names, and so is made here too.
+        const auto document = std::make_shared<const Document>(checkpoint, io::unfoldJsonStrings(checkpoint->metadata),
+                                                               std::move(opened.file.config));
+        opened.model = {new TensorTreeModel(document), std::mem_fn(&QObject::deleteLater)};
+        opened.bytes = opened.model->rowAt({}).rollup.totals.bytes;
+        if (opened.file.remembered)
+            opened.model->addDigests(std::move(opened.file.remembered->digests));
+        if (state)
+            state->applyTo(*opened.model);
+        opened.plainNans = describePlainNans(checkpoint->metadata);
+        opened.model->moveToThread(qApp->thread());
+        return opened;
+    };
     m_openJob.start(
         open, [this](const Opened& opened) { showDocument(opened); },
-        [this](const Error& error) { failToOpen(error); });
+        [this](const Error& error) { failOrDropAdapter(error); });
     watchOpening(m_openJob);
 }
 
 void FilePage::showDocument(const Opened& opened)
 {
+    if (std::exchange(m_yieldsToRun, false) && opened.file.isRun)
+        return emit timelineWanted(placeOf(*opened.file.checkpoint));
+    m_isTryingAdapter = false;
     m_scanJob.cancel();
     m_isScanning = false;
     m_engine = opened.file.engine;
@@ -82,7 +80,11 @@ void FilePage::showDocument(const Opened& opened)
     setWindowTitle(place().nameOnceOpen(*m_document->checkpoint));
     announce({opened.file});
     postFolderScope({opened.file});
-    postWeightsSwitch({opened.file});
+    postReadingSwitches({opened.file});
+    if (opened.file.isRun)
+        offerTimeline(*m_document->checkpoint);
+    if (!m_adapterRefusal.isEmpty())
+        notices().post(Tone::Bad, tr("The adapter was not merged"), std::exchange(m_adapterRefusal, {}));
     if (!opened.plainNans.empty())
         notices().post(Tone::Warning, shownSentence(opened.plainNans),
                        tr("They are not tensors. The Metadata tab shows them."));
@@ -106,6 +108,17 @@ void FilePage::showDocument(const Opened& opened)
         startScan();
     else
         offerScan(opened);
+}
+
+Place FilePage::placeOf(const Checkpoint& opened) const
+{
+    return {place().machine, QFile::decodeName(opened.path.c_str())};
+}
+
+void FilePage::offerTimeline(const Checkpoint& folder)
+{
+    notices().post(Tone::Plain, tr("This folder holds the checkpoints of a training run"), {}, tr("Show the timeline"),
+                   [this, run = placeOf(folder)] { emit timelineWanted(run); });
 }
 
 std::optional<TensorBrowser::State> FilePage::browserState() const
@@ -286,7 +299,7 @@ std::vector<TensorAddress> FilePage::pointedTensors() const
 {
     std::vector<TensorAddress> addresses;
     for (const Tensor* tensor : m_browser != nullptr ? m_browser->pointedTensors() : TensorList())
-        addresses.push_back({place(), readsAllFiles(), tensor->name, weights()});
+        addresses.push_back({place(), readsAllFiles(), tensor->name, reading()});
     return addresses;
 }
 

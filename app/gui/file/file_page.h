@@ -17,7 +17,8 @@ class FilePage final : public Page {
     Q_OBJECT
 
 public:
-    explicit FilePage(const Place& file);
+    /// If it `yieldsToRun`, a run's folder is not opened, and `timelineWanted` says so.
+    explicit FilePage(const Place& file, bool yieldsToRun = false);
 
     const Place& place() const { return places().front(); }
     void chooseExport() override;
@@ -27,6 +28,18 @@ public:
     std::vector<TensorAddress> pointedTensors() const override;
     void focusFilter() override;
     QString pythonLine() const override;
+
+    /// Whether it shows a model, on this machine, that an adapter could be merged into.
+    bool takesAdapter() const;
+    /// If the adapter does not fit, the base stays and a notice says why.
+    void mergeAdapter(const QString& path);
+    /// The same if what was dropped is an adapter. Otherwise it signals `openingWanted`.
+    void takeDrop(const QString& path);
+
+signals:
+    /// The place is the page's own, with its path as the engine has found it.
+    void timelineWanted(const tl::Place& run);
+    void openingWanted(const QString& path);
 
 protected:
     void reload() override;
@@ -41,6 +54,9 @@ private:
 
     void showDocument(const Opened& opened);
 
+    void failOrDropAdapter(const Error& error);
+    void offerTimeline(const Checkpoint& folder);
+    Place placeOf(const Checkpoint& opened) const;
     std::optional<TensorBrowser::State> browserState() const;
     void showCurrentRow();
     void offerScan(const Opened& opened);
@@ -64,6 +80,12 @@ private:
     std::string m_problemTensor;
     /// Where to go once the other files of the folder are open.
     std::optional<Shape> m_awaitedElement;
+    bool m_yieldsToRun;
+    /// From `mergeAdapter` until that has worked or failed.
+    bool m_isTryingAdapter = false;
+    /// Why it has failed, until the base shows again.
+    QString m_adapterRefusal;
+    Job m_dropJob;
     Job m_openJob;
     Job m_scanJob{Priority::Background};
 };

@@ -30,12 +30,14 @@ QString Place::name() const
 QString Place::nameOnceOpen(const Checkpoint& opened) const
 {
     const bool isModelId = io::parseSnapshotPath(opened.path) && !snapshotAt(path);
-    return isModelId ? shown(text().toStdString()) : name();
+    const QString own = isModelId ? shown(text().toStdString()) : name();
+    return adapter.isEmpty() ? own : own + " + " + displayName(adapter);
 }
 
 std::function<ServedFile(const Call&)> Place::opener(requests::Open request, Connect connectToEngine) const
 {
     request.path = QFile::encodeName(path).toStdString();
+    request.reading.adapter = QFile::encodeName(adapter).toStdString();
     request.makesPathAbsolute = machine->isRemote();
     if (!connectToEngine)
         connectToEngine = machine->connection();

@@ -20,6 +20,9 @@ struct ServedFile : OpenedFile {
     EnginePtr engine;
 };
 
+/// How the window opens a checkpoint until it is told otherwise.
+inline const Reading usualReading{.weights = QuantizedWeights::Folded, .consolidates = true};
+
 /// A file or a folder on some machine.
 struct Place {
     bool operator==(const Place&) const = default;
@@ -33,6 +36,8 @@ struct Place {
 
     MachinePtr machine;
     QString path;
+    /// The path, on the same machine, of a LoRA that is merged in. Empty for none.
+    QString adapter;
 };
 
 std::optional<io::SnapshotPath> snapshotAt(const QString& path);

@@ -115,7 +115,7 @@ void Page::watch(Job& job, const QString& activity, std::function<void()> onCanc
     emit statusChanged();
 }
 
-void Page::watchOpening(Job& job)
+void Page::watchOpening(Job& job, const QString& activity)
 {
     QStringList hosts;
     for (const Place& place : m_places)
@@ -129,7 +129,7 @@ void Page::watchOpening(Job& job)
         if (job.isRunning())
             markOutOfDate();
     });
-    watch(job, tr("Opening"), [this] {
+    watch(job, activity, [this] {
         offerInstead(Tone::Plain, tr("Cancelled"), hasContent() ? tr("This is what was read before.") : QString(),
                      tr("Try again"), [this] { reload(); });
     });

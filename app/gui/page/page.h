@@ -22,12 +22,15 @@ class MessageView;
 class Notice;
 class NoticeStack;
 
+/// Reading more takes minutes, and the user may only want the names.
+inline constexpr std::uint64_t largestUnaskedScan = std::uint64_t{64} << 30;
+
 /// A tensor by what it takes to open it again.
 struct TensorAddress {
     Place file;
     bool readsAllFiles = false;
     std::string name;
-    QuantizedWeights weights = QuantizedWeights::Folded;
+    Reading reading = usualReading;
 };
 
 /// The names that a page can select. It holds its own share of them, so another thread may read it.
@@ -104,7 +107,7 @@ protected:
     /// Shows a job that has just started in the status bar. The newest comes first.
     void watch(Job& job, const QString& activity, std::function<void()> onCancelled);
     /// Watches the job that opens the page.
-    void watchOpening(Job& job);
+    void watchOpening(Job& job, const QString& activity = tr("Opening"));
     void failToOpen(const Error& error);
     /// Says what stands between the user and the content, with a button to go on: in place of the content, or above it
     /// if there is some.
@@ -129,15 +132,19 @@ protected:
     void announce(const std::vector<ServedFile>& files);
     /// Offers to open the files beside a folder's model, or to leave them out again.
     void postFolderScope(const std::vector<ServedFile>& files);
-    /// Offers the stored parts of quantized weights, or their real values again, if a file has any.
-    void postWeightsSwitch(const std::vector<ServedFile>& files);
+    /// Says what has been made of the stored tensors, and offers the other way: for quantized weights, the pieces of
+    /// ranks, and an adapter.
+    void postReadingSwitches(const std::vector<ServedFile>& files);
+    /// Reloads the page with this adapter merged into one place, or with none if the path is empty.
+    void setAdapter(std::size_t place, const QString& path);
     /// The part of `announce` that watches the files and their engines.
     void watchFiles(const std::vector<ServedFile>& files);
     NoticeStack& notices() const { return *m_notices; }
 
     /// Whether the files beside a folder's model are opened too.
     bool readsAllFiles() const { return m_readsAllFiles; }
-    QuantizedWeights weights() const { return m_weights; }
+    /// Without the adapter, which belongs to a place.
+    const Reading& reading() const { return m_reading; }
     /// Reloads the page.
     void setReadsAllFiles(bool readsAll);
     /// Replaces the text of the notice that offers to open the files beside a model, or posts a new one if it has gone.
@@ -154,6 +161,10 @@ private:
 
     void markOutOfDate();
     void switchWeights();
+    void switchPieces();
+    void postWeightsSwitch(const std::vector<ServedFile>& files);
+    void postPiecesSwitch(const std::vector<ServedFile>& files);
+    void postAdapterSwitch(const std::vector<ServedFile>& files);
     void watchForRepair(const Error& error);
     void postLoss(const QString& host, const QString& reason);
 
@@ -177,8 +188,9 @@ private:
     bool m_isMade = false;
     bool m_isOutOfDate = false;
     bool m_readsAllFiles = false;
-    QuantizedWeights m_weights = QuantizedWeights::Folded;
+    Reading m_reading = usualReading;
     QPointer<QAction> m_weightsCommand;
+    QPointer<QAction> m_piecesCommand;
     QPointer<Notice> m_filesBesideNotice;
     QPointer<Notice> m_exportRefusal;
 };

@@ -38,7 +38,7 @@ void PinnedPage::reload()
     wanted.reserve(m_sides.size());
     for (const Side& side : m_sides)
         wanted.emplace_back(
-            side.address.file.opener({.readsAllFiles = side.address.readsAllFiles, .weights = side.address.weights}),
+            side.address.file.opener({.readsAllFiles = side.address.readsAllFiles, .reading = side.address.reading}),
             side.address.name);
     const auto open = [wanted](const Call& call) {
         std::vector<ServedFile> files;

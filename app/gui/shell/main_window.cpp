@@ -5,7 +5,6 @@
 #include "app/gui/file/file_page.h"
 #include "app/gui/kit/file_dialogs.h"
 #include "app/gui/kit/settings.h"
-#include "app/gui/machines/remote_controller.h"
 #include "app/gui/pinned/pin_controller.h"
 #include "app/gui/pinned/pinned_page.h"
 #include "app/gui/shell/context_menu.h"
@@ -19,10 +18,9 @@
 
 #include <QApplication>
 #include <QClipboard>
+#include <QContextMenuEvent>
 #include <QDir>
-#include <QDropEvent>
 #include <QMenuBar>
-#include <QMimeData>
 #include <QStackedWidget>
 #include <QTabBar>
 #include <QTabWidget>
@@ -30,16 +28,6 @@
 
 namespace tl {
 namespace {
-
-QStringList localPaths(const QMimeData& data)
-{
-    QStringList paths;
-    for (const QUrl& url : data.urls()) {
-        if (url.isLocalFile())
-            paths.append(url.toLocalFile());
-    }
-    return paths;
-}
 
 QStringList samplePathsBeside(const std::string& programFolder)
 {
@@ -148,6 +136,10 @@ void MainWindow::connectPageActions()
     connect(pins, &PinController::pinned, this,
             [this](const TensorAddress& a, const TensorAddress& b) { addPage(new PinnedPage(a, b)); });
     onPage(m_menus->pin, [pins](const Page& page) { pins->pin(page.pointedTensors()); });
+    connect(m_menus->mergeAdapter, &QAction::triggered, this, [this] {
+        FilePage* model = pageForAdapter();
+        dialogs::chooseFile(model, tr("Choose the adapter's file"), std::bind_front(&FilePage::mergeAdapter, model));
+    });
     onPage(m_menus->filter, &Page::focusFilter);
     onPage(m_menus->exportSelection, &Page::chooseExport);
     onPage(m_menus->reload, &Page::requestReload);
@@ -161,47 +153,9 @@ void MainWindow::connectPageActions()
     onPage(m_menus->copyPython, [](const Page& page) { QGuiApplication::clipboard()->setText(page.pythonLine()); });
 }
 
-void MainWindow::openPaths(const QStringList& paths, const CompareOptions& options)
-{
-    if (paths.size() == 2) {
-        openComparison(paths[0], paths[1], options);
-        return;
-    }
-    for (const QString& path : paths)
-        openPath(path);
-}
-
-ComparisonPage* MainWindow::openComparison(const QString& a, const QString& b, const CompareOptions& options)
-{
-    auto* page = new ComparisonPage(m_machines.placeOf(a), m_machines.placeOf(b), options, m_machines.at({}));
-    connect(page, &ComparisonPage::choosingAgainWanted, this,
-            [this, page](const QString& reason) { chooseAgain(page, reason); });
-    addPage(page);
-    return page;
-}
-
-void MainWindow::openPinned(const QStringList& paths, const QStringList& names)
-{
-    addPage(new PinnedPage({m_machines.placeOf(paths.front()), false, names.front().toStdString()},
-                           {m_machines.placeOf(paths.back()), false, names.back().toStdString()}));
-}
-
 Page* MainWindow::currentPage() const
 {
     return static_cast<Page*>(m_tabs->currentWidget());
-}
-
-void MainWindow::dragEnterEvent(QDragEnterEvent* event)
-{
-    event->setDropAction(Qt::CopyAction); // A move would tell the file manager to delete its file.
-    event->setAccepted(!localPaths(*event->mimeData()).isEmpty());
-}
-
-void MainWindow::dropEvent(QDropEvent* event)
-{
-    openPaths(localPaths(*event->mimeData()));
-    event->setDropAction(Qt::CopyAction);
-    event->accept();
 }
 
 void MainWindow::contextMenuEvent(QContextMenuEvent* event)
@@ -234,23 +188,7 @@ void MainWindow::mouseReleaseEvent(QMouseEvent* event)
         (event->button() == Qt::BackButton ? m_menus->back : m_menus->forward)->trigger();
 }
 
-void MainWindow::openPath(const QString& path)
-{
-    const Place place = m_machines.placeOf(path);
-    if (place.machine->isRemote() && place.path.isEmpty())
-        chooseRemote(place.machine->host());
-    else
-        addPage(new FilePage(place));
-}
-
-void MainWindow::chooseRemote(const QString& host)
-{
-    const QWidget* dialog =
-        dialogs::chooseRemotePath(this, m_machines, host, std::bind_front(&MainWindow::openPath, this));
-    connect(dialog, &QObject::destroyed, &m_machines, &Machines::dropUnused);
-}
-
-void MainWindow::addPage(Page* page)
+void MainWindow::addPage(Page* page, int position)
 {
     page->setWatchesFiles(m_menus->watch->isChecked());
     connect(m_menus->watch, &QAction::toggled, page, &Page::setWatchesFiles);
@@ -262,7 +200,7 @@ void MainWindow::addPage(Page* page)
             settings::addRecentPath(path);
         showRecentPaths();
     });
-    const int tab = m_tabs->addTab(page, withoutMnemonics(page->windowTitle()));
+    const int tab = m_tabs->insertTab(position, page, withoutMnemonics(page->windowTitle()));
     m_tabs->setTabToolTip(tab, plainToolTip(pathsOf(*page).join('\n')));
     for (const QTabBar::ButtonPosition side : {QTabBar::LeftSide, QTabBar::RightSide}) {
         if (QWidget* close = m_tabs->tabBar()->tabButton(tab, side))
@@ -305,7 +243,7 @@ CompareDialog* MainWindow::openCompareDialog(const QStringList& paths)
     connect(dialog, &QObject::destroyed, &m_machines, &Machines::dropUnused);
     connect(dialog, &CompareDialog::chosen, this,
             [this](const QString& a, const QString& b, const CompareOptions& options) {
-                const ComparisonPage* page = openComparison(a, b, options);
+                const ComparisonPage* page = openComparison(m_machines.placeOf(a), m_machines.placeOf(b), options);
                 connect(page, &ComparisonPage::groupRefused, page, &ComparisonPage::choosingAgainWanted);
             });
     dialog->open();
@@ -374,6 +312,7 @@ void MainWindow::showCurrentPage()
     m_menus->copyPython->setEnabled(page != nullptr && !page->pythonLine().isEmpty());
     m_menus->closeOtherTabs->setEnabled(m_tabs->count() > 1);
     m_menus->pin->setEnabled(page != nullptr && !page->pointedTensors().empty());
+    m_menus->mergeAdapter->setEnabled(pageForAdapter() != nullptr);
     m_menus->back->setEnabled(page != nullptr && page->canStep(-1));
     m_menus->forward->setEnabled(page != nullptr && page->canStep(1));
     m_menus->exportSelection->setEnabled(page != nullptr && page->canExport());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/machines/machines.h"
+#include "app/gui/machines/place.h"
 #include "model/compare/options.h"
 #include "views/shell/start_page.h"
 
@@ -13,6 +14,7 @@ namespace tl {
 
 class CompareDialog;
 class ComparisonPage;
+class FilePage;
 class Menus;
 
 class NoticeStack;
@@ -28,8 +30,9 @@ public:
     explicit MainWindow(const EngineOptions& options);
     ~MainWindow() override;
 
-    /// Two paths are compared. Any other number open in a tab each. Each may be `host:path`.
-    void openPaths(const QStringList& paths, const CompareOptions& options = {});
+    /// Two paths are compared. Any other number open in a tab each. Each may be `host:path`. `adapter` is merged into
+    /// the first, and lies on its machine.
+    void openPaths(const QStringList& paths, const CompareOptions& options = {}, const QString& adapter = {});
     /// Two tensors side by side: of one path, or the first of one and the second of another.
     void openPinned(const QStringList& paths, const QStringList& names);
     Page* currentPage() const;
@@ -49,8 +52,13 @@ private:
     void connectPageActions();
     void openPath(const QString& path);
     void chooseRemote(const QString& host);
-    ComparisonPage* openComparison(const QString& a, const QString& b, const CompareOptions& options);
-    void addPage(Page* page);
+    void openFile(const Place& place, bool yieldsToRun);
+    /// The timeline takes the place of the folder's own tab.
+    void openRun(const Place& folder, Page* replaced);
+    ComparisonPage* openComparison(const Place& a, const Place& b, const CompareOptions& options);
+    /// The current tab, if it has a model that an adapter could be merged into.
+    FilePage* pageForAdapter() const;
+    void addPage(Page* page, int position = -1);
     void closePage(int index);
     void closeOtherPages();
     void chooseComparison();

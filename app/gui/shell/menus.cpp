@@ -48,6 +48,7 @@ Menus::Menus(QMenuBar* bar) : QObject(bar), m_bar(bar)
     openSample = add(file, tr("Open the sam&ple pair"), {}, tr("Compare a small model with a port that has a bug"));
     file->addSeparator();
     compare = add(file, tr("Co&mpare..."), tr("Ctrl+D"), tr("Hold a second file against a reference"));
+    mergeAdapter = add(file, tr("Merge an &adapter..."), {}, tr("Show this model with a LoRA merged in"));
     pin = add(file, tr("P&in side by side"), tr("Ctrl+P"),
               tr("Pin two tensors, from any tabs, to see them side by side"));
     exportSelection = add(file, tr("&Export..."), tr("Ctrl+E"), tr("Write tensors to a new file"));

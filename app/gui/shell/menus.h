@@ -27,6 +27,7 @@ public:
     QAction* openRemote = nullptr;
     QAction* openSample = nullptr;
     QAction* compare = nullptr;
+    QAction* mergeAdapter = nullptr;
     QAction* pin = nullptr;
     QAction* exportSelection = nullptr;
     QAction* closeTab = nullptr;

@@ -64,6 +64,17 @@ std::vector<Entry> entriesOf(const Value& value)
     return entries;
 }
 
+Value attributeOf(const Value& object, std::string_view name)
+{
+    if (object.as<Object>() == nullptr)
+        return {};
+    const Value& state = object.as<Object>()->state;
+    // A class with slots has a pair of dicts.
+    if (const auto parts = state.items(); parts.size() == 2)
+        return parts[1].get(name).isNone() ? parts[0].get(name) : parts[1].get(name);
+    return state.get(name);
+}
+
 bool isJoblibArray(std::string_view className)
 {
     return className.ends_with("joblib.numpy_pickle.NumpyArrayWrapper");

@@ -123,6 +123,8 @@ struct Persistent {
 
 /// The entries of a dict or of an object that acts as one, including those passed to a standard dict class.
 std::vector<Entry> entriesOf(const Value& value);
+/// What an object's state has under a name. `None` if it has nothing, or if the value is no object.
+Value attributeOf(const Value& object, std::string_view name);
 bool isStandardDict(std::string_view className);
 /// The one argument of such an object is its data: bytes, or a pickled array of objects.
 bool isJoblibArray(std::string_view className);

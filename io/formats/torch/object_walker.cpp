@@ -2,6 +2,7 @@
 
 #include "io/formats/torch/embedded_bytes.h"
 #include "io/formats/torch/leaf_values.h"
+#include "io/formats/torch/local_shards.h"
 #include "io/formats/torch/members.h"
 #include "io/formats/torch/rebuilder.h"
 #include "model/core/display.h"
@@ -91,6 +92,8 @@ private:
     std::optional<MetadataNode> visitTensor(const Value& value, Rebuilt rebuilt, bool isInStateDict)
     {
         ++m_tensorsSeen;
+        if (m_input.placesShards && listShards(value, rebuilt))
+            return std::nullopt;
         const std::string& name = currentName();
         for (std::size_t i = 0; i < rebuilt.tensors.size(); ++i) {
             Tensor& tensor = rebuilt.tensors[i];
@@ -119,6 +122,20 @@ private:
         else
             node = rebuilt.className.empty() ? std::nullopt : std::optional(remark(rebuilt.className));
         return node;
+    }
+
+    /// False if it is no distributed tensor.
+    bool listShards(const Value& value, const Rebuilt& wrapper)
+    {
+        std::vector<LocalShard> shards = localShardsOf(wrapper, m_rebuilder);
+        if (!shards.empty() && !m_tensors.insert(value.identity()).second)
+            countRepeatedPaths(shards.size());
+        for (auto& [values, place] : shards) {
+            values.name = currentName();
+            m_checkpoint.shardPlaces.emplace(m_checkpoint.tensors.size(), std::move(place));
+            m_checkpoint.add(std::move(values));
+        }
+        return !shards.empty();
     }
 
     void list(const Value& value, std::vector<Tensor> tensors)

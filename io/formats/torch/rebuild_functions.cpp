@@ -157,10 +157,13 @@ Rebuilt Rebuilder::subclass(const Object& call)
 Rebuilt Rebuilder::wrapper(const Object& call)
 {
     const auto type = typeOfDtype(call.argument(1).globalName());
+    Tensor wrapped{.name = std::string(call.argument(0).globalName()),
+                   .dtype = type ? type->dtype : DType::Unknown,
+                   .shape = pickle::shapeFrom(call.argument(2), "shape")};
     return {.attributes = call.state,
-            .className = std::string(call.argument(0).globalName()) + " of " +
-                         std::string(info(type ? type->dtype : DType::Unknown).name) + " " +
-                         displayList(pickle::shapeFrom(call.argument(2), "shape"))};
+            .className =
+                wrapped.name + " of " + std::string(info(wrapped.dtype).name) + " " + displayList(wrapped.shape),
+            .wrapped = std::move(wrapped)};
 }
 
 Rebuilt Rebuilder::metaTensor(const Object& call)

@@ -15,6 +15,8 @@ struct Rebuilt {
     pickle::Value attributes;
     /// The class, if it is not plain `Tensor` or `Parameter`.
     std::string className;
+    /// For a wrapper, the dtype and shape that it stands for, under the name of its class.
+    Tensor wrapped;
 };
 
 /// Recognises the calls that make tensors, and describes their results instead of making them.

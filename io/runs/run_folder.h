@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+/// Finds the checkpoints of a training run by the names in its folder.
+namespace tl::io {
+
+/// The number in a name such as `checkpoint-500`, `epoch=3-step=120.ckpt` or `0500.pt`.
+std::optional<std::uint64_t> stepInName(const std::string& path);
+
+/// Whether the folder has at least two checkpoints of weights whose names say that they are steps.
+bool isRunFolder(const std::string& path, const std::stop_token& stop);
+
+struct CheckpointPaths {
+    /// In the order in which they were given, and within a folder in natural order.
+    std::vector<std::string> paths;
+    /// False if their order is only that of their names.
+    bool areInGivenOrder = true;
+};
+
+/// The files and folders that may be checkpoints. One folder stands for all that is in it, and so does a run's folder
+/// among several paths.
+CheckpointPaths checkpointPathsOf(const std::vector<std::string>& given, const std::stop_token& stop);
+
+/// Whether its name says that it is the checkpoint of a step, so that it is unfinished if it does not open.
+bool isNamedLikeAStep(const std::string& path);
+
+} // namespace tl::io

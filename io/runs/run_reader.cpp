@@ -1,0 +1,227 @@
+#include "io/runs/run_reader.h"
+
+#include "io/documents/cache_folder.h"
+#include "io/runs/run_plan.h"
+#include "model/runtime/scheduler.h"
+#include "model/tensor/rearrange.h"
+#include "model/training/followed_tensors.h"
+
+#include <fmt/core.h>
+
+#include <numeric>
+#include <unordered_map>
+
+namespace tl::io {
+namespace {
+
+/// Changes with the layout of an entry, or with what is measured.
+constexpr int intervalVersion = 1;
+
+/// One checkpoint against the one before. Each course has one point.
+using Interval = std::vector<TensorCourse>;
+
+std::string intervalIdentityOf(const PlannedCheckpoint* before, const PlannedCheckpoint& now)
+{
+    if (now.identity.empty() || (before != nullptr && before->identity.empty()))
+        return {};
+    return fmt::format("interval {} {} {} after {}", intervalVersion, sizeof(StepPoint), now.identity,
+                       before != nullptr ? before->identity : "");
+}
+
+std::string entryOfInterval(const Interval& interval)
+{
+    EntryWriter write;
+    write(interval.size());
+    for (const TensorCourse& course : interval) {
+        write(course.name);
+        write(course.isWeightMatrix);
+        write(course.points.front());
+    }
+    return write.bytes;
+}
+
+Interval intervalOfEntry(const std::string& entry)
+{
+    EntryReader reader(entry);
+    Interval interval;
+    for (auto left = reader.next<std::size_t>(); left > 0; --left)
+        interval.push_back({reader.next<std::string>(), reader.next<bool>(), {reader.next<StepPoint>()}});
+    return interval;
+}
+
+class RunReader {
+public:
+    RunReader(const RunRequest& request, const RunReadingOptions& options, Progress& progress,
+              const std::stop_token& stop)
+        : m_request(request),
+          m_options(options),
+          m_progress(progress),
+          m_stop(stop),
+          m_plan(planRun(request, stop)),
+          m_series(m_plan.series)
+    {
+    }
+
+    Series read()
+    {
+        const std::vector<std::uint64_t> work = bytesToRead();
+        m_series.bytesLeft = std::accumulate(work.begin(), work.end(), std::uint64_t{0});
+        const bool mayRead = m_series.bytesLeft <= m_options.mostBytes;
+        m_progress.expect(m_series.bytesLeft);
+        for (std::size_t i = 0; i < work.size() && (mayRead || work[i] == 0); ++i) {
+            const bool isStep = i < m_plan.steps.size();
+            const PlannedCheckpoint& planned = isStep ? m_plan.steps[i] : m_plan.unplaced[i - m_plan.steps.size()];
+            try {
+                isStep ? addStep(planned) : addUnplaced(planned);
+            } catch (const Error& error) {
+                m_series.skipped.push_back(faultOfCheckpoint(error, planned.place.path));
+            }
+            m_series.bytesLeft -= work[i];
+            if (m_options.listener && work[i] != 0 && m_series.bytesLeft != 0)
+                m_options.listener(judged());
+        }
+        return judged();
+    }
+
+private:
+    /// For each step, and then for each unplaced checkpoint. It is 0 for those that the cache has.
+    std::vector<std::uint64_t> bytesToRead() const
+    {
+        std::vector<std::uint64_t> work;
+        const auto add = [&](const PlannedCheckpoint* before, const PlannedCheckpoint& now) {
+            work.push_back(recall(before, now) ? 0 : std::max<std::uint64_t>(now.bytes, 1));
+        };
+        for (std::size_t i = 0; i < m_plan.steps.size(); ++i)
+            add(i > 0 ? &m_plan.steps[i - 1] : nullptr, m_plan.steps[i]);
+        for (const PlannedCheckpoint& planned : m_plan.unplaced)
+            add(nullptr, planned);
+        return work;
+    }
+
+    std::optional<std::string> recall(const PlannedCheckpoint* before, const PlannedCheckpoint& now) const
+    {
+        return m_options.recalls ? m_cache.recall(intervalIdentityOf(before, now)) : std::nullopt;
+    }
+
+    CheckpointPtr open(const PlannedCheckpoint& planned) const
+    {
+        CheckpointPtr checkpoint = openRunCheckpoint(planned.place.path, m_request, m_stop);
+        if (identityOfTensors(followedTensors(*checkpoint, m_request.selection)) != planned.identity)
+            throw Error("it is being written", planned.place.path);
+        return checkpoint;
+    }
+
+    Interval measure(const Checkpoint* before, const Checkpoint& now) const
+    {
+        std::unordered_map<std::string, const Tensor*> earlier;
+        for (const Tensor* tensor : before != nullptr ? followedTensors(*before, m_request.selection) : TensorList())
+            earlier.emplace(tensor->name, tensor);
+        const TensorList tensors = followedTensors(now, m_request.selection);
+        if (before != nullptr &&
+            std::ranges::none_of(tensors, [&](const Tensor* tensor) { return earlier.contains(tensor->name); }))
+            throw Error("it has no tensor's name in common with " + before->path);
+        Interval interval(tensors.size());
+        parallelFor(tensors.size(), m_stop, [&](std::uint64_t i) {
+            const Tensor& tensor = *tensors[i];
+            const auto found = earlier.find(tensor.name);
+            const bool isComparable = found != earlier.end() && found->second->shape == tensor.shape;
+            const Tensor previous = isComparable ? realTensor(*found->second) : Tensor();
+            interval[i] = {tensor.name,
+                           tensor.shape.size() >= 2 && isModelWeight(tensor),
+                           {measureStep(realTensor(tensor), isComparable ? &previous : nullptr, m_progress, m_stop)}};
+        });
+        return interval;
+    }
+
+    void remember(const PlannedCheckpoint* before, const PlannedCheckpoint& now, const Interval& interval) const
+    {
+        if (m_options.remembers)
+            m_cache.store(intervalIdentityOf(before, now), entryOfInterval(interval));
+    }
+
+    /// Against the last step. If that has gone meanwhile, as a run deletes its old ones, the checkpoint stands alone.
+    Interval measureNextStep(const PlannedCheckpoint& planned, const Checkpoint& now)
+    {
+        try {
+            if (m_last != nullptr && !m_lastOpened)
+                m_lastOpened = open(*m_last);
+            Interval interval = measure(m_lastOpened.get(), now);
+            remember(m_last, planned, interval);
+            return interval;
+        } catch (const Error& error) {
+            if (m_last == nullptr || error.file().empty() || fileBelongsTo(now, error.file()))
+                throw;
+            m_series.skipped.push_back(faultOfCheckpoint(error, m_last->place.path));
+            return measure(nullptr, now);
+        }
+    }
+
+    static bool fileBelongsTo(const Checkpoint& checkpoint, const std::string& file)
+    {
+        return file == checkpoint.path || std::ranges::count(checkpoint.files, file) != 0;
+    }
+
+    void addStep(const PlannedCheckpoint& planned)
+    {
+        const std::optional<std::string> entry = recall(m_last, planned);
+        const CheckpointPtr now = entry ? nullptr : open(planned);
+        Interval interval = entry ? intervalOfEntry(*entry) : measureNextStep(planned, *now);
+        m_last = &planned;
+        m_lastOpened = now;
+        m_series.steps.emplace_back(planned.place).isRemembered = entry.has_value();
+        for (TensorCourse& measured : interval) {
+            const auto [position, isNew] = m_positions.try_emplace(measured.name, m_series.tensors.size());
+            if (isNew)
+                m_series.tensors.push_back({std::move(measured.name), measured.isWeightMatrix});
+            std::vector<StepPoint>& points = m_series.tensors[position->second].points;
+            points.resize(m_series.steps.size());
+            points.back() = measured.points.front();
+        }
+        for (TensorCourse& course : m_series.tensors)
+            course.points.resize(m_series.steps.size());
+    }
+
+    void addUnplaced(const PlannedCheckpoint& planned)
+    {
+        m_lastOpened.reset();
+        const std::optional<std::string> entry = recall(nullptr, planned);
+        const Interval interval = entry ? intervalOfEntry(*entry) : measure(nullptr, *open(planned));
+        if (!entry)
+            remember(nullptr, planned, interval);
+        UnplacedCheckpoint& unplaced = m_series.unplaced.emplace_back(UnplacedCheckpoint{planned.place.path});
+        for (const TensorCourse& course : interval) {
+            if (course.points.front().nan + course.points.front().inf != 0)
+                unplaced.nonFiniteTensors.push_back(course.name);
+        }
+    }
+
+    Series judged() const
+    {
+        Series series = m_series;
+        series.firstAbnormal = findFirstAbnormal(series);
+        std::ranges::move(remarksOn(series), std::back_inserter(series.notes));
+        return series;
+    }
+
+    const RunRequest& m_request;
+    const RunReadingOptions& m_options;
+    Progress& m_progress;
+    std::stop_token m_stop;
+    CacheFolder m_cache;
+    const RunPlan m_plan;
+    Series m_series;
+    std::unordered_map<std::string, std::size_t> m_positions;
+    /// The last step that has its figures. It is open only if it was read for them.
+    const PlannedCheckpoint* m_last = nullptr;
+    CheckpointPtr m_lastOpened;
+};
+
+} // namespace
+
+Series readRun(const RunRequest& request, const RunReadingOptions& options, Progress& progress,
+               const std::stop_token& stop)
+{
+    return RunReader(request, options, progress, stop).read();
+}
+
+} // namespace tl::io
