@@ -10,8 +10,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+import torch
 from huggingface_hub import hf_hub_download
+from peft import LoraConfig, get_peft_model
 from PIL import Image
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
 ROOT = Path(__file__).resolve().parent.parent
 GPT2 = "openai-community/gpt2"
@@ -31,8 +34,24 @@ SHOTS = {
     "following": "reference.safetensors followed.safetensors --select layers.3.activation --view curves --theme light",
     "fused": "reference.safetensors fused.npz --rules values.json --theme light",
     "fine-tune": f"{DISTILBERT} {SST2} --theme light",
+    "timeline": "run --theme light",
+    "update": f"{GPT2} --adapter lora --select h.5.attn.c_attn.weight --view update --theme dark",
     "quantized": f"{SMOL} model-Q4_K_M.gguf --theme light",
 }
+
+
+def train_adapter(folder: str) -> None:
+    """A few steps on a page of the manual, which is enough to give the update a shape."""
+    torch.manual_seed(0)
+    config = LoraConfig(r=16, lora_alpha=32, target_modules=["c_attn"], fan_in_fan_out=True)
+    model = get_peft_model(AutoModelForCausalLM.from_pretrained(GPT2), config)
+    tokens = AutoTokenizer.from_pretrained(GPT2)((ROOT / "docs/comparing.md").read_text())["input_ids"]
+    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-3)
+    for batch in torch.tensor(tokens[: 30 * 64]).view(30, 1, 64):
+        model(batch, labels=batch).loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    model.save_pretrained(folder)
 
 
 def main() -> None:
@@ -54,6 +73,9 @@ def main() -> None:
         subprocess.run([*compiler, "-o", f"{work}/port"], check=True)
         following = ["followed.safetensors", "--bug", "--gelu-bug", "--follow", "reference.safetensors"]
         subprocess.run([f"{work}/port", *following], cwd=work, check=True)
+        training = [sys.executable, ROOT / "resources/samples/training_run.py", f"{work}/run", ROOT / "docs/comparing.md"]
+        subprocess.run([*training, "spike"], check=True, capture_output=True)
+        train_adapter(f"{work}/lora")
         Path(work, "values.json").write_text('{"tensorloupe_rules": 1, "match_values": true}')
         folders = {f"XDG_{kind}": work for kind in ("CONFIG_HOME", "CACHE_HOME", "RUNTIME_DIR")}
         folders["HF_HUB_CACHE"] = f"{work}/hub"

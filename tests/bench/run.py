@@ -231,6 +231,39 @@ def print_quantized(data, rounds):
             )
 
 
+def print_training(data, rounds):
+    print("\n| Work | Ours, s | Peer, s | Ratio | Our peak, MiB | Peer's peak, MiB |\n|---|--:|--:|--:|--:|--:|")
+    script = [sys.executable, HERE / "training.py"]
+
+    def print_row(title, ours, theirs, output=None):
+        turns = []
+        for _ in range(rounds):
+            figures = timed([CLI, *ours])
+            if output:
+                output.unlink()
+                os.sync()
+            peer = subprocess.run(["time", "-qf", "%M", *script, *theirs], capture_output=True, check=True)
+            turns.append((*figures, float(peer.stdout.split()[-1]), int(peer.stderr.split()[-1]) / 1024))
+            if output:
+                output.unlink()
+                os.sync()
+        seconds, memory, base, base_memory = map(statistics.median, zip(*turns, strict=True))
+        print(f"| {title} | {seconds:.2f} | {base:.2f} | {base / seconds:.1f} | {memory:.0f} | {base_memory:.0f} |")
+
+    data.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=data) as folder:
+        pieces, output = Path(folder, "dcp").resolve(), Path(folder, "whole.pt")
+        subprocess.run([*script, "make", pieces], check=True, stdout=sys.stderr)
+        os.sync()
+        export = ["export", pieces, "--consolidate", "-o", output]
+        print_row("`export --consolidate`, beside `dcp_to_torch_save`", export, ["consolidate", pieces, output], output)
+        steps = [Path(folder, f"step-{step}.safetensors") for step in (1, 2, 3)]
+        subprocess.run([CLI, "export", pieces, "-o", steps[0]], check=True, stdout=sys.stderr)
+        for step in steps[1:]:
+            step.hardlink_to(steps[0])
+        print_row("`series` of three checkpoints, beside a script", ["series", *steps, "--json"], ["series", *steps])
+
+
 def main():
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT / "build-bench", help="where the 11 GB of workloads go")
@@ -241,6 +274,7 @@ def main():
         "matching": print_matching,
         "dumps": print_dumps,
         "quantized": print_quantized,
+        "training": print_training,
     }
     parser.add_argument("only", nargs="*", help=f"run the rows with these words, or: {', '.join(tables)}, window")
     arguments = parser.parse_args()

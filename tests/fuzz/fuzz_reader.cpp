@@ -1,7 +1,5 @@
 // One libFuzzer target per parser, chosen by TL_FUZZ_TARGET. Each opens its input and reads what it finds there.
 
-#include "io/base/json/json_writer.h"
-#include "io/base/json/unfold.h"
 #include "io/export/model_config.h"
 #include "io/formats/gguf/reader.h"
 #include "io/formats/numpy/reader.h"
@@ -13,9 +11,7 @@
 #include "io/open/detect.h"
 #include "io/open/shard_index.h"
 #include "io/schemes/folding.h"
-#include "model/reduce/cpu_reducer.h"
-#include "model/stats/findings.h"
-#include "model/tensor/tensor_reader.h"
+#include "tests/fuzz/read_everything.h"
 
 namespace {
 
@@ -32,27 +28,6 @@ std::string_view parserFor(std::string_view bytes)
     if (io::looksLikePolygraphy(bytes))
         return "polygraphy";
     return io::looksLikeLegacyTorch(bytes) || io::pickle::looksLikePickle(bytes) ? "pickle" : "archive";
-}
-
-void readEverything(const Checkpoint& checkpoint)
-{
-    // Large claims are legal and slow, and would only starve the search.
-    constexpr std::uint64_t mostElements = 1 << 14;
-    constexpr std::size_t mostTensors = 64;
-    TensorList tensors = allTensors(checkpoint);
-    tensors.resize(std::min(tensors.size(), mostTensors));
-    std::erase_if(tensors, [](const Tensor* tensor) { return tensor->elementCount() > mostElements; });
-    CpuReducer reducer;
-    Progress progress;
-    for (const Tensor* tensor : tensors) {
-        scan({&tensor, 1}, 4, reducer, progress, {}, [](std::size_t, const ScanResult& result) {
-            if (result.summary && result.summary->count != result.tensor->elementCount())
-                std::abort();
-            if (result.summary)
-                TensorReader(*result.tensor).readValues(0, result.tensor->elementCount());
-        });
-    }
-    io::JsonWriter(io::JsonWriter::Escaping::AsciiOnly).value(io::unfoldJsonStrings(checkpoint.metadata));
 }
 
 /// The file's metadata stands in for the files beside it.
