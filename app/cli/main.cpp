@@ -105,7 +105,7 @@ void addList(CLI::App& app, const std::string& flag, std::vector<std::string>& t
 void addMachineOptions(CLI::App& app, Arguments& arguments)
 {
     addChoice<DeviceChoice>(app, "--device", arguments.device, deviceChoiceNames,
-                            "Where statistics are computed (auto: large tensors on a GPU, if any)");
+                            "Where statistics are computed (auto: on a GPU where that is faster)");
     app.add_option("--threads", arguments.threads, "CPU threads (default: every core)")
         ->check(CLI::Range(1U, mostThreads))
         ->option_text("N");
@@ -301,7 +301,9 @@ ExitCode execute(const Arguments& arguments, Messages& messages)
 {
     // Each tensor is read once or twice in a row, so there is little to gain from keeping more.
     setCacheBudget(std::size_t{64} << 20);
-    DeviceRouter device(arguments.device, gpu::startCudaReducer, [&](const std::string& text) { messages.warn(text); });
+    DeviceRouter device(
+        arguments.device, gpu::startCudaReducer, [&](const std::string& text) { messages.warn(text); },
+        DeviceRouter::bytesWorthAStart);
     if (arguments.device == DeviceChoice::Cuda)
         device.start();
     if (arguments.readsAllFiles && !namesAFolder(arguments))
@@ -334,6 +336,7 @@ ExitCode run(int argc, char** argv, Messages& messages)
         throw Error(std::string(error.what()) + " (--help shows the usage)");
     }
     setThreadCount(arguments.threads);
+    arguments.device = DeviceRouter::settled(arguments.device, threadCount());
     if (arguments.serves)
         return runServe(arguments.device);
     if (!arguments.command) {

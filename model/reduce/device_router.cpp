@@ -32,8 +32,13 @@ private:
 
 } // namespace
 
-DeviceRouter::DeviceRouter(DeviceChoice choice, Starter starter, Warn warn)
-    : m_choice(choice), m_starter(std::move(starter)), m_warn(std::move(warn))
+DeviceChoice DeviceRouter::settled(DeviceChoice choice, unsigned threads)
+{
+    return choice == DeviceChoice::Auto && threads > mostThreadsForGpu ? DeviceChoice::Cpu : choice;
+}
+
+DeviceRouter::DeviceRouter(DeviceChoice choice, Starter starter, Warn warn, std::uint64_t bytesBeforeStart)
+    : m_choice(choice), m_starter(std::move(starter)), m_warn(std::move(warn)), m_bytesBeforeStart(bytesBeforeStart)
 {
 }
 
@@ -57,7 +62,9 @@ void DeviceRouter::start()
 template <class Reduce>
 auto DeviceRouter::route(const ElementStream& elements, const std::stop_token& stop, Reduce reduce)
 {
-    if (m_choice == DeviceChoice::Cuda || elements.size() * elementBytes(elements.dtype()) >= largeBytes) {
+    const std::uint64_t bytes = elements.size() * elementBytes(elements.dtype());
+    if (m_choice == DeviceChoice::Cuda ||
+        (bytes >= largeBytes && (m_gpuReady || m_largeBytesSeen.fetch_add(bytes) >= m_bytesBeforeStart))) {
         start();
         try {
             if (m_gpuReady)

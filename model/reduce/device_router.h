@@ -26,7 +26,17 @@ public:
     /// Below this, the trip to the GPU costs more than it saves.
     static constexpr std::uint64_t largeBytes = 8 << 20;
 
-    DeviceRouter(DeviceChoice choice, Starter starter, Warn warn);
+    /// With more threads than this, the CPU reduces faster than they can feed a GPU. docs/performance.md has the
+    /// figures.
+    static constexpr unsigned mostThreadsForGpu = 4;
+    /// Work that ends before this much gains less from a GPU than starting one costs.
+    static constexpr std::uint64_t bytesWorthAStart = std::uint64_t{4} << 30;
+
+    /// What `Auto` comes to with this many threads. Any other choice stands.
+    static DeviceChoice settled(DeviceChoice choice, unsigned threads);
+
+    /// Under `Auto`, the first `bytesBeforeStart` of large tensors stay on the CPU, unless `start` is called.
+    DeviceRouter(DeviceChoice choice, Starter starter, Warn warn, std::uint64_t bytesBeforeStart = 0);
 
     /// Starts the GPU now rather than on first use. Slow, and throws under `Cuda` if there is none.
     void start();
@@ -46,6 +56,8 @@ private:
     DeviceChoice m_choice;
     Starter m_starter;
     Warn m_warn;
+    std::uint64_t m_bytesBeforeStart;
+    std::atomic<std::uint64_t> m_largeBytesSeen = 0;
     CpuReducer m_cpu;
     std::mutex m_starting;
     bool m_tried = false;

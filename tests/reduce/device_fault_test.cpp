@@ -87,6 +87,23 @@ private slots:
         VERIFY_CONTAINS(router.name(), "CPU");
     }
 
+    void shortWorkAndManyCoresStayOnTheCpu()
+    {
+        int starts = 0;
+        const auto countStart = [&](Reducer&) {
+            ++starts;
+            return std::make_unique<CpuReducer>();
+        };
+        DeviceRouter router(DeviceChoice::Auto, countStart, {}, 2 * DeviceRouter::largeBytes);
+        for (const int expected : {0, 0, 1}) {
+            router.census(m_large, {});
+            QCOMPARE(starts, expected);
+        }
+        QCOMPARE(DeviceRouter::settled(DeviceChoice::Auto, 4), DeviceChoice::Auto);
+        QCOMPARE(DeviceRouter::settled(DeviceChoice::Auto, 5), DeviceChoice::Cpu);
+        QCOMPARE(DeviceRouter::settled(DeviceChoice::Cuda, 64), DeviceChoice::Cuda);
+    }
+
     void smallTensorsStayOnTheCpu()
     {
         DeviceRouter router = routerFor(DeviceChoice::Auto);
