@@ -32,7 +32,7 @@ RULES = (
     (PORTABLE, [PORTABLE]),
     (r"model/runtime/scheduler\.cpp", ["model/", "oneapi/tbb/"]),
     (r"model/(reduce/simd_kernels|quant/simd_decoders)\.cpp", ["model/", "hwy/"]),
-    (r"model/training/update_figures\.cpp", ["model/", "Eigen/"]),
+    (r"model/lora/update_figures\.cpp", ["model/", "Eigen/"]),
     ("model/", ["model/", "fmt/", r"pcre2\.h$", POSIX]),
     ("io/recorder/", [POSIX]),
     ("io/wire/", ["io/", "model/", "cereal/", "fmt/", r"(zstd|poll)\.h$", POSIX]),

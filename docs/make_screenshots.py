@@ -73,8 +73,8 @@ def main() -> None:
         subprocess.run([*compiler, "-o", f"{work}/port"], check=True)
         following = ["followed.safetensors", "--bug", "--gelu-bug", "--follow", "reference.safetensors"]
         subprocess.run([f"{work}/port", *following], cwd=work, check=True)
-        training = [sys.executable, ROOT / "resources/samples/training_run.py", f"{work}/run", ROOT / "docs/comparing.md"]
-        subprocess.run([*training, "spike"], check=True, capture_output=True)
+        training = [sys.executable, f"{ROOT}/resources/samples/training_run.py", f"{work}/run"]
+        subprocess.run([*training, f"{ROOT}/docs/comparing.md", "spike"], check=True, capture_output=True)
         train_adapter(f"{work}/lora")
         Path(work, "values.json").write_text('{"tensorloupe_rules": 1, "match_values": true}')
         folders = {f"XDG_{kind}": work for kind in ("CONFIG_HOME", "CACHE_HOME", "RUNTIME_DIR")}

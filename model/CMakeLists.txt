@@ -14,11 +14,11 @@ endif()
 
 # These loops over every element rely on the compiler's vectoriser, and are too slow to test without it.
 set_source_files_properties(quant/packed_codes.cpp quant/simd_decoders.cpp reduce/simd_kernels.cpp
-                            reduce/cpu_reducer.cpp tensor/decode.cpp training/row_product.cpp
+                            reduce/cpu_reducer.cpp tensor/decode.cpp lora/row_product.cpp
                             training/step_sums.cpp values/pooling.cpp
                             PROPERTIES COMPILE_OPTIONS $<IF:$<CONFIG:Debug>,-O1,-O3>)
 # Unoptimised, this one too is slow to test.
 set_source_files_properties(stats/quantiles.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Debug>:-O1>)
 # Eigen is slow to compile, so it stays out of the unit that most edits rebuild.
-set_source_files_properties(training/update_figures.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+set_source_files_properties(lora/update_figures.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_DEFINITIONS EIGEN_MPL2_ONLY)

@@ -2,8 +2,8 @@
 
 #include "app/cli/table.h"
 #include "model/core/display.h"
+#include "model/lora/update_figures.h"
 #include "model/runtime/scheduler.h"
-#include "model/training/update_figures.h"
 
 namespace tl::cli {
 namespace {

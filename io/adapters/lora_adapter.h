@@ -1,8 +1,8 @@
 #pragma once
 
 #include "io/base/archive.h"
+#include "model/lora/lora_product.h"
 #include "model/tensor/checkpoint.h"
-#include "model/training/lora_product.h"
 
 #include <optional>
 

@@ -231,6 +231,7 @@ private:
             notes.push_back(fmt::format("the loss logged at step {} is 0 or not finite; the Trainer logs a NaN as 0",
                                         *m_firstBadLoss));
         std::vector<std::string> unplaced;
+        unplaced.reserve(m_plan.unplaced.size());
         for (const PlannedCheckpoint& planned : m_plan.unplaced)
             unplaced.push_back(planned.place.path);
         addList("these have no step of their own, and are only searched for NaN and Inf", unplaced);
@@ -238,7 +239,7 @@ private:
         addList("only the model is followed, and not these files beside it", m_filesLeftOut);
         addList("only the model is followed, and not these tensors", m_tensorsLeftOut);
         for (const auto& [warning, name] : m_warnings)
-            notes.push_back(name + ": " + warning);
+            notes.push_back(fmt::format("{}: {}", name, warning));
     }
 
     const RunRequest& m_request;

@@ -7,9 +7,9 @@
 #include "model/core/display.h"
 #include "model/layout/assembly.h"
 #include "model/layout/step_text.h"
+#include "model/lora/update_figures.h"
 #include "model/reduce/reducer.h"
 #include "model/tensor/rearrange.h"
-#include "model/training/update_figures.h"
 #include <fmt/core.h>
 
 namespace tl {

@@ -4,8 +4,8 @@
 #include "model/engine/run_request.h"
 #include "model/engine/subject.h"
 #include "model/export/export_request.h"
+#include "model/lora/update_figures.h"
 #include "model/stats/cast_loss.h"
-#include "model/training/update_figures.h"
 #include "model/values/elements.h"
 #include "model/values/value_page.h"
 

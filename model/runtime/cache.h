@@ -38,7 +38,7 @@ public:
     /// `make()` fills a miss, and `cost(value)` is what it takes of the budget. Threads that miss together each
     /// call `make`, and all get the first result.
     template <class T, class Make, class Cost>
-    std::shared_ptr<const T> get(CacheKey key, Make make, Cost cost) const
+    std::shared_ptr<const T> get(CacheKey key, const Make& make, Cost cost) const
     {
         if (auto found = find(key))
             return std::static_pointer_cast<const T>(found);

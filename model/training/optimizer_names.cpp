@@ -136,7 +136,10 @@ std::optional<std::vector<std::size_t>> onlyFitOf(const std::vector<OptimizerSlo
     if (earliest.size() != group.size())
         return std::nullopt;
     for (std::size_t slot = group.size(), position = model.parameters.size(); slot > 0;) {
-        if (fits(slot - 1, --position) && earliest[--slot] != position)
+        --position;
+        if (!fits(slot - 1, position))
+            continue;
+        if (earliest[--slot] != position)
             return std::nullopt;
     }
     return earliest;

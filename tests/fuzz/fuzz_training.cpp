@@ -6,7 +6,7 @@
 #include "io/open/file_set.h"
 #include "io/open/folder.h"
 #include "io/runs/trainer_state.h"
-#include "model/training/update_figures.h"
+#include "model/lora/update_figures.h"
 #include "tests/fuzz/read_everything.h"
 
 namespace {

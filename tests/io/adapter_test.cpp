@@ -1,6 +1,6 @@
 #include "io/open/open.h"
+#include "model/lora/update_figures.h"
 #include "model/reduce/cpu_reducer.h"
-#include "model/training/update_figures.h"
 #include "tests/support/files.h"
 #include "tests/support/program.h"
 #include "tests/support/suite.h"

@@ -2,7 +2,7 @@
 #include "tests/support/layout_faults.h"
 #include "tests/support/suite.h"
 #include "tests/support/training_run.h"
-#include "views/file/update_view.h"
+#include "views/adapter/update_view.h"
 #include "views/kit/notice.h"
 #include "views/plots/ridge_plot.h"
 #include "views/run/timeline_plot.h"
@@ -75,7 +75,7 @@ private slots:
         QVERIFY(user.figure("Statistics", "Max") != before);
         user.showTab("Update");
         QCOMPARE(user.figure("Update", "Scale"), "1.5");
-        VERIFY_CONTAINS(user.figure("Update", "Share of the base"), "%");
+        VERIFY_CONTAINS(user.figure("Update", "Share of the base"), '%');
         QCOMPARE(user.find<SingularValuePlot>("Singular values").barCount(), 2);
         QCOMPARE(clippedTexts(user.window) + unnamedControls(user.window), QStringList());
         user.click("Show the base alone");

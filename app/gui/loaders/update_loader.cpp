@@ -2,7 +2,7 @@
 
 #include "app/gui/loaders/failure_message.h"
 #include "app/gui/loaders/picture_loader.h"
-#include "views/file/update_view.h"
+#include "views/adapter/update_view.h"
 #include "views/picture/picture_view.h"
 
 namespace tl {

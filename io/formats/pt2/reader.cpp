@@ -69,7 +69,7 @@ public:
                 const bool isPickled =
                     matchesGlob(folder + "*.pt", name) ||
                     name == (kind == "weights" ? "serialized_state_dict.pt" : "serialized_constants.pt");
-                const bool isConfig = matchesGlob(folder + "*" + ending, name);
+                const bool isConfig = name.starts_with(folder) && name.ends_with(ending);
                 if (isConfig)
                     readConfig(name, folder, modelPrefix(name.substr(0, name.size() - ending.size())));
                 else if (isPickled)
@@ -184,7 +184,7 @@ private:
 std::optional<std::string> exportRootOf(const Archive& archive)
 {
     for (const ArchiveEntry& entry : archive.entries) {
-        const std::string root = entry.name.substr(0, entry.name.rfind('/') + 1);
+        std::string root = entry.name.substr(0, entry.name.rfind('/') + 1);
         const std::string_view name = std::string_view(entry.name).substr(root.size());
         // A truncated archive has lost its `archive_format`, which comes after the weights.
         if (const std::size_t data = entry.name.find("data/weights/weight_");

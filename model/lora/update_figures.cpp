@@ -1,4 +1,4 @@
-#include "model/training/update_figures.h"
+#include "model/lora/update_figures.h"
 
 #include "model/stats/inspector.h"
 #include "model/tensor/rearrange.h"

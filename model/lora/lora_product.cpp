@@ -1,13 +1,13 @@
-#include "model/training/lora_product.h"
+#include "model/lora/lora_product.h"
 
 #include "model/core/arithmetic.h"
 #include "model/core/display.h"
 #include "model/core/limits.h"
+#include "model/lora/row_product.h"
 #include "model/runtime/scheduler.h"
 #include "model/tensor/computed_source.h"
 #include "model/tensor/rearrange.h"
 #include "model/tensor/tensor_reader.h"
-#include "model/training/row_product.h"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/training/update_figures.h"
+#include "model/lora/update_figures.h"
 #include "views/plots/chart.h"
 
 class QCPBars;

@@ -1,4 +1,4 @@
-#include "model/training/row_product.h"
+#include "model/lora/row_product.h"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-#include "views/file/update_view.h"
+#include "views/adapter/update_view.h"
 
 #include "model/core/display.h"
 #include "views/kit/controls.h"
