@@ -50,7 +50,7 @@ void printSeriesJson(const Series& series)
     for (const Error& error : series.skipped)
         json.beginObject().field("path", validUtf8(error.file())).field("reason", validUtf8(error.cause())).endObject();
     json.endArray().key("warnings").beginArray();
-    for (const std::string& note : series.notes)
+    for (const std::string& note : series.warnings())
         json.value(validUtf8(note));
     json.endArray().key("tensors").beginArray();
     for (const TensorCourse& course : series.tensors) {
@@ -95,7 +95,7 @@ ExitCode runSeries(const Context& context, const std::vector<std::string>& paths
 {
     const Series series = io::readRun({paths, context.selection, context.reading}, {.remembers = context.usesCache},
                                       ProgressLine("reading").progress(), {});
-    for (const std::string& note : series.notes)
+    for (const std::string& note : series.warnings())
         context.messages.warn(note);
     for (const Error& error : series.skipped)
         context.messages.error(error.file() + " is skipped: " + error.cause());

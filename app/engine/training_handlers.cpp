@@ -4,10 +4,24 @@
 #include "io/runs/run_reader.h"
 #include "model/core/limits.h"
 #include "model/stats/inspector.h"
+#include "model/tensor/naming.h"
 
 #include <cmath>
+#include <filesystem>
 
 namespace tl {
+namespace {
+
+const Tensor* findUnderAnyWrapper(const Checkpoint& checkpoint, const std::string& name)
+{
+    if (const Tensor* same = checkpoint.find(name))
+        return same;
+    const auto found = std::ranges::find(checkpoint.tensors, withoutTrainingWrappers(name),
+                                         [](const Tensor& tensor) { return withoutTrainingWrappers(tensor.name); });
+    return found != checkpoint.tensors.end() ? &*found : nullptr;
+}
+
+} // namespace
 
 FollowedRun handle(const requests::FollowRun& request, const Work& work)
 {
@@ -28,17 +42,15 @@ std::vector<Histogram> handle(const requests::CountOverRun& request, const Work&
     ValueRange range = ValueRange::none();
     std::uint64_t elements = 0;
     for (std::size_t i = 0; i < tensors.size(); ++i) {
-        try {
-            const CheckpointPtr checkpoint = io::openRunCheckpoint(request.run.paths[i], request.run, work.stop);
-            const Tensor* tensor = checkpoint->find(request.name);
-            if (tensor == nullptr)
-                continue;
-            range = range.unitedWith(Inspector(*tensor, work.reducer, work.stop).bulk());
-            elements = std::max(elements, tensor->elementCount());
-            tensors[i] = *tensor;
-        } catch (const Error&) {
+        if (std::error_code ignored; !std::filesystem::exists(request.run.paths[i], ignored))
             continue;
-        }
+        const CheckpointPtr checkpoint = io::openRunCheckpoint(request.run.paths[i], request.run, work.stop);
+        const Tensor* tensor = findUnderAnyWrapper(*checkpoint, request.name);
+        if (tensor == nullptr)
+            continue;
+        range = range.unitedWith(Inspector(*tensor, work.reducer, work.stop).bulk());
+        elements = std::max(elements, tensor->elementCount());
+        tensors[i] = *tensor;
     }
     // With more bins than this, the ridges of a small tensor would be noise.
     const double enough = std::min<double>(std::sqrt(elements) + 1, request.bins);

@@ -36,9 +36,9 @@ public:
         std::vector<std::size_t> weights;
         for (const LoraAdapter::Module& module : m_adapter.modules)
             naming(module.name, [&] { weights.push_back(weightOf(module)); });
-        const bool areSquaresTransposed = storesSquaresTransposed(weights);
+        findOrientations(weights);
         for (std::size_t i = 0; i < weights.size(); ++i)
-            naming(m_adapter.modules[i].name, [&] { add(m_adapter.modules[i], weights[i], areSquaresTransposed); });
+            naming(m_adapter.modules[i].name, [&] { add(m_adapter.modules[i], weights[i]); });
         warnOfBrokenTies();
     }
 
@@ -87,7 +87,7 @@ private:
             return mentions("." + replacement.name, {"." + module + "."});
         };
         if (!position && std::ranges::none_of(m_adapter.savedModules, isSavedWhole))
-            throw Error("the base has no such tensor, so the adapter is for another model");
+            throw Error("the adapter replaces it, and the base has no such tensor");
         if (!position) {
             m_base.warnings.push_back("the adapter adds " + replacement.name + ", which the base lacks");
             addToBase(asChanged(replacement, replacement.name, "added by the adapter"));
@@ -119,27 +119,53 @@ private:
         return *position;
     }
 
-    /// PEFT saves one `fan_in_fan_out` for layers of both kinds, so the layers that are not square are asked first.
-    bool storesSquaresTransposed(const std::vector<std::size_t>& weights) const
+    /// Notes which way round the weights that are not square lie: by their biases, and by the adapter's own factors.
+    void findOrientations(const std::vector<std::size_t>& weights)
     {
-        std::set<bool> seen;
-        for (std::size_t i = 0; i < weights.size(); ++i) {
-            const LoraAdapter::Module& module = m_adapter.modules[i];
-            const Shape product = module.productShape();
-            if (product.size() == 2 && product[0] != product[1] && !module.isEmbedding && !blockOf(module.name).empty())
-                seen.insert(fitsTransposed(m_base.tensors[weights[i]].shape, product));
+        const auto note = [this](const std::string& name, bool isTransposed) {
+            if (const std::string block(blockOf(name)); !block.empty()) {
+                m_orientations[block].insert(isTransposed);
+                m_orientations[""].insert(isTransposed);
+            }
+        };
+        std::unordered_map<std::string_view, const Tensor*> byName;
+        for (const Tensor& tensor : m_base.tensors)
+            byName.emplace(tensor.name, &tensor);
+        for (const Tensor& weight : m_base.tensors) {
+            const Shape& shape = weight.shape;
+            if (shape.size() != 2 || shape[0] == shape[1] || !weight.name.ends_with(".weight"))
+                continue;
+            const auto bias = byName.find(weight.name.substr(0, weight.name.rfind('.')) + ".bias");
+            if (bias != byName.end() && bias->second->shape.size() == 1)
+                note(weight.name, bias->second->shape[0] == shape[1]);
         }
-        return seen.size() == 1 ? *seen.begin() : m_adapter.claimsTransposed;
+        for (std::size_t i = 0; i < weights.size(); ++i) {
+            const Shape product = m_adapter.modules[i].productShape();
+            const Tensor& weight = m_base.tensors[weights[i]];
+            if (product.size() == 2 && product[0] != product[1] && !m_adapter.modules[i].isEmbedding)
+                note(weight.name, fitsTransposed(weight.shape, product));
+        }
     }
 
-    void add(const LoraAdapter::Module& module, std::size_t position, bool areSquaresTransposed)
+    /// PEFT saves one `fan_in_fan_out` for layers of both kinds, so a square weight goes by the others of its block, or
+    /// of all blocks. GPT-2 and its kin store only those inside blocks as [in, out].
+    bool isSquareTransposed(const std::string& name) const
+    {
+        const std::string block(blockOf(name));
+        const auto seen = m_orientations.contains(block) ? m_orientations.find(block) : m_orientations.find("");
+        if (seen == m_orientations.end() || seen->second.size() != 1)
+            return m_adapter.claimsTransposed;
+        return *seen->second.begin() && !block.empty();
+    }
+
+    void add(const LoraAdapter::Module& module, std::size_t position)
     {
         Tensor& weight = m_base.tensors[position];
         const Shape product = module.productShape();
         // kohya's scripts save a 1 × 1 convolution and a linear layer alike.
         const bool fits = !module.isEmbedding && weight.shape.size() >= 2 && weight.shape[0] == product[0] &&
                           withoutUnitAxes(weight.shape) == withoutUnitAxes(product);
-        const bool isTransposed = fitsTransposed(weight.shape, product) && (!fits || areSquaresTransposed);
+        const bool isTransposed = fitsTransposed(weight.shape, product) && (!fits || isSquareTransposed(weight.name));
         if (!fits && !isTransposed)
             throw Error(fmt::format("its update is {}, and '{}' of the base is {}", displayList(product), weight.name,
                                     displayList(weight.shape)));
@@ -192,6 +218,8 @@ private:
     BaseNames m_names;
     /// The positions of the tensors that the base did not have.
     std::map<std::string, std::size_t> m_added;
+    /// By numbered block, and under the empty name for all: whether its weights were seen to be transposed.
+    std::map<std::string, std::set<bool>> m_orientations;
     std::set<std::size_t> m_merged;
     std::set<std::string> m_changed;
 };

@@ -204,8 +204,8 @@ private:
         std::error_code ignored;
         std::vector<std::string> leftBehind;
         for (const std::string& name : namesIn(home)) {
-            const bool isWeights =
-                isNamedLikeTensors(name) || isDistributedPiece(name) || !unshardedPathOf(name).empty();
+            const bool isOfPieces = isDistributedPiece(name) || name == "latest" || matchesGlob("zero_to_*.py", name);
+            const bool isWeights = isNamedLikeTensors(name) || isOfPieces || !unshardedPathOf(name).empty();
             if (name == configName || isHiddenPath(name) || isWeights || fs::equivalent(home / name, m_output, ignored))
                 continue;
             if (m_plan.foldsWeights && matchesGlob("*quant*_config.json", name))

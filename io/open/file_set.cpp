@@ -55,6 +55,12 @@ public:
     void readAll()
     {
         const SetMember* model = m_members.model();
+        const std::string lostTag = m_members.describeLostTag();
+        if (!lostTag.empty() && m_set.consolidates && model == nullptr)
+            throw Error(lostTag);
+        if (!lostTag.empty())
+            m_checkpoint.unread.push_back(
+                {model == nullptr ? Unread::Kind::Part : Unread::Kind::BesideModel, "latest", lostTag});
         if (model != nullptr) {
             try {
                 takeAsMain(read(*model), *model);
@@ -103,6 +109,10 @@ public:
             }
         }
         reportMissingShards(shardNames);
+        if (main == nullptr || m_scope == FolderScope::AllFiles) {
+            for (const std::string& rank : m_members.missingRanks())
+                m_checkpoint.unread.push_back({Unread::Kind::Part, rank, "this file is missing"});
+        }
         std::ranges::copy(m_members.warnings(), std::back_inserter(m_checkpoint.warnings));
         if (constexpr std::size_t mostNamed = 5; !m_passedOver.empty())
             m_checkpoint.warnings.push_back("passed over " + counted(m_passedOver.size(), "file") +

@@ -109,7 +109,7 @@ Checkpoint readFileOrIndex(const fs::path& path, FolderScope scope, const Input&
         const std::string byName = describeOtherFormatByName(path);
         throw Error(byName.empty() || !error.cause().starts_with("unknown format") ? error.cause() : byName);
     }
-    if (const std::string remark = describeLonePiece(entryOfFile(path.filename(), path)); !remark.empty())
+    if (const std::string remark = describeLonePiece(entryOfFile(path.filename(), path), checkpoint); !remark.empty())
         checkpoint.warnings.push_back(remark);
     for (const char* name : settingsFileNames)
         stampBeside(name);

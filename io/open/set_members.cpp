@@ -58,8 +58,12 @@ SetMembers::SetMembers(const Archive& archive, bool consolidates)
                 groups.emplace(
                     piece, SetMember{.entry = piece, .stem = withoutExtension(piece->name), .layout = member.layout});
         }
-        if (const ArchiveEntry* entry = member.entry; joins)
+        if (const ArchiveEntry* entry = member.entry; joins) {
             groups.emplace(entry, std::move(member));
+            continue;
+        }
+        for (const std::string& rank : ranksMissingByName(*member.layout, member.pieces))
+            m_missingRanks.push_back(member.folder() + rank);
     }
     for (const ArchiveEntry& entry : archive.entries) {
         SetMember member{.entry = &entry};
@@ -154,6 +158,16 @@ const SetMember* SetMembers::mainPieces() const
                (member.folder().empty() || (member.layout == &zeroLayout && member.folder() == latest));
     });
     return found != m_members.end() ? &*found : nullptr;
+}
+
+std::string SetMembers::describeLostTag() const
+{
+    const std::string latest = latestFolder();
+    const auto isOfZero = [](const SetMember& member) { return member.layout == &zeroLayout; };
+    if (latest.empty() || mainPieces() != nullptr || std::ranges::none_of(m_members, isOfZero))
+        return {};
+    return "its file 'latest' names " + latest +
+           ", which has no ZeRO files, so that save never finished; open the folder of another tag";
 }
 
 const SetMember* SetMembers::model() const

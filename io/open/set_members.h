@@ -40,6 +40,10 @@ public:
     bool isModuleOfModel(const SetMember& member) const;
     /// The pieces at the top, or in the folder that DeepSpeed's `latest` names, joined or not. Null if there are none.
     const SetMember* mainPieces() const;
+    /// Empty unless DeepSpeed's `latest` names a tag that has no files, while another tag has.
+    std::string describeLostTag() const;
+    /// Of the pieces that are not being joined.
+    const std::vector<std::string>& missingRanks() const { return m_missingRanks; }
     const std::vector<std::string>& warnings() const { return m_warnings; }
     /// Null if there is none of that path.
     const ArchiveEntry* find(const std::string& path) const;
@@ -54,6 +58,7 @@ private:
     std::map<std::string_view, const ArchiveEntry*> m_entries;
     std::vector<SetMember> m_members;
     std::vector<std::string> m_warnings;
+    std::vector<std::string> m_missingRanks;
 };
 
 } // namespace tl::io

@@ -108,6 +108,7 @@ private:
             throw Error("this distributed checkpoint has no .metadata, so its save never finished or that hidden file "
                         "was not copied");
         m_joiner.requireRanks(names, worldSize, [](std::size_t rank) { return fmt::format("__{}.metadata", rank); });
+        m_joiner.warnOfUnrecordedWorldSize(worldSize);
         return names;
     }
 

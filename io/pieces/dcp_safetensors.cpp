@@ -3,7 +3,6 @@
 #include "io/base/json/json_events.h"
 #include "io/pieces/rank_files.h"
 #include "model/core/arithmetic.h"
-#include "model/core/display.h"
 #include "model/core/limits.h"
 
 #include <fmt/core.h>
@@ -96,9 +95,7 @@ Checkpoint joinDcpSafetensors(const PieceFiles& files)
     }
     std::erase_if(joiner.result.metadata.children,
                   [](const MetadataNode& node) { return node.key.starts_with("DCP_"); });
-    joiner.result.warnings.push_back("its files are those of " + counted(worldSize, "rank") +
-                                     "; this layout does not record how many there were, so a lost last rank would "
-                                     "only show as smaller shapes");
+    joiner.warnOfUnrecordedWorldSize(worldSize);
     return joiner.finish();
 }
 

@@ -13,27 +13,15 @@ namespace {
 
 constexpr std::string_view sizedRankPattern = "*_world_size_#_rank_#.pt";
 
-struct RankName {
-    /// What stands before and after the rank. The files of one state dict share them.
-    std::pair<std::string, std::string> series;
-    std::size_t rank = 0;
-    /// 0 if the name does not give it.
-    std::size_t worldSize = 0;
-};
-
 std::optional<RankName> parseRankName(const std::string& name)
 {
     const std::size_t word = name.rfind("rank");
     if (word == std::string::npos || !isOneOf(lowerExtensionOf(name), {".pt", ".pth", ".bin", ".ckpt"}))
         return std::nullopt;
-    const std::size_t start = name.find_first_not_of("_-=", word + 4);
-    const auto rank = numbersInName("#*", std::string_view(name).substr(start));
-    if (!rank)
-        return std::nullopt;
-    const auto sized = numbersInName(sizedRankPattern, name);
-    return RankName{{name.substr(0, start), name.substr(name.find_first_not_of("0123456789", start))},
-                    rank->front(),
-                    sized ? sized->front() : 0};
+    std::optional<RankName> parsed = rankNameAt(name, name.find_first_not_of("_-=", word + 4));
+    if (const auto sized = numbersInName(sizedRankPattern, name); sized && parsed)
+        parsed->worldSize = sized->front();
+    return parsed;
 }
 
 struct RankSeries {
@@ -136,6 +124,6 @@ bool isFsdpFile(const std::string& name, const ArchiveEntry& entry)
 
 } // namespace
 
-const PieceLayout fsdpLayout{"per-rank FSDP", false, isFsdpFile, nullptr, joinFsdp};
+const PieceLayout fsdpLayout{"per-rank FSDP", false, isFsdpFile, nullptr, joinFsdp, parseRankName};
 
 } // namespace tl::io

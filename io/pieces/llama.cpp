@@ -13,9 +13,9 @@ namespace {
 
 constexpr std::string_view llamaPattern = "consolidated.#.pth";
 
-const Tensor* tensorEndingWith(const RankFile& file, std::string_view ending)
+const Tensor* tensorEndingWith(const Checkpoint& file, std::string_view ending)
 {
-    const auto& tensors = file.content.tensors;
+    const auto& tensors = file.tensors;
     const auto found =
         std::ranges::find_if(tensors, [&](const Tensor& tensor) { return tensor.name.ends_with(ending); });
     return found != tensors.end() ? &*found : nullptr;
@@ -24,7 +24,7 @@ const Tensor* tensorEndingWith(const RankFile& file, std::string_view ending)
 /// The whole of `wo` is square, so the shape of a piece reveals a lost last file.
 std::size_t llamaWorldSize(const RankFile& file)
 {
-    const Tensor* piece = tensorEndingWith(file, "attention.wo.weight");
+    const Tensor* piece = tensorEndingWith(file.content, "attention.wo.weight");
     if (piece == nullptr || piece->shape.size() != 2 || piece->elementCount() == 0 ||
         piece->shape[0] % piece->shape[1] != 0)
         throw Error(file.name + " has no attention.wo.weight that is a piece of a square matrix, so the number of "
@@ -43,8 +43,8 @@ void refuseRepeatedHeads(const PieceFiles& files, const std::vector<RankFile>& r
             throw Error("params.json: " + error.cause());
         }
     } else if (ranks.size() > 1) {
-        const Tensor* first = tensorEndingWith(ranks[0], "attention.wk.weight");
-        const Tensor* second = tensorEndingWith(ranks[1], "attention.wk.weight");
+        const Tensor* first = tensorEndingWith(ranks[0].content, "attention.wk.weight");
+        const Tensor* second = tensorEndingWith(ranks[1].content, "attention.wk.weight");
         repeats = first != nullptr && second != nullptr && startAlike(*first, *second);
     }
     if (repeats)
@@ -101,6 +101,17 @@ Checkpoint joinLlama(const PieceFiles& files)
     return joiner.finish();
 }
 
+std::optional<RankName> parseLlamaName(const std::string& name)
+{
+    return rankNameAt(name, llamaPattern.find('#'));
+}
+
+bool isWholeLlama(const Checkpoint& file)
+{
+    const Tensor* output = tensorEndingWith(file, "attention.wo.weight");
+    return output == nullptr || output->shape.size() != 2 || output->shape[0] == output->shape[1];
+}
+
 bool isLlamaFile(const std::string& name, const ArchiveEntry& /*entry*/)
 {
     return numbersInName(llamaPattern, name).has_value();
@@ -108,6 +119,7 @@ bool isLlamaFile(const std::string& name, const ArchiveEntry& /*entry*/)
 
 } // namespace
 
-const PieceLayout llamaLayout{"model-parallel Llama", false, isLlamaFile, nullptr, joinLlama};
+const PieceLayout llamaLayout{"model-parallel Llama", false,       isLlamaFile, nullptr, joinLlama,
+                              parseLlamaName,         isWholeLlama};
 
 } // namespace tl::io

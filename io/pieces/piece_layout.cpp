@@ -1,6 +1,9 @@
 #include "io/pieces/piece_layout.h"
 
+#include "model/core/limits.h"
 #include "model/tensor/naming.h"
+
+#include <fmt/core.h>
 
 #include <charconv>
 
@@ -52,14 +55,45 @@ bool provesLayout(const PieceLayout& layout, const ArchiveEntry& entry)
     return layout.proves == nullptr || layout.proves(nameInFolder(entry), entry);
 }
 
-std::string describeLonePiece(const ArchiveEntry& entry)
+std::string describeLonePiece(const ArchiveEntry& entry, const Checkpoint& content)
 {
     const PieceLayout* layout = layoutClaiming(entry);
-    // The first file of a small Llama is the whole model.
-    if (layout == nullptr || !provesLayout(*layout, entry) || nameInFolder(entry) == "consolidated.00.pth")
+
+    if (layout == nullptr || !provesLayout(*layout, entry) ||
+        (layout->isWholeAlone != nullptr && layout->isWholeAlone(content)))
         return {};
     return "this is only one file of a " + std::string(layout->title) + " checkpoint; its folder gives whole tensors" +
            (layout->isAlwaysJoined ? "" : " once it is consolidated");
+}
+
+std::optional<RankName> rankNameAt(const std::string& name, std::size_t start)
+{
+    const auto rank = start < name.size() ? numbersInName("#*", std::string_view(name).substr(start)) : std::nullopt;
+    if (!rank)
+        return std::nullopt;
+    const std::size_t end = std::min(name.find_first_not_of("0123456789", start), name.size());
+    return RankName{{name.substr(0, start), name.substr(end)}, rank->front()};
+}
+
+std::vector<std::string> ranksMissingByName(const PieceLayout& layout,
+                                            const std::map<std::string, const ArchiveEntry*>& files)
+{
+    std::map<std::pair<std::string, std::string>, std::set<std::size_t>> ranks;
+    std::size_t worldSize = 0;
+    for (const auto& [name, entry] : files) {
+        if (const std::optional<RankName> parsed = layout.parseName(name)) {
+            ranks[parsed->series].insert(parsed->rank);
+            worldSize = std::max({worldSize, parsed->worldSize, parsed->rank + 1});
+        }
+    }
+    std::vector<std::string> missing;
+    for (const auto& [series, present] : ranks) {
+        for (std::size_t rank = 0; rank < worldSize && missing.size() < limits::ranks; ++rank) {
+            if (!present.contains(rank))
+                missing.push_back(fmt::format("rank {} of {}*{}", rank, series.first, series.second));
+        }
+    }
+    return missing;
 }
 
 std::optional<std::vector<std::size_t>> numbersInName(std::string_view pattern, std::string_view name)

@@ -69,6 +69,13 @@ void RankJoiner::requireRanks(const std::map<std::size_t, std::string>& names, s
     }
 }
 
+void RankJoiner::warnOfUnrecordedWorldSize(std::size_t worldSize)
+{
+    result.warnings.push_back(
+        "its files are those of " + counted(worldSize, "rank") +
+        "; this layout does not record how many there were, so a lost last rank may go unnoticed");
+}
+
 void RankJoiner::addLoss(const std::string& sentence)
 {
     m_losses.push_back(sentence);
@@ -105,7 +112,7 @@ Checkpoint RankJoiner::finish()
     if (m_files.listsCopies)
         std::ranges::move(m_copies, std::back_inserter(m_leftovers));
     else if (!m_copies.empty())
-        result.unread.push_back({Unread::Kind::SpareCopies, "the ranks' spare copies",
+        result.unread.push_back({Unread::Kind::SpareCopies, spareCopiesName,
                                  "the whole tensors do not need these " + counted(m_copies.size(), "stored tensor")});
     for (Tensor& tensor : m_leftovers) {
         tensor.isExtra = tensor.isBuried = true;

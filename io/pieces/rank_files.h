@@ -27,6 +27,8 @@ public:
     /// Counts each rank below `worldSize` that is not among `names` as a loss. `nameOf` gives the file that it lacks.
     void requireRanks(const std::map<std::size_t, std::string>& names, std::size_t worldSize,
                       const std::function<std::string(std::size_t)>& nameOf);
+    /// For a layout in which nothing but the names of the files tells the number of ranks.
+    void warnOfUnrecordedWorldSize(std::size_t worldSize);
     /// Reports damage that also explains the gaps in tensors.
     void addLoss(const std::string& sentence);
 

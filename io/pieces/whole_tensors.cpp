@@ -64,7 +64,8 @@ void requireWholeCover(const Whole& whole, const std::vector<std::string>& losse
     if (const std::uint64_t total = elementsOf(whole.grid); covered != total) {
         constexpr std::size_t mostNamed = 3;
         throw Error(fmt::format("no piece holds {} of its {}{}", groupDigits(total - covered), counted(total, "value"),
-                                losses.empty() ? "" : ": " + displayNames(losses, mostNamed)));
+                                losses.empty() ? "; the file of a rank may be missing"
+                                               : ": " + displayNames(losses, mostNamed)));
     }
 }
 
@@ -154,7 +155,13 @@ std::vector<Tensor> WholeTensors::addTo(Checkpoint& checkpoint, const std::vecto
         tensor.accessor.clear();
         checkpoint.add(std::move(tensor));
     }
-    if (constexpr std::size_t mostNamed = 3; !unlikeCopies.empty())
+    const auto isStepCounter = [](const std::string& name) {
+        return name.starts_with("optimizer.") && name.ends_with(".step");
+    };
+    if (const auto counter = std::ranges::find_if(unlikeCopies, isStepCounter); counter != unlikeCopies.end())
+        checkpoint.damage.emplace_back("the ranks differ in " + *counter + ", so their files are not of one save",
+                                       checkpoint.path);
+    else if (constexpr std::size_t mostNamed = 3; !unlikeCopies.empty())
         checkpoint.warnings.push_back("the ranks hold different copies of " + displayNames(unlikeCopies, mostNamed) +
                                       "; that of the lowest rank is shown");
     m_byName.clear();

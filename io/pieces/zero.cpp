@@ -1,8 +1,10 @@
 // DeepSpeed ZeRO: the model states name and shape the parameters, whose values lie in the ranks' optimizer states.
 
 #include "io/base/file_names.h"
+#include "io/formats/torch/reader.h"
 #include "io/pieces/zero_partitions.h"
 #include "model/core/arithmetic.h"
+#include "model/runtime/scheduler.h"
 #include "model/tensor/computed_source.h"
 #include "model/tensor/naming.h"
 
@@ -113,6 +115,13 @@ void declareRestOfModule(const std::vector<RankFile>& models, const std::unorder
                 continue;
             }
             const bool isBuffer = buffers.contains(name);
+            // Stage 3 leaves an empty tensor in the place of each parameter.
+            if (!isBuffer && tensor.shape == Shape{0}) {
+                if (&file == &models.front())
+                    joiner.result.unread.push_back(
+                        {Unread::Kind::Array, name, "the model states name it, but no file holds its values"});
+                continue;
+            }
             const bool widens = isBuffer && tensor.source && isFloat(tensor.dtype) && tensor.dtype != DType::F32;
             Tensor values = widens ? castTensor(tensor, DType::F32) : tensor;
             values.name = tensor.name;
@@ -120,9 +129,6 @@ void declareRestOfModule(const std::vector<RankFile>& models, const std::unorder
                 values.storageNote = "the optimizer has no master copy of it";
             WholeTensors::Whole& whole = joiner.wholes.declare(name, values.dtype, values.shape);
             RankJoiner::place(file, values, Shape(values.shape.size()), whole);
-            // Stage 3 leaves an empty tensor in the place of each parameter.
-            if (!isBuffer && values.shape == Shape{0})
-                whole.fault = "the model states name it, but no file holds its values";
         }
     }
 }
@@ -146,7 +152,8 @@ Checkpoint joinZero(const PieceFiles& files)
     const std::vector<RankFile> optimizers = joiner.read(names.optimizer);
     const std::vector<RankFile> models = joiner.read(names.model);
     if (optimizers.empty() || models.empty()) {
-        const std::string lack = optimizers.empty() ? "there is no *_optim_states.pt, where ZeRO keeps the weights"
+        const std::string lack = optimizers.empty() ? "there is no *_optim_states.pt, where ZeRO keeps the F32 "
+                                                      "weights, so the save never finished or those were deleted"
                                                     : "there is no *_model_states.pt, which names the parameters";
         throw Error(joiner.result.damage.empty() ? lack : joiner.result.damage.front().cause());
     }
@@ -200,14 +207,31 @@ bool isZeroFile(const std::string& name, const ArchiveEntry& /*entry*/)
            mentions(name, {"mp_rank_", "layer_"});
 }
 
-/// Without ZeRO, DeepSpeed writes the model states alone, and they are whole.
-bool isOfZeroRank(const std::string& name, const ArchiveEntry& /*entry*/)
+std::optional<RankName> parseZeroName(const std::string& name)
 {
-    return mentions(name, {"zero_pp_rank_"});
+    constexpr std::string_view word = "zero_pp_rank_";
+    const std::size_t start = name.find(word);
+    return start != std::string::npos ? rankNameAt(name, start + word.size()) : std::nullopt;
+}
+
+/// Without ZeRO, DeepSpeed writes the model states alone, and they are whole. With it, they have `param_shapes`.
+bool showsZero(const std::string& name, const ArchiveEntry& entry)
+try {
+    bool isOfZero = parseZeroName(name).has_value();
+    if (!isOfZero && entry.bytes && name == "mp_rank_00_model_states.pt") {
+        static constexpr NestedReader nothingNested{};
+        withMainPickle({.nested = nothingNested, .bytes = entry.bytes, .stop = currentStop()},
+                       [&](const pickle::Pickle& content, const StorageFinder&) {
+                           isOfZero = !content.root().get("param_shapes").isNone();
+                       });
+    }
+    return isOfZero;
+} catch (const Error&) {
+    return false; // Reading it as a file of its own says what is wrong with it.
 }
 
 } // namespace
 
-const PieceLayout zeroLayout{"DeepSpeed ZeRO", false, isZeroFile, isOfZeroRank, joinZero};
+const PieceLayout zeroLayout{"DeepSpeed ZeRO", false, isZeroFile, showsZero, joinZero, parseZeroName};
 
 } // namespace tl::io

@@ -2,12 +2,17 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 /// Finds the checkpoints of a training run by the names in its folder.
 namespace tl::io {
+
+/// For a file of a standard name, such as `model.safetensors`, the folder that is named for it. Otherwise the path
+/// itself.
+std::string folderOfCheckpoint(const std::string& path);
 
 /// The number in a name such as `checkpoint-500`, `epoch=3-step=120.ckpt` or `0500.pt`.
 std::optional<std::uint64_t> stepInName(const std::string& path);
@@ -20,6 +25,8 @@ struct CheckpointPaths {
     std::vector<std::string> paths;
     /// False if their order is only that of their names.
     bool areInGivenOrder = true;
+    /// Those of `paths` that hold a final model, and the other checkpoints beside it.
+    std::set<std::string> runFolders;
 };
 
 /// The files and folders that may be checkpoints. One folder stands for all that is in it, and so does a run's folder

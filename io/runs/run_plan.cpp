@@ -8,6 +8,7 @@
 #include "io/open/open.h"
 #include "io/runs/run_folder.h"
 #include "io/runs/saved_progress.h"
+#include "io/runs/step_placing.h"
 #include "io/runs/trainer_state.h"
 #include "model/core/display.h"
 #include "model/training/followed_tensors.h"
@@ -23,12 +24,6 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t mostNamedInNotes = 4;
 
-struct RunCandidate {
-    PlannedCheckpoint planned;
-    std::optional<std::uint64_t> savedStep;
-    bool hasTrainerState = false;
-};
-
 std::string nameInRun(const std::string& path)
 {
     return fs::path(path.substr(0, path.find_last_not_of('/') + 1)).filename();
@@ -37,13 +32,20 @@ std::string nameInRun(const std::string& path)
 /// A folder of logs, a text file and the like are no part of the run, unless they are named as a step.
 bool holdsNoTensors(const std::string& path, const std::stop_token& stop)
 {
+    const auto isHarmless = [](const ArchiveEntry& entry) { return asHarmlessFile(entry).has_value(); };
     std::error_code ignored;
     if (!fs::is_directory(path, ignored))
-        return fs::exists(path, ignored) && isNamedLikeOtherContent(path);
-    const auto isHarmless = [](const ArchiveEntry& entry) {
-        return isNamedLikeOtherContent(entry.name) || asHarmlessFile(entry);
-    };
+        return fs::exists(path, ignored) && isHarmless(entryOfFile(nameInRun(path), path));
     return !isNamedLikeAStep(path) && std::ranges::all_of(listFolder(path, stop).archive.entries, isHarmless);
+}
+
+/// `optimizer.*`, unless tensors of that group are followed too.
+std::string groupOrNameOf(const std::string& name, const TensorList& followed)
+{
+    const std::string group = name.substr(0, name.find('.') + 1);
+    return group.empty() || followed.front()->name.starts_with(group) || followed.back()->name.starts_with(group)
+               ? name
+               : group + "*";
 }
 
 class RunPlanner {
@@ -55,8 +57,10 @@ public:
         const CheckpointPaths found = checkpointPathsOf(m_request.paths, m_stop);
         for (const std::string& path : found.paths) {
             try {
-                if (!holdsNoTensors(path, m_stop))
-                    inspect(path);
+                if (!describeOtherFormatByName(path).empty() && !isNamedLikeAStep(path) && !found.areInGivenOrder)
+                    m_filesLeftOut.insert(nameInRun(path));
+                else if (!holdsNoTensors(path, m_stop))
+                    inspect(path, found.runFolders.contains(path));
             } catch (const Error& error) {
                 m_plan.series.skipped.push_back(faultOfCheckpoint(error, path));
             }
@@ -67,13 +71,15 @@ public:
                             ? "there is no checkpoint with a model's weights"
                             : "no checkpoint has floats that are selected",
                         m_request.paths.front());
-        place(found.areInGivenOrder);
+        placeCandidates(m_candidates, found.areInGivenOrder, m_plan);
+        collectLosses();
         addNotes();
         return std::move(m_plan);
     }
 
 private:
-    void inspect(const std::string& path)
+    /// The model in a run's own folder has the other checkpoints beside it, and no step in its name.
+    void inspect(const std::string& path, bool isRunFolder)
     {
         const CheckpointPtr checkpoint = openRunCheckpoint(path, m_request, m_stop);
         if (!checkpoint->damage.empty())
@@ -86,7 +92,7 @@ private:
         for (const Unread& unread : m_request.selection.unreadOf(*checkpoint)) {
             if (unread.kind == Unread::Kind::Part)
                 throw Error("not all of it can be read: " + unread.text());
-            if (unread.kind != Unread::Kind::Array || checkpoint->find(unread.name) == nullptr)
+            if (unread.kind == Unread::Kind::Array ? checkpoint->find(unread.name) == nullptr : !isRunFolder)
                 m_filesLeftOut.insert(unread.name);
         }
         if (tensors.empty() && isNamedLikeAStep(path) && fs::is_directory(path) &&
@@ -103,7 +109,11 @@ private:
             m_warnings.try_emplace(warning, nameInRun(path));
 
         const SavedProgress saved = savedProgressOf(*checkpoint);
-        RunCandidate candidate{{{.path = path, .loss = saved.loss}, identityOfTensors(tensors)}, saved.step};
+        RunCandidate candidate{{{.path = path, .loss = saved.loss}, identityOfTensors(tensors)},
+                               saved.step,
+                               isRunFolder ? std::nullopt : stepInName(path)};
+        if (saved.hasBadLoss)
+            m_withBadLoss.insert(path);
         for (const Tensor* tensor : tensors)
             candidate.planned.bytes += tensor->elementCount() * elementBytes(tensor->dtype);
         takeTrainerState(candidate);
@@ -115,13 +125,13 @@ private:
         for (const Tensor* tensor : m_request.selection.apply(checkpoint)) {
             if (!std::ranges::binary_search(followed, tensor) && !isInteger(tensor->dtype) &&
                 tensor->dtype != DType::Bool)
-                m_tensorsLeftOut.insert(tensor->name);
+                m_tensorsLeftOut.insert(groupOrNameOf(tensor->name, followed));
         }
     }
 
     void takeTrainerState(RunCandidate& candidate)
     try {
-        const fs::path file = fs::path(candidate.planned.place.path) / trainerStateName;
+        const fs::path file = fs::path(folderOfCheckpoint(candidate.planned.place.path)) / trainerStateName;
         if (std::error_code ignored; !fs::exists(file, ignored))
             return;
         const TrainerState state = parseTrainerState(*fileSource(file));
@@ -156,68 +166,25 @@ private:
         });
     }
 
-    /// A step for each candidate, where there is one.
-    std::vector<std::optional<std::uint64_t>> chooseSteps(bool areInGivenOrder)
+    void collectLosses()
     {
-        std::set<std::uint64_t> saved;
-        std::set<std::uint64_t> named;
-        for (const RunCandidate& candidate : m_candidates) {
-            if (candidate.savedStep)
-                saved.insert(*candidate.savedStep);
-            if (const auto step = stepInName(candidate.planned.place.path))
-                named.insert(*step);
-        }
-        // A `step` that is the same in every file is a setting.
-        const bool trustsSaved = saved.size() > 1 || named.size() < 2;
-        std::vector<std::optional<std::uint64_t>> steps;
-        std::vector<std::string> namedAmongSaved;
-        for (const RunCandidate& candidate : m_candidates) {
-            const std::string& path = candidate.planned.place.path;
-            const bool isSaved = trustsSaved && candidate.savedStep;
-            // The name of the run's own folder says nothing of its final model.
-            const bool isRunItself =
-                m_candidates.size() > 1 && path == pathToOpen(m_request.paths.front()) && !areInGivenOrder;
-            steps.push_back(isSaved || isRunItself ? candidate.savedStep : stepInName(path));
-            if (!isSaved && steps.back() && trustsSaved && !saved.empty())
-                namedAmongSaved.push_back(nameInRun(path));
-        }
-        const auto known = std::ranges::count_if(steps, [](const auto& step) { return step.has_value(); });
-        if (known < std::ssize(steps) && (areInGivenOrder || known == 0)) {
-            m_plan.series.notes.push_back(
-                std::string("not every checkpoint has a step, so they are numbered from 0 in the order ") +
-                (areInGivenOrder ? "given" : "of their names"));
-            for (std::size_t i = 0; i < steps.size(); ++i)
-                steps[i] = i;
-        } else if (!namedAmongSaved.empty()) {
-            m_plan.series.notes.push_back(
-                "the steps of these are taken from their names, and the others' from their files: " +
-                displayNames(namedAmongSaved, mostNamedInNotes));
-        }
-        return steps;
-    }
-
-    /// Of two at one step, such as `last.ckpt` and its original, the one that is named for it counts.
-    void place(bool areInGivenOrder)
-    {
-        const std::vector<std::optional<std::uint64_t>> steps = chooseSteps(areInGivenOrder);
-        std::map<std::uint64_t, PlannedCheckpoint> placed;
-        for (const bool takesNamed : {true, false}) {
-            for (std::size_t i = 0; i < steps.size(); ++i) {
-                PlannedCheckpoint& planned = m_candidates[i].planned;
-                if (isNamedLikeAStep(planned.place.path) != takesNamed)
-                    continue;
-                planned.place.step = steps[i].value_or(0);
-                if (!steps[i] || !placed.try_emplace(planned.place.step, planned).second)
-                    m_plan.unplaced.push_back(planned);
-            }
-        }
-        for (auto& [step, planned] : placed) {
+        for (const PlannedCheckpoint& planned : m_plan.steps) {
             if (planned.place.loss)
-                m_losses.try_emplace(step, *planned.place.loss);
-            m_plan.steps.push_back(std::move(planned));
+                m_losses.try_emplace(planned.place.step, *planned.place.loss);
         }
         for (const auto& [step, loss] : m_losses)
             m_plan.series.losses.push_back({step, loss});
+        std::vector<std::string>& doubts = m_plan.series.doubts;
+        if (m_firstBadLoss)
+            doubts.push_back(fmt::format("the loss logged at step {} is not finite, or is 0 as the Trainer logs a NaN",
+                                         *m_firstBadLoss));
+        const auto hasBadLoss = [this](const PlannedCheckpoint& planned) {
+            return m_withBadLoss.contains(planned.place.path);
+        };
+        for (const std::vector<PlannedCheckpoint>* checkpoints : {&m_plan.steps, &m_plan.unplaced}) {
+            if (const auto first = std::ranges::find_if(*checkpoints, hasBadLoss); first != checkpoints->end())
+                return doubts.push_back("the loss saved in " + nameInRun(first->place.path) + " is NaN or infinite");
+        }
     }
 
     void addNotes()
@@ -227,14 +194,6 @@ private:
             if (!names.empty())
                 notes.push_back(text + ": " + displayNames(std::vector(names.begin(), names.end()), mostNamedInNotes));
         };
-        if (m_firstBadLoss)
-            notes.push_back(fmt::format("the loss logged at step {} is 0 or not finite; the Trainer logs a NaN as 0",
-                                        *m_firstBadLoss));
-        std::vector<std::string> unplaced;
-        unplaced.reserve(m_plan.unplaced.size());
-        for (const PlannedCheckpoint& planned : m_plan.unplaced)
-            unplaced.push_back(planned.place.path);
-        addList("these have no step of their own, and are only searched for NaN and Inf", unplaced);
         addList("these files hold nothing that is followed", m_withoutWeights);
         addList("only the model is followed, and not these files beside it", m_filesLeftOut);
         addList("only the model is followed, and not these tensors", m_tensorsLeftOut);
@@ -248,6 +207,7 @@ private:
     std::vector<RunCandidate> m_candidates;
     std::map<std::uint64_t, double> m_losses;
     std::optional<std::uint64_t> m_firstBadLoss;
+    std::set<std::string> m_withBadLoss;
     std::vector<std::string> m_withoutWeights;
     std::set<std::string> m_filesLeftOut;
     std::set<std::string> m_tensorsLeftOut;

@@ -15,10 +15,18 @@ namespace tl::io {
 namespace {
 
 /// Changes with the layout of an entry, or with what is measured.
-constexpr int intervalVersion = 1;
+constexpr int intervalVersion = 2;
 
-/// One checkpoint against the one before. Each course has one point.
-using Interval = std::vector<TensorCourse>;
+struct MeasuredTensor {
+    /// One of `lastingNamesOf`.
+    std::string key;
+    std::string name;
+    bool isWeightMatrix = false;
+    StepPoint point;
+};
+
+/// One checkpoint against the one before.
+using Interval = std::vector<MeasuredTensor>;
 
 std::string intervalIdentityOf(const PlannedCheckpoint* before, const PlannedCheckpoint& now)
 {
@@ -32,10 +40,11 @@ std::string entryOfInterval(const Interval& interval)
 {
     EntryWriter write;
     write(interval.size());
-    for (const TensorCourse& course : interval) {
-        write(course.name);
-        write(course.isWeightMatrix);
-        write(course.points.front());
+    for (const MeasuredTensor& tensor : interval) {
+        write(tensor.key);
+        write(tensor.name);
+        write(tensor.isWeightMatrix);
+        write(tensor.point);
     }
     return write.bytes;
 }
@@ -45,7 +54,8 @@ Interval intervalOfEntry(const std::string& entry)
     EntryReader reader(entry);
     Interval interval;
     for (auto left = reader.next<std::size_t>(); left > 0; --left)
-        interval.push_back({reader.next<std::string>(), reader.next<bool>(), {reader.next<StepPoint>()}});
+        interval.push_back(
+            {reader.next<std::string>(), reader.next<std::string>(), reader.next<bool>(), reader.next<StepPoint>()});
     return interval;
 }
 
@@ -113,22 +123,20 @@ private:
 
     Interval measure(const Checkpoint* before, const Checkpoint& now) const
     {
-        std::unordered_map<std::string, const Tensor*> earlier;
-        for (const Tensor* tensor : before != nullptr ? followedTensors(*before, m_request.selection) : TensorList())
-            earlier.emplace(tensor->name, tensor);
+        const TensorList earlier = before != nullptr ? followedTensors(*before, m_request.selection) : TensorList();
+        std::unordered_map<std::string, const Tensor*> earlierByName;
+        for (std::size_t i = 0; std::string & name : lastingNamesOf(earlier))
+            earlierByName.emplace(std::move(name), earlier[i++]);
         const TensorList tensors = followedTensors(now, m_request.selection);
-        if (before != nullptr &&
-            std::ranges::none_of(tensors, [&](const Tensor* tensor) { return earlier.contains(tensor->name); }))
-            throw Error("it has no tensor's name in common with " + before->path);
+        const std::vector<std::string> names = lastingNamesOf(tensors);
         Interval interval(tensors.size());
         parallelFor(tensors.size(), m_stop, [&](std::uint64_t i) {
             const Tensor& tensor = *tensors[i];
-            const auto found = earlier.find(tensor.name);
-            const bool isComparable = found != earlier.end() && found->second->shape == tensor.shape;
+            const auto found = earlierByName.find(names[i]);
+            const bool isComparable = found != earlierByName.end() && found->second->shape == tensor.shape;
             const Tensor previous = isComparable ? realTensor(*found->second) : Tensor();
-            interval[i] = {tensor.name,
-                           tensor.shape.size() >= 2 && isModelWeight(tensor),
-                           {measureStep(realTensor(tensor), isComparable ? &previous : nullptr, m_progress, m_stop)}};
+            interval[i] = {names[i], tensor.name, tensor.shape.size() >= 2 && isModelWeight(tensor),
+                           measureStep(realTensor(tensor), isComparable ? &previous : nullptr, m_progress, m_stop)};
         });
         return interval;
     }
@@ -166,16 +174,21 @@ private:
         const std::optional<std::string> entry = recall(m_last, planned);
         const CheckpointPtr now = entry ? nullptr : open(planned);
         Interval interval = entry ? intervalOfEntry(*entry) : measureNextStep(planned, *now);
+        const auto isKnown = [this](const MeasuredTensor& tensor) { return m_positions.contains(tensor.key); };
+        if (m_last != nullptr && std::ranges::none_of(interval, isKnown))
+            m_series.skipped.emplace_back(
+                "it has no tensor's name in common with those before it, and is only searched for NaN and Inf",
+                planned.place.path);
         m_last = &planned;
         m_lastOpened = now;
         m_series.steps.emplace_back(planned.place).isRemembered = entry.has_value();
-        for (TensorCourse& measured : interval) {
-            const auto [position, isNew] = m_positions.try_emplace(measured.name, m_series.tensors.size());
+        for (MeasuredTensor& measured : interval) {
+            const auto [position, isNew] = m_positions.try_emplace(measured.key, m_series.tensors.size());
             if (isNew)
                 m_series.tensors.push_back({std::move(measured.name), measured.isWeightMatrix});
             std::vector<StepPoint>& points = m_series.tensors[position->second].points;
             points.resize(m_series.steps.size());
-            points.back() = measured.points.front();
+            points.back() = measured.point;
         }
         for (TensorCourse& course : m_series.tensors)
             course.points.resize(m_series.steps.size());
@@ -189,9 +202,9 @@ private:
         if (!entry)
             remember(nullptr, planned, interval);
         UnplacedCheckpoint& unplaced = m_series.unplaced.emplace_back(UnplacedCheckpoint{planned.place.path});
-        for (const TensorCourse& course : interval) {
-            if (course.points.front().nan + course.points.front().inf != 0)
-                unplaced.nonFiniteTensors.push_back(course.name);
+        for (const MeasuredTensor& tensor : interval) {
+            if (tensor.point.nan + tensor.point.inf != 0)
+                unplaced.nonFiniteTensors.push_back(tensor.name);
         }
     }
 
@@ -199,7 +212,7 @@ private:
     {
         Series series = m_series;
         series.firstAbnormal = findFirstAbnormal(series);
-        std::ranges::move(remarksOn(series), std::back_inserter(series.notes));
+        addRemarks(series);
         return series;
     }
 

@@ -46,7 +46,8 @@ std::optional<double> savedLossIn(const Checkpoint& checkpoint)
 SavedProgress savedProgressOf(const Checkpoint& checkpoint)
 {
     const std::optional<double> loss = savedLossIn(checkpoint);
-    return {savedStepIn(checkpoint.metadata), loss && std::isfinite(*loss) ? loss : std::nullopt};
+    const bool isBad = loss && !std::isfinite(*loss);
+    return {savedStepIn(checkpoint.metadata), isBad ? std::nullopt : loss, isBad};
 }
 
 } // namespace tl::io

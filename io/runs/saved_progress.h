@@ -11,6 +11,7 @@ struct SavedProgress {
     std::optional<std::uint64_t> step;
     /// Absent if it is not finite.
     std::optional<double> loss;
+    bool hasBadLoss = false;
 };
 
 /// From the plain values that Lightning, DeepSpeed and hand-written loops save beside the weights.

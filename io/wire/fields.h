@@ -98,7 +98,7 @@ TL_FIELDS(TensorCourse, name, isWeightMatrix, points)
 TL_FIELDS(Abnormality, position, kind, tensors)
 TL_FIELDS(UnplacedCheckpoint, path, nonFiniteTensors)
 TL_FIELDS(LoggedLoss, step, loss)
-TL_FIELDS(Series, steps, tensors, firstAbnormal, unplaced, losses, skipped, notes, bytesLeft)
+TL_FIELDS(Series, steps, tensors, firstAbnormal, unplaced, losses, skipped, doubts, notes, bytesLeft)
 TL_FIELDS(FollowedRun, series, stamp)
 
 // Values

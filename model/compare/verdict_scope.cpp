@@ -44,7 +44,10 @@ std::string describeOmissions(const Comparison& comparison)
         parts.push_back(counted(negligible, "near-zero pair"));
     if (const std::vector<std::string> keys = ggufKeysThatDiffer(*comparison.a, *comparison.b); !keys.empty())
         parts.push_back(fmt::format("a difference in {} ({})", counted(keys.size(), "setting"), displayNames(keys, 4)));
-    if (const std::vector<std::string>& files = comparison.besideModel; !files.empty())
+    std::vector<std::string> files = comparison.besideModel;
+    if (std::erase(files, spareCopiesName) != 0)
+        parts.emplace_back(spareCopiesName);
+    if (!files.empty())
         parts.push_back(fmt::format("{} beside the model ({})", counted(files.size(), "file"), displayNames(files, 4)));
     return listedWithAnd(parts);
 }

@@ -25,9 +25,9 @@ std::vector<std::string> describeUnread(const std::vector<Unread>& unread)
                                         displayNames(besideModel, mostNamed)));
     }
     if (hasCopies && besideModel.empty())
-        sentences.emplace_back("left out the ranks' spare copies");
+        sentences.push_back(std::string("left out ") + spareCopiesName);
     else if (hasCopies)
-        sentences.back() += ", and the ranks' spare copies";
+        sentences.back() += std::string(", and ") + spareCopiesName;
     return sentences;
 }
 

@@ -29,6 +29,9 @@ struct Unread {
     std::string text() const { return name.empty() ? reason : name + ": " + reason; }
 };
 
+/// What an entry of the kind `SpareCopies` is called.
+inline constexpr const char* spareCopiesName = "the ranks' spare copies";
+
 /// One sentence for each entry that withholds the all-clear, and one for all the others.
 std::vector<std::string> describeUnread(const std::vector<Unread>& unread);
 

@@ -35,6 +35,15 @@ bool isModelWeight(const Tensor& tensor)
     return !tensor.isExtra && tensor.parameter.empty() && !isLooseNumber && !isMask && !isTrainingState(tensor.name);
 }
 
+std::vector<std::string> lastingNamesOf(const TensorList& tensors)
+{
+    std::vector<std::string> names(tensors.size());
+    std::ranges::transform(tensors, names.begin(), withoutTrainingWrappers, &Tensor::name);
+    if (std::set(names.begin(), names.end()).size() != names.size())
+        std::ranges::transform(tensors, names.begin(), &Tensor::name);
+    return names;
+}
+
 TensorList followedTensors(const Checkpoint& checkpoint, const Selection& selection)
 {
     TensorList tensors = selection.apply(checkpoint);

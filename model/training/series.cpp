@@ -99,6 +99,13 @@ bool Series::isAbnormal() const
            std::ranges::any_of(unplaced, [](const auto& one) { return !one.nonFiniteTensors.empty(); });
 }
 
+std::vector<std::string> Series::warnings() const
+{
+    std::vector<std::string> all = doubts;
+    all.insert(all.end(), notes.begin(), notes.end());
+    return all;
+}
+
 std::optional<Abnormality> findFirstAbnormal(const Series& series)
 {
     constexpr std::array rules{withNewNonFinite, withSpike, withStandstill};
@@ -117,7 +124,7 @@ std::optional<Abnormality> findFirstAbnormal(const Series& series)
     return std::nullopt;
 }
 
-std::vector<std::string> remarksOn(const Series& series)
+void addRemarks(Series& series)
 {
     constexpr std::size_t mostNamed = 3;
     std::vector<std::string> still;
@@ -139,17 +146,16 @@ std::vector<std::string> remarksOn(const Series& series)
         if (std::ranges::all_of(series.tensors, isUnchanged))
             repeats.push_back(std::to_string(series.steps[position].step));
     }
-    std::vector<std::string> remarks;
-    if (!still.empty())
-        remarks.push_back("these never move: " + displayNames(still, mostNamed));
-    if (!repeats.empty())
-        remarks.push_back("nothing has changed since the checkpoint before at step " +
-                          displayNames(repeats, mostNamed));
-    if (!broken.empty())
-        remarks.push_back(
-            "these cannot be compared at some steps, where they are missing, not finite or of another shape: " +
-            displayNames(broken, mostNamed));
-    return remarks;
+    const auto addFirst = [](std::vector<std::string>& list, const std::string& text,
+                             const std::vector<std::string>& names) {
+        if (!names.empty())
+            list.insert(list.begin(), text + displayNames(names, mostNamed));
+    };
+    addFirst(series.doubts, "nothing has changed since the checkpoint before at step ", repeats);
+    addFirst(
+        series.notes,
+        "these cannot be compared at some steps, where they are missing, not finite or of another shape: ", broken);
+    addFirst(series.notes, "these never move: ", still);
 }
 
 std::string describeFinding(const Series& series)
@@ -174,6 +180,8 @@ std::string describeFinding(const Series& series)
     if (!series.skipped.empty())
         return fmt::format("Incomplete: {} skipped, and no {} in {}", counted(series.skipped.size(), "checkpoint"),
                            found, read);
+    if (!series.doubts.empty())
+        return fmt::format("No NaN or Inf in the weights of {}, but {}", read, series.doubts.front());
     return fmt::format("No {} in the weights of {}{}", found, read, tooFew);
 }
 

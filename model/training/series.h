@@ -16,6 +16,7 @@ struct RunStep {
 };
 
 struct TensorCourse {
+    /// As the first checkpoint that has it calls it.
     std::string name;
     /// Only a model's matrices are judged for spikes and for standing still. Rounding hides the updates of vectors.
     bool isWeightMatrix = false;
@@ -57,19 +58,23 @@ struct Series {
     std::vector<LoggedLoss> losses;
     /// The checkpoints that are damaged or unfinished, each with its path as the file.
     std::vector<Error> skipped;
+    /// What is odd enough to qualify an all-clear, though no rule calls it abnormal.
+    std::vector<std::string> doubts;
     /// What was guessed or left out.
     std::vector<std::string> notes;
     /// What is yet to be read. While that is not 0, the steps are only the first ones.
     std::uint64_t bytesLeft = 0;
 
     bool isAbnormal() const;
+    /// The doubts, and then the notes.
+    std::vector<std::string> warnings() const;
 };
 
 /// The first step with new NaN or Inf, a spike in the updates, or a matrix that has stopped, in that order.
 std::optional<Abnormality> findFirstAbnormal(const Series& series);
 
-/// What is odd about a whole run and is no fault, such as matrices that never move.
-std::vector<std::string> remarksOn(const Series& series);
+/// Adds what is odd about the whole run, such as matrices that never move, ahead of its other doubts and notes.
+void addRemarks(Series& series);
 
 /// The finding in one sentence.
 std::string describeFinding(const Series& series);

@@ -53,7 +53,7 @@ private slots:
         QCOMPARE(findingOf({{1, {1, 1}}, {2, {1, 2}}, {3, {1, 3}}}), "none");
         VERIFY_CONTAINS(follow().err, "never move: layers.0.weight");
         QCOMPARE(findingOf({{1, {1, 1}}, {2, {2, 2}}, {3, {2, 2}}}), "none");
-        VERIFY_CONTAINS(follow().err, "nothing has changed");
+        VERIFY_CONTAINS(follow().json()["summary"].get<std::string>(), "but nothing has changed");
         QCOMPARE(findingOf({{1, {1, 1}}, {2, {2, 2}}, {3, {9, HUGE_VAL}}}), "nonfinite at 3");
         QCOMPARE(findingOf({{1, {NAN, 1}}, {2, {NAN, 2}}}), "nonfinite at 1");
     }
@@ -91,7 +91,7 @@ private slots:
             m_folder->save("run/step_" + step + ".safetensors",
                            {makeTensor("model.w", {1}, {1}), makeTensor("optimizer.state.0.exp_avg", {1}, {NAN})});
         QCOMPARE(follow().exitCode, 0);
-        VERIFY_CONTAINS(follow().err, "not these tensors: optimizer.state.0.exp_avg");
+        VERIFY_CONTAINS(follow().err, "not these tensors: optimizer.*");
         QCOMPARE(runCli({"series", m_folder->path("run"), "--include", "*"}).exitCode, 1);
     }
 
@@ -105,6 +105,52 @@ private slots:
         QCOMPARE(runCli({"series", before, m_folder->save("other.safetensors", {makeTensor("v", {1}, {2})})}).exitCode,
                  2);
         QCOMPARE(runCli({"series", before, m_folder->path("missing.pt")}).exitCode, 2);
+    }
+
+    void aListKeepsTheStepsThatAreKnown()
+    {
+        for (const auto& [step, value] : std::map<int, double>{{5, 1}, {10, 2}, {15, 9}})
+            saveRunStep(*m_folder, step, {value});
+        std::vector<std::string> words{
+            "series", "--json", m_folder->save("run/final.safetensors", {makeTensor("layers.0.weight", {1}, {1})})};
+        for (const std::string step : {"10", "15", "5"})
+            words.push_back(m_folder->path("run/checkpoint-" + step + "/model.safetensors"));
+        QVERIFY(runCli(words).json()["first_abnormal"]["step"] == 15);
+    }
+
+    void noCheckpointInTheFolderGoesUnseen()
+    {
+        const std::vector<Tensor> sound{makeTensor("w", {1}, {1})};
+        const std::vector<Tensor> broken{makeTensor("w", {1}, {NAN})};
+        for (const std::string name : {"run/best.model", "run/logs/version_0/checkpoints/step=3.ckpt"}) {
+            init();
+            m_folder->save("run/step_1.safetensors", sound);
+            m_folder->save(name, broken);
+            QCOMPARE(follow().exitCode, 1);
+        }
+        QVERIFY(follow().json()["first_abnormal"]["step"] == 3);
+        m_folder->save("sft-epoch3/model.safetensors", sound);
+        m_folder->save("sft-epoch3/checkpoint-45/model.safetensors", broken);
+        const Outcome outcome = runCli({"series", m_folder->path("sft-epoch3")});
+        QCOMPARE(outcome.exitCode, 1);
+        QVERIFY(outcome.err.find("files beside") == std::string::npos);
+    }
+
+    void twoModelsAtOneStepAreAmbiguous()
+    {
+        for (const std::string name : {"netD_epoch_1", "netD_epoch_2", "netG_epoch_1", "netG_epoch_2"})
+            m_folder->save("run/" + name + ".pth", {makeTensor("w", {1}, {1})});
+        QCOMPARE(follow().exitCode, 2);
+        VERIFY_CONTAINS(follow().err, "netG_epoch_2.pth is skipped: it shares step 2 with");
+    }
+
+    void aLossThatIsNanQualifiesTheAllClear()
+    {
+        m_folder->save("run/step_1.pt", {makeTensor("w", {1}, {1}), makeTensor("loss", {}, {2})});
+        m_folder->save("run/step_2.pt", {makeTensor("module.w", {1}, {2}), makeTensor("loss", {}, {NAN})});
+        const nlohmann::json series = follow().json();
+        VERIFY_CONTAINS(series["summary"].get<std::string>(), "but the loss saved in step_2.pt is NaN");
+        QVERIFY2(series["tensors"][0]["update"][1] == 1, "a wrapper that is gained changes nothing");
     }
 
     void piecesAreJoinedForIt()
@@ -123,6 +169,8 @@ private slots:
         QCOMPARE(io::stepInName("checkpoint-500/"), 500U);
         QCOMPARE(io::stepInName("iter_0002000"), 2000U);
         QCOMPARE(io::stepInName("model_0700.pt"), 700U);
+        QCOMPARE(io::stepInName("step_2.5k.pt"), 2500U);
+        QCOMPARE(io::stepInName("checkpoint-7/model.safetensors"), 7U);
         QVERIFY(!io::stepInName("model.fp16.safetensors") && !io::stepInName("resnet50.pt") &&
                 !io::stepInName("last.ckpt"));
     }

@@ -71,6 +71,15 @@ private slots:
         QCOMPARE(valuesOf(*model->find("h.0.q.weight")), (Values{2, 6, 4, 12}));
     }
 
+    void theBiasesOfTheBaseOverruleTheFlag()
+    {
+        const CheckpointPtr model =
+            merged({makeTensor("h.0.q.weight", {2, 2}, Values(4)), makeTensor("h.0.up.weight", {1, 2}, {0, 0}),
+                    makeTensor("h.0.up.bias", {2}, {0, 0})},
+                   saveAdapter(factorsOf("h.0.q")));
+        QCOMPARE(valuesOf(*model->find("h.0.q.weight")), (Values{2, 6, 4, 12}));
+    }
+
     void kohyaNamesHaveUnderscores()
     {
         const std::string adapter =

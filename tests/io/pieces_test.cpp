@@ -129,6 +129,36 @@ private slots:
         VERIFY_CONTAINS(errorOf([&] { joined(folder); }), "never finished");
     }
 
+    void anOlderTagNeverStandsInForTheLatest()
+    {
+        const std::string folder = copyOf("zero2");
+        m_folder->write("zero2/latest", "global_step2\n");
+        VERIFY_CONTAINS(errorOf([&] { joined(folder); }), "names global_step2/");
+        QCOMPARE(runCli({"check", folder}).exitCode, 2);
+        const std::string states = "mp_rank_00_model_states.pt";
+        m_folder->write("zero2/global_step2/" + states, contentOf(folder + "/global_step1/" + states));
+        VERIFY_CONTAINS(errorOf([&] { joined(folder); }), "no *_optim_states.pt");
+    }
+
+    void ranksOfTwoStepsAreDamage()
+    {
+        const std::string file = copyOf("zero2") + "/global_step1/zero_pp_rank_1_mp_rank_00_optim_states.pt";
+        std::string bytes = contentOf(file);
+        const std::string one = denseBytesOf(makeTensor("step", {}, {1}));
+        bytes.replace(bytes.find(one + "PK"), one.size(), denseBytesOf(makeTensor("step", {}, {2})));
+        m_folder->write("zero2/global_step1/zero_pp_rank_1_mp_rank_00_optim_states.pt", bytes);
+        VERIFY_CONTAINS(joined(m_folder->path("zero2"))->damage.at(0).cause(), "not of one save");
+    }
+
+    void namesShowAMissingRankWithoutTheFlagToo()
+    {
+        std::filesystem::remove(copyOf("fsdp") + "/model_world_size_3_rank_2.pt");
+        const Outcome checked = runCli({"check", m_folder->path("fsdp")});
+        QCOMPARE(checked.exitCode, 2);
+        VERIFY_CONTAINS(checked.err, "rank 2 of model_world_size_3_rank_*.pt");
+        VERIFY_CONTAINS(runCli({"ls", trainingFixture("llama/consolidated.00.pth")}).err, "only one file of");
+    }
+
     void aFlippedBitInAChunkFailsItsChecksum()
     {
         const std::string folder = copyOf("dcp");

@@ -78,6 +78,13 @@ private slots:
         VERIFY_CONTAINS(user.figure("Update", "Share of the base"), '%');
         QCOMPARE(user.find<SingularValuePlot>("Singular values").barCount(), 2);
         QCOMPARE(clippedTexts(user.window) + unnamedControls(user.window), QStringList());
+        m_folder->write("other/adapter_config.json", "{}");
+        dropOn(user, m_folder->path("other"));
+        VERIFY_CONTAINS(user.labels(), "The adapter was not merged");
+        user.select("up");
+        user.showTab("Update");
+        QCOMPARE(user.figure("Update", "Scale"), "1.5");
+        user.select("up.weight");
         user.click("Show the base alone");
         QCOMPARE(user.figure("Statistics", "Max"), before);
     }
@@ -119,6 +126,10 @@ private slots:
         saveRunStep(*m_folder, 40, {40, 80});
         QTRY_VERIFY_WITH_TIMEOUT(findingOf(user).contains("jump between steps 30 and 40"), 30'000);
         QVERIFY(!user.labels().contains("earlier reading"));
+
+        for (const std::string step : {"10", "20"})
+            std::filesystem::remove_all(m_folder->path("run/checkpoint-" + step));
+        QTRY_VERIFY_WITH_TIMEOUT(findingOf(user).contains("were deleted, the finding was: The weights jump"), 30'000);
     }
 
     void figuresFromTheCacheSaySo()
@@ -159,6 +170,8 @@ private slots:
             m_folder->save("dumps/step_" + step + ".safetensors", {makeTensor("attention_weights", {1}, {1})}, true);
         Driver user({m_folder->path("dumps")});
         QVERIFY(user.window.currentPage()->select("step_2.attention_weights"));
+        user.trigger("Follow as a training run");
+        VERIFY_CONTAINS(findingOf(user), "2 checkpoints");
     }
 };
 

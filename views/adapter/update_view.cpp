@@ -20,7 +20,7 @@ SingularValuePlot::SingularValuePlot(QWidget* parent)
     chart().yAxis->ticker()->setTickCount(3);
 }
 
-void SingularValuePlot::setValues(const std::vector<double>& values, std::size_t used)
+void SingularValuePlot::setValues(const std::vector<double>& values, std::size_t used, const QString& caption)
 {
     m_used->data()->clear();
     m_spare->data()->clear();
@@ -28,7 +28,7 @@ void SingularValuePlot::setValues(const std::vector<double>& values, std::size_t
     const double unit = labelWithUnit(chart().yAxis, tr("Value"), {0, largest});
     for (std::size_t i = 0; i < values.size(); ++i)
         (i < used ? m_used : m_spare)->addData(static_cast<double>(i + 1), values[i] / unit);
-    chart().xAxis->setLabel(tr("Singular values, largest first"));
+    chart().xAxis->setLabel(caption);
     chart().xAxis->setRange(0.4, static_cast<double>(values.size()) + 0.6);
     chart().yAxis->setRange(0, 1.05 * largest / unit);
     replot();
@@ -81,7 +81,10 @@ void UpdateView::showUpdate(const LoraUpdate& update, const std::optional<Update
           ifKnown(!known.singularValues.empty(), groupDigits(known.usedRank()) + " of " + groupDigits(update.rank)),
           tr("How many singular values hold 99% of the squared norm of the product")},
          {tr("Scale"), shown(displayNumber(update.scale))}});
-    m_singularValues->setValues(known.singularValues, known.usedRank());
+    m_singularValues->setValues(known.singularValues, known.usedRank(),
+                                figures && known.singularValues.empty()
+                                    ? tr("No singular values: the adapter has NaN or Inf here")
+                                    : tr("Singular values, largest first"));
 }
 
 } // namespace tl

@@ -17,7 +17,7 @@ class SingularValuePlot final : public Chart {
 public:
     explicit SingularValuePlot(QWidget* parent = nullptr);
 
-    void setValues(const std::vector<double>& values, std::size_t used);
+    void setValues(const std::vector<double>& values, std::size_t used, const QString& caption);
     int barCount() const;
 
 protected:

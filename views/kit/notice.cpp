@@ -12,9 +12,10 @@ namespace tl {
 
 QString firstFew(const QStringList& lines, qsizetype mostLines)
 {
-    const QString rest =
-        lines.size() > mostLines ? Notice::tr("\nAnd %1 more.").arg(lines.size() - mostLines) : QString();
-    return lines.mid(0, mostLines).join('\n') + rest;
+    // Saying that there is one more would take that one's line.
+    if (lines.size() <= mostLines + 1)
+        return lines.join('\n');
+    return lines.mid(0, mostLines).join('\n') + Notice::tr("\nAnd %1 more.").arg(lines.size() - mostLines);
 }
 
 Notice::Notice(QWidget* parent)

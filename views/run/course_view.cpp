@@ -26,7 +26,7 @@ CoursePlot::CoursePlot(QWidget* parent) : StepChart(tr("Curves of the tensor"), 
     chart().addGraph()->setLineStyle(QCPGraph::lsNone);
     connect(&chart(), &QCustomPlot::mousePress, this, [this](const QMouseEvent* event) {
         if (series() && event->button() == Qt::LeftButton)
-            emit stepChosen(positionAt(chart().xAxis->pixelToCoord(event->position().x())));
+            emit stepChosen(series()->steps[positionAt(chart().xAxis->pixelToCoord(event->position().x()))].step);
     });
 }
 
@@ -89,7 +89,7 @@ CourseView::CourseView(QWidget* parent)
     connect(m_tensors, &QComboBox::currentIndexChanged, this,
             [this](int index) { emit tensorChosen(std::string(m_names.at(index))); });
     connect(m_curves, &CoursePlot::stepChosen, this, &CourseView::stepChosen);
-    connect(m_ridges, &RidgePlot::ridgeChosen, this, &CourseView::stepChosen);
+    connect(m_ridges, &RidgePlot::ridgeChosen, this, [this](int ridge) { emit stepChosen(m_ridgeSteps.at(ridge)); });
 }
 
 void CourseView::showCourse(const SeriesPtr& series, std::size_t tensor, const std::vector<std::size_t>& neighbours,
@@ -105,11 +105,12 @@ void CourseView::showCourse(const SeriesPtr& series, std::size_t tensor, const s
     m_curves->markStep(position);
 }
 
-void CourseView::showHistograms(const std::vector<RunStep>& steps, const std::vector<Histogram>& histograms)
+void CourseView::showHistograms(std::vector<std::uint64_t> steps, const std::vector<Histogram>& histograms)
 {
     QStringList labels;
-    for (const RunStep& step : steps)
-        labels.append(QString::number(step.step));
+    m_ridgeSteps = std::move(steps);
+    for (const std::uint64_t step : m_ridgeSteps)
+        labels.append(QString::number(step));
     m_ridges->setRidges(labels, histograms);
     m_lower->setCurrentWidget(m_ridges);
 }

@@ -21,7 +21,7 @@ public:
     void setCourse(SeriesPtr run, std::size_t tensor);
 
 signals:
-    void stepChosen(std::size_t position);
+    void stepChosen(std::uint64_t step);
 
 protected:
     void restyle() override;
@@ -38,13 +38,13 @@ public:
     void showCourse(const SeriesPtr& series, std::size_t tensor, const std::vector<std::size_t>& neighbours,
                     std::size_t position);
     /// One for each step.
-    void showHistograms(const std::vector<RunStep>& steps, const std::vector<Histogram>& histograms);
+    void showHistograms(std::vector<std::uint64_t> steps, const std::vector<Histogram>& histograms);
     /// In the place of the histograms.
     void showMessage(const QString& title, const QString& detail, Tone tone);
 
 signals:
     void tensorChosen(const std::string& name);
-    void stepChosen(std::size_t position);
+    void stepChosen(std::uint64_t step);
 
 private:
     QComboBox* m_tensors;
@@ -53,6 +53,7 @@ private:
     QStackedWidget* m_lower;
     MessageView* m_message;
     RidgePlot* m_ridges;
+    std::vector<std::uint64_t> m_ridgeSteps;
 };
 
 } // namespace tl

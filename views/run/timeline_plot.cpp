@@ -2,8 +2,9 @@
 
 #include "views/kit/commands.h"
 #include "views/kit/look.h"
-#include "views/kit/plain_text.h"
+
 #include "views/kit/theme.h"
+#include "views/plots/grid_map.h"
 
 #include <qcustomplot.h>
 
@@ -33,7 +34,7 @@ TimelinePlot::TimelinePlot(QWidget* parent)
     chart().addGraph();
     chart().addGraph()->setLineStyle(QCPGraph::lsNone);
     chart().yAxis->setLabel(tr("Loss"));
-    chart().plotLayout()->setRowStretchFactors({1, 2.6});
+
     m_noLoss->setText(tr("The checkpoints do not record a loss"));
     m_noLoss->position->setType(QCPItemPosition::ptAxisRectRatio);
     m_noLoss->position->setCoords(0.5, 0.5);
@@ -131,6 +132,7 @@ void TimelinePlot::showLoss()
     fitValues(chart().yAxis, extent);
     chart().yAxis->grid()->setVisible(!extent.isNone());
     m_noLoss->setVisible(extent.isNone());
+    chart().plotLayout()->setRowStretchFactors({1, extent.isNone() ? 20 : 2.6});
 }
 
 /// Logarithmic if the values lie far apart, as updates do over a run.
@@ -158,10 +160,15 @@ void TimelinePlot::labelLayers()
     const int line = fontMetrics().height();
     const auto room = static_cast<std::size_t>(std::max(1, (height() * 2 / 3 - 2 * line) / line));
     const std::size_t every = (m_layers.size() + room - 1) / room;
+    std::vector<std::string> names;
+    names.reserve(m_layers.size());
+    for (const LayerCourse& layer : m_layers)
+        names.push_back(layer.sum.name);
+    const QStringList labels = shortLayerNames(names);
     const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
     for (std::size_t layer = 0; layer < m_layers.size(); layer += every)
         ticker->addTick(static_cast<double>(layer) + 0.5,
-                        fontMetrics().elidedText(shown(m_layers[layer].sum.name), Qt::ElideLeft, width() / 5));
+                        fontMetrics().elidedText(labels[static_cast<int>(layer)], Qt::ElideLeft, width() / 5));
     m_map->axis(QCPAxis::atLeft)->setTicker(ticker);
 }
 
@@ -198,7 +205,7 @@ QColor TimelinePlot::colorOf(const StepPoint& point) const
     if (point.nan + point.inf != 0)
         return nanColor;
     if (!value || *value == 0)
-        return theme().tint(theme().muted, value ? 0.55F : 0.1F);
+        return value ? theme().tint(theme().muted, 0.55F) : theme().surface;
     const QCPRange range = m_scale->dataRange();
     const bool isLog = m_scale->dataScaleType() == QCPAxis::stLogarithmic;
     return colorOnMap(ColorMap::Viridis, isLog ? std::log(*value / range.lower) / std::log(range.upper / range.lower)
@@ -226,9 +233,12 @@ void TimelinePlot::paintCells(QPainter& painter) const
     paintAll(true);
     if (m_layers.empty())
         return;
-    painter.setPen(QPen(theme().text, 2));
+    // Two colours, so that it shows on any cell.
     painter.setBrush(Qt::NoBrush);
-    painter.drawRect(rectOf(m_current).adjusted(0, 0, -1, -1));
+    for (const QPen& pen : {QPen(theme().surface, 5), QPen(theme().text, 2)}) {
+        painter.setPen(pen);
+        painter.drawRect(rectOf(m_current).adjusted(0, 0, -1, -1));
+    }
 }
 
 void TimelinePlot::restyle()

@@ -56,15 +56,13 @@ void TimelineView::setSeries(SeriesPtr series)
     m_layers = layerCoursesOf(*m_series);
     m_plot->setRun(m_series, m_layers);
     const std::optional<Abnormality>& found = m_series->firstAbnormal;
-    const std::size_t last = m_series->steps.size() - 1;
+
     std::optional<std::size_t> tensor;
     if (m_hasUserChosen) {
-        const auto step =
-            std::ranges::lower_bound(m_series->steps, earlier->steps[m_position].step, {}, &RunStep::step);
-        m_position = std::min<std::size_t>(step - m_series->steps.begin(), last);
+        m_position = positionOf(earlier->steps[m_position].step);
         tensor = findTensor(earlier->tensors[m_tensor].name);
     } else {
-        m_position = found ? found->position : last;
+        m_position = found ? found->position : m_series->steps.size() - 1;
         tensor = found ? findTensor(found->tensors.front()) : std::nullopt;
     }
     m_tensor = tensor ? *tensor : courseOfAll(*m_series).leaderAt(*m_series, m_position, measure());
@@ -77,11 +75,23 @@ bool TimelineView::selectTensor(const std::string& name)
     if (!tensor)
         return false;
     m_tensor = *tensor;
-    selectStep(m_position);
+    chooseAt(m_position);
     return true;
 }
 
-void TimelineView::selectStep(std::size_t position)
+void TimelineView::selectStep(std::uint64_t step)
+{
+    chooseAt(positionOf(step));
+}
+
+std::size_t TimelineView::positionOf(std::uint64_t step) const
+{
+    const std::vector<RunStep>& steps = m_series->steps;
+    return std::min<std::size_t>(std::ranges::lower_bound(steps, step, {}, &RunStep::step) - steps.begin(),
+                                 steps.size() - 1);
+}
+
+void TimelineView::chooseAt(std::size_t position)
 {
     m_position = position;
     m_hasUserChosen = true;
@@ -93,7 +103,7 @@ void TimelineView::choose(RunCell cell)
 {
     if (cell.layer != layerOf(m_tensor))
         m_tensor = m_layers[cell.layer].leaderAt(*m_series, cell.position, measure());
-    selectStep(cell.position);
+    chooseAt(cell.position);
 }
 
 void TimelineView::showSelection()

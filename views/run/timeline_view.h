@@ -21,7 +21,8 @@ public:
     void setSeries(SeriesPtr series);
     /// False if the run has no such tensor.
     bool selectTensor(const std::string& name);
-    void selectStep(std::size_t position);
+    /// The checkpoint of this step, or else the next or the last.
+    void selectStep(std::uint64_t step);
 
     Notice& finding() const { return *m_finding; }
     std::size_t position() const { return m_position; }
@@ -36,6 +37,8 @@ signals:
 
 private:
     void choose(RunCell cell);
+    void chooseAt(std::size_t position);
+    std::size_t positionOf(std::uint64_t step) const;
     void showSelection();
     void showReadout(RunCell cell);
     std::optional<std::size_t> findTensor(const std::string& name) const;

@@ -78,6 +78,7 @@ void FileDetails::setModel(EnginePtr engine, const TensorTreeModel* model)
     m_model = model;
     m_row = QModelIndex();
     m_shownTensor = nullptr;
+    m_updatedTensor = nullptr;
     m_group->clear();
     delete m_metadata;
     m_metadata = nullptr;
@@ -101,16 +102,31 @@ void FileDetails::makeMetadataIfShown()
     static_cast<QStackedWidget*>(tabs->currentWidget())->addWidget(m_metadata);
 }
 
+const Tensor* FileDetails::updatedTensorAt(const QModelIndex& index) const
+{
+    // A module has two factors, and perhaps a bias and magnitudes.
+    constexpr std::uint64_t mostInModule = 4;
+    if (!index.isValid() || m_model->rowAt(index).rollup.totals.tensors > mostInModule)
+        return nullptr;
+    const Tensor* found = nullptr;
+    for (const Tensor* tensor : m_model->tensorsAt({index})) {
+        if (tensor->update && found != nullptr && tensor->update != found->update)
+            return nullptr;
+        found = tensor->update ? tensor : found;
+    }
+    return found;
+}
+
 void FileDetails::loadUpdateIfShown()
 {
-    if (currentView() != "update" || m_shownTensor == nullptr || !m_shownTensor->update)
+    if (currentView() != "update" || m_updatedTensor == nullptr)
         return;
     if (m_updateLoader == nullptr) {
         auto* view = new UpdateView;
         static_cast<QStackedWidget*>(tabs->currentWidget())->addWidget(view);
         m_updateLoader = new UpdateLoader(view);
     }
-    m_updateLoader->load(m_engine, m_model->document()->checkpoint, *m_shownTensor);
+    m_updateLoader->load(m_engine, m_model->document()->checkpoint, *m_updatedTensor);
 }
 
 void FileDetails::showRow(const QModelIndex& index)
@@ -120,7 +136,8 @@ void FileDetails::showRow(const QModelIndex& index)
     const TensorRow row = m_model->rowAt(index);
     const QStringList tensorViews{"distribution", "values", "image"};
     m_row = index;
-    const bool hasUpdate = row.tensor != nullptr && row.tensor->update;
+    m_updatedTensor = updatedTensorAt(index);
+    const bool hasUpdate = m_updatedTensor != nullptr;
     if (!hasUpdate && currentView() == "update")
         showView("distribution");
     tabs->setTabEnabled(indexOfView("update"), hasUpdate);

@@ -44,6 +44,7 @@ private:
     void showContent(const EmbeddedContent& content);
     void showOverview();
     void makeMetadataIfShown();
+    const Tensor* updatedTensorAt(const QModelIndex& index) const;
     void loadUpdateIfShown();
     /// With a tensor selected, the overview is of the whole file.
     QModelIndex shownGroup() const;
@@ -55,6 +56,8 @@ private:
     const TensorTreeModel* m_model = nullptr;
     QPersistentModelIndex m_row;
     const Tensor* m_shownTensor = nullptr;
+    /// That tensor if it has an update, or the one that has in a selected module.
+    const Tensor* m_updatedTensor = nullptr;
     /// Where to return to from a group's overview.
     QString m_tensorView = "distribution";
     Summary m_counts;

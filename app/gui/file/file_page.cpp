@@ -7,11 +7,13 @@
 #include "io/base/python_line.h"
 #include "model/core/display.h"
 #include "model/tensor/plain_numbers.h"
+#include "views/kit/commands.h"
 #include "views/kit/notice.h"
 #include "views/kit/plain_text.h"
 #include "views/models/problem_model.h"
 #include "views/models/tensor_tree_model.h"
 
+#include <QAction>
 #include <QApplication>
 #include <QSplitter>
 
@@ -64,7 +66,7 @@ void FilePage::showDocument(const Opened& opened)
 {
     if (std::exchange(m_yieldsToRun, false) && opened.file.isRun)
         return emit timelineWanted(placeOf(*opened.file.checkpoint));
-    m_isTryingAdapter = false;
+    m_earlierAdapter.reset();
     m_scanJob.cancel();
     m_isScanning = false;
     m_engine = opened.file.engine;
@@ -81,8 +83,7 @@ void FilePage::showDocument(const Opened& opened)
     announce({opened.file});
     postFolderScope({opened.file});
     postReadingSwitches({opened.file});
-    if (opened.file.isRun)
-        offerTimeline(*m_document->checkpoint);
+    offerTimeline(opened.file);
     if (!m_adapterRefusal.isEmpty())
         notices().post(Tone::Bad, tr("The adapter was not merged"), std::exchange(m_adapterRefusal, {}));
     if (!opened.plainNans.empty())
@@ -115,10 +116,16 @@ Place FilePage::placeOf(const Checkpoint& opened) const
     return {place().machine, QFile::decodeName(opened.path.c_str())};
 }
 
-void FilePage::offerTimeline(const Checkpoint& folder)
+/// Any folder of several checkpoints can be followed, whatever their names are.
+void FilePage::offerTimeline(const ServedFile& file)
 {
-    notices().post(Tone::Plain, tr("This folder holds the checkpoints of a training run"), {}, tr("Show the timeline"),
-                   [this, run = placeOf(folder)] { emit timelineWanted(run); });
+    delete m_timelineCommand;
+    const auto follow = [this, run = placeOf(*file.checkpoint)] { emit timelineWanted(run); };
+    if (file.isRun || file.checkpoint->format == "folder")
+        m_timelineCommand = addCommand(this, tr("Follow as a training run"), {}, follow);
+    if (file.isRun)
+        notices().post(Tone::Plain, tr("This folder holds the checkpoints of a training run"), {},
+                       tr("Show the timeline"), follow);
 }
 
 std::optional<TensorBrowser::State> FilePage::browserState() const

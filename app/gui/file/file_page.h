@@ -31,7 +31,7 @@ public:
 
     /// Whether it shows a model, on this machine, that an adapter could be merged into.
     bool takesAdapter() const;
-    /// If the adapter does not fit, the base stays and a notice says why.
+    /// If the adapter does not fit, the model stays as it is and a notice says why.
     void mergeAdapter(const QString& path);
     /// The same if what was dropped is an adapter. Otherwise it signals `openingWanted`.
     void takeDrop(const QString& path);
@@ -55,7 +55,7 @@ private:
     void showDocument(const Opened& opened);
 
     void failOrDropAdapter(const Error& error);
-    void offerTimeline(const Checkpoint& folder);
+    void offerTimeline(const ServedFile& file);
     Place placeOf(const Checkpoint& opened) const;
     std::optional<TensorBrowser::State> browserState() const;
     void showCurrentRow();
@@ -80,10 +80,11 @@ private:
     std::string m_problemTensor;
     /// Where to go once the other files of the folder are open.
     std::optional<Shape> m_awaitedElement;
+    QPointer<QAction> m_timelineCommand;
     bool m_yieldsToRun;
-    /// From `mergeAdapter` until that has worked or failed.
-    bool m_isTryingAdapter = false;
-    /// Why it has failed, until the base shows again.
+    /// From `mergeAdapter` until that has worked or failed, the adapter to go back to. Empty stands for none.
+    std::optional<QString> m_earlierAdapter;
+    /// Why it has failed, until the earlier content shows again.
     QString m_adapterRefusal;
     Job m_dropJob;
     Job m_openJob;

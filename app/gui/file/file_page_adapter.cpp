@@ -23,7 +23,7 @@ bool FilePage::takesAdapter() const
 
 void FilePage::mergeAdapter(const QString& path)
 {
-    m_isTryingAdapter = true;
+    m_earlierAdapter = m_earlierAdapter.value_or(place().adapter);
     setAdapter(0, path);
 }
 
@@ -43,10 +43,11 @@ void FilePage::takeDrop(const QString& path)
 
 void FilePage::failOrDropAdapter(const Error& error)
 {
-    if (!std::exchange(m_isTryingAdapter, false))
+    const std::optional<QString> earlier = std::exchange(m_earlierAdapter, {});
+    if (!earlier)
         return failToOpen(error);
     m_adapterRefusal = shown(error.what());
-    setAdapter(0, {});
+    setAdapter(0, *earlier);
 }
 
 } // namespace tl

@@ -81,7 +81,7 @@ void Page::postPiecesSwitch(const std::vector<ServedFile>& files)
     QStringList layouts;
     for (const ServedFile& file : files) {
         if (!file.whyNotConsolidated.empty())
-            m_notices->post(Tone::Bad, tr("The pieces cannot be joined, and are shown as they are stored"),
+            m_notices->post(Tone::Bad, tr("The pieces of the ranks cannot be joined"),
                             shownSentence(file.whyNotConsolidated));
         else if (!file.checkpoint->pieces.empty())
             layouts.append(shown(file.checkpoint->pieces));

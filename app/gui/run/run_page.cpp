@@ -89,7 +89,13 @@ void RunPage::showSeries(Series series)
         if (!step.isRemembered)
             m_readPaths.insert(step.path);
     }
+    const bool hasLostItsStart = m_lastAbnormal && series.steps.front().step > m_lastAbnormal->steps.front().step;
+    if (hasLostItsStart && !series.isAbnormal())
+        series.doubts.insert(series.doubts.begin(), "before its oldest checkpoints were deleted, the finding was: " +
+                                                        describeFinding(*m_lastAbnormal));
     m_series = std::make_shared<const Series>(std::move(series));
+    if (m_series->firstAbnormal)
+        m_lastAbnormal = m_series;
     if (m_timeline == nullptr) {
         m_timeline = new TimelineView;
         showBrowser(m_timeline, 63);
@@ -98,9 +104,7 @@ void RunPage::showSeries(Series series)
             emit comparisonWanted(placeOfStep(position - 1), placeOfStep(position));
         });
         connect(m_course, &CourseView::tensorChosen, m_timeline, &TimelineView::selectTensor);
-        connect(m_course, &CourseView::stepChosen, this, [this](std::size_t position) {
-            m_timeline->selectStep(std::min(position, m_series->steps.size() - 1));
-        });
+        connect(m_course, &CourseView::stepChosen, m_timeline, &TimelineView::selectStep);
     }
     m_timeline->setSeries(m_series);
     showFinding();
@@ -108,16 +112,19 @@ void RunPage::showSeries(Series series)
 
 void RunPage::showFinding()
 {
-    const bool isWhole = m_series->bytesLeft == 0 && m_series->skipped.empty();
+    const bool isWhole = m_series->bytesLeft == 0 && m_series->skipped.empty() && m_series->doubts.empty();
     Tone tone = isWhole ? Tone::Good : Tone::Warning;
     if (m_series->isAbnormal())
         tone = Tone::Bad;
     else if (isWhole && unreadSteps() != 0)
         tone = Tone::Plain;
     QStringList notes;
-    for (const std::string& note : m_series->notes)
-        notes.append(shownSentence(note));
-    m_timeline->finding().setMessage(tone, shown(describeFinding(*m_series)), {}, firstFew(notes, 2));
+    const std::string finding = describeFinding(*m_series);
+    for (const std::string& note : m_series->warnings()) {
+        if (!finding.ends_with(note))
+            notes.append(shownSentence(note));
+    }
+    m_timeline->finding().setMessage(tone, shown(finding), {}, firstFew(notes, 2));
     m_timeline->finding().setToolTip(plainToolTip(notes.join('\n')));
 }
 
@@ -158,14 +165,19 @@ void RunPage::loadHistograms()
     if (!m_engine)
         return m_course->showMessage(tr("Histograms follow once the run is read"), {}, Tone::Muted);
     requests::CountOverRun request{.name = m_countedTensor, .bins = bins};
-    for (const RunStep& step : m_series->steps)
+    // More ridges than this would run together, so a long run shows evenly spaced ones.
+    constexpr std::size_t mostRidges = 48;
+    const std::size_t count = std::min(m_series->steps.size(), mostRidges);
+    std::vector<std::uint64_t> steps;
+    for (std::size_t i = 0; i < count; ++i) {
+        const RunStep& step = m_series->steps[count == 1 ? 0 : i * (m_series->steps.size() - 1) / (count - 1)];
+        steps.push_back(step.step);
         request.run.paths.push_back(step.path);
+    }
     m_course->showMessage(tr("Counting the values…"), {}, Tone::Muted);
     m_histogramJob.ask(
         m_engine, request,
-        [this, series = m_series](const std::vector<Histogram>& histograms) {
-            m_course->showHistograms(series->steps, histograms);
-        },
+        [this, steps](const std::vector<Histogram>& histograms) { m_course->showHistograms(steps, histograms); },
         [this](const Error& error) { showFailure(*m_course, error); });
 }
 

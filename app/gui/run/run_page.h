@@ -50,6 +50,9 @@ private:
     CourseView* m_course = nullptr;
     /// The paths of the checkpoints that were read while the tab was open.
     std::set<std::string> m_readPaths;
+    /// The last that showed a fault. Deleting the checkpoints before it can hide a spike, which has nothing to stand
+    /// out from then.
+    SeriesPtr m_lastAbnormal;
     /// What may be read without asking.
     std::uint64_t m_allowedBytes = largestUnaskedScan;
     /// The tensor whose histograms show, or are on their way.
