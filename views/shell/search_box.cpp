@@ -24,6 +24,8 @@ SearchBox::SearchBox(QWidget* parent)
     setProperty("role", "floating");
     setAttribute(Qt::WA_NoMousePropagation);
     m_list->setHeaderHidden(true);
+    // The list is only as high as its rows, so a bar would cover the last one.
+    m_list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_list->setFocusPolicy(Qt::NoFocus);
     setFocusPolicy(Qt::ClickFocus);
     setFocusProxy(m_field);

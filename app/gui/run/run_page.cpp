@@ -66,7 +66,8 @@ void RunPage::showRun(const FollowedRun& run, const EnginePtr& engine)
     if (run.series.steps.empty() && run.series.bytesLeft != 0) {
         watchFiles({watched});
         return offerInstead(Tone::Plain, question,
-                            tr("That gives the timeline of this run. To see its files instead, right-click here."),
+                            tr("That gives the timeline of this run. To see its files instead, press Ctrl+K and choose "
+                               "\"Open the folder as files\"."),
                             tr("Read"), readAll);
     }
     if (run.series.steps.empty()) {

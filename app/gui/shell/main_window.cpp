@@ -64,6 +64,7 @@ MainWindow::MainWindow(const EngineOptions& options)
     m_tabs->setTabsClosable(true);
     m_tabs->setMovable(true);
     m_tabs->setElideMode(Qt::ElideMiddle);
+    m_tabs->tabBar()->setProperty("role", "pages");
     m_tabs->tabBar()->setAccessibleName(tr("Open tabs"));
     m_stack->addWidget(m_startPage);
     m_stack->addWidget(m_tabs);
