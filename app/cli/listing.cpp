@@ -48,8 +48,9 @@ CheckpointPtr openAndReport(const Context& context, const std::string& path, Dam
                         "--dequantize gives the real values",
                         path, fmt::join(checkpoint->schemes, ", ")));
     if (checkpoint->listsPieces())
-        context.messages.warn(fmt::format(
-            "{}: it holds the pieces of a {} checkpoint; --consolidate gives whole tensors", path, checkpoint->pieces));
+        context.messages.warn(fmt::format("{}: it holds the pieces of a {} checkpoint; --consolidate gives whole "
+                                          "tensors, and tells whether every rank is there",
+                                          path, checkpoint->pieces));
     for (const Error& damage : checkpoint->damage)
         severity == DamageIs::Error ? context.messages.error(damage.what()) : context.messages.warn(damage.what());
     return checkpoint;

@@ -25,6 +25,13 @@ bool fitsTransposed(const Shape& weight, const Shape& product)
     return product.size() == 2 && weight == Shape{product[1], product[0]};
 }
 
+/// The list of blocks that a name lies in: `h.3.attn.weight` gives `h.`. Empty if there is none.
+std::string stackOf(const std::string& name)
+{
+    const std::string_view block = blockOf(name);
+    return std::string(block.substr(0, block.find_last_not_of("0123456789") + 1));
+}
+
 class AdapterMerger {
 public:
     AdapterMerger(const LoraAdapter& adapter, Checkpoint& base) : m_adapter(adapter), m_base(base), m_names(base) {}
@@ -115,7 +122,8 @@ private:
         if (m_base.listsQuantizedParts() && (!position || m_base.tensors[*position].isQuantizedPart))
             throw Error("the base is quantized; --dequantize gives the real values to add to");
         if (!position)
-            throw Error("the base has no weight for this module, so the adapter is for another model");
+            throw Error("the base has no weight for this module, so the adapter is for another model, or for more "
+                        "parts of it than were opened");
         return *position;
     }
 
@@ -125,7 +133,7 @@ private:
         const auto note = [this](const std::string& name, bool isTransposed) {
             if (const std::string block(blockOf(name)); !block.empty()) {
                 m_orientations[block].insert(isTransposed);
-                m_orientations[""].insert(isTransposed);
+                m_orientations[stackOf(name)].insert(isTransposed);
             }
         };
         std::unordered_map<std::string_view, const Tensor*> byName;
@@ -148,14 +156,18 @@ private:
     }
 
     /// PEFT saves one `fan_in_fan_out` for layers of both kinds, so a square weight goes by the others of its block, or
-    /// of all blocks. GPT-2 and its kin store only those inside blocks as [in, out].
-    bool isSquareTransposed(const std::string& name) const
+    /// of its stack of blocks. GPT-2 and its kin store only those of their stack as [in, out].
+    bool isSquareTransposed(const std::string& name)
     {
-        const std::string block(blockOf(name));
-        const auto seen = m_orientations.contains(block) ? m_orientations.find(block) : m_orientations.find("");
-        if (seen == m_orientations.end() || seen->second.size() != 1)
-            return m_adapter.claimsTransposed;
-        return *seen->second.begin() && !block.empty();
+        for (const std::string& part : {std::string(blockOf(name)), stackOf(name)}) {
+            const auto seen = m_orientations.find(part);
+            if (!part.empty() && seen != m_orientations.end())
+                return seen->second.size() == 1 ? *seen->second.begin() : m_adapter.claimsTransposed;
+        }
+        if (m_adapter.claimsTransposed && !m_orientations.empty())
+            m_base.warnings.push_back(name + " is square and lies outside the model's blocks, so it is taken as [out, "
+                                             "in] although the adapter says fan_in_fan_out");
+        return m_adapter.claimsTransposed && m_orientations.empty();
     }
 
     void add(const LoraAdapter::Module& module, std::size_t position)
@@ -218,7 +230,7 @@ private:
     BaseNames m_names;
     /// The positions of the tensors that the base did not have.
     std::map<std::string, std::size_t> m_added;
-    /// By numbered block, and under the empty name for all: whether its weights were seen to be transposed.
+    /// By numbered block and by stack: whether its weights were seen to be transposed.
     std::map<std::string, std::set<bool>> m_orientations;
     std::set<std::size_t> m_merged;
     std::set<std::string> m_changed;

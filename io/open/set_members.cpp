@@ -42,6 +42,17 @@ std::vector<SetMember> groupPieces(const Archive& archive)
 
 } // namespace
 
+std::string tagInLatest(const ArchiveEntry& latest)
+try {
+    constexpr std::uint64_t longestName = 256;
+    if (!latest.bytes || latest.bytes->size() > longestName)
+        return {};
+    const std::string text = latest.bytes->readText(0, latest.bytes->size());
+    return text.substr(0, text.find_last_not_of(" \r\n/") + 1);
+} catch (const Error&) {
+    return {};
+}
+
 SetMembers::SetMembers(const Archive& archive, bool consolidates)
 {
     for (const ArchiveEntry& entry : archive.entries)
@@ -139,15 +150,10 @@ bool SetMembers::isModuleOfModel(const SetMember& member) const
 
 /// With its final slash. Empty if there is no such file.
 std::string SetMembers::latestFolder() const
-try {
-    constexpr std::uint64_t longestName = 256;
+{
     const ArchiveEntry* latest = find("latest");
-    if (latest == nullptr || !latest->bytes || latest->bytes->size() > longestName)
-        return {};
-    const std::string text = latest->bytes->readText(0, latest->bytes->size());
-    return text.substr(0, text.find_last_not_of(" \r\n/") + 1) + "/";
-} catch (const Error&) {
-    return {};
+    const std::string tag = latest != nullptr ? tagInLatest(*latest) : "";
+    return tag.empty() ? tag : tag + "/";
 }
 
 const SetMember* SetMembers::mainPieces() const

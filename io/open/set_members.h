@@ -26,6 +26,9 @@ struct SetMember {
     std::string label() const { return kind == Kind::Pieces && !stem.empty() ? stem : entry->name; }
 };
 
+/// The folder that DeepSpeed's file `latest` names. Empty if it cannot be read.
+std::string tagInLatest(const ArchiveEntry& latest);
+
 /// Sorts the entries of a folder or an archive into checkpoints. It must not outlive them.
 class SetMembers {
 public:

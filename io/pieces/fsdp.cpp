@@ -90,6 +90,9 @@ Checkpoint joinFsdp(const PieceFiles& files)
     };
     const auto optimizers = static_cast<std::size_t>(std::ranges::count_if(allSeries, isOfOptimizer));
     RankJoiner joiner(files, "pytorch-fsdp");
+    if (optimizers == allSeries.size())
+        joiner.result.warnings.emplace_back(
+            "the ranks' files hold only an optimizer, and those of the model are missing");
     for (const bool takesOptimizers : {false, true}) {
         for (const auto& entry : allSeries) {
             if (isOfOptimizer(entry) != takesOptimizers)

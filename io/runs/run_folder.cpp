@@ -4,68 +4,21 @@
 #include "io/open/extensions.h"
 #include "io/open/folder.h"
 #include "io/open/open.h"
+#include "io/open/set_members.h"
 #include "io/pieces/piece_layout.h"
+#include "io/runs/step_names.h"
 #include "io/runs/trainer_state.h"
 #include "model/core/text.h"
 #include "model/tensor/naming.h"
 #include "model/tensor/shard_name.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <filesystem>
 
 namespace tl::io {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string lowerNameOf(const std::string& path)
-{
-    const fs::path whole(path.substr(0, path.find_last_not_of('/') + 1));
-    return asciiLower(isNamedLikeTensors(whole) ? withoutExtension(whole.filename()) : whole.filename().string());
-}
-
-/// The number that the text starts with. `2.5k` is 2500.
-std::optional<std::uint64_t> leadingStepOf(std::string_view text)
-{
-    const char* const end = text.data() + text.size();
-    std::uint64_t whole = 0;
-    if (std::from_chars(text.data(), end, whole).ec != std::errc())
-        return std::nullopt;
-    double thousands = 0;
-    const std::string_view rest(std::from_chars(text.data(), end, thousands, std::chars_format::fixed).ptr, end);
-    const bool hasSuffix =
-        rest.starts_with('k') && (rest.size() == 1 || std::isalpha(static_cast<unsigned char>(rest[1])) == 0);
-    return hasSuffix && whole < UINT32_MAX ? std::llround(1000 * thousands) : whole;
-}
-
-/// Steps come before epochs, since a name may have both.
-std::optional<std::uint64_t> numberAfterStepWord(const std::string& name)
-{
-    for (const std::string_view word : {"steps", "step", "iteration", "iter", "checkpoint", "ckpt", "epoch"}) {
-        for (std::size_t at = name.find(word); at != std::string::npos; at = name.find(word, at + 1)) {
-            std::string_view rest = std::string_view(name).substr(at + word.size());
-            rest.remove_prefix(rest.find_first_of("-_=") == 0 ? 1 : 0);
-            if (const auto step = leadingStepOf(rest))
-                return step;
-        }
-    }
-    return std::nullopt;
-}
-
-std::optional<std::uint64_t> stepInOwnName(const std::string& path)
-{
-    const std::string name = lowerNameOf(path);
-    if (const auto step = numberAfterStepWord(name))
-        return step;
-    // Otherwise the name must end with its only number, and not with a word such as `fp16`.
-    const std::size_t start = name.find_first_of("0123456789");
-    if (start == std::string::npos || (start > 0 && !mentions("-_=.", {name.substr(start - 1, 1)})))
-        return std::nullopt;
-    const std::string number = name.substr(start);
-    return numbersInName("#", number) || numbersInName("#k", number) ? leadingStepOf(number) : std::nullopt;
-}
 
 /// Whether the file makes its folder one checkpoint, rather than being one itself.
 bool isPartOfItsFolder(const fs::path& file)
@@ -76,10 +29,11 @@ bool isPartOfItsFolder(const fs::path& file)
     return isStandard || !unshardedPathOf(name).empty() || layoutClaiming(entryOfFile(name, file)) != nullptr;
 }
 
-std::vector<fs::directory_entry> entriesOfFolder(const fs::path& folder)
+std::vector<fs::directory_entry> entriesOfFolder(const fs::path& folder, bool areHidden = false)
 try {
     std::vector<fs::directory_entry> entries(fs::directory_iterator(folder), {});
-    std::erase_if(entries, [](const fs::directory_entry& entry) { return isHiddenPath(entry.path().filename()); });
+    std::erase_if(entries,
+                  [&](const fs::directory_entry& entry) { return isHiddenPath(entry.path().filename()) != areHidden; });
     std::ranges::sort(entries, naturalLess, [](const fs::directory_entry& entry) { return entry.path().string(); });
     return entries;
 } catch (const fs::filesystem_error& error) {
@@ -110,15 +64,37 @@ std::vector<fs::path> stepsIn(const fs::path& folder, bool looksInside = true)
     return steps.empty() && looksInside && inner != entries.end() ? stepsIn(inner->path(), false) : steps;
 }
 
+/// Whether several of its entries have a step, even if only as a bare number.
+bool holdsNumbered(const fs::path& folder)
+{
+    const auto isNumbered = [](const fs::path& path) {
+        return stepInOwnName(path) && (isFolderAt(path) || (isNamedLikeTensors(path) && !isPartOfItsFolder(path)));
+    };
+    return std::ranges::count_if(entriesOfFolder(folder), isNumbered) > 1;
+}
+
 /// Whether steps lie in the folder, or not far below it, as they do in `lightning_logs`.
-bool leadsToSteps(const fs::path& folder, int levels)
+bool leadsToSteps(const fs::path& folder, int levels, bool takesBareNumbers)
 try {
     if (levels == 0 || !isFolderAt(folder) || isNamedLikeAStep(folder))
         return false;
-    const auto leadsOn = [&](const fs::path& inner) { return leadsToSteps(inner, levels - 1); };
-    return !stepsIn(folder, false).empty() || std::ranges::any_of(entriesOfFolder(folder), leadsOn);
+    const auto leadsOn = [&](const fs::path& inner) { return leadsToSteps(inner, levels - 1, takesBareNumbers); };
+    return !stepsIn(folder, false).empty() || (takesBareNumbers && holdsNumbered(folder)) ||
+           std::ranges::any_of(entriesOfFolder(folder), leadsOn);
 } catch (const Error&) {
     return false; // Opening it as a checkpoint says why it cannot be listed.
+}
+
+/// Adds the hidden steps, and a tag that DeepSpeed's `latest` promises and that is not there.
+void addAbsentSteps(const fs::path& folder, CheckpointPaths& found)
+{
+    for (const fs::path& path : entriesOfFolder(folder, true)) {
+        if (isNamedLikeAStep(path) && !path.filename().string().starts_with("._"))
+            found.hidden.push_back(path);
+    }
+    const std::string tag = tagInLatest(entryOfFile("latest", folder / "latest"));
+    if (std::error_code ignored; isNamedLikeAStep(tag) && !mentions(tag, {"/"}) && !fs::exists(folder / tag, ignored))
+        found.paths.push_back(folder / tag);
 }
 
 void addCheckpointsIn(const fs::path& folder, int levels, const std::stop_token& stop, CheckpointPaths& found)
@@ -133,10 +109,13 @@ void addCheckpointsIn(const fs::path& folder, int levels, const std::stop_token&
             inside.push_back(path);
     }
     // What lies beside one step's model is no other step.
-    if (isCheckpointItself && isNamedLikeAStep(folder) && stepsIn(folder).empty())
+    const auto isSameStep = [&](const fs::path& inner) { return stepInOwnName(inner) == stepInOwnName(folder); };
+    if (isCheckpointItself && isNamedLikeAStep(folder) && std::ranges::all_of(stepsIn(folder), isSameStep))
         return found.paths.push_back(folder);
+    addAbsentSteps(folder, found);
+    const bool hasOwnSteps = !stepsIn(folder, false).empty() || holdsNumbered(folder);
     for (const fs::path& path : inside) {
-        if (leadsToSteps(path, levels))
+        if (leadsToSteps(path, levels, !hasOwnSteps || holdsCheckpoints(path)))
             addCheckpointsIn(path, levels - 1, stop, found);
         else
             found.paths.push_back(path);
@@ -172,11 +151,6 @@ std::string folderOfCheckpoint(const std::string& path)
 std::optional<std::uint64_t> stepInName(const std::string& path)
 {
     return stepInOwnName(folderOfCheckpoint(path));
-}
-
-bool isNamedLikeAStep(const std::string& path)
-{
-    return numberAfterStepWord(lowerNameOf(path)).has_value();
 }
 
 bool isRunFolder(const std::string& path, const std::stop_token& stop)

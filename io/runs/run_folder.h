@@ -14,7 +14,7 @@ namespace tl::io {
 /// itself.
 std::string folderOfCheckpoint(const std::string& path);
 
-/// The number in a name such as `checkpoint-500`, `epoch=3-step=120.ckpt` or `0500.pt`.
+/// The step in the name of its `folderOfCheckpoint`.
 std::optional<std::uint64_t> stepInName(const std::string& path);
 
 /// Whether the folder has at least two checkpoints of weights whose names say that they are steps.
@@ -27,13 +27,12 @@ struct CheckpointPaths {
     bool areInGivenOrder = true;
     /// Those of `paths` that hold a final model, and the other checkpoints beside it.
     std::set<std::string> runFolders;
+    /// Named like steps, but hidden, as a copy is while it is made. They are not among `paths`.
+    std::vector<std::string> hidden;
 };
 
 /// The files and folders that may be checkpoints. One folder stands for all that is in it, and so does a run's folder
 /// among several paths.
 CheckpointPaths checkpointPathsOf(const std::vector<std::string>& given, const std::stop_token& stop);
-
-/// Whether its name says that it is the checkpoint of a step, so that it is unfinished if it does not open.
-bool isNamedLikeAStep(const std::string& path);
 
 } // namespace tl::io

@@ -2,12 +2,11 @@
 
 #include "io/base/file/file_source.h"
 #include "io/documents/cache_folder.h"
-#include "io/open/extensions.h"
-#include "io/open/folder.h"
-#include "io/open/member_files.h"
 #include "io/open/open.h"
 #include "io/runs/run_folder.h"
 #include "io/runs/saved_progress.h"
+#include "io/runs/side_files.h"
+#include "io/runs/step_names.h"
 #include "io/runs/step_placing.h"
 #include "io/runs/trainer_state.h"
 #include "model/core/display.h"
@@ -23,20 +22,11 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t mostNamedInNotes = 4;
+constexpr const char* unfinishedCause = "it has no weights, so its save may not have finished";
 
 std::string nameInRun(const std::string& path)
 {
     return fs::path(path.substr(0, path.find_last_not_of('/') + 1)).filename();
-}
-
-/// A folder of logs, a text file and the like are no part of the run, unless they are named as a step.
-bool holdsNoTensors(const std::string& path, const std::stop_token& stop)
-{
-    const auto isHarmless = [](const ArchiveEntry& entry) { return asHarmlessFile(entry).has_value(); };
-    std::error_code ignored;
-    if (!fs::is_directory(path, ignored))
-        return fs::exists(path, ignored) && isHarmless(entryOfFile(nameInRun(path), path));
-    return !isNamedLikeAStep(path) && std::ranges::all_of(listFolder(path, stop).archive.entries, isHarmless);
 }
 
 /// `optimizer.*`, unless tensors of that group are followed too.
@@ -50,37 +40,76 @@ std::string groupOrNameOf(const std::string& name, const TensorList& followed)
 
 class RunPlanner {
 public:
-    RunPlanner(const RunRequest& request, std::stop_token stop) : m_request(request), m_stop(std::move(stop)) {}
+    RunPlanner(const RunRequest& request, std::stop_token stop)
+        : m_request(request), m_stop(std::move(stop)), m_found(checkpointPathsOf(request.paths, m_stop))
+    {
+    }
 
     RunPlan plan()
     {
-        const CheckpointPaths found = checkpointPathsOf(m_request.paths, m_stop);
-        for (const std::string& path : found.paths) {
-            try {
-                if (!describeOtherFormatByName(path).empty() && !isNamedLikeAStep(path) && !found.areInGivenOrder)
-                    m_filesLeftOut.insert(nameInRun(path));
-                else if (!holdsNoTensors(path, m_stop))
-                    inspect(path, found.runFolders.contains(path));
-            } catch (const Error& error) {
-                m_plan.series.skipped.push_back(faultOfCheckpoint(error, path));
-            }
-        }
+        inspectAll();
         skipUnfinished();
         if (m_candidates.empty() && m_plan.series.skipped.empty())
             throw Error(m_request.selection.include.empty() && m_request.selection.exclude.empty()
                             ? "there is no checkpoint with a model's weights"
                             : "no checkpoint has floats that are selected",
                         m_request.paths.front());
-        placeCandidates(m_candidates, found.areInGivenOrder, m_plan);
+        placeCandidates(m_candidates, m_found.areInGivenOrder, m_plan);
         collectLosses();
         addNotes();
         return std::move(m_plan);
     }
 
 private:
-    /// The model in a run's own folder has the other checkpoints beside it, and no step in its name.
-    void inspect(const std::string& path, bool isRunFolder)
+    void inspectAll()
     {
+        std::vector<std::string> emptySteps;
+        for (const std::string& path : m_found.paths) {
+            try {
+                if (holdsNoTensors(path, m_stop)) {
+                    if (fs::is_directory(path) && stepInOwnName(path))
+                        emptySteps.push_back(path);
+                } else if (!m_found.areInGivenOrder && isForeignToRun(path, m_stop)) {
+                    m_filesLeftOut.insert(nameInRun(path));
+                } else {
+                    inspect(path);
+                }
+            } catch (const Error& error) {
+                m_plan.series.skipped.push_back(faultOfCheckpoint(error, path));
+            }
+        }
+        for (const std::string& path : emptySteps) {
+            if (m_found.areInGivenOrder || isBegunCheckpoint(path, m_candidates))
+                m_plan.series.skipped.emplace_back(unfinishedCause, path);
+            else
+                m_withoutWeights.push_back(nameInRun(path));
+        }
+        if (!m_found.areInGivenOrder) {
+            for (const std::string& path : dropLoneArrays(m_candidates))
+                m_filesLeftOut.insert(nameInRun(path));
+        }
+        for (const std::string& path : m_found.hidden)
+            m_plan.series.doubts.push_back(nameInRun(path) + " is hidden, and was not read");
+    }
+
+    /// Whether a name within a run's folder is that of something which is inspected by itself.
+    bool isInspectedApart(const fs::path& folder, const std::string& name) const
+    {
+        return name.find('/') != std::string::npos || std::ranges::count(m_found.paths, (folder / name).string()) != 0;
+    }
+
+    std::optional<std::uint64_t> namedStepOf(const std::string& path) const
+    {
+        // The folder of a run with its final model may be named for anything.
+        if (m_found.runFolders.contains(path))
+            return std::nullopt;
+        const std::optional<std::uint64_t> step = stepInName(path);
+        return step || !m_found.areInGivenOrder ? step : stepInFoldersAbove(path, m_found.paths);
+    }
+
+    void inspect(const std::string& path)
+    {
+        const bool isRunFolder = m_found.runFolders.contains(path);
         const CheckpointPtr checkpoint = openRunCheckpoint(path, m_request, m_stop);
         if (!checkpoint->damage.empty())
             throw Error(checkpoint->damage.front());
@@ -92,12 +121,13 @@ private:
         for (const Unread& unread : m_request.selection.unreadOf(*checkpoint)) {
             if (unread.kind == Unread::Kind::Part)
                 throw Error("not all of it can be read: " + unread.text());
-            if (unread.kind == Unread::Kind::Array ? checkpoint->find(unread.name) == nullptr : !isRunFolder)
+            if (unread.kind == Unread::Kind::Array ? checkpoint->find(unread.name) == nullptr
+                                                   : !isRunFolder || !isInspectedApart(path, unread.name))
                 m_filesLeftOut.insert(unread.name);
         }
         if (tensors.empty() && isNamedLikeAStep(path) && fs::is_directory(path) &&
             m_request.selection.include.empty() && m_request.selection.exclude.empty())
-            throw Error("it has no weights, so its save may not have finished");
+            throw Error(unfinishedCause);
         if (tensors.empty() && !checkpoint->tensors.empty())
             m_withoutWeights.push_back(nameInRun(path));
         if (tensors.empty())
@@ -109,9 +139,8 @@ private:
             m_warnings.try_emplace(warning, nameInRun(path));
 
         const SavedProgress saved = savedProgressOf(*checkpoint);
-        RunCandidate candidate{{{.path = path, .loss = saved.loss}, identityOfTensors(tensors)},
-                               saved.step,
-                               isRunFolder ? std::nullopt : stepInName(path)};
+        RunCandidate candidate{
+            {{.path = path, .loss = saved.loss}, identityOfTensors(tensors)}, saved.step, namedStepOf(path)};
         if (saved.hasBadLoss)
             m_withBadLoss.insert(path);
         for (const Tensor* tensor : tensors)
@@ -194,8 +223,8 @@ private:
             if (!names.empty())
                 notes.push_back(text + ": " + displayNames(std::vector(names.begin(), names.end()), mostNamedInNotes));
         };
-        addList("these files hold nothing that is followed", m_withoutWeights);
-        addList("only the model is followed, and not these files beside it", m_filesLeftOut);
+        addList("these hold nothing that is followed", m_withoutWeights);
+        addList("only the model is followed, and not what lies beside it", m_filesLeftOut);
         addList("only the model is followed, and not these tensors", m_tensorsLeftOut);
         for (const auto& [warning, name] : m_warnings)
             notes.push_back(fmt::format("{}: {}", name, warning));
@@ -203,6 +232,7 @@ private:
 
     const RunRequest& m_request;
     std::stop_token m_stop;
+    const CheckpointPaths m_found;
     RunPlan m_plan;
     std::vector<RunCandidate> m_candidates;
     std::map<std::uint64_t, double> m_losses;

@@ -1,11 +1,12 @@
 #include "io/runs/step_placing.h"
 
-#include "io/runs/run_folder.h"
+#include "io/runs/step_names.h"
 #include "model/core/display.h"
 
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <numeric>
 
 namespace tl::io {
 namespace {
@@ -52,6 +53,43 @@ ChosenSteps chooseSteps(const std::vector<RunCandidate>& candidates, bool areInG
     return steps;
 }
 
+/// Says which of two checkpoints at one step is the run's own, by how many others are named like each.
+class Families {
+public:
+    explicit Families(const std::vector<RunCandidate>& candidates) : m_candidates(candidates)
+    {
+        for (const RunCandidate& candidate : candidates)
+            ++m_sizes[familyOfPath(candidate.planned.place.path)];
+    }
+
+    /// Their positions. One that is named for its step goes before a `last.ckpt`, and a file before its `-state`.
+    std::vector<std::size_t> inOrderOfClaim() const
+    {
+        std::vector<std::size_t> order(m_candidates.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::stable_sort(order, std::greater<>(), [this](std::size_t i) {
+            const std::string family = familyOfPath(m_candidates[i].planned.place.path);
+            return std::tuple(m_candidates[i].namedStep.has_value(), !family.ends_with(stateSuffix),
+                              m_sizes.at(family));
+        });
+        return order;
+    }
+
+    /// Whether it is a one-off such as `best-checkpoint-15`, or what kohya saves to resume, and not a second model.
+    bool isSideCopy(const std::string& path, const std::string& placed) const
+    {
+        const std::string family = familyOfPath(path);
+        return (m_sizes.at(family) == 1 && m_sizes.at(familyOfPath(placed)) > 1) ||
+               family == familyOfPath(placed) + stateSuffix;
+    }
+
+private:
+    static constexpr const char* stateSuffix = "-state";
+
+    const std::vector<RunCandidate>& m_candidates;
+    std::map<std::string, std::size_t> m_sizes;
+};
+
 /// They may be a run and its resumption, or two runs that have nothing to do with each other.
 void doubtSeveralFolders(RunPlan& plan)
 {
@@ -72,24 +110,22 @@ void placeCandidates(const std::vector<RunCandidate>& candidates, bool areInGive
     const ChosenSteps steps = chooseSteps(candidates, areInGivenOrder, plan.series);
     std::map<std::uint64_t, PlannedCheckpoint> placed;
     std::vector<std::string> stepless;
-    // Of two at one step, such as `last.ckpt` and its original, the one that is named for it counts.
-    for (const bool takesNamed : {true, false}) {
-        for (std::size_t i = 0; i < steps.size(); ++i) {
-            PlannedCheckpoint planned = candidates[i].planned;
-            planned.place.step = steps[i].value_or(0);
-            if (candidates[i].namedStep.has_value() != takesNamed ||
-                (steps[i] && placed.try_emplace(planned.place.step, planned).second))
-                continue;
-            if (takesNamed)
-                plan.series.skipped.emplace_back(
-                    fmt::format("it shares step {} with {}, and is only searched for NaN and Inf; list "
-                                "the checkpoints that are meant",
-                                planned.place.step, placed.at(planned.place.step).place.path),
-                    planned.place.path);
-            else
-                stepless.push_back(planned.place.path);
-            plan.unplaced.push_back(std::move(planned));
-        }
+    const Families families(candidates);
+    for (const std::size_t i : families.inOrderOfClaim()) {
+        PlannedCheckpoint planned = candidates[i].planned;
+        planned.place.step = steps[i].value_or(0);
+        if (steps[i] && placed.try_emplace(planned.place.step, planned).second)
+            continue;
+        if (candidates[i].namedStep &&
+            !families.isSideCopy(planned.place.path, placed.at(planned.place.step).place.path))
+            plan.series.skipped.emplace_back(
+                fmt::format("it shares step {} with {}, and is only searched for NaN and Inf; list "
+                            "the checkpoints that are meant",
+                            planned.place.step, placed.at(planned.place.step).place.path),
+                planned.place.path);
+        else
+            stepless.push_back(planned.place.path);
+        plan.unplaced.push_back(std::move(planned));
     }
     for (auto& [step, planned] : placed)
         plan.steps.push_back(std::move(planned));

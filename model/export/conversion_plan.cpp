@@ -242,7 +242,7 @@ ExportPlan planConversion(const Conversion& conversion, const ExportOptions& opt
     noteSharedValues(targets, plan);
     const TensorList sources = accountForSources(conversion, targets, plan);
     plan.checksums = checksumsUnder(source, sources);
-    noteQuantization(sources, options, plan);
+    noteQuantization(source, sources, options, plan);
     // The configuration then comes from that model.
     plan.foldsWeights |= conversion.like && conversion.like->hasFoldedWeights();
     planMetadataOfConversion(conversion, options, sources, plan);

@@ -250,7 +250,7 @@ ExportPlan planExport(const Checkpoint& source, TensorList selected, const Expor
     std::ranges::move(names.warningsOfIdleOptions(selected), std::back_inserter(plan.warnings));
     warnOfIdleCasts(selected, options, plan);
     warnOfCastCodes(plan);
-    noteQuantization(selected, options, plan);
+    noteQuantization(source, selected, options, plan);
     plan.checksums = checksumsUnder(source, selected);
     if (!options.keepStructure)
         planMetadata(source, options, names, plan);

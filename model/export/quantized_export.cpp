@@ -8,10 +8,13 @@
 
 namespace tl {
 
-void noteQuantization(const TensorList& sources, const ExportOptions& options, ExportPlan& plan)
+void noteQuantization(const Checkpoint& source, const TensorList& sources, const ExportOptions& options,
+                      ExportPlan& plan)
 {
-    plan.foldsWeights = std::ranges::any_of(
-        sources, [](const Tensor* tensor) { return tensor->quantized && tensor->quantized->isFolded; });
+    plan.foldsWeights = std::ranges::any_of(sources, [&](const Tensor* tensor) {
+        // A weight with an adapter merged in no longer tells how it was stored.
+        return tensor->update ? source.hasFoldedWeights() : tensor->quantized && tensor->quantized->isFolded;
+    });
     std::vector<std::string> spared;
     std::vector<std::string> unapplied;
     for (const Tensor* tensor : sources) {

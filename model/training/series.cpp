@@ -129,6 +129,7 @@ void addRemarks(Series& series)
     constexpr std::size_t mostNamed = 3;
     std::vector<std::string> still;
     std::vector<std::string> broken;
+    std::vector<std::string> lost;
     std::vector<std::string> repeats;
     for (const TensorCourse& course : series.tensors) {
         const auto later = std::span(course.points).subspan(1);
@@ -138,7 +139,12 @@ void addRemarks(Series& series)
         const auto isUncompared = [](const StepPoint& point) {
             return !point.isPresent || (point.norm && !point.distance);
         };
-        if (!course.points.front().isPresent || std::ranges::any_of(later, isUncompared))
+        const auto vanishes = [](const StepPoint& before, const StepPoint& now) {
+            return before.isPresent && !now.isPresent;
+        };
+        if (std::ranges::adjacent_find(course.points, vanishes) != course.points.end())
+            lost.push_back(course.name);
+        else if (!course.points.front().isPresent || std::ranges::any_of(later, isUncompared))
             broken.push_back(course.name);
     }
     for (std::size_t position = 1; position < series.steps.size(); ++position) {
@@ -151,6 +157,7 @@ void addRemarks(Series& series)
         if (!names.empty())
             list.insert(list.begin(), text + displayNames(names, mostNamed));
     };
+    addFirst(series.doubts, "a later checkpoint lacks ", lost);
     addFirst(series.doubts, "nothing has changed since the checkpoint before at step ", repeats);
     addFirst(
         series.notes,

@@ -153,6 +153,54 @@ private slots:
         QVERIFY2(series["tensors"][0]["update"][1] == 1, "a wrapper that is gained changes nothing");
     }
 
+    void bareNumbersAreFoundInAFolderOfCheckpoints()
+    {
+        for (const int step : {100, 20, 3})
+            m_folder->save("run/saved/model_" + std::to_string(step) + ".pt", {makeTensor("w", {1}, {1. * step})});
+        QCOMPARE(follow().json()["tensors"][0]["norm"].dump(), "[3.0,20.0,100.0]");
+    }
+
+    void aPartOfEachCheckpointTakesTheStepOfItsFolder()
+    {
+        std::vector<std::string> arguments{"series", "--json"};
+        for (const int step : {100, 20}) {
+            const std::string actor = "step-7-run/global_step_" + std::to_string(step) + "/actor";
+            m_folder->save(actor + "/model.safetensors", {makeTensor("w", {1}, {1. * step})});
+            arguments.push_back(m_folder->path(actor));
+        }
+        QCOMPARE(runCli(arguments).json()["tensors"][0]["norm"].dump(), "[20.0,100.0]");
+    }
+
+    void whatARunWritesBesideItsStepsIsNamedAndIsNoFault()
+    {
+        for (const int step : {1, 2, 3})
+            saveRunStep(*m_folder, step, {1. * step});
+        m_folder->copyIn(m_folder->path("run/checkpoint-2"), "run/best-checkpoint-2");
+        m_folder->write("run/eval/step_2/scores.json", "{}");
+        m_folder->write("run/data/train.arrow", littleEndianBytes(0x178'ffff'ffff, 8) + std::string(56, '\0'));
+        for (const std::string name : {"preds/step_2.npy", "model.safetensors", "adapter_model.safetensors"})
+            m_folder->save("run/" + name, {makeTensor("w", {1}, {1})});
+        const Outcome outcome = follow();
+        QCOMPARE(outcome.exitCode, 0);
+        QCOMPARE(outcome.json()["steps"][1]["path"].get<std::string>(), m_folder->path("run/checkpoint-2"));
+        for (const std::string name :
+             {"best-checkpoint-2", "followed: step_2", "adapter_model.safetensors, data, step_2.npy"})
+            VERIFY_CONTAINS(outcome.err, name);
+    }
+
+    void whatIsAbsentOrHiddenWithholdsTheAllClear()
+    {
+        saveRunStep(*m_folder, 1, {1, 1});
+        saveRunStep(*m_folder, 2, {2, 2});
+        m_folder->write("run/.checkpoint-3/config.json", "{}");
+        VERIFY_CONTAINS(follow().json()["summary"].get<std::string>(), "but .checkpoint-3 is hidden");
+        saveRunStep(*m_folder, 3, {3});
+        VERIFY_CONTAINS(follow().json()["summary"].get<std::string>(), "but a later checkpoint lacks layers.1.weight");
+        m_folder->write("run/latest", "global_step4\n");
+        QCOMPARE(follow().exitCode, 2);
+        VERIFY_CONTAINS(follow().err, "global_step4 is skipped");
+    }
+
     void piecesAreJoinedForIt()
     {
         m_folder->copyIn(trainingFixture("zero3/global_step1"), "run/global_step1");

@@ -80,6 +80,30 @@ private slots:
         QCOMPARE(valuesOf(*model->find("h.0.q.weight")), (Values{2, 6, 4, 12}));
     }
 
+    void onlyBlocksOfItsOwnStackSpeakForASquareWeight()
+    {
+        const auto mergedInto = [&](const std::string& module, const std::string& settings) {
+            return merged({makeTensor(module + ".weight", {2, 2}, Values(4)),
+                           makeTensor("h.0.up.weight", {1, 2}, {0, 0}), makeTensor("h.0.up.bias", {2}, {0, 0})},
+                          saveAdapter(factorsOf(module), settings));
+        };
+        QCOMPARE(valuesOf(*mergedInto("h.1.q", {})->find("h.1.q.weight")), (Values{2, 6, 4, 12}));
+        QCOMPARE(valuesOf(*mergedInto("head.0", {})->find("head.0.weight")), (Values{2, 4, 6, 12}));
+        VERIFY_CONTAINS(mergedInto("head.0", R"(, "fan_in_fan_out": true)")->warnings.at(0), "taken as [out, in]");
+    }
+
+    void aMergedExportOfAQuantizedBaseIsNoLongerQuantized()
+    {
+        m_folder->write("base/config.json", R"({"quantization_config": {"quant_method": "fp8"}})");
+        m_folder->save("base/model.safetensors", {makeTensor("h.0.q.weight", {2, 2}, {1, 0, 0, 0}, DType::F8E4M3),
+                                                  makeTensor("h.0.q.weight_scale", {}, {2})});
+        const Outcome outcome = runCli({"export", m_folder->path("base"), "--adapter", saveAdapter(factorsOf("h.0.q")),
+                                        "--dequantize", "-o", m_folder->path("out") + "/"});
+        QCOMPARE(outcome.exitCode, 0);
+        QCOMPARE(valuesOf(*io::openCheckpoint(m_folder->path("out"))->find("h.0.q.weight")), (Values{4, 4, 6, 12}));
+        QVERIFY(!nlohmann::json::parse(contentOf(m_folder->path("out/config.json"))).contains("quantization_config"));
+    }
+
     void kohyaNamesHaveUnderscores()
     {
         const std::string adapter =
