@@ -27,7 +27,7 @@ std::string lowerNameOf(const std::string& path)
 }
 
 /// The number that the text starts with. `2.5k` is 2500.
-std::optional<std::uint64_t> leadingStepOf(std::string_view text)
+std::optional<std::uint64_t> leadingStepOf(const std::string& text)
 {
     const char* const end = text.data() + text.size();
     std::uint64_t whole = 0;
@@ -47,7 +47,7 @@ std::optional<std::uint64_t> numberAfterStepWord(const std::string& name)
         for (std::size_t at = name.find(word); at != std::string::npos; at = name.find(word, at + 1)) {
             std::string_view rest = std::string_view(name).substr(at + word.size());
             rest.remove_prefix(rest.find_first_of("-_=") == 0 ? 1 : 0);
-            if (const auto step = leadingStepOf(rest))
+            if (const auto step = leadingStepOf(std::string(rest)))
                 return step;
         }
     }
