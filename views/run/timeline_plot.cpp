@@ -1,8 +1,8 @@
 #include "views/run/timeline_plot.h"
 
 #include "views/kit/commands.h"
+#include "views/kit/controls.h"
 #include "views/kit/look.h"
-
 #include "views/kit/theme.h"
 #include "views/plots/grid_map.h"
 
