@@ -34,8 +34,7 @@ void defineOptions(QCommandLineParser& parser)
         {"select", "The tensor or group to select in the screenshot.", "name"},
         {"view",
          "The view to show in the screenshot: distribution, values, image, metadata, overview, problems or update; for "
-         "a "
-         "comparison, errors, curves or quantization.",
+         "a comparison, errors, curves or quantization.",
          "view"},
         {"pin", "Given twice: show these two tensors side by side, from one path or from two.", "name"},
         {"adapter", "A PEFT or kohya LoRA to merge into the model, or into the first of two.", "path"},

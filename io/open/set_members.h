@@ -10,7 +10,7 @@ struct SetMember {
     enum class Kind : std::uint8_t { File, Sharded, Unzipped, Pieces };
 
     Kind kind = Kind::File;
-    /// Its file, its index, its `data.pkl` or its first piece.
+    /// Its file, its index, its `data.pkl` or one of its pieces.
     const ArchiveEntry* entry = nullptr;
     /// What goes before the names of its tensors.
     std::string stem;

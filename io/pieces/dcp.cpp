@@ -29,8 +29,7 @@ void requireChunkFits(const Tensor& stored, DType dtype, const Shape& shape)
     if (!stored.source)
         throw Error(stored.unavailable);
     if (stored.dtype != dtype || withoutUnitAxes(stored.shape) != withoutUnitAxes(shape))
-        throw Error::mismatch("chunk", std::string(info(dtype).name) + " " + displayList(shape),
-                              std::string(info(stored.dtype).name) + " " + displayList(stored.shape));
+        throw Error::mismatch("chunk", typeAndShapeOf(dtype, shape), typeAndShapeOf(stored.dtype, stored.shape));
 }
 
 /// The chunk's own file is opened only when its values are read, so that listing a checkpoint takes its index alone.

@@ -35,13 +35,14 @@ void addStateDict(const std::vector<RankFile>& files, const std::string& prefix,
 {
     const bool hasShards =
         std::ranges::any_of(files, [](const RankFile& file) { return !file.content.shardPlaces.empty(); });
+    // FSDP 1 keeps an optimizer's state in flat pieces that do not say where they belong.
+    const bool isFlatState = isOptimizer && !hasShards && files.size() > 1;
     for (const RankFile& file : files) {
         const Checkpoint& content = file.content;
         for (const Tensor& piece : content.tensors) {
             const std::string name = joinedName(prefix, piece.name);
             const auto shard = content.shardPlaces.find(content.indexOf(piece));
-            // FSDP 1 keeps an optimizer's state in flat pieces that do not say where they belong.
-            const bool isFlatState = isOptimizer && !hasShards && files.size() > 1;
+
             if (isFlatState || (piece.isExtra && shard == content.shardPlaces.end())) {
                 joiner.addLeftover(file, piece);
                 continue;
@@ -53,7 +54,7 @@ void addStateDict(const std::vector<RankFile>& files, const std::string& prefix,
             RankJoiner::place(file, piece, place.origin, whole);
         }
     }
-    if (isOptimizer && !hasShards && files.size() > 1)
+    if (isFlatState)
         joiner.result.warnings.emplace_back(
             "the optimizer's state does not say how it is sharded, and stays in pieces");
     if (files.empty())

@@ -15,11 +15,6 @@ namespace {
 
 using Whole = WholeTensors::Whole;
 
-std::string typeAndShapeOf(DType dtype, const Shape& shape)
-{
-    return std::string(info(dtype).name) + " " + displayList(shape);
-}
-
 /// Keeps one box for each place, a readable one if there is any. The others' values go to `copies`.
 void dropCopies(Whole& whole, std::vector<Tensor>& copies, std::vector<std::string>& unlikeCopies)
 {
@@ -101,6 +96,11 @@ Tensor joinBoxes(Whole& whole, const std::string& path)
 }
 
 } // namespace
+
+std::string typeAndShapeOf(DType dtype, const Shape& shape)
+{
+    return std::string(info(dtype).name) + " " + displayList(shape);
+}
 
 WholeTensors::Whole& WholeTensors::declare(const std::string& name, DType dtype, const Shape& shape)
 {

@@ -35,6 +35,9 @@ private:
     std::unordered_map<std::string, Whole*> m_byName;
 };
 
+/// `F32 [2, 3]`
+std::string typeAndShapeOf(DType dtype, const Shape& shape);
+
 /// Whether the first values of two tensors of one dtype and size have the same bits. False if either cannot be read.
 bool startAlike(const Tensor& one, const Tensor& other);
 

@@ -26,7 +26,7 @@ constexpr const char* unfinishedCause = "it has no weights, so its save may not 
 
 std::string nameInRun(const std::string& path)
 {
-    return fs::path(path.substr(0, path.find_last_not_of('/') + 1)).filename();
+    return withoutLastSlash(path).filename();
 }
 
 /// `optimizer.*`, unless tensors of that group are followed too.

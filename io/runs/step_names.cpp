@@ -15,11 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path withoutLastSlash(const std::string& path)
-{
-    return path.substr(0, path.find_last_not_of('/') + 1);
-}
-
 std::string lowerNameOf(const std::string& path)
 {
     const fs::path whole = withoutLastSlash(path);
@@ -55,6 +50,11 @@ std::optional<std::uint64_t> numberAfterStepWord(const std::string& name)
 }
 
 } // namespace
+
+fs::path withoutLastSlash(const std::string& path)
+{
+    return path.substr(0, path.find_last_not_of('/') + 1);
+}
 
 std::optional<std::uint64_t> stepInOwnName(const std::string& path)
 {

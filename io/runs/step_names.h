@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
 /// What the name of a checkpoint says of its step.
 namespace tl::io {
+
+/// A shell completes a folder with a slash, which would leave it without a name.
+std::filesystem::path withoutLastSlash(const std::string& path);
 
 /// The number in a last name such as `checkpoint-500`, `epoch=3-step=120.ckpt` or `0500.pt`.
 std::optional<std::uint64_t> stepInOwnName(const std::string& path);
