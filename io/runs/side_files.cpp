@@ -16,8 +16,10 @@ bool holdsNoTensors(const std::string& path, const std::stop_token& stop)
 {
     const auto isHarmless = [](const ArchiveEntry& entry) { return asHarmlessFile(entry).has_value(); };
     std::error_code ignored;
-    if (std::filesystem::is_directory(path, ignored))
-        return std::ranges::all_of(listFolder(path, stop).archive.entries, isHarmless);
+    if (std::filesystem::is_directory(path, ignored)) {
+        const FolderListing listing = listFolder(path, stop);
+        return listing.unlisted.empty() && std::ranges::all_of(listing.archive.entries, isHarmless);
+    }
     return std::filesystem::exists(path, ignored) &&
            isHarmless(entryOfFile(std::filesystem::path(path).filename(), path));
 }

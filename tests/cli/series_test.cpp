@@ -188,6 +188,15 @@ private slots:
             VERIFY_CONTAINS(outcome.err, name);
     }
 
+    void aSideFolderThatCannotBeListedWholeIsNamed()
+    {
+        saveRunStep(*m_folder, 1, {1});
+        m_folder->write("run/logs/a/b/c/log.txt", "text");
+        QVERIFY(follow().err.find("logs") == std::string::npos);
+        std::filesystem::create_directory_symlink(m_folder->path("run"), m_folder->path("run/logs/a/b/c/up"));
+        VERIFY_CONTAINS(follow().err, "not what lies beside it: logs");
+    }
+
     void whatIsAbsentOrHiddenWithholdsTheAllClear()
     {
         saveRunStep(*m_folder, 1, {1, 1});
