@@ -16,9 +16,10 @@ STANDARD = r"[a-z_]+$"
 POSIX = r"(sys/\w+|fcntl|unistd)\.h$"
 # The headers of model/ that need no library, so that gpu/ builds with nvcc alone.
 PORTABLE = (
-    r"model/(core/(arithmetic|error|limits)|reduce/(bins|host_device|moments|pair_totals|reducer|row_errors)"
+    r"model/(core/(arithmetic|error|limits)|runtime/scheduler"
+    r"|reduce/(bins|cuts|device|host_device|moments|pair_totals|pass|reducer|row_errors|run_sums)"
     r"|quant/(block|block_types|\w+_blocks|grid_data)"
-    r"|tensor/(dtype|element_stream|vector_stream|wide_types))\.h$"
+    r"|tensor/(dtype|element_stream|packed_blocks|vector_stream|wide_types))\.h$"
 )
 # The window asks an engine, so it may include nothing that reads a tensor file or reduces values.
 WINDOW_MODEL = r"model/(?!reduce/\w*(reducer|router)|tensor/tensor_reader|stats/inspector|compare/pairing\.h)"
@@ -30,8 +31,8 @@ WINDOW_IO = [
 # The first pattern that matches a file says what it may include besides the standard library.
 RULES = (
     (PORTABLE, [PORTABLE]),
-    (r"model/runtime/scheduler\.cpp", ["model/", "oneapi/tbb/"]),
-    (r"model/(reduce/simd_kernels|quant/simd_decoders)\.cpp", ["model/", "hwy/"]),
+    (r"model/runtime/(scheduler|spare_threads)\.cpp", ["model/", "oneapi/tbb/", r"sched\.h$"]),
+    (r"model/(reduce/simd_\w+|quant/simd_decoders)\.cpp", ["model/", "hwy/"]),
     (r"model/lora/update_figures\.cpp", ["model/", "Eigen/"]),
     ("model/", ["model/", "fmt/", r"pcre2\.h$", POSIX]),
     ("io/recorder/", [POSIX]),
@@ -40,7 +41,7 @@ RULES = (
         "io/",
         ["io/", "model/", "fmt/", "nlohmann/", r"(zip|archive\w*|zlib|bzlib|lz4frame|lzma|zstd\w*|png)\.h$", POSIX],
     ),
-    ("gpu/", ["gpu/", PORTABLE, r"cuda_runtime\.h$"]),
+    ("gpu/", ["gpu/", PORTABLE, r"(cuda_runtime|dlfcn)\.h$"]),
     ("views/", ["views/", WINDOW_MODEL, QT, r"qcustomplot\.h$"]),
     ("app/engine/", ["app/engine/", "io/", "model/", "fmt/", r"(spawn|gnu/libc-version)\.h$", POSIX]),
     ("app/cli/", ["app/cli/", "app/engine/", "io/", "model/", r"gpu/cuda_backend\.h$", "fmt/", "CLI/", POSIX]),

@@ -1,14 +1,11 @@
 #pragma once
 
-#include "model/reduce/reducer.h"
-
-#include <memory>
+#include "model/reduce/device.h"
 
 namespace tl::gpu {
 
-/// Opens the first CUDA device and holds it against `reference` in a short self-test. Throws `NoDevice` if the
-/// machine or the build has none, and `DeviceError` if it does not work.
-std::unique_ptr<Reducer> startCudaReducer(Reducer& reference);
+/// A `DeviceStarter`.
+std::unique_ptr<Device> startCudaDevice(std::optional<int> card, std::size_t chunkBytes);
 
 /// For `--version`.
 const char* builtBackEnds();

@@ -27,6 +27,7 @@ struct Releaser {
 using DeviceMemory = std::unique_ptr<void, Releaser<cudaFree>>;
 using PinnedMemory = std::unique_ptr<void, Releaser<cudaFreeHost>>;
 using Stream = std::unique_ptr<std::remove_pointer_t<cudaStream_t>, Releaser<cudaStreamDestroy>>;
+using Event = std::unique_ptr<std::remove_pointer_t<cudaEvent_t>, Releaser<cudaEventDestroy>>;
 
 inline Stream createStream()
 {
@@ -35,45 +36,45 @@ inline Stream createStream()
     return Stream(stream);
 }
 
-/// The same number of bytes on the device and, pinned, on the host.
-class MirroredBuffer {
-public:
-    explicit MirroredBuffer(std::size_t bytes)
-    {
-        void* memory = nullptr;
-        check(cudaMalloc(&memory, bytes), "allocate device memory");
-        m_device.reset(memory);
-        check(cudaMallocHost(&memory, bytes), "allocate pinned memory");
-        m_host.reset(memory);
-    }
+inline Event createEvent()
+{
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+    return Event(event);
+}
 
-    template <class T = void>
-    T* host() const
-    {
-        return static_cast<T*>(m_host.get());
-    }
+inline DeviceMemory allocateOnDevice(std::size_t bytes)
+{
+    void* memory = nullptr;
+    check(cudaMalloc(&memory, bytes), "allocate device memory");
+    return DeviceMemory(memory);
+}
 
-    template <class T = void>
-    T* device() const
-    {
-        return static_cast<T*>(m_device.get());
-    }
+inline PinnedMemory allocatePinned(std::size_t bytes)
+{
+    void* memory = nullptr;
+    check(cudaMallocHost(&memory, bytes), "allocate pinned memory");
+    return PinnedMemory(memory);
+}
 
-    void upload(std::size_t bytes, cudaStream_t stream, std::size_t offset = 0) const
-    {
-        check(cudaMemcpyAsync(device<std::byte>() + offset, host<std::byte>() + offset, bytes, cudaMemcpyHostToDevice,
-                              stream),
-              "copy to the device");
-    }
+inline void upload(void* to, const void* from, std::size_t bytes, cudaStream_t stream)
+{
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream), "copy to the device");
+}
 
-    void download(std::size_t bytes, cudaStream_t stream) const
-    {
-        check(cudaMemcpyAsync(host(), device(), bytes, cudaMemcpyDeviceToHost, stream), "copy from the device");
-    }
+inline void download(void* to, const void* from, std::size_t bytes, cudaStream_t stream)
+{
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream), "copy from the device");
+}
 
-private:
-    DeviceMemory m_device;
-    PinnedMemory m_host;
-};
+inline bool hasFinished(cudaStream_t stream)
+{
+    const cudaError_t status = cudaStreamQuery(stream);
+    if (status == cudaErrorNotReady)
+        cudaGetLastError(); // Or it would pass for a failure of the next launch.
+    else
+        check(status, "finish a reduction");
+    return status == cudaSuccess;
+}
 
 } // namespace tl::gpu

@@ -8,13 +8,30 @@
 
 namespace tl::gpu {
 
-template <class... Parameters, class... Arguments>
-void launch(void (*kernel)(Parameters...), const DeviceChunk& chunk, std::size_t sharedBytes, Arguments... arguments)
+inline constexpr unsigned blockThreads = 256;
+
+struct Grid {
+    std::uint64_t blocks;
+    std::size_t sharedBytes;
+    cudaStream_t stream;
+};
+
+/// With fewer bytes each, blocks would spend their time clearing and flushing shared counters.
+inline Grid gridForCounting(const DeviceChunk& chunk, std::uint32_t sharedCounters)
 {
+    constexpr std::size_t bytesPerBlock = 64 << 10;
+    return {divideRoundingUp(chunk.count * elementBytes(chunk.dtype), bytesPerBlock),
+            sharedCounters * sizeof(std::uint32_t), chunk.stream};
+}
+
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), const Grid& grid, Arguments... arguments)
+{
+    const auto blocks = static_cast<unsigned>(grid.blocks);
 #ifdef __CUDACC__
-    kernel<<<chunk.blocks, blockThreads, sharedBytes, chunk.stream>>>(arguments...);
+    kernel<<<blocks, blockThreads, grid.sharedBytes, grid.stream>>>(arguments...);
 #else
-    emulator::queueKernel(chunk.blocks, blockThreads, sharedBytes, chunk.stream, [=] { kernel(arguments...); });
+    emulator::queueKernel(blocks, blockThreads, grid.sharedBytes, grid.stream, [=] { kernel(arguments...); });
 #endif
     check(cudaGetLastError(), "launch a kernel");
 }
@@ -87,14 +104,29 @@ __device__ inline std::uint32_t* clearedSharedCounters(std::uint32_t count)
 
 /// Adds each shared counter that is not zero to `totals[targetOf(its index)]`. Every thread must call this.
 template <class TargetOf>
-__device__ void flushSharedCounters(std::uint32_t count, std::uint32_t* totals, TargetOf targetOf)
+__device__ void flushSharedCounters(std::uint32_t count, Counter* totals, TargetOf targetOf)
 {
     __syncthreads();
     const auto* counters = blockShared<std::uint32_t>();
     for (std::uint32_t i = threadIdx.x; i < count; i += blockDim.x) {
         if (counters[i] != 0)
-            atomicAdd(&totals[targetOf(i)], counters[i]);
+            atomicAdd(&totals[targetOf(i)], Counter{counters[i]});
     }
+}
+
+/// Merges the values of each `lanes` neighbouring threads in the tree that `run_sums.h` describes. The first of them
+/// gets the result. Every thread must call this.
+template <unsigned lanes, class Lane>
+__device__ Lane mergedLanes(const Lane& own)
+{
+    auto* shared = blockShared<Lane>();
+    shared[threadIdx.x] = own;
+    for (unsigned half = lanes / 2; half > 0; half /= 2) {
+        __syncthreads();
+        if (threadIdx.x % lanes < half)
+            shared[threadIdx.x].merge(shared[threadIdx.x + half]);
+    }
+    return shared[threadIdx.x];
 }
 
 } // namespace tl::gpu

@@ -1,96 +1,72 @@
 #include "gpu/device_code.h"
+#include "model/quant/block.h"
 
-#include <algorithm>
-#include <cfloat>
 #include <type_traits>
 
 namespace tl::gpu {
 namespace {
 
-/// Elements are loaded this many at a time, which is a multiple of 16 bytes in each dtype.
-constexpr std::uint32_t groupElements = 8;
+constexpr unsigned pairRunsPerBlock = blockThreads / floatLanes;
 
 template <DType dtype>
-using Stored = std::conditional_t<dtype == DType::F32, std::uint32_t, std::uint16_t>;
-
-template <DType dtype>
-__device__ double valueOf(std::uint32_t bits)
+__device__ float valueAt(const void* elements, std::uint32_t position)
 {
-    const bool isSpecialHalf = (bits & 0x7C00) == 0x7C00;
-    if constexpr (dtype == DType::BF16)
-        bits <<= 16;
-    if constexpr (dtype == DType::F16)
-        bits = (bits & 0x8000) << 16 | (bits & 0x7FFF) << 13 | (isSpecialHalf ? 0x7F800000 : 0);
-    float value = 0;
-    memcpy(&value, &bits, sizeof value);
-    // The two exponent biases are 112 apart, and subnormals come out right too.
-    return dtype == DType::F16 ? value * 0x1p112 : value;
+    if constexpr (dtype == DType::F32)
+        return static_cast<const float*>(elements)[position];
+    const std::uint32_t bits = static_cast<const std::uint16_t*>(elements)[position];
+    return dtype == DType::BF16 ? blocks::floatOfBits(bits << 16) : blocks::floatOfHalf(bits);
 }
 
-template <DType dtype>
-struct Group {
-    __device__ Group(const void* elements, std::uint32_t index)
+struct PairLane {
+    FloatRun run{.isAllZeroA = true, .isAllZeroB = true};
+
+    __device__ void add(float a, float b, std::uint32_t position)
     {
-        constexpr std::uint32_t loads = groupElements * sizeof(Stored<dtype>) / 16;
-        for (std::uint32_t i = 0; i < loads; ++i) {
-            const uint4 loaded = static_cast<const uint4*>(elements)[index * loads + i];
-            memcpy(bits + i * groupElements / loads, &loaded, sizeof loaded);
-        }
+        const double error = b > a ? static_cast<double>(b) - a : static_cast<double>(a) - b;
+        run.sums.add(a, b);
+        mergeAllButSums({{}, position, error, a == 0, b == 0});
     }
 
-    Stored<dtype> bits[groupElements]; // NOLINT(modernize-avoid-c-arrays): std::array is not callable on the device.
+    __device__ void merge(const PairLane& other)
+    {
+        run.sums.merge(other.run.sums);
+        mergeAllButSums(other.run);
+    }
+
+    __device__ void mergeAllButSums(const FloatRun& other)
+    {
+        if (other.largestError > run.largestError ||
+            (other.largestError == run.largestError && other.largestErrorAt < run.largestErrorAt)) {
+            run.largestError = other.largestError;
+            run.largestErrorAt = other.largestErrorAt;
+        }
+        run.isAllZeroA = run.isAllZeroA && other.isAllZeroA;
+        run.isAllZeroB = run.isAllZeroB && other.isAllZeroB;
+    }
 };
 
-__device__ SegmentSums sumsOfOne(double x, double y, std::uint32_t position)
-{
-    if (!(x >= -DBL_MAX && x <= DBL_MAX && y >= -DBL_MAX && y <= DBL_MAX)) {
-        const bool areBothNan = !(x > 0 || x <= 0 || y > 0 || y <= 0);
-        return {.nonFiniteDifferences = x == y || areBothNan ? 0U : 1U};
-    }
-    const double error = y > x ? y - x : x - y;
-    return {x * x, y * y, x * y, error * error, error, error, position, 1, 0};
-}
-
-/// `lanes` neighbouring threads share a segment, and merge in a fixed tree.
+/// A thread is a lane.
 template <DType typeA, DType typeB>
-__global__ void sumSegments(const void* a, const void* b, std::uint64_t first, std::uint32_t count, Segments segments,
-                            std::uint32_t lanes, SegmentSums* perSegment)
+__global__ void sumPairRuns(const void* a, const void* b, std::uint64_t first, std::uint32_t count, PairRuns runs,
+                            FloatRun* perRun)
 {
-    const std::uint64_t firstSegment = segments.holding(first);
-    const auto segmentCount = static_cast<std::uint32_t>(segments.holding(first + count - 1) + 1 - firstSegment);
-    const std::uint32_t lane = threadIdx.x % lanes;
-    auto* shared = blockShared<SegmentSums>();
-    for (std::uint32_t base = blockIdx.x * (blockThreads / lanes); base < segmentCount;
-         base += gridDim.x * (blockThreads / lanes)) {
-        const std::uint32_t segment = base + threadIdx.x / lanes;
-        const auto startOf = [&](std::uint32_t which) -> std::uint32_t {
-            if (which == 0)
-                return 0;
-            if (which >= segmentCount)
-                return count;
-            return static_cast<std::uint32_t>(segments.beginOf(firstSegment + which) - first);
-        };
-        const std::uint32_t begin = startOf(segment);
-        const std::uint32_t end = startOf(segment + 1);
-        SegmentSums own;
-        for (std::uint32_t group = begin / groupElements + lane; group * groupElements < end; group += lanes) {
-            const Group<typeA> x(a, group);
-            const Group<typeB> y(b, group);
-            for (std::uint32_t i = 0; i < groupElements; ++i) {
-                if (const std::uint32_t position = group * groupElements + i; position >= begin && position < end)
-                    own.merge(sumsOfOne(valueOf<typeA>(x.bits[i]), valueOf<typeB>(y.bits[i]), position));
-            }
-        }
-        shared[threadIdx.x] = own;
-        for (std::uint32_t half = lanes / 2; half > 0; half /= 2) {
-            __syncthreads();
-            if (lane < half)
-                shared[threadIdx.x].merge(shared[threadIdx.x + half]);
-        }
-        if (lane == 0 && segment < segmentCount)
-            perSegment[segment] = shared[threadIdx.x];
-        __syncthreads();
-    }
+    const std::uint32_t run = blockIdx.x * pairRunsPerBlock + threadIdx.x / floatLanes;
+    const auto startOf = [&](std::uint32_t which) {
+        const std::uint64_t start = runs.beginOf(runs.holding(first) + which) - first;
+        return start < count ? static_cast<std::uint32_t>(start) : count;
+    };
+    const std::uint32_t begin = startOf(run);
+    const std::uint32_t length = startOf(run + 1) - begin;
+    const std::uint32_t whole = length / floatLanes * floatLanes;
+    PairLane own;
+    for (std::uint32_t i = threadIdx.x % floatLanes; i < whole; i += floatLanes)
+        own.add(valueAt<typeA>(a, begin + i), valueAt<typeB>(b, begin + i), i);
+    own = mergedLanes<floatLanes>(own);
+    if (threadIdx.x % floatLanes != 0 || length == 0)
+        return;
+    for (std::uint32_t i = whole; i < length; ++i)
+        own.add(valueAt<typeA>(a, begin + i), valueAt<typeB>(b, begin + i), i);
+    perRun[run] = own.run;
 }
 
 template <class Visit>
@@ -106,17 +82,14 @@ void visitPairType(DType dtype, Visit visit)
 
 } // namespace
 
-void queueDifferences(const DeviceChunk& chunk, Segments segments, SegmentSums* perSegment)
+void queueDifferences(const DeviceChunk& a, const DeviceChunk& b, std::uint64_t first, PairRuns runs, FloatRun* perRun)
 {
-    // About four groups to a thread.
-    std::uint32_t lanes = 1;
-    while (lanes * 4 * groupElements < std::min(segments.rowLength, Segments::longest))
-        lanes *= 2;
-    visitPairType(chunk.dtype, [&](auto typeA) {
-        visitPairType(chunk.secondDType, [&](auto typeB) {
-            launch(sumSegments<decltype(typeA)::value, decltype(typeB)::value>, chunk,
-                   blockThreads * sizeof(SegmentSums), chunk.elements, chunk.secondElements, chunk.first, chunk.count,
-                   segments, lanes, perSegment);
+    const Grid grid{divideRoundingUp(runs.countIn(first, a.count), pairRunsPerBlock), blockThreads * sizeof(PairLane),
+                    a.stream};
+    visitPairType(a.dtype, [&](auto typeA) {
+        visitPairType(b.dtype, [&](auto typeB) {
+            launch(sumPairRuns<decltype(typeA)::value, decltype(typeB)::value>, grid, a.elements, b.elements, first,
+                   a.count, runs, perRun);
         });
     });
 }

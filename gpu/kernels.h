@@ -1,43 +1,35 @@
 #pragma once
 
-#include "gpu/segments.h"
 #include "model/reduce/bins.h"
-#include "model/reduce/moments.h"
-#include "model/tensor/dtype.h"
+#include "model/reduce/cuts.h"
+#include "model/reduce/run_sums.h"
 
 #include <cuda_runtime.h>
 
-/// Each function queues one kernel on a stream. All pointers are to device memory, and outputs start zeroed.
+/// Each function queues one kernel on a stream. Pointers are to device memory, unless they say otherwise.
 namespace tl::gpu {
 
-inline constexpr unsigned blockThreads = 256;
+/// As CUDA's atomics spell 64 bits.
+using Counter = unsigned long long;
 
 /// A chunk of elements on the device, and where to reduce it.
 struct DeviceChunk {
     DType dtype;
     /// Aligned to 16 bytes.
     const void* elements;
-    std::uint32_t count;
-    unsigned blocks;
-    cudaStream_t stream;
-    /// The position of the chunk in its tensor.
-    std::uint64_t first = 0;
-    /// The other side of a pair. Both are padded to a multiple of 32 bytes.
-    DType secondDType = DType::Unknown;
-    const void* secondElements = nullptr;
+    std::uint32_t count = 0;
+    cudaStream_t stream = nullptr;
 };
 
-/// The census counts this many 16-bit patterns of each sign in shared memory, which they fill.
-inline constexpr std::uint32_t hotPatternsPerSign = 6144;
-
-/// `counters` has one per pattern. The hot patterns are those whose low 15 bits follow `firstHot`, wrapping round.
-void queueCensus(const DeviceChunk& chunk, std::uint32_t firstHot, std::uint32_t* counters);
-/// Writes one result per block.
-void queueMoments(const DeviceChunk& chunk, Moments* perBlock);
-/// `counters` has one per bin.
-void queueHistogram(const DeviceChunk& chunk, BinLookup lookup, std::uint32_t* counters);
-
-/// Writes one result for each segment that the chunk touches.
-void queueDifferences(const DeviceChunk& chunk, Segments segments, SegmentSums* perSegment);
+/// Adds to one counter for each pattern.
+void queueCensus(const DeviceChunk& chunk, const void* elementsOnHost, Counter* counters);
+/// Adds to one counter for each bin.
+void queueHistogram(const DeviceChunk& chunk, BinLookup lookup, Counter* counters);
+void queueMoments(const DeviceChunk& chunk, Moments* perRun);
+/// `first` is the chunk's position in its tensor, where a run begins. The count and the stream are those of `a`.
+void queueDifferences(const DeviceChunk& a, const DeviceChunk& b, std::uint64_t first, PairRuns runs, FloatRun* perRun);
+/// `type` is a position in `blocks::AllTypes`.
+void queueDecoding(std::uint32_t type, const void* packed, std::uint32_t blockCount, const void* grids, float* values,
+                   cudaStream_t stream);
 
 } // namespace tl::gpu

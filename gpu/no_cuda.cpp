@@ -2,7 +2,7 @@
 
 namespace tl::gpu {
 
-std::unique_ptr<Reducer> startCudaReducer(Reducer& /*reference*/)
+std::unique_ptr<Device> startCudaDevice(std::optional<int> /*card*/, std::size_t /*chunkBytes*/)
 {
     throw NoDevice("this build has no CUDA support; build it again with nvcc on the PATH");
 }

@@ -1,57 +1,57 @@
 #pragma once
 
-#include "gpu/cuda_resources.h"
-#include "gpu/kernels.h"
-
-#include <array>
-#include <functional>
-#include <span>
+#include "gpu/card.h"
+#include "gpu/ring.h"
+#include "model/core/limits.h"
 
 namespace tl::gpu {
 
-/// One reduction, as the pipeline sees it.
-struct Pass {
-    /// Numbers that the kernel needs on the device.
-    std::span<const double> parameters;
-    std::size_t outputBytes = 0;
-    /// Gets the chunk as it is on the host too, and device pointers to the parameters and the zeroed output.
-    std::function<void(const DeviceChunk& chunk, const void* hostElements, const double* parameters, void* output)>
-        queueKernel;
-    /// Gets each chunk's output on the host, in order.
-    std::function<void(const void* output)> collect;
-    /// The other side of a pair, which gets the second half of each buffer.
-    const ElementStream* second = nullptr;
-    /// For a pair, whose output grows with the chunk.
-    std::uint64_t chunkElements = 0;
+/// The counters that all chunks of one census or histogram add to, on the device.
+struct Tally {
+    static constexpr std::size_t mostCounters = std::max<std::size_t>(1 << 16, limits::histogramBins);
+    static constexpr std::size_t bytes = (2 * mostCounters + 1) * sizeof(std::uint64_t);
+
+    /// The edges of the bins follow the counters.
+    static double* edgesIn(void* memory) { return static_cast<double*>(memory) + mostCounters; }
+
+    PinnedMemory pinned = allocatePinned(bytes);
+    DeviceMemory memory = allocateOnDevice(bytes);
+    Stream stream = createStream();
+    /// Comes once the counters are cleared and the edges are there.
+    Event isReady = createEvent();
 };
 
-/// Streams elements through the device in chunks. Each slot has its own stream and buffers, so one chunk is read
-/// while another is copied and a third is reduced, and a tensor may be larger than the card. For one thread.
+/// All that is held on a card. What it lends goes back to it when the last pointer to that is dropped, which must be
+/// before its own end.
 class Pipeline {
 public:
-    Pipeline(std::size_t chunkBytes, unsigned mostBlocks);
+    Pipeline(std::optional<int> cardNumber, std::size_t chunkBytes);
 
-    void run(const ElementStream& elements, const Pass& pass, const std::stop_token& stop);
+    const Card& card() const { return m_card; }
+    std::size_t chunkBytes() const { return m_chunkBytes; }
+    Ring& ring() { return m_ring; }
+    /// The code books of GGUF's block types.
+    const void* grids() const { return m_grids.get(); }
+
+    std::shared_ptr<Tally> lendTally();
+    /// Device memory to keep a chunk in. Null once the budget is spent.
+    std::shared_ptr<void> lendRoomForChunk();
 
 private:
-    struct Slot {
-        explicit Slot(std::size_t chunkBytes, std::size_t outputBytes);
-        Slot(const Slot&) = delete;
-        Slot& operator=(const Slot&) = delete;
-        ~Slot();
+    template <class T>
+    std::shared_ptr<T> lendLastOf(std::vector<T*>& idle);
 
-        Stream stream;
-        MirroredBuffer input;
-        MirroredBuffer parameters;
-        MirroredBuffer output;
-    };
-
-    void submit(const Slot& slot, const ElementStream& elements, std::uint64_t first, std::uint32_t count,
-                const Pass& pass) const;
-
+    Card m_card;
     std::size_t m_chunkBytes;
-    unsigned m_mostBlocks;
-    std::array<std::unique_ptr<Slot>, 3> m_slots;
+    DeviceMemory m_grids;
+    std::mutex m_mutex;
+    std::deque<Tally> m_tallies;
+    std::vector<Tally*> m_idleTallies;
+    std::size_t m_budgetLeft;
+    std::vector<DeviceMemory> m_rooms;
+    std::vector<std::byte*> m_idleRooms;
+    /// It ends first, since queued slots hold what was lent.
+    Ring m_ring;
 };
 
 } // namespace tl::gpu

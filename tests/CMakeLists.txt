@@ -30,6 +30,7 @@ tl_add_suites(engine_tests support/engine_main.cpp model compare io cli)
 add_dependencies(engine_tests tensorloupe-cli)
 
 tl_add_suites(concurrency_tests support/engine_main.cpp engine reduce runtime)
+target_include_directories(concurrency_tests PRIVATE gpu/emulator)
 target_sources(concurrency_tests PRIVATE ../app/gui/kit/job.cpp)
 target_link_libraries(concurrency_tests PRIVATE reducer_contract emulated_gpu tensorloupe::recorder)
 

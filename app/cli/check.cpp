@@ -59,7 +59,7 @@ ExitCode runCheck(const Context& given, const std::string& path)
     const TensorList tensors = selectTensors(context, *checkpoint);
     if (tensors.empty() && !checkpoint->tensors.empty())
         context.messages.error(path + ": nothing was checked");
-    Survey survey = surveyOf(context, *checkpoint, tensors);
+    Survey survey = surveyOf(context, *checkpoint, tensors, depthOfChecks);
     sortFindings(survey.findings);
     for (const Error& error : survey.errors)
         context.messages.error(error.what());

@@ -89,7 +89,7 @@ TensorList selectTensors(const Context& context, const Checkpoint& checkpoint)
     return tensors;
 }
 
-Survey surveyOf(const Context& context, const Checkpoint& checkpoint, const TensorList& tensors)
+Survey surveyOf(const Context& context, const Checkpoint& checkpoint, const TensorList& tensors, ScanDepth depth)
 {
     ProgressLine line("scanning");
     Surveyor surveyor;
@@ -99,7 +99,7 @@ Survey surveyOf(const Context& context, const Checkpoint& checkpoint, const Tens
     if (context.usesCache && isWhole)
         io::SurveyCache().survey(checkpoint, surveyor, context.device, line.progress(), {});
     else
-        surveyor.run(checkpoint, tensors, tensors, false, context.device, line.progress(), {});
+        surveyor.run(checkpoint, tensors, tensors, depth, context.device, line.progress(), {});
     return surveyor.all();
 }
 

@@ -42,7 +42,7 @@ struct Arguments {
     bool readsAllFiles = false;
     Reading reading;
     bool serves = false;
-    DeviceChoice device = DeviceChoice::Auto;
+    DeviceChoice device;
     unsigned threads = 0;
     std::string path;
     std::vector<std::string> seriesPaths;
@@ -104,8 +104,11 @@ void addList(CLI::App& app, const std::string& flag, std::vector<std::string>& t
 
 void addMachineOptions(CLI::App& app, Arguments& arguments)
 {
-    addChoice<DeviceChoice>(app, "--device", arguments.device, deviceChoiceNames,
-                            "Where statistics are computed (auto: on a GPU where that is faster)");
+    app.add_option_function<std::string>(
+           "--device", [&arguments](const std::string& typed) { arguments.device = DeviceChoice::parse(typed); },
+           "Where statistics are computed (auto: a GPU joins in on long work)")
+        ->transform(canonicalDtypeName)
+        ->option_text("auto|cpu|cuda[:N]");
     app.add_option("--threads", arguments.threads, "CPU threads (default: every core)")
         ->check(CLI::Range(1U, mostThreads))
         ->option_text("N");
@@ -301,11 +304,8 @@ ExitCode execute(const Arguments& arguments, Messages& messages)
 {
     // Each tensor is read once or twice in a row, so there is little to gain from keeping more.
     setCacheBudget(std::size_t{64} << 20);
-    DeviceRouter device(
-        arguments.device, gpu::startCudaReducer, [&](const std::string& text) { messages.warn(text); },
-        DeviceRouter::bytesWorthAStart);
-    if (arguments.device == DeviceChoice::Cuda)
-        device.start();
+    DeviceRouter device(arguments.device, gpu::startCudaDevice, [&](const std::string& text) { messages.warn(text); });
+    device.startIfChosen();
     if (arguments.readsAllFiles && !namesAFolder(arguments))
         messages.warn("--all-files has no effect, since no folder is given");
     ExitCode result = Trouble;
@@ -314,7 +314,14 @@ ExitCode execute(const Arguments& arguments, Messages& messages)
                                     arguments.reading, device, messages});
     });
     flushOutput();
-    return messages.hasErrors() ? Trouble : result;
+    if (messages.hasErrors())
+        result = Trouble;
+    // A start cannot be cancelled, and the answer must not wait for one that has come too late.
+    if (device.isStarting()) {
+        messages.finish();
+        std::_Exit(result);
+    }
+    return result;
 }
 
 ExitCode run(int argc, char** argv, Messages& messages)
@@ -336,7 +343,7 @@ ExitCode run(int argc, char** argv, Messages& messages)
         throw Error(std::string(error.what()) + " (--help shows the usage)");
     }
     setThreadCount(arguments.threads);
-    arguments.device = DeviceRouter::settled(arguments.device, threadCount());
+
     if (arguments.serves)
         return runServe(arguments.device);
     if (!arguments.command) {

@@ -21,7 +21,7 @@ ExitCode runServe(DeviceChoice device)
 
     wire::Link link{wire::Pipe(io::Descriptor(::dup(STDIN_FILENO))), wire::Pipe(io::Descriptor(::dup(STDOUT_FILENO)))};
     ::dup2(STDERR_FILENO, STDOUT_FILENO); // What a library prints would otherwise land among the frames.
-    LocalEngine engine(device, gpu::startCudaReducer);
+    LocalEngine engine(device, gpu::startCudaDevice);
     serve(engine, std::move(link), interruption.token());
     return Success;
 }

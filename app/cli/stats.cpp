@@ -76,7 +76,7 @@ void scanInOrder(const Context& context, const Checkpoint& checkpoint, const Ten
                  Describe describe, Emit emit)
 {
     if (context.usesCache && bins == 0) {
-        Survey survey = surveyOf(context, checkpoint, tensors);
+        Survey survey = surveyOf(context, checkpoint, tensors, {});
         std::ranges::sort(survey.digests, {}, &Digest::index);
         for (const Digest& digest : survey.digests)
             emit(describe({&checkpoint.tensors[digest.index],
@@ -92,11 +92,12 @@ void scanInOrder(const Context& context, const Checkpoint& checkpoint, const Ten
     const std::size_t window = std::max<std::size_t>(64, 500'000 / (bins + 64));
     ProgressLine line("scanning", !context.json || !outputIsTerminal());
     line.progress().expect(scanWork(tensors));
+    const Hint expected = context.device.expectBytes(bytesToReduce(tensors, {bins}));
     for (std::size_t first = 0; first < tensors.size(); first += window) {
         const auto part = std::span(tensors).subspan(first, std::min(window, tensors.size() - first));
         std::vector<std::invoke_result_t<Describe, const ScanResult&>> descriptions(part.size());
         std::vector<std::optional<Error>> errors(part.size());
-        scan(part, bins, context.device, line.progress(), {}, [&](std::size_t i, const ScanResult& result) {
+        scan(part, {bins}, context.device, line.progress(), {}, [&](std::size_t i, const ScanResult& result) {
             descriptions[i] = describe(result);
             errors[i] = result.error;
         });

@@ -48,7 +48,7 @@ void flushOutput()
         throw io::systemError("write the output");
 }
 
-Messages::~Messages()
+void Messages::finish()
 {
     if (m_warnings > mostMessagesShown)
         report("warning", groupDigits(m_warnings - mostMessagesShown) + " more not shown");

@@ -21,10 +21,12 @@ public:
     Messages() = default;
     Messages(const Messages&) = delete;
     Messages& operator=(const Messages&) = delete;
-    ~Messages();
+    ~Messages() { finish(); }
 
     void warn(std::string_view text);
     void error(std::string_view text);
+    /// Says how many were only counted.
+    void finish();
     bool hasErrors() const { return m_errors != 0; }
 
 private:

@@ -57,7 +57,7 @@ EnginePtr Connector::current()
 
 std::vector<std::string> EngineOptions::serveFlags() const
 {
-    std::vector<std::string> flags{"--device=" + std::string(deviceChoiceNames.at(static_cast<std::size_t>(device)))};
+    std::vector<std::string> flags{"--device=" + device.text()};
     if (threads != 0)
         flags.push_back("--threads=" + std::to_string(threads));
     return flags;
@@ -65,8 +65,9 @@ std::vector<std::string> EngineOptions::serveFlags() const
 
 EnginePtr startEngineHere(const EngineOptions& options, const Call& call)
 {
+    using Kind = DeviceChoice::Kind;
     const bool mayUseGpu =
-        options.device == DeviceChoice::Cuda || (options.device == DeviceChoice::Auto && hasNvidiaDriver());
+        options.device.kind == Kind::Cuda || (options.device.kind == Kind::Auto && hasNvidiaDriver());
     if (!mayUseGpu && !options.prefersOwnProcess)
         return std::make_shared<LocalEngine>();
     Command command{{options.programFolder + "/tensorloupe-cli", "serve"}};
@@ -76,7 +77,9 @@ EnginePtr startEngineHere(const EngineOptions& options, const Call& call)
     } catch (const Error& error) {
         if (!mayUseGpu)
             throw;
-        const auto refuse = [cause = error.cause()](Reducer&) -> std::unique_ptr<Reducer> { throw DeviceError(cause); };
+        const auto refuse = [cause = error.cause()](std::optional<int>, std::size_t) -> std::unique_ptr<Device> {
+            throw DeviceError(cause);
+        };
         return std::make_shared<LocalEngine>(options.device, refuse);
     }
 }

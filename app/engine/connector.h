@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/engine/engine.h"
-#include "model/reduce/device_router.h"
+#include "model/reduce/device_choice.h"
 
 #include <condition_variable>
 
@@ -30,7 +30,7 @@ private:
 };
 
 struct EngineOptions {
-    DeviceChoice device = DeviceChoice::Auto;
+    DeviceChoice device;
     /// 0 for every core.
     unsigned threads = 0;
     /// Where `tensorloupe` and `tensorloupe-cli` lie.

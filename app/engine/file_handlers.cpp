@@ -112,7 +112,7 @@ std::monostate handle(const requests::Scan& request, const Work& work)
     if (measured.size() == file.tensors.size())
         io::SurveyCache().survey(file, surveyor, work.reducer, work.progress, work.stop);
     else
-        surveyor.run(file, measured, allTensors(file), true, work.reducer, work.progress, work.stop);
+        surveyor.run(file, measured, allTensors(file), depthOfDigests, work.reducer, work.progress, work.stop);
     return {};
 }
 
@@ -129,7 +129,7 @@ std::optional<BesideModelScan> handle(const requests::ScanBesideModel& request, 
         return std::nullopt;
 
     Surveyor surveyor;
-    surveyor.run(*whole, others, others, false, work.reducer, work.progress, work.stop);
+    surveyor.run(*whole, others, others, depthOfChecks, work.reducer, work.progress, work.stop);
     BesideModelScan scanned{surveyor.all(), whole->unread};
     scanned.survey.digests.clear();
     std::unordered_set<std::string_view> reported;

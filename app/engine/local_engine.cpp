@@ -5,10 +5,10 @@
 
 namespace tl {
 
-LocalEngine::LocalEngine() : LocalEngine(DeviceChoice::Cpu, nullptr) {}
+LocalEngine::LocalEngine() : LocalEngine({DeviceChoice::Kind::Cpu}, nullptr) {}
 
-LocalEngine::LocalEngine(DeviceChoice choice, DeviceRouter::Starter startGpu)
-    : m_device(choice, std::move(startGpu), std::bind_front(&LocalEngine::warnOfDevice, this))
+LocalEngine::LocalEngine(DeviceChoice choice, const DeviceStarter& startGpu)
+    : m_device(choice, startGpu, std::bind_front(&LocalEngine::warnOfDevice, this))
 {
 }
 
@@ -29,7 +29,7 @@ try {
 EngineStatus LocalEngine::readStatus(const requests::ReadStatus& request, const std::stop_token& stop)
 {
     if (request.startsDevice)
-        m_device.start();
+        m_device.startIfChosen(stop);
     const std::uint64_t stamp = stampOf(request.watchedPaths, stop);
     const std::scoped_lock lock(m_mutex);
     return {m_device.name(), m_deviceWarnings, stamp};

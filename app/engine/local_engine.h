@@ -10,7 +10,7 @@ class LocalEngine final : public Engine {
 public:
     /// It computes on the CPU alone.
     LocalEngine();
-    LocalEngine(DeviceChoice choice, DeviceRouter::Starter startGpu);
+    LocalEngine(DeviceChoice choice, const DeviceStarter& startGpu);
 
     std::any answer(const requests::Request& request, const Call& call) override;
 

@@ -40,7 +40,7 @@ void defineOptions(QCommandLineParser& parser)
         {"adapter", "A PEFT or kohya LoRA to merge into the model, or into the first of two.", "path"},
         {"rules", "A rule file for the comparison.", "file.json"},
         {"theme", "system, light or dark.", "theme"},
-        {"device", "auto, cpu or cuda.", "device", "auto"},
+        {"device", "auto, cpu, cuda, or cuda:N for card N.", "device", "auto"},
         {"threads", "CPU threads (default: every core).", "n"},
     });
 }
@@ -103,7 +103,7 @@ int runWindow()
                                      : settings::theme());
 
     const bool isScreenshot = parser.isSet("screenshot");
-    MainWindow window({.device = choiceOf<DeviceChoice>(parser, "device", {"auto", "cpu", "cuda"}),
+    MainWindow window({.device = DeviceChoice::parse(parser.value("device").toStdString()),
                        .threads = threads,
                        .programFolder = QFile::encodeName(QApplication::applicationDirPath()).toStdString()});
     window.setRemembersPaths(!isScreenshot);

@@ -6,7 +6,7 @@ namespace tl::io {
 namespace {
 
 /// Changes with the layout of an entry, or with what a scan finds.
-constexpr int surveyVersion = 4;
+constexpr int surveyVersion = 5;
 
 std::string surveyIdentityOf(const Checkpoint& checkpoint)
 {
@@ -40,7 +40,7 @@ void SurveyCache::survey(const Checkpoint& checkpoint, Surveyor& surveyor, Reduc
                          const std::stop_token& stop) const
 {
     const TensorList tensors = allTensors(checkpoint);
-    surveyor.run(checkpoint, tensors, tensors, true, reducer, progress, stop);
+    surveyor.run(checkpoint, tensors, tensors, depthOfDigests, reducer, progress, stop);
     if (const Survey found = surveyor.all(); found.errors.empty())
         m_entries.store(surveyIdentityOf(checkpoint), entryOfSurvey(found));
 }

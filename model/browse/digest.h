@@ -20,6 +20,9 @@ struct Digest {
     bool isRemembered = false;
 };
 
+inline constexpr ScanDepth depthOfDigests{Digest::sparklineBars};
+inline constexpr ScanDepth depthOfChecks{.needsStatistics = false};
+
 inline Digest digestOf(const ScanResult& result, std::size_t index)
 {
     return {index, result.summary, sparkline(result.histogram.counts, Digest::sparklineBars, Digest::sparklineHeight),

@@ -14,25 +14,24 @@ void Survey::append(Survey more)
 }
 
 void Surveyor::run(const Checkpoint& checkpoint, const TensorList& measured, const TensorList& verified,
-                   bool withSparklines, Reducer& reducer, Progress& progress, const std::stop_token& stop)
+                   ScanDepth depth, Reducer& reducer, Progress& progress, const std::stop_token& stop)
 {
     progress.expect(scanWork(measured) + checksumWork(checkpoint));
     const bool keepsOrder = isOrderedDump(checkpoint);
-    scan(measured, withSparklines ? Digest::sparklineBars : 0, reducer, progress, stop,
-         [&](std::size_t, const ScanResult& result) {
-             const std::size_t index = checkpoint.indexOf(*result.tensor);
-             Survey found{{digestOf(result, index)}};
-             try {
-                 found.findings = findNonFinite(result, stop);
-             } catch (const Error& error) {
-                 found.errors.push_back(result.tensor->blame(error));
-             }
-             for (Finding& finding : found.findings)
-                 finding.step = keepsOrder ? index : 0;
-             if (result.error)
-                 found.errors.push_back(result.error->within(checkpoint.path));
-             add(std::move(found));
-         });
+    scan(measured, depth, reducer, progress, stop, [&](std::size_t, const ScanResult& result) {
+        const std::size_t index = checkpoint.indexOf(*result.tensor);
+        Survey found{{digestOf(result, index)}};
+        try {
+            found.findings = findNonFinite(result, stop);
+        } catch (const Error& error) {
+            found.errors.push_back(result.tensor->blame(error));
+        }
+        for (Finding& finding : found.findings)
+            finding.step = keepsOrder ? index : 0;
+        if (result.error)
+            found.errors.push_back(result.error->within(checkpoint.path));
+        add(std::move(found));
+    });
     ChecksumResults checksums = findBadChecksums(checkpoint, verified, progress, stop);
     add({.findings = std::move(checksums.findings), .errors = std::move(checksums.errors)});
 }

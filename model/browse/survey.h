@@ -25,7 +25,7 @@ public:
     explicit Surveyor(Listener listener = {}) : m_listener(std::move(listener)) {}
 
     /// Checksums are verified for `verified`, which may be more than the `measured` that are still to do.
-    void run(const Checkpoint& checkpoint, const TensorList& measured, const TensorList& verified, bool withSparklines,
+    void run(const Checkpoint& checkpoint, const TensorList& measured, const TensorList& verified, ScanDepth depth,
              Reducer& reducer, Progress& progress, const std::stop_token& stop);
     void add(Survey found);
     /// All that has been found.

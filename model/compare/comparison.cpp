@@ -14,11 +14,20 @@
 #include "model/reduce/reducer.h"
 #include "model/runtime/scheduler.h"
 #include "model/tensor/rearrange.h"
+#include "model/tensor/tiling.h"
 #include <algorithm>
 #include <fmt/core.h>
 
 namespace tl {
 namespace {
+
+bool mayNeedTiles(const TensorPair& pair)
+{
+    constexpr std::uint64_t smallBytes = 1 << 20;
+    const bool isInOrder =
+        pair.a->shape == pair.b->shape && pair.layout.isEmpty() && !isPermuted(*pair.a) && !isPermuted(*pair.b);
+    return !isInOrder && pair.a->byteCount() > smallBytes;
+}
 
 void measurePairs(Comparison& comparison, Reducer& reducer, Progress& progress, const std::stop_token& stop,
                   const PairMeasured& report)
@@ -27,9 +36,15 @@ void measurePairs(Comparison& comparison, Reducer& reducer, Progress& progress, 
     const auto hasTwoShapes = [](const TensorPair& pair) { return pair.a->shape != pair.b->shape; };
     const std::vector<TensorPair> unmeasured =
         std::ranges::any_of(pairs, hasTwoShapes) ? pairs : std::vector<TensorPair>();
-    for (const TensorPair& pair : pairs)
+    std::uint64_t bytes = 0;
+    for (const TensorPair& pair : pairs) {
         progress.expect(pair.a->elementCount());
-    parallelFor(pairs.size(), stop, [&](std::uint64_t i) {
+        bytes += pair.a->byteCount() + pair.b->byteCount();
+    }
+    const Hint expected = reducer.expectBytes(bytes);
+    // The tiles of a permuted pair take too much memory for every spare thread to hold some.
+    const auto runLoop = std::ranges::any_of(pairs, mayNeedTiles) ? parallelFor : parallelReads;
+    runLoop(pairs.size(), stop, [&](std::uint64_t i) {
         measureAndAnnotate(pairs[i], comparison, reducer, stop);
         progress.advance(pairs[i].a->elementCount());
         if (report)

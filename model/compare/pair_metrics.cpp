@@ -2,7 +2,7 @@
 
 #include "model/compare/paired_values.h"
 #include "model/reduce/cpu_differences.h"
-#include "model/reduce/reducer.h"
+#include "model/reduce/cpu_reducer.h"
 #include "model/runtime/scheduler.h"
 #include "model/tensor/rearrange.h"
 #include "model/tensor/tiling.h"
@@ -27,7 +27,7 @@ PairTotals sumInTiles(const AlignedPair& pair, ColumnErrors* columns, const std:
         const Tile tile = tiling.tile(number);
         std::vector<double> columnSums(columns != nullptr ? tile.shape[rowAxis] : 0);
         TileSums part = sumTileOnCpu(SideReader(partIn(tile, pair.a)), SideReader(partIn(tile, pair.b)),
-                                     tile.shape[rowAxis], tilesPerRow == 1, columnSums);
+                                     {tile.shape[rowAxis], tilesPerRow == 1}, columnSums);
         if (columns != nullptr)
             columns->add(tile.origin[rowAxis], columnSums);
         part.totals.sums.largestErrorAt = tiling.positionOf(tile, part.totals.sums.largestErrorAt);
@@ -66,7 +66,7 @@ PairTotals sumPair(const AlignedPair& pair, ColumnErrors* columns, Reducer& redu
     if (isPermuted(pair.a) || isPermuted(pair.b))
         return sumInTiles(pair, columns, stop);
     const std::uint64_t rowLength = rowLengthOf(pair.a.shape);
-    return columns != nullptr ? sumDifferencesOnCpu(a, b, rowLength, stop, columns)
+    return columns != nullptr ? CpuReducer().sumPair(a, b, rowLength, columns, stop)
                               : reducer.differences(a, b, rowLength, stop);
 }
 

@@ -78,6 +78,11 @@ void SideReader::read(std::uint64_t first, std::size_t count, void* out) const
     blaming(m_tensor, [&] { m_reader.read(first, count, out); });
 }
 
+void SideReader::readBlocks(std::uint64_t firstBlock, std::size_t count, void* out) const
+{
+    blaming(m_tensor, [&] { m_reader.readBlocks(firstBlock, count, out); });
+}
+
 std::vector<double> SideReader::readValues(std::uint64_t first, std::size_t count) const
 {
     return blaming(m_tensor, [&] { return m_reader.readValues(first, count); });

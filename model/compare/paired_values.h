@@ -16,6 +16,8 @@ public:
     std::uint64_t size() const override { return m_reader.size(); }
     bool prefersOneRead() const override;
     void read(std::uint64_t first, std::size_t count, void* out) const override;
+    std::optional<PackedBlocks> blocks() const override { return m_reader.blocks(); }
+    void readBlocks(std::uint64_t firstBlock, std::size_t count, void* out) const override;
     /// Two to a complex element.
     std::vector<double> readValues(std::uint64_t first, std::size_t count) const;
 

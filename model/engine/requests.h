@@ -37,7 +37,7 @@ struct ListFolder {
 struct ReadStatus {
     using Answer = EngineStatus;
     std::vector<std::string> watchedPaths;
-    /// Starts the GPU now rather than on first use, which is slow.
+    /// Starts a GPU that the user has chosen, so that a failure shows at once. That is slow.
     bool startsDevice = false;
 };
 

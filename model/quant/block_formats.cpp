@@ -84,10 +84,14 @@ std::span<const BlockFormat> blockFormats()
 Tensor blockTensor(const BlockFormat& format, Shape shape, SourcePtr packed, std::vector<std::size_t> swappedFields)
 {
     assert(packed->size() == elementsOf(shape) / format.values * format.bytes && "the blocks fill the source");
+    std::optional<PackedBlocks> blocks;
+    if (swappedFields.empty())
+        blocks = {static_cast<std::uint32_t>(positionInTable(format)), static_cast<std::uint32_t>(format.values),
+                  static_cast<std::uint32_t>(format.bytes)};
     const auto prepare = [&format, packed, swapped = std::move(swappedFields)](const CacheScope&) -> ElementFiller {
         return BlockDecoder{&format, packed->open(), swapped};
     };
-    Tensor tensor = computedTensor(DType::F32, std::move(shape), {std::move(packed)}, prepare);
+    Tensor tensor = computedTensor(DType::F32, std::move(shape), {std::move(packed)}, prepare, blocks);
     tensor.quantized = format.form();
     return tensor;
 }

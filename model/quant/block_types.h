@@ -14,19 +14,9 @@ namespace tl::blocks {
 template <class... Types>
 struct TypeList {};
 
-/// The table of formats, the vectorised decoders and the test of the kernels are all made from this list.
+/// The table of formats, the vectorised decoders and the kernels are all made from this list.
 using AllTypes = TypeList<Q4_0, Q4_1, Q5_0, Q5_1, Q8_0, Q2_K, Q3_K, Q4_K, Q5_K, Q6_K, IQ2_XXS, IQ2_XS, IQ2_S, IQ3_XXS,
                           IQ3_S, IQ1_S, IQ1_M, IQ4_NL, IQ4_XS, TQ1_0, TQ2_0, MXFP4, NVFP4, Q1_0, Q2_0>;
-
-/// Decodes one block. A kernel passes a copy of `sharedGrids()` on the device.
-template <class Type>
-TL_HOST_DEVICE void decodeBlock(Bytes in, const Grids& grids, float* out)
-{
-    Type block;
-    block.unpack(in, grids);
-    for (int i = 0; i < Type::valueCount; ++i)
-        out[i] = block.valueAt(i);
-}
 
 /// Undoes the packing that `make_grid_data.py` describes.
 inline void expandGrid(std::string_view text, std::initializer_list<std::int8_t> levels, std::span<std::int8_t> grid)

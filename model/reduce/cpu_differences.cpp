@@ -1,28 +1,22 @@
 #include "model/reduce/cpu_differences.h"
 
-#include "model/core/arithmetic.h"
 #include "model/reduce/exact_value.h"
-#include "model/reduce/simd_kernels.h"
-#include "model/runtime/scheduler.h"
-#include "model/runtime/scratch.h"
+#include "model/reduce/pieces.h"
+#include "model/reduce/simd_sums.h"
 #include "model/tensor/decode.h"
-#include <cassert>
+
+#include <array>
 #include <utility>
-#include <vector>
 
 namespace tl {
 namespace {
 
-constexpr std::uint64_t pairChunkElements = 1 << 20;
-/// Small enough to stay in the cache between being read and being summed.
-constexpr std::size_t pairPieceElements = 1 << 16;
-constexpr std::size_t runElements = 2048;
-
 /// Some elements of one side, as they are stored.
 class Run {
 public:
-    Run(DType dtype, const std::byte* elements, std::size_t count, std::vector<double>& buffer)
-        : m_dtype(dtype), m_elements(elements), m_count(count), m_buffer(buffer)
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): clearing the buffer would take longer than the sums.
+    Run(DType dtype, const std::byte* elements, std::size_t count)
+        : m_dtype(dtype), m_elements(elements), m_count(count)
     {
     }
 
@@ -38,8 +32,8 @@ public:
     const double* values()
     {
         if (!std::exchange(m_isDecoded, true))
-            decode(m_dtype, m_elements, m_count, m_buffer.data());
-        return m_buffer.data();
+            decode(m_dtype, m_elements, m_count, m_values.data());
+        return m_values.data();
     }
 
     ExactValue exact(std::size_t index) { return exactValueAt(index, m_dtype, m_elements, values()); }
@@ -48,8 +42,10 @@ private:
     DType m_dtype;
     const std::byte* m_elements;
     std::size_t m_count;
-    std::vector<double>& m_buffer;
     bool m_isDecoded = false;
+
+    /// Two to a complex element.
+    alignas(64) std::array<double, 2 * PairRuns::longest> m_values;
 };
 
 PairSums sumOneByOne(Run& a, Run& b, std::size_t count, std::uint64_t origin)
@@ -75,26 +71,89 @@ PairSums sumOneByOne(Run& a, Run& b, std::size_t count, std::uint64_t origin)
 }
 
 /// False where NaN or Inf got in, or squares of F64 values overflowed or vanished.
-bool isTrustworthy(const simd::DifferenceSums& sums, bool hasF64)
+bool isTrustworthy(const simd::DoubleRun& run, bool hasF64)
 {
     constexpr double tiny = 1e-250;
-    const bool vanishes = std::min(sums.aa, sums.bb) < tiny || (sums.largestError != 0 && sums.squaredError < tiny);
+    const DifferenceSums<double>& sums = run.sums;
+    const bool vanishes = std::min(sums.aa, sums.bb) < tiny || (run.largestError != 0 && sums.squaredError < tiny);
     return std::isfinite(sums.aa + sums.bb + sums.squaredError) && !(hasF64 && vanishes);
 }
 
 /// The place of the largest error is only looked for if that exceeds `errorToBeat`.
-PairSums sumRun(Run& a, Run& b, std::size_t count, std::uint64_t origin, double errorToBeat)
+PairSums sumInDoubles(Run& a, Run& b, std::size_t count, std::uint64_t origin, double errorToBeat)
 {
     if (!a.fitsLanes() || !b.fitsLanes())
         return sumOneByOne(a, b, count, origin);
-    const simd::DifferenceSums sums = simd::differenceSums(a.lanes(), b.lanes(), count);
-    if (!isTrustworthy(sums, a.isF64() || b.isF64()))
+    const simd::DoubleRun run = simd::sumInDoubles(a.lanes(), b.lanes(), count, errorToBeat);
+    if (!isTrustworthy(run, a.isF64() || b.isF64()))
         return sumOneByOne(a, b, count, origin);
-    std::size_t place = 0;
-    while (sums.largestError > errorToBeat && std::abs(b.values()[place] - a.values()[place]) != sums.largestError)
-        ++place;
-    return {sums.aa, sums.bb, sums.ab, sums.squaredError, sums.absoluteError, sums.largestError, origin + place, count};
+    const DifferenceSums<double>& sums = run.sums;
+    return {
+        sums.aa, sums.bb, sums.ab, sums.squaredError, sums.absoluteError, run.largestError, origin + run.largestErrorAt,
+        count};
 }
+
+/// Adds up the runs of a chunk or a tile, in order. Those in F32 meet in F64 first, since a `long double` is slow.
+class RunMerger {
+public:
+    /// `rowParts` gets the rows that are not whole, unless it is null.
+    explicit RunMerger(Rows rows, std::vector<PairSums>* rowParts = nullptr) : m_rows(rows), m_rowParts(rowParts) {}
+
+    double largestError() const { return m_totals.sums.largestError; }
+
+    void add(const FloatRun& run, ElementRange place)
+    {
+        m_floatsOfRow.merge(run.widened());
+        m_row.compared += place.count;
+        m_totals.sums.compared += place.count;
+        if (run.largestError > largestError()) {
+            m_totals.sums.largestError = run.largestError;
+            m_totals.sums.largestErrorAt = place.first + run.largestErrorAt;
+        }
+    }
+
+    void add(const PairSums& run)
+    {
+        m_totals.sums.append(run);
+        m_row.aa += run.aa;
+        m_row.squaredError += run.squaredError;
+        m_row.compared += run.compared;
+        m_rowHasDoubles = true;
+    }
+
+    void endRow()
+    {
+        long double aa = m_floatsOfRow.aa;
+        long double squaredError = m_floatsOfRow.squaredError;
+        if (std::exchange(m_rowHasDoubles, false)) {
+            aa += std::exchange(m_row.aa, 0);
+            squaredError += std::exchange(m_row.squaredError, 0);
+        }
+        const std::uint64_t compared = std::exchange(m_row.compared, 0);
+        if (m_rows.areWhole)
+            m_totals.rows.add(aa, squaredError, compared == 0);
+        else if (m_rowParts != nullptr)
+            m_rowParts->push_back({.aa = aa, .squaredError = squaredError, .compared = compared});
+        m_floats.merge(std::exchange(m_floatsOfRow, {}));
+    }
+
+    PairTotals finish()
+    {
+        m_floats.merge(m_floatsOfRow);
+        m_totals.sums.append({m_floats.aa, m_floats.bb, m_floats.ab, m_floats.squaredError, m_floats.absoluteError});
+        return std::move(m_totals);
+    }
+
+private:
+    Rows m_rows;
+    std::vector<PairSums>* m_rowParts;
+    PairTotals m_totals;
+    DifferenceSums<double> m_floats;
+    DifferenceSums<double> m_floatsOfRow;
+    /// Only what `RowErrors` needs, and without `m_floatsOfRow`.
+    PairSums m_row;
+    bool m_rowHasDoubles = false;
+};
 
 void addToColumns(const double* a, const double* b, std::span<double> columns)
 {
@@ -107,115 +166,105 @@ void addToColumns(const double* a, const double* b, std::span<double> columns)
 /// Hands out the pieces of a range of a stream in order.
 class PieceReader {
 public:
-    PieceReader(const ElementStream& elements, std::uint64_t begin, std::uint64_t end, Scratch& scratch)
-        : m_elements(elements), m_begin(begin), m_scratch(scratch)
+    PieceReader(const ElementStream& elements, ElementRange range, Scratch& scratch)
+        : m_elements(elements),
+          m_first(range.first),
+          m_scratch(scratch),
+          m_whole(elements.prefersOneRead() ? readPiece(elements, range, scratch) : nullptr)
     {
-        if (elements.prefersOneRead())
-            m_whole = read(begin, end - begin);
     }
 
-    const std::byte* piece(std::uint64_t first, std::size_t count)
+    const std::byte* read(ElementRange piece)
     {
-        return m_whole != nullptr ? m_whole + (first - m_begin) * elementBytes(m_elements.dtype()) : read(first, count);
+        if (m_whole == nullptr)
+            return readPiece(m_elements, piece, m_scratch);
+        return m_whole + (piece.first - m_first) * elementBytes(m_elements.dtype());
     }
 
 private:
-    const std::byte* read(std::uint64_t first, std::size_t count)
-    {
-        std::byte* bytes = m_scratch.take(count * elementBytes(m_elements.dtype()));
-        m_elements.read(first, count, bytes);
-        return bytes;
-    }
-
     const ElementStream& m_elements;
-    std::uint64_t m_begin;
+    std::uint64_t m_first;
     Scratch& m_scratch;
-    const std::byte* m_whole = nullptr;
+    const std::byte* m_whole;
 };
 
-/// Calls `take(sums, endsRow)` for each run of elements, which lies within one row. Unless `columns` is empty, it
-/// gains the sums of B − A from the column of `begin` on.
-template <class Take>
-void sumRuns(const ElementStream& a, const ElementStream& b, std::uint64_t begin, std::uint64_t end,
-             std::uint64_t rowLength, std::span<double> columns, Take take)
+/// Whole runs, from `first` on.
+ElementRange pieceFrom(std::uint64_t first, std::uint64_t end, std::size_t widerElement, PairRuns cuts)
 {
-    const std::size_t widthA = elementBytes(a.dtype());
-    const std::size_t widthB = elementBytes(b.dtype());
-    thread_local Scratch scratchA;
-    thread_local Scratch scratchB;
-    thread_local std::vector<double> bufferA(2 * runElements);
-    thread_local std::vector<double> bufferB(2 * runElements);
-    PieceReader readerA(a, begin, end, scratchA);
-    PieceReader readerB(b, begin, end, scratchB);
-    double largestError = 0;
-    for (std::uint64_t first = begin; first < end; first += pairPieceElements) {
-        const std::size_t count = std::min<std::uint64_t>(pairPieceElements, end - first);
-        const std::byte* pieceA = readerA.piece(first, count);
-        const std::byte* pieceB = readerB.piece(first, count);
-        for (std::size_t done = 0; done < count;) {
-            const std::uint64_t leftInRow = rowLength - (first + done) % rowLength;
-            const std::size_t size = std::min<std::uint64_t>({leftInRow, count - done, runElements});
-            Run runA(a.dtype(), pieceA + done * widthA, size, bufferA);
-            Run runB(b.dtype(), pieceB + done * widthB, size, bufferB);
-            const PairSums run = sumRun(runA, runB, size, first + done, largestError);
-            if (!columns.empty() && run.largestError != 0)
-                addToColumns(runA.values(), runB.values(), columns.subspan((first + done - begin) % rowLength, size));
-            largestError = std::max(largestError, run.largestError);
-            take(run, size == leftInRow);
-            done += size;
-        }
-    }
+    const std::uint64_t reach = first + pieceBytes() / widerElement;
+    return {first, (reach >= end ? end : cuts.beginOf(cuts.holding(reach))) - first};
 }
 
-PairTotals sumChunk(const ElementStream& a, const ElementStream& b, std::uint64_t begin, std::uint64_t end,
-                    std::uint64_t rowLength, ColumnErrors* columns)
+/// Unless `columns` is empty, it gains the sums of B − A from the column where the range begins.
+PairTotals sumRange(const ElementStream& a, const ElementStream& b, ElementRange range, std::uint64_t rowLength,
+                    std::span<double> columns, RunMerger merger)
 {
-    PairTotals totals;
-    std::vector<double> columnSums(columns != nullptr ? std::min(rowLength, end - begin) : 0);
-    sumRuns(a, b, begin, end, rowLength, columnSums,
-            [&](const PairSums& run, bool endsRow) { totals.append(run, endsRow && rowLength <= pairChunkElements); });
-    if (columns != nullptr)
-        columns->add(begin % rowLength, columnSums);
-    return totals;
+    thread_local Scratch scratchOfB;
+    thread_local std::vector<FloatRun> floatRuns;
+    PieceReader readerA(a, range, scratchForPieces());
+    PieceReader readerB(b, range, scratchOfB);
+    const DType typeA = a.dtype();
+    const DType typeB = b.dtype();
+    const PairRuns cuts{rowLength};
+    const bool triesFloats = isSummedInFloats(typeA, typeB, rowLength);
+    for (ElementRange piece{range.first}; piece.end() < range.end();) {
+        piece = pieceFrom(piece.end(), range.end(), std::max(elementBytes(typeA), elementBytes(typeB)), cuts);
+        const std::byte* pieceA = readerA.read(piece);
+        const std::byte* pieceB = readerB.read(piece);
+        if (triesFloats) {
+            floatRuns.resize(cuts.countIn(piece.first, piece.count));
+            simd::sumInFloats({typeA, pieceA}, {typeB, pieceB}, piece, cuts, merger.largestError(), floatRuns.data());
+        }
+        std::size_t number = 0;
+        for (RunWalk walk(piece, cuts); !walk.hasEnded(); walk.next(), ++number) {
+            const ElementRange place = walk.run();
+            Run runA(typeA, pieceA + (place.first - piece.first) * elementBytes(typeA), place.count);
+            Run runB(typeB, pieceB + (place.first - piece.first) * elementBytes(typeB), place.count);
+            const bool isSound = triesFloats && floatRuns[number].isSound();
+            if (isSound)
+                merger.add(floatRuns[number], place);
+            else
+                merger.add(sumInDoubles(runA, runB, place.count, place.first, merger.largestError()));
+            if (!columns.empty() && !(isSound && floatRuns[number].largestError == 0))
+                addToColumns(runA.values(), runB.values(),
+                             columns.subspan((place.first - range.first) % rowLength, place.count));
+            if (walk.endsRow())
+                merger.endRow();
+        }
+    }
+    return merger.finish();
 }
 
 } // namespace
 
-TileSums sumTileOnCpu(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength, bool holdsWholeRows,
-                      std::span<double> columns)
+PairTotals sumChunkOnCpu(const ElementStream& a, const ElementStream& b, ElementRange chunk, Rows rows,
+                         ColumnErrors* columns)
 {
-    TileSums tile;
-    sumRuns(a, b, 0, a.size(), rowLength, columns, [&](const PairSums& run, bool endsRow) {
-        tile.totals.append(run, endsRow && holdsWholeRows);
-        if (endsRow && !holdsWholeRows)
-            tile.rowParts.push_back(std::exchange(tile.totals.openRow, {}));
-    });
-    return tile;
+    std::vector<double> columnSums(columns != nullptr ? std::min(rows.length, chunk.count) : 0);
+    PairTotals totals = sumRange(a, b, chunk, rows.length, columnSums, RunMerger(rows));
+    if (columns != nullptr)
+        columns->add(chunk.first % rows.length, columnSums);
+    return totals;
 }
 
-PairTotals sumDifferencesOnCpu(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength,
-                               const std::stop_token& stop, ColumnErrors* columns)
+PairTotals totalsOfRuns(std::span<const FloatRun> runs, ElementRange chunk, Rows rows)
 {
-    assert(a.size() == b.size() && "the elements are paired by position");
-    assert(rowLength != 0 && a.size() % rowLength == 0 && "the streams hold whole rows");
-    // A band is as many whole rows as fit a chunk, or one row of several chunks.
-    const std::uint64_t bandLength = std::max<std::uint64_t>(pairChunkElements / rowLength, 1) * rowLength;
-    const std::uint64_t chunksPerBand = divideRoundingUp(bandLength, pairChunkElements);
-    const auto sumOne = [&](std::uint64_t chunk) {
-        const std::uint64_t band = chunk / chunksPerBand * bandLength;
-        const std::uint64_t begin = band + chunk % chunksPerBand * pairChunkElements;
-        return sumChunk(a, b, begin, std::min({begin + pairChunkElements, band + bandLength, a.size()}), rowLength,
-                        columns);
-    };
-    PairTotals totals;
-    std::uint64_t merged = 0;
-    parallelInOrder(divideRoundingUp(a.size(), bandLength) * chunksPerBand, stop, sumOne, [&](const PairTotals& part) {
-        if (chunksPerBand > 1)
-            return totals.append(part.sums, ++merged % chunksPerBand == 0);
-        totals.sums.append(part.sums);
-        totals.rows.merge(part.rows);
-    });
-    return totals;
+    RunMerger merger(rows);
+    RunWalk walk(chunk, {rows.length});
+    for (const FloatRun& run : runs) {
+        merger.add(run, walk.run());
+        if (walk.endsRow())
+            merger.endRow();
+        walk.next();
+    }
+    return merger.finish();
+}
+
+TileSums sumTileOnCpu(const ElementStream& a, const ElementStream& b, Rows rows, std::span<double> columns)
+{
+    TileSums tile;
+    tile.totals = sumRange(a, b, {0, a.size()}, rows.length, columns, RunMerger(rows, &tile.rowParts));
+    return tile;
 }
 
 } // namespace tl

@@ -1,119 +1,217 @@
 #include "model/reduce/device_router.h"
 
-#include "model/core/arithmetic.h"
-#include "model/runtime/scheduler.h"
+#include "model/reduce/cpu_reducer.h"
+#include "model/reduce/pieces.h"
 
 namespace tl {
 namespace {
 
-/// One core cannot read as fast as a GPU takes data in, so each read is shared out.
-class ParallelReads final : public ElementStream {
-public:
-    ParallelReads(const ElementStream& inner, std::stop_token stop) : m_inner(inner), m_stop(std::move(stop)) {}
+using Clock = std::chrono::steady_clock;
 
-    DType dtype() const override { return m_inner.dtype(); }
-    std::uint64_t size() const override { return m_inner.size(); }
+double secondsOf(Clock::duration duration)
+{
+    return std::chrono::duration<double>(duration).count();
+}
 
-    void read(std::uint64_t first, std::size_t count, void* out) const override
-    {
-        const std::size_t width = elementBytes(dtype());
-        const std::size_t step = (std::size_t{1} << 20) / width;
-        parallelFor(divideRoundingUp(count, step), m_stop, [&](std::uint64_t part) {
-            const std::size_t skipped = part * step;
-            m_inner.read(first + skipped, std::min(step, count - skipped),
-                         static_cast<std::byte*>(out) + skipped * width);
-        });
-    }
-
-private:
-    const ElementStream& m_inner;
-    std::stop_token m_stop;
-};
+void redoOnCpu(const Pass& pass, const std::vector<std::uint64_t>& chunks, const std::stop_token& stop)
+{
+    parallelReads(chunks.size(), stop, [&](std::uint64_t i) { pass.reduceOnCpu(chunks[i]); });
+}
 
 } // namespace
 
-DeviceChoice DeviceRouter::settled(DeviceChoice choice, unsigned threads)
-{
-    return choice == DeviceChoice::Auto && threads > mostThreadsForGpu ? DeviceChoice::Cpu : choice;
-}
-
-DeviceRouter::DeviceRouter(DeviceChoice choice, Starter starter, Warn warn, std::uint64_t bytesBeforeStart)
-    : m_choice(choice), m_starter(std::move(starter)), m_warn(std::move(warn)), m_bytesBeforeStart(bytesBeforeStart)
-{
-}
-
-void DeviceRouter::start()
-{
-    const std::scoped_lock lock(m_starting);
-    if (m_choice != DeviceChoice::Cpu && !std::exchange(m_tried, true)) {
-        try {
-            m_gpu = m_starter(m_cpu);
-            m_gpuReady = true;
-        } catch (const DeviceError& error) {
-            m_startFailure = error.what();
-            if (m_choice == DeviceChoice::Auto && dynamic_cast<const NoDevice*>(&error) == nullptr)
-                m_warn(m_startFailure + "; using the CPU");
-        }
+/// The device's part in one pass under `Auto`. The device may join at any chunk, and may fail at any.
+class DeviceRouter::Share {
+public:
+    Share(DeviceRouter& router, const Pass& pass, const std::stop_token& stop)
+        : m_router(router), m_pass(pass), m_stop(stop), m_sparesSecondRead(router.awaitsHistogram(pass))
+    {
     }
-    if (m_choice == DeviceChoice::Cuda && !m_gpu)
-        throw DeviceError(m_startFailure);
+
+    bool tryToSend(std::uint64_t chunk)
+    try {
+        DevicePass* share = joined();
+        if (share == nullptr)
+            return false;
+        const std::uint64_t bytes = m_pass.bytesOf(m_pass.chunks.at(chunk).count);
+        if (share->holds(chunk)) {
+            m_router.m_costs.noteOtherWork(bytes, 0);
+            return share->tryToTake(chunk);
+        }
+        if (m_router.m_policy.weighsCosts && !m_router.m_costs.favoursSending(m_pass, m_sparesSecondRead))
+            return false;
+        const Clock::time_point start = Clock::now();
+        if (!share->tryToTake(chunk))
+            return false;
+        m_router.m_costs.noteSent(m_pass, bytes, secondsOf(Clock::now() - start));
+        m_hasSent = true;
+        return true;
+    } catch (const DeviceError& error) {
+        m_router.m_keeper.giveUp(error);
+        return false;
+    }
+
+    /// Gives the chunks that the CPU has to do again.
+    std::vector<std::uint64_t> finish()
+    {
+        if (!m_share)
+            return {};
+        try {
+            const WaitingScope waiting;
+            m_share->finish(m_stop);
+            if (m_hasSent)
+                m_router.m_gpuHasWorked = true;
+        } catch (const DeviceError& error) {
+            m_router.m_keeper.giveUp(error);
+        }
+        return m_share->close();
+    }
+
+private:
+    /// Null while the device is not running, or another thread is having it join.
+    DevicePass* joined()
+    {
+        if (m_hasJoined)
+            return m_share.get();
+        const std::unique_lock lock(m_joining, std::try_to_lock);
+        if (lock && !m_share && (m_device = m_router.m_keeper.running())) {
+            m_share = m_router.beginShare(m_device, m_pass, m_stop);
+            m_hasJoined = true;
+        }
+        return m_hasJoined ? m_share.get() : nullptr;
+    }
+
+    DeviceRouter& m_router;
+    const Pass& m_pass;
+    const std::stop_token& m_stop;
+    bool m_sparesSecondRead;
+    std::mutex m_joining;
+    std::atomic<bool> m_hasJoined = false;
+    std::atomic<bool> m_hasSent = false;
+    std::shared_ptr<Device> m_device;
+    std::unique_ptr<DevicePass> m_share;
+};
+
+DeviceRouter::DeviceRouter(DeviceChoice choice, const DeviceStarter& starter, const Warn& warn, SharingPolicy policy)
+    : ChunkReducer(policy.chunkBytes),
+      m_kind(choice.kind),
+      m_policy(policy),
+      m_keeper(std::bind_front(starter, choice.card, policy.chunkBytes), policy.longestIdle,
+               [this, warn](const DeviceError& error) {
+                   m_hasGivenUp = true;
+                   if (m_kind == DeviceChoice::Kind::Auto && dynamic_cast<const NoDevice*>(&error) == nullptr)
+                       warn(std::string(error.what()) + "; continuing on the CPU");
+               })
+{
 }
 
-template <class Reduce>
-auto DeviceRouter::route(const ElementStream& elements, const std::stop_token& stop, Reduce reduce)
+void DeviceRouter::startIfChosen(const std::stop_token& stop)
 {
-    const std::uint64_t bytes = elements.size() * elementBytes(elements.dtype());
-    if (m_choice == DeviceChoice::Cuda ||
-        (bytes >= largeBytes && (m_gpuReady || m_largeBytesSeen.fetch_add(bytes) >= m_bytesBeforeStart))) {
-        start();
-        try {
-            if (m_gpuReady)
-                return reduce(*m_gpu, ParallelReads(elements, stop));
-        } catch (const DeviceError& error) {
-            if (m_choice == DeviceChoice::Cuda)
-                throw;
-            if (m_gpuReady.exchange(false))
-                m_warn(std::string(error.what()) + "; continuing on the CPU");
-        }
-    }
-    return reduce(m_cpu, elements);
+    if (m_kind == DeviceChoice::Kind::Cuda)
+        m_keeper.started(stop);
+}
+
+bool DeviceRouter::usesGpu() const
+{
+    return m_kind == DeviceChoice::Kind::Cuda || m_gpuHasWorked;
 }
 
 std::string DeviceRouter::name() const
 {
-    return m_gpuReady ? m_gpu->name() : m_cpu.name();
+    const std::string gpu = m_keeper.lastName();
+    if (gpu.empty() || !usesGpu())
+        return CpuReducer().name();
+    return m_kind == DeviceChoice::Kind::Cuda ? gpu : gpu + " and " + CpuReducer().name();
 }
 
-Census DeviceRouter::census(const ElementStream& elements, const std::stop_token& stop)
+Hint DeviceRouter::expectBytes(std::uint64_t bytes)
 {
-    return route(elements, stop,
-                 [&](Reducer& reducer, const ElementStream& input) { return reducer.census(input, stop); });
+    return m_costs.expect(bytes, Clock::now());
 }
 
-Moments DeviceRouter::moments(const ElementStream& elements, const std::stop_token& stop)
+Hint DeviceRouter::expectHistogram(const ElementStream& elements)
 {
-    return route(elements, stop,
-                 [&](Reducer& reducer, const ElementStream& input) { return reducer.moments(input, stop); });
+    const std::scoped_lock lock(m_keptMutex);
+    const auto entry = m_kept.try_emplace(&elements).first;
+    return {nullptr, [this, entry](void*) {
+                const std::scoped_lock dropping(m_keptMutex);
+                m_kept.erase(entry);
+            }};
 }
 
-BinCounts DeviceRouter::histogram(const ElementStream& elements, const Bins& bins, const std::stop_token& stop)
+bool DeviceRouter::awaitsHistogram(const Pass& pass)
 {
-    return route(elements, stop,
-                 [&](Reducer& reducer, const ElementStream& input) { return reducer.histogram(input, bins, stop); });
+    const std::scoped_lock lock(m_keptMutex);
+    return pass.kind == PassKind::Moments && m_kept.contains(pass.a);
 }
 
-PairTotals DeviceRouter::differences(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength,
-                                     const std::stop_token& stop)
+void DeviceRouter::reduceChunks(const Pass& pass, const std::stop_token& stop)
 {
-    // Short rows give the host as much to add up as the elements themselves would.
-    constexpr std::uint64_t shortestRowForGpu = 64;
-    if (!comparesEverywhere(a.dtype()) || !comparesEverywhere(b.dtype()) ||
-        (m_choice != DeviceChoice::Cuda && rowLength < shortestRowForGpu))
-        return m_cpu.differences(a, b, rowLength, stop);
-    return route(a, stop, [&](Reducer& reducer, const ElementStream& input) {
-        return &input == &a ? reducer.differences(a, b, rowLength, stop)
-                            : reducer.differences(input, ParallelReads(b, stop), rowLength, stop);
+    const std::uint64_t bytes = pass.bytesOf(pass.a->size());
+    const bool mayShare = m_kind == DeviceChoice::Kind::Auto && !m_hasGivenUp;
+    if (m_kind == DeviceChoice::Kind::Cuda && pass.suitsDevice() && bytes != 0)
+        return reduceOnDevice(pass, stop);
+    // Less than a chunk is not worth the trip.
+    if (mayShare && pass.suitsDevice() && bytes >= chunkBytes())
+        return reduceOnBoth(pass, stop);
+    const Clock::time_point start = Clock::now();
+    parallelReads(pass.chunks.count(), stop, pass.reduceOnCpu);
+    if (mayShare)
+        m_costs.noteOtherWork(bytes, secondsOf(Clock::now() - start));
+}
+
+void DeviceRouter::reduceOnDevice(const Pass& pass, const std::stop_token& stop)
+try {
+    const std::shared_ptr<Device> device = m_keeper.started(stop);
+    const std::unique_ptr<DevicePass> share = beginShare(device, pass, stop);
+    parallelReads(pass.chunks.count(), stop, [&](std::uint64_t chunk) { share->take(chunk, stop); });
+    {
+        const WaitingScope waiting;
+        share->finish(stop);
+    }
+    redoOnCpu(pass, share->close(), stop);
+} catch (const DeviceError& error) {
+    m_keeper.giveUp(error);
+    throw;
+}
+
+void DeviceRouter::reduceOnBoth(const Pass& pass, const std::stop_token& stop)
+{
+    const Hint expected = expectBytes(pass.bytesOf(pass.a->size()));
+    Share share(*this, pass, stop);
+    parallelReads(pass.chunks.count(), stop, [&](std::uint64_t chunk) {
+        if (m_hasGivenUp || !share.tryToSend(chunk))
+            reduceOnCpu(pass, chunk);
     });
+    redoOnCpu(pass, share.finish(), stop);
+}
+
+void DeviceRouter::reduceOnCpu(const Pass& pass, std::uint64_t chunk)
+{
+    const Clock::time_point start = Clock::now();
+    const Clock::duration readingBefore = timeSpentReading();
+    pass.reduceOnCpu(chunk);
+    m_costs.noteReduced(pass, pass.bytesOf(pass.chunks.at(chunk).count), secondsOf(Clock::now() - start),
+                        secondsOf(timeSpentReading() - readingBefore));
+    if (m_costs.secondsToSave(Clock::now()) >= m_policy.secondsWorthAStart)
+        m_keeper.startInBackground();
+}
+
+std::unique_ptr<DevicePass> DeviceRouter::beginShare(const std::shared_ptr<Device>& device, const Pass& pass,
+                                                     const std::stop_token& stop)
+{
+    if (m_policy.testsKernels)
+        m_selfTest.require(*device, pass, chunkBytes(), stop);
+    KeptChunks* kept = nullptr;
+    {
+        const std::scoped_lock lock(m_keptMutex);
+        if (const auto entry = m_kept.find(pass.a); entry != m_kept.end()) {
+            if (!entry->second.device)
+                entry->second = {device, device->makeKeptChunks()};
+            kept = entry->second.chunks.get();
+        }
+    }
+    return device->begin(pass, currentPriority(), kept);
 }
 
 } // namespace tl

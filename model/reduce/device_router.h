@@ -1,69 +1,73 @@
 #pragma once
 
-#include "model/reduce/cpu_reducer.h"
+#include "model/reduce/chunk_reducer.h"
+#include "model/reduce/device_choice.h"
+#include "model/reduce/device_keeper.h"
+#include "model/reduce/self_test.h"
+#include "model/reduce/sharing_costs.h"
 
-#include <array>
 #include <atomic>
-#include <functional>
-#include <memory>
-#include <mutex>
+#include <map>
 
 namespace tl {
 
-enum class DeviceChoice : std::uint8_t { Auto, Cpu, Cuda };
+/// Only tests and benchmarks change these.
+struct SharingPolicy {
+    std::size_t chunkBytes = defaultChunkBytes;
+    /// What the GPU must be expected to save. A start may take seconds, and the process then takes longer to end.
+    double secondsWorthAStart = 2;
+    std::chrono::milliseconds longestIdle{5000};
+    /// If not, a chunk goes to the device whenever a slot is free.
+    bool weighsCosts = true;
+    bool testsKernels = true;
+};
 
-inline constexpr std::array<std::string_view, 3> deviceChoiceNames{"auto", "cpu", "cuda"};
-
-/// Sends each reduction to the GPU or the CPU. Under `Auto`, large tensors go to the GPU, and after its first
-/// failure everything is done, or redone, on the CPU. Under `Cuda`, all go to the GPU and a failure is final.
-class DeviceRouter final : public Reducer {
+/// Shares the chunks of each reduction between the CPU and a GPU.
+///
+/// Under `Auto` no thread waits for a start or a slot: it reduces the chunk itself. After a failure the CPU does again
+/// what the GPU had taken. Under `Cuda` the GPU takes all that it can, and a failure is final.
+class DeviceRouter final : public ChunkReducer {
 public:
-    /// Starts the GPU and tests it against the given reducer, or throws `DeviceError`.
-    using Starter = std::function<std::unique_ptr<Reducer>(Reducer& reference)>;
     /// May be called from any thread.
     using Warn = std::function<void(const std::string&)>;
 
-    /// Below this, the trip to the GPU costs more than it saves.
-    static constexpr std::uint64_t largeBytes = 8 << 20;
+    DeviceRouter(DeviceChoice choice, const DeviceStarter& starter, const Warn& warn, SharingPolicy policy = {});
 
-    /// With more threads than this, the CPU reduces faster than they can feed a GPU. docs/performance.md has the
-    /// figures.
-    static constexpr unsigned mostThreadsForGpu = 4;
-    /// Work that ends before this much gains less from a GPU than starting one costs.
-    static constexpr std::uint64_t bytesWorthAStart = std::uint64_t{4} << 30;
-
-    /// What `Auto` comes to with this many threads. Any other choice stands.
-    static DeviceChoice settled(DeviceChoice choice, unsigned threads);
-
-    /// Under `Auto`, the first `bytesBeforeStart` of large tensors stay on the CPU, unless `start` is called.
-    DeviceRouter(DeviceChoice choice, Starter starter, Warn warn, std::uint64_t bytesBeforeStart = 0);
-
-    /// Starts the GPU now rather than on first use. Slow, and throws under `Cuda` if there is none.
-    void start();
-    bool usesGpu() const { return m_gpuReady; }
+    /// Under `Cuda`, starts the GPU now rather than on first use, and throws if there is none. Otherwise does nothing.
+    void startIfChosen(const std::stop_token& stop = {});
+    bool isStarting() const { return m_keeper.isStarting(); }
+    /// Whether a GPU was chosen, or has done any of the work.
+    bool usesGpu() const;
 
     std::string name() const override;
-    Census census(const ElementStream& elements, const std::stop_token& stop) override;
-    Moments moments(const ElementStream& elements, const std::stop_token& stop) override;
-    BinCounts histogram(const ElementStream& elements, const Bins& bins, const std::stop_token& stop) override;
-    PairTotals differences(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength,
-                           const std::stop_token& stop) override;
+    Hint expectBytes(std::uint64_t bytes) override;
+    Hint expectHistogram(const ElementStream& elements) override;
 
 private:
-    template <class Reduce>
-    auto route(const ElementStream& elements, const std::stop_token& stop, Reduce reduce);
+    class Share;
+    struct Kept {
+        std::shared_ptr<Device> device;
+        std::unique_ptr<KeptChunks> chunks;
+    };
 
-    DeviceChoice m_choice;
-    Starter m_starter;
-    Warn m_warn;
-    std::uint64_t m_bytesBeforeStart;
-    std::atomic<std::uint64_t> m_largeBytesSeen = 0;
-    CpuReducer m_cpu;
-    std::mutex m_starting;
-    bool m_tried = false;
-    std::string m_startFailure;
-    std::unique_ptr<Reducer> m_gpu;
-    std::atomic<bool> m_gpuReady = false;
+    void reduceChunks(const Pass& pass, const std::stop_token& stop) override;
+    void reduceOnDevice(const Pass& pass, const std::stop_token& stop);
+    void reduceOnBoth(const Pass& pass, const std::stop_token& stop);
+    void reduceOnCpu(const Pass& pass, std::uint64_t chunk);
+    std::unique_ptr<DevicePass> beginShare(const std::shared_ptr<Device>& device, const Pass& pass,
+                                           const std::stop_token& stop);
+    bool awaitsHistogram(const Pass& pass);
+
+    DeviceChoice::Kind m_kind;
+    SharingPolicy m_policy;
+    SelfTest m_selfTest;
+    SharingCosts m_costs;
+    std::atomic<bool> m_gpuHasWorked = false;
+    /// Once this is set, nothing more is timed.
+    std::atomic<bool> m_hasGivenUp = false;
+    std::mutex m_keptMutex;
+    std::map<const ElementStream*, Kept> m_kept;
+    DeviceKeeper m_keeper;
 };
 
 } // namespace tl

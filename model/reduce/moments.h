@@ -63,12 +63,7 @@ struct Moments {
     /// Sum of squared distances from the mean.
     double squares = 0;
 
-    /// Takes the sums of `x - pivot` and of its square over the finite values.
-    TL_HOST_DEVICE void setSums(double sum, double sumOfSquares)
-    {
-        offset = finite == 0 ? 0 : sum / static_cast<double>(finite);
-        squares = sumOfSquares - sum * offset;
-    }
+    bool operator==(const Moments&) const = default;
 
     /// Counts `value` if it is NaN or infinite, and says whether it was.
     TL_HOST_DEVICE bool countIfNotFinite(double value, std::uint64_t times = 1)
@@ -99,6 +94,12 @@ struct Moments {
             offset += gap * share;
             squares += other.squares + gap * gap * share * static_cast<double>(finite);
         }
+        mergeCounts(other);
+    }
+
+    /// And the extremes.
+    TL_HOST_DEVICE void mergeCounts(const Moments& other)
+    {
         finite += other.finite;
         nan += other.nan;
         posInf += other.posInf;
@@ -106,38 +107,6 @@ struct Moments {
         zeros += other.zeros;
         widenRange(other.minKey, other.maxKey);
     }
-};
-
-/// Takes elements one at a time. Meant for up to a few thousand: the first one serves as the pivot, and its
-/// distance from the mean costs at most a factor of their number in precision.
-class MomentsAccumulator {
-public:
-    template <class T>
-    TL_HOST_DEVICE void add(T element)
-    {
-        const auto value = static_cast<double>(element);
-        if (m_moments.countIfNotFinite(value))
-            return;
-        if (m_moments.finite++ == 0)
-            m_moments.pivot = value;
-        m_moments.zeros += value == 0 ? 1 : 0;
-        m_moments.widenRange(sortKey(element), sortKey(element));
-        const double distance = distanceFrom(m_moments.pivot, element);
-        m_sum += distance;
-        m_sumOfSquares += distance * distance;
-    }
-
-    TL_HOST_DEVICE Moments result() const
-    {
-        Moments moments = m_moments;
-        moments.setSums(m_sum, m_sumOfSquares);
-        return moments;
-    }
-
-private:
-    Moments m_moments;
-    double m_sum = 0;
-    double m_sumOfSquares = 0;
 };
 
 } // namespace tl

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "model/reduce/host_device.h"
 #include "model/reduce/row_errors.h"
 
 #include <cfloat>
@@ -11,25 +10,6 @@ namespace tl {
 // The cosine multiplies two sums of squares. 64-bit integers need no wider type, since `ExactValue` splits them.
 static_assert(LDBL_MAX_EXP >= 8 * DBL_MAX_EXP && LDBL_MIN_EXP <= 8 * DBL_MIN_EXP,
               "the sums of a pair need a long double that holds the fourth power of any double");
-
-/// Adds one run's sums to another's, for the CPU's `PairSums` and the GPU's narrower ones alike. Of two equal errors it
-/// keeps the one at the lower position.
-template <class Sums>
-TL_HOST_DEVICE void mergePairSums(Sums& sums, const Sums& other)
-{
-    sums.aa += other.aa;
-    sums.bb += other.bb;
-    sums.ab += other.ab;
-    sums.squaredError += other.squaredError;
-    sums.absoluteError += other.absoluteError;
-    if (other.largestError > sums.largestError ||
-        (other.largestError == sums.largestError && other.largestErrorAt < sums.largestErrorAt)) {
-        sums.largestError = other.largestError;
-        sums.largestErrorAt = other.largestErrorAt;
-    }
-    sums.compared += other.compared;
-    sums.nonFiniteDifferences += other.nonFiniteDifferences;
-}
 
 /// Sums over a run of paired elements, without the places where either is NaN or infinite. The wider type keeps
 /// the squares of F64 values in range.
@@ -44,7 +24,24 @@ struct PairSums {
     std::uint64_t compared = 0;
     std::uint64_t nonFiniteDifferences = 0;
 
-    void append(const PairSums& other) { mergePairSums(*this, other); }
+    bool operator==(const PairSums&) const = default;
+
+    /// Of two equal errors it keeps the one at the lower position.
+    void append(const PairSums& other)
+    {
+        aa += other.aa;
+        bb += other.bb;
+        ab += other.ab;
+        squaredError += other.squaredError;
+        absoluteError += other.absoluteError;
+        if (other.largestError > largestError ||
+            (other.largestError == largestError && other.largestErrorAt < largestErrorAt)) {
+            largestError = other.largestError;
+            largestErrorAt = other.largestErrorAt;
+        }
+        compared += other.compared;
+        nonFiniteDifferences += other.nonFiniteDifferences;
+    }
 };
 
 /// All that the metrics of a pair follow from.

@@ -6,6 +6,7 @@
 #include "model/reduce/pair_totals.h"
 #include "model/tensor/element_stream.h"
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -34,13 +35,11 @@ public:
     using DeviceError::DeviceError;
 };
 
-constexpr bool comparesEverywhere(DType dtype)
-{
-    return dtype == DType::BF16 || dtype == DType::F16 || dtype == DType::F32;
-}
+/// Something that a reducer has been told, which holds for as long as this is kept. It changes speed only.
+using Hint = std::shared_ptr<void>;
 
-/// The passes over a tensor from which all statistics follow. Counts, extremes and histograms are the same on
-/// every back end, and sums agree to rounding. Safe to call from several threads.
+/// The passes over a tensor from which all statistics follow. Results have the same bits on every back end. Safe to
+/// call from several threads.
 class Reducer {
 public:
     virtual ~Reducer() = default;
@@ -52,9 +51,14 @@ public:
     /// For real dtypes of 32 and 64 bits, as is `histogram`.
     virtual Moments moments(const ElementStream& elements, const std::stop_token& stop) = 0;
     virtual BinCounts histogram(const ElementStream& elements, const Bins& bins, const std::stop_token& stop) = 0;
-    /// For streams of one size, a multiple of `rowLength`. Only the CPU takes dtypes beyond `comparesEverywhere`.
+    /// For streams of one size, a multiple of `rowLength`.
     virtual PairTotals differences(const ElementStream& a, const ElementStream& b, std::uint64_t rowLength,
                                    const std::stop_token& stop) = 0;
+
+    /// Passes over this many bytes are about to follow.
+    virtual Hint expectBytes(std::uint64_t /*bytes*/) { return {}; }
+    /// The `moments` of this stream will be followed by its `histogram`.
+    virtual Hint expectHistogram(const ElementStream& /*elements*/) { return {}; }
 };
 
 } // namespace tl

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <climits>
 #include <cmath>
 #include <cstdint>
-#include <cstring>
+
 #include <map>
 #include <unordered_map>
 #include <vector>
@@ -123,9 +124,16 @@ private:
         void merge(const Bucket& other)
         {
             rows += other.rows;
-            squaredNorm = std::max(squaredNorm, other.squaredNorm);
-            squaredError = std::max(squaredError, other.squaredError);
-            squaredRatio = std::max(squaredRatio, other.squaredRatio);
+            raise(squaredNorm, other.squaredNorm);
+            raise(squaredError, other.squaredError);
+            raise(squaredRatio, other.squaredRatio);
+        }
+
+        /// Storing a `long double` is slow, and seldom needed.
+        static void raise(long double& largest, long double value)
+        {
+            if (value > largest) [[unlikely]]
+                largest = value;
         }
     };
 
@@ -134,6 +142,9 @@ private:
     {
         if (squaredNorm == 0)
             return INT_MIN;
+        // The same as below, from the bits of a double.
+        if (const auto narrow = static_cast<double>(squaredNorm); std::isnormal(narrow))
+            return static_cast<int>(std::bit_cast<std::int64_t>(narrow) >> 45) - 1021 * 128;
         int exponent = 0;
         const auto fraction = static_cast<double>(std::frexp(squaredNorm, &exponent));
         return exponent * 128 + static_cast<int>(fraction * 256);
@@ -142,9 +153,7 @@ private:
     /// Four cells to a doubling of the squared norm, and four to one of the squared error.
     static std::int64_t cellOf(int normBucket, long double squaredError)
     {
-        const auto narrow = static_cast<double>(squaredError);
-        std::int64_t bits = 0;
-        std::memcpy(&bits, &narrow, sizeof bits);
+        const auto bits = std::bit_cast<std::int64_t>(static_cast<double>(squaredError));
         return std::int64_t{normBucket >> 5} * (1 << 14) + (bits >> 50);
     }
 

@@ -1,9 +1,10 @@
 #include "model/runtime/scheduler.h"
 
-#include "model/core/error.h"
+#include "model/runtime/loop.h"
+#include "model/runtime/spare_threads.h"
 
 #ifdef TL_PLAIN_THREADS
-#include <thread>
+#include <sched.h>
 #else
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
@@ -21,53 +22,15 @@ namespace {
 
 std::atomic<unsigned> requestedThreads = 0;
 thread_local const std::stop_token* innermostStop = nullptr;
+thread_local Priority innermostPriority = Priority::Foreground;
 
-/// Hands out indices in order, which keeps file access close to sequential. It keeps exceptions to itself:
-/// oneTBB would answer one by silently cutting short the loops nested in other tasks.
-class Loop {
-public:
-    Loop(std::uint64_t count, std::stop_token stop, const std::function<void(std::uint64_t)>& body)
-        : m_count(count), m_stop(std::move(stop)), m_body(body)
-    {
-    }
-
-    /// False once nothing is left to do.
-    bool runNext()
-    {
-        const std::uint64_t index = m_next++;
-        if (index >= m_count || m_failed)
-            return false;
-        try {
-            throwIfStopped(m_stop);
-            const StopScope scope(m_stop);
-            m_body(index);
-        } catch (...) {
-            if (!m_failed.exchange(true))
-                m_failure = std::current_exception();
-        }
-        return true;
-    }
-
-    void rethrowFailure() const
-    {
-        if (m_failure)
-            std::rethrow_exception(m_failure);
-    }
-
-private:
-    std::uint64_t m_count;
-    std::stop_token m_stop;
-    const std::function<void(std::uint64_t)>& m_body;
-    std::atomic<std::uint64_t> m_next = 0;
-    std::atomic<bool> m_failed = false;
-    std::exception_ptr m_failure;
-};
-
-// ThreadSanitizer cannot see the synchronisation inside a packaged oneTBB, so that build uses plain threads.
+// ThreadSanitizer cannot see the synchronisation inside a packaged oneTBB, and the GPU benchmark must build
+// without it. Those two let spare threads do all the sharing.
 #ifdef TL_PLAIN_THREADS
 unsigned availableCores()
 {
-    return std::max(1U, std::thread::hardware_concurrency());
+    cpu_set_t cores;
+    return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores)) : 1;
 }
 
 void allowThreads(unsigned /*count*/) {}
@@ -77,16 +40,11 @@ void runInArena(Priority /*priority*/, const std::function<void()>& work)
     work();
 }
 
-void spread(Loop& loop, std::uint64_t count)
+void spread(Loop& loop, std::uint64_t /*count*/)
 {
-    const auto drain = [&] {
-        while (loop.runNext()) {
-        }
-    };
-    std::vector<std::jthread> helpers;
-    for (unsigned i = 1; i < std::min<std::uint64_t>(threadCount(), count); ++i)
-        helpers.emplace_back(drain);
-    drain();
+    const LoopOffer offer(loop, threadCount() - 1);
+    while (loop.runNext()) {
+    }
 }
 #else
 unsigned availableCores()
@@ -135,7 +93,20 @@ unsigned threadCount()
 
 void runWithPriority(Priority priority, const std::function<void()>& work)
 {
+    const PriorityScope scope(priority);
     runInArena(priority, work);
+}
+
+PriorityScope::PriorityScope(Priority priority) : m_outer(std::exchange(innermostPriority, priority)) {}
+
+PriorityScope::~PriorityScope()
+{
+    innermostPriority = m_outer;
+}
+
+Priority currentPriority()
+{
+    return innermostPriority;
 }
 
 StopScope::StopScope(const std::stop_token& stop) : m_stop(stop), m_outer(std::exchange(innermostStop, &m_stop)) {}
@@ -157,6 +128,18 @@ void parallelFor(std::uint64_t count, const std::stop_token& stop, const std::fu
         loop.runNext();
     else if (count > 1)
         spread(loop, count);
+    loop.rethrowFailure();
+}
+
+void parallelReads(std::uint64_t count, const std::stop_token& stop, const std::function<void(std::uint64_t)>& body)
+{
+    if (count < 2)
+        return parallelFor(count, stop, body);
+    Loop loop(count, stop, body);
+    {
+        const LoopOffer offer(loop);
+        spread(loop, count);
+    }
     loop.rethrowFailure();
 }
 

@@ -19,6 +19,21 @@ unsigned threadCount();
 /// Runs `work` on this thread. Its parallel loops get the other cores ahead of those of a lower priority.
 void runWithPriority(Priority priority, const std::function<void()>& work);
 
+/// While it lives, `currentPriority` gives its priority on this thread. It does nothing else.
+class PriorityScope {
+public:
+    explicit PriorityScope(Priority priority);
+    PriorityScope(const PriorityScope&) = delete;
+    PriorityScope& operator=(const PriorityScope&) = delete;
+    ~PriorityScope();
+
+private:
+    Priority m_outer;
+};
+
+/// That of the `runWithPriority` which this thread is working for.
+Priority currentPriority();
+
 /// While it lives, `currentStop` gives its token on this thread. `parallelFor` opens one around each call of its body.
 class StopScope {
 public:
@@ -39,15 +54,20 @@ std::stop_token currentStop();
 /// the first exception, or throws `Cancelled`, once the running calls have ended.
 void parallelFor(std::uint64_t count, const std::stop_token& stop, const std::function<void(std::uint64_t)>& body);
 
+/// As `parallelFor`, for a body that reads files and holds little memory. While reads wait, many more calls run at once
+/// than there are cores.
+void parallelReads(std::uint64_t count, const std::stop_token& stop, const std::function<void(std::uint64_t)>& body);
+
 /// Computes `produce(index)` in parallel and hands the results to `consume` in order on this thread, so that
 /// sums do not depend on the thread count. Holds a bounded number of results.
 template <class Produce, class Consume>
-void parallelInOrder(std::uint64_t count, const std::stop_token& stop, Produce produce, Consume consume)
+void parallelInOrder(std::uint64_t count, const std::stop_token& stop, Produce produce, Consume consume,
+                     decltype(&parallelFor) runLoop = parallelFor)
 {
     constexpr std::uint64_t wave = 512;
     for (std::uint64_t first = 0; first < count; first += wave) {
         std::vector<decltype(produce(first))> results(std::min(wave, count - first));
-        parallelFor(results.size(), stop, [&](std::uint64_t i) { results[i] = produce(first + i); });
+        runLoop(results.size(), stop, [&](std::uint64_t i) { results[i] = produce(first + i); });
         for (auto& result : results)
             consume(std::move(result));
     }

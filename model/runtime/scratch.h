@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdlib>
 #include <memory>
-#include <new>
 
 namespace tl {
 
@@ -12,18 +12,17 @@ public:
     template <class T = std::byte>
     T* take(std::size_t count)
     {
-        if (count * sizeof(T) > m_bytes || !m_data) {
-            m_data.reset(::operator new(count * sizeof(T), alignment));
-            m_bytes = count * sizeof(T);
-        }
+        if (count * sizeof(T) > m_bytes || !m_data)
+            grow(count * sizeof(T));
         return static_cast<T*>(m_data.get());
     }
 
 private:
-    static constexpr std::align_val_t alignment{64};
     struct Release {
-        void operator()(void* data) const { ::operator delete(data, alignment); }
+        void operator()(void* data) const { std::free(data); }
     };
+
+    void grow(std::size_t bytes);
 
     std::unique_ptr<void, Release> m_data;
     std::size_t m_bytes = 0;

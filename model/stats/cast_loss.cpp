@@ -1,6 +1,6 @@
 #include "model/stats/cast_loss.h"
 
-#include "model/reduce/chunks.h"
+#include "model/reduce/pieces.h"
 #include "model/runtime/scheduler.h"
 #include "model/tensor/decode.h"
 #include <cfloat>
@@ -60,7 +60,7 @@ std::vector<CastLoss> measureCastLoss(const Population& population, const Distri
     const auto countChunk = [&](std::uint64_t chunk) {
         std::vector<CastLoss> found(bounds.size());
         std::vector<double> values;
-        chunks.forEachPiece(chunk, [&](const void* elements, std::size_t count) {
+        forEachPieceOf(*population.elements, chunks.at(chunk), [&](const void* elements, std::size_t count) {
             values.resize(count);
             decode(population.elements->dtype(), elements, count, values.data());
             for (std::size_t i = 0; i < found.size(); ++i) {

@@ -98,12 +98,15 @@ ChecksumResults findBadChecksums(const Checkpoint& checkpoint, const TensorList&
     };
     std::vector<Finding>& findings = results.findings;
     SourceSet corrupt;
-    parallelInOrder(checkpoint.checksums.size(), stop, verify, [&](const ChecksummedPart* part) {
-        if (part != nullptr && used.contains(part->bytes.get()))
-            corrupt.insert(part->bytes.get());
-        else if (part != nullptr)
-            findings.push_back({validUtf8(part->name), Finding::Kind::Checksum, 1, std::nullopt});
-    });
+    parallelInOrder(
+        checkpoint.checksums.size(), stop, verify,
+        [&](const ChecksummedPart* part) {
+            if (part != nullptr && used.contains(part->bytes.get()))
+                corrupt.insert(part->bytes.get());
+            else if (part != nullptr)
+                findings.push_back({validUtf8(part->name), Finding::Kind::Checksum, 1, std::nullopt});
+        },
+        parallelReads);
     for (std::size_t i = 0; i < tensors.size() && !corrupt.empty(); ++i) {
         const auto count =
             std::ranges::count_if(sourcesOf({tensors[i]}), [&](auto* source) { return corrupt.contains(source); });

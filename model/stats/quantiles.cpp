@@ -1,6 +1,6 @@
 #include "model/stats/quantiles.h"
 
-#include "model/reduce/chunks.h"
+#include "model/reduce/pieces.h"
 #include "model/runtime/scheduler.h"
 #include "model/tensor/wide_types.h"
 
@@ -99,7 +99,7 @@ private:
         std::mutex mutex;
         parallelFor(chunks.count(), m_stop, [&](std::uint64_t chunk) {
             std::vector<std::uint32_t> counters(total.size());
-            chunks.forEachPiece(chunk, [&](const void* piece, std::size_t count) {
+            forEachPieceOf(*m_population.elements, chunks.at(chunk), [&](const void* piece, std::size_t count) {
                 for (const T value : std::span(static_cast<const T*>(piece), count))
                     tally(value, counters, 1U);
             });

@@ -1,5 +1,7 @@
 #include "model/stats/scan.h"
 
+#include "model/reduce/pieces.h"
+#include "model/reduce/simd_counts.h"
 #include "model/runtime/scheduler.h"
 #include "model/stats/distribution.h"
 
@@ -28,23 +30,71 @@ public:
     DType dtype() const override { return m_inner->dtype(); }
     std::uint64_t size() const override { return m_inner->size(); }
 
+    std::optional<PackedBlocks> blocks() const override { return m_inner->blocks(); }
+
     void read(std::uint64_t first, std::size_t count, void* out) const override
     {
         m_inner->read(first, count, out);
+        noteRead(count);
+    }
+
+    void readBlocks(std::uint64_t firstBlock, std::size_t count, void* out) const override
+    {
+        m_inner->readBlocks(firstBlock, count, out);
+        noteRead(count * blocks().value().values);
+    }
+
+private:
+    void noteRead(std::size_t count) const
+    {
         if (count != 0)
             m_onRead(static_cast<double>(count) / static_cast<double>(size()));
     }
 
-private:
     std::unique_ptr<const ElementStream> m_inner;
     std::function<void(double)> m_onRead;
 };
 
-ScanResult scanOne(const Tensor& tensor, std::uint32_t bins, Reducer& reducer, Progress& progress,
+unsigned passesOver(const Tensor& tensor, ScanDepth depth)
+{
+    return depth.bins != 0 && !isNarrow(tensor.dtype) ? 2 : 1;
+}
+
+bool isAllFinite(const ElementStream& elements, const std::stop_token& stop)
+{
+    const Chunks chunks(elements);
+    std::atomic<bool> hasFoundOne = false;
+    parallelReads(chunks.count(), stop, [&](std::uint64_t chunk) {
+        if (hasFoundOne)
+            return;
+        forEachPieceOf(elements, chunks.at(chunk), [&](const void* piece, std::size_t count) {
+            if (simd::hasNonFinite(elements.dtype(), piece, count))
+                hasFoundOne = true;
+        });
+    });
+    return !hasFoundOne;
+}
+
+void measureInto(ScanResult& result, const Population& population, ScanDepth depth, Reducer& reducer,
+                 const std::stop_token& stop)
+{
+    if (!depth.needsStatistics && isAllFinite(*population.elements, stop)) {
+        result.summary = {.count = result.tensor->elementCount()};
+        return;
+    }
+    const Hint hint = passesOver(*result.tensor, depth) == 2 ? reducer.expectHistogram(*population.elements) : Hint();
+    const Distribution distribution = measureDistribution(population, reducer, stop);
+    if (const auto& finite = distribution.summary.finite; finite && depth.bins != 0)
+        result.histogram =
+            measureHistogram(population, distribution, equalBins(rangeOf(*finite), depth.bins), reducer, stop);
+    result.summary = distribution.summary;
+}
+
+ScanResult scanOne(const Tensor& tensor, ScanDepth depth, Reducer& reducer, Progress& progress,
                    const std::stop_token& stop)
 {
     const std::uint64_t work = workOf(tensor);
-    const double workPerPass = static_cast<double>(work) / (bins != 0 && !isNarrow(tensor.dtype) ? 2 : 1);
+    const double workPerPass = static_cast<double>(work) / passesOver(tensor, depth);
     std::atomic<std::uint64_t> reported = 0;
     ScanResult result{.tensor = &tensor};
     try {
@@ -56,11 +106,7 @@ ScanResult scanOne(const Tensor& tensor, std::uint32_t bins, Reducer& reducer, P
                 progress.advance(step);
             });
         }
-        const Distribution distribution = measureDistribution(population, reducer, stop);
-        if (const auto& finite = distribution.summary.finite; finite && bins != 0)
-            result.histogram =
-                measureHistogram(population, distribution, equalBins(rangeOf(*finite), bins), reducer, stop);
-        result.summary = distribution.summary;
+        measureInto(result, population, depth, reducer, stop);
     } catch (const DeviceError& error) {
         throw tensor.blame(error);
     } catch (const Error& error) {
@@ -73,6 +119,14 @@ ScanResult scanOne(const Tensor& tensor, std::uint32_t bins, Reducer& reducer, P
 
 } // namespace
 
+std::uint64_t bytesToReduce(std::span<const Tensor* const> tensors, ScanDepth depth)
+{
+    std::uint64_t bytes = 0;
+    for (const Tensor* tensor : tensors)
+        bytes += (workOf(*tensor) - workPerTensor) * passesOver(*tensor, depth);
+    return depth.needsStatistics ? bytes : 0;
+}
+
 std::uint64_t scanWork(std::span<const Tensor* const> tensors)
 {
     std::uint64_t work = 0;
@@ -81,7 +135,7 @@ std::uint64_t scanWork(std::span<const Tensor* const> tensors)
     return work;
 }
 
-void scan(std::span<const Tensor* const> tensors, std::uint32_t bins, Reducer& reducer, Progress& progress,
+void scan(std::span<const Tensor* const> tensors, ScanDepth depth, Reducer& reducer, Progress& progress,
           const std::stop_token& stop, const std::function<void(std::size_t, ScanResult)>& report)
 {
     // Small tensors share a task; large ones are split further by the reducer.
@@ -94,9 +148,10 @@ void scan(std::span<const Tensor* const> tensors, std::uint32_t bins, Reducer& r
         }
     }
     batchStarts.push_back(tensors.size());
-    parallelFor(batchStarts.size() - 1, stop, [&](std::uint64_t batch) {
+    const Hint expected = reducer.expectBytes(bytesToReduce(tensors, depth));
+    parallelReads(batchStarts.size() - 1, stop, [&](std::uint64_t batch) {
         for (std::size_t i = batchStarts[batch]; i < batchStarts[batch + 1]; ++i)
-            report(i, scanOne(*tensors[i], bins, reducer, progress, stop));
+            report(i, scanOne(*tensors[i], depth, reducer, progress, stop));
     });
 }
 

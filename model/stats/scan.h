@@ -16,12 +16,22 @@ struct ScanResult {
     std::optional<Error> error;
 };
 
+struct ScanDepth {
+    /// 0 for no histogram.
+    std::uint32_t bins = 0;
+    /// If not, a tensor without NaN and Inf gets a summary with nothing but its count, which is much quicker.
+    bool needsStatistics = true;
+};
+
+/// What the passes of a scan of these tensors go over, for `Reducer::expectBytes`.
+std::uint64_t bytesToReduce(std::span<const Tensor* const> tensors, ScanDepth depth);
+
 /// The work that a scan of these tensors adds to its `Progress`.
 std::uint64_t scanWork(std::span<const Tensor* const> tensors);
 
-/// Measures tensors on all cores, with `bins` histogram bins (0 for none). `report` gets each one's position in
+/// Measures tensors on all cores. `report` gets each one's position in
 /// `tensors` and its result, from any thread. One bad tensor does not stop the others; a `DeviceError` does.
-void scan(std::span<const Tensor* const> tensors, std::uint32_t bins, Reducer& reducer, Progress& progress,
+void scan(std::span<const Tensor* const> tensors, ScanDepth depth, Reducer& reducer, Progress& progress,
           const std::stop_token& stop, const std::function<void(std::size_t, ScanResult)>& report);
 
 } // namespace tl

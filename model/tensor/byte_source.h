@@ -1,9 +1,11 @@
 #pragma once
 
 #include "model/runtime/cache.h"
+#include "model/tensor/packed_blocks.h"
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -43,6 +45,8 @@ public:
     virtual std::shared_ptr<const ByteReader> open() const = 0;
     /// For a whole file, its identity and times when it was opened. Empty for any other source.
     virtual std::string stamp() const { return {}; }
+    /// Present if its bytes are the values of the blocks that fill its one input.
+    virtual std::optional<PackedBlocks> blocks() const { return std::nullopt; }
     /// The sources that this one's bytes come from.
     virtual std::vector<SourcePtr> inputs() const { return {}; }
 

@@ -38,17 +38,20 @@ private:
 
 class ComputedSource : public ByteSource {
 public:
-    ComputedSource(const Tensor& layout, std::vector<SourcePtr> inputs, FillerFactory factory)
+    ComputedSource(const Tensor& layout, std::vector<SourcePtr> inputs, FillerFactory factory,
+                   std::optional<PackedBlocks> blocks = {})
         : m_size(layout.byteCount()),
           m_width(elementBytes(layout.dtype)),
           m_inputs(std::move(inputs)),
-          m_factory(std::move(factory))
+          m_factory(std::move(factory)),
+          m_blocks(blocks)
     {
     }
 
     std::uint64_t size() const override { return m_size; }
     const std::string& file() const override { return m_inputs.front()->file(); }
     std::vector<SourcePtr> inputs() const override { return m_inputs; }
+    std::optional<PackedBlocks> blocks() const override { return m_blocks; }
 
     std::shared_ptr<const ByteReader> open() const override
     {
@@ -60,6 +63,7 @@ private:
     std::size_t m_width;
     std::vector<SourcePtr> m_inputs;
     FillerFactory m_factory;
+    std::optional<PackedBlocks> m_blocks;
 };
 
 std::vector<SourcePtr> sourcesOf(const std::vector<Tensor>& tensors)
@@ -101,13 +105,14 @@ private:
 
 } // namespace
 
-Tensor computedTensor(DType dtype, Shape shape, std::vector<SourcePtr> inputs, FillerFactory factory)
+Tensor computedTensor(DType dtype, Shape shape, std::vector<SourcePtr> inputs, FillerFactory factory,
+                      std::optional<PackedBlocks> blocks)
 {
     assert(!inputs.empty() && "messages name the first input's file");
     assert(!isPacked(dtype) && "fillers write whole bytes");
     Tensor tensor{.dtype = dtype, .shape = std::move(shape)};
     tensor.validateLayout();
-    tensor.attach(std::make_shared<ComputedSource>(tensor, std::move(inputs), std::move(factory)), 0);
+    tensor.attach(std::make_shared<ComputedSource>(tensor, std::move(inputs), std::move(factory), blocks), 0);
     return tensor;
 }
 

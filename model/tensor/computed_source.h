@@ -15,7 +15,8 @@ using FillerFactory = std::function<ElementFiller(const CacheScope&)>;
 
 /// A contiguous tensor whose elements are worked out from other sources when read, as those of a quantized or a
 /// sparse one are. `inputs` is not empty, and `dtype` is not packed.
-Tensor computedTensor(DType dtype, Shape shape, std::vector<SourcePtr> inputs, FillerFactory factory);
+Tensor computedTensor(DType dtype, Shape shape, std::vector<SourcePtr> inputs, FillerFactory factory,
+                      std::optional<PackedBlocks> blocks = {});
 
 /// How each element of a tensor follows from the elements at the same position of others.
 struct Derivation {

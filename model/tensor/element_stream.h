@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/tensor/dtype.h"
+#include "model/tensor/packed_blocks.h"
 
 namespace tl {
 
@@ -16,6 +17,10 @@ public:
     virtual bool prefersOneRead() const { return false; }
     /// Writes `count * elementBytes(dtype())` bytes to `out`, which is aligned for the dtype.
     virtual void read(std::uint64_t first, std::size_t count, void* out) const = 0;
+
+    /// Present if the first element begins a block, and `readBlocks` can stand in for `read`.
+    virtual std::optional<PackedBlocks> blocks() const { return std::nullopt; }
+    virtual void readBlocks(std::uint64_t /*firstBlock*/, std::size_t /*count*/, void* /*out*/) const {}
 };
 
 } // namespace tl

@@ -44,6 +44,19 @@ TensorReader::TensorReader(const Tensor& tensor)
     constexpr std::uint64_t mostBytesReadDirectly = 1 << 20;
     if (tensor.byteCount() > mostBytesReadDirectly && isPermuted(tensor))
         m_readAhead = std::make_shared<ReadAhead>(tensor);
+    const std::optional<PackedBlocks> packed = tensor.source->blocks();
+    if (packed && !m_gather && m_dtype == DType::F32 && m_encoding == Encoding{} &&
+        m_origin % (packed->values * sizeof(float)) == 0) {
+        m_blocks = packed;
+        m_blockBytes = tensor.source->inputs().front()->open();
+    }
+}
+
+void TensorReader::readBlocks(std::uint64_t firstBlock, std::size_t count, void* out) const
+{
+    const PackedBlocks& packed = m_blocks.value();
+    const std::uint64_t skipped = m_origin / (packed.values * sizeof(float));
+    m_blockBytes->read((skipped + firstBlock) * packed.bytes, {static_cast<std::byte*>(out), count * packed.bytes});
 }
 
 void TensorReader::read(std::uint64_t first, std::size_t count, void* out) const

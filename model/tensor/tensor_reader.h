@@ -19,6 +19,8 @@ public:
     DType dtype() const override { return m_dtype; }
     std::uint64_t size() const override { return m_size; }
     void read(std::uint64_t first, std::size_t count, void* out) const override;
+    std::optional<PackedBlocks> blocks() const override { return m_blocks; }
+    void readBlocks(std::uint64_t firstBlock, std::size_t count, void* out) const override;
 
     /// Decoded values, two to a complex element.
     std::vector<double> readValues(std::uint64_t first, std::size_t count) const;
@@ -37,6 +39,8 @@ private:
     std::shared_ptr<const ByteReader> m_bytes;
     std::optional<StridedGather> m_gather;
     std::shared_ptr<ReadAhead> m_readAhead;
+    std::optional<PackedBlocks> m_blocks;
+    std::shared_ptr<const ByteReader> m_blockBytes;
 };
 
 } // namespace tl

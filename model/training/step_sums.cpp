@@ -130,7 +130,8 @@ StepPoint measureStep(const Tensor& now, const Tensor* before, Progress& progres
         progress.advance(count * elementBytes(now.dtype));
         return part;
     };
-    parallelInOrder(divideRoundingUp(size, stretch), stop, sumOne, [&](const StepSums& part) { sums.merge(part); });
+    parallelInOrder(
+        divideRoundingUp(size, stretch), stop, sumOne, [&](const StepSums& part) { sums.merge(part); }, parallelReads);
 
     StepPoint point{.isPresent = true, .nan = sums.nan, .inf = sums.inf};
     if (sums.nan + sums.inf < size) {

@@ -39,7 +39,7 @@ private slots:
             CpuReducer cpu;
             Progress progress;
             Surveyor surveyor;
-            surveyor.run(*source, allTensors(*source), {}, true, cpu, progress, {});
+            surveyor.run(*source, allTensors(*source), {}, depthOfDigests, cpu, progress, {});
             evaluate(comparison, cpu, progress, {});
             const std::string exportError = errorOf([&] { writer->write(progress, {}); });
             if (const Survey survey = surveyor.all(); survey.errors.empty()) {

@@ -12,7 +12,7 @@ class GpuEngineTest : public QObject {
 
     TempFolder m_folder;
     /// With this choice, no reduction falls back on the CPU.
-    const EngineOptions m_emulated{.device = DeviceChoice::Cuda, .programFolder = TL_EMULATED_PROGRAM_DIR};
+    const EngineOptions m_emulated{.device = {DeviceChoice::Kind::Cuda}, .programFolder = TL_EMULATED_PROGRAM_DIR};
 
 private slots:
     void statisticsComeFromTheKernels()
@@ -46,7 +46,7 @@ private slots:
 
     void aMissingCommandLineIsSaid()
     {
-        Driver user({sample("port")}, {.device = DeviceChoice::Cuda, .programFolder = m_folder.path()});
+        Driver user({sample("port")}, {.device = {DeviceChoice::Kind::Cuda}, .programFolder = m_folder.path()});
         QTRY_VERIFY(user.labels().contains("This machine's GPU cannot be used"));
         VERIFY_CONTAINS(user.labels(), m_folder.path() + "/tensorloupe-cli");
     }

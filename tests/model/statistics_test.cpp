@@ -17,7 +17,7 @@ class StatisticsTest : public QObject {
     {
         ScanResult kept;
         Progress progress;
-        scan(TensorList{&tensor}, bins, m_reducer, progress, {},
+        scan(TensorList{&tensor}, {bins}, m_reducer, progress, {},
              [&](std::size_t, ScanResult result) { kept = std::move(result); });
         return kept;
     }

@@ -1,11 +1,13 @@
 #include "tests/reduce/contract.h"
 
+#include "model/reduce/run_sums.h"
 #include "model/tensor/vector_stream.h"
 #include "tests/reduce/plain_reducer.h"
 
 #include <future>
 #include <limits>
 #include <random>
+#include <sstream>
 
 namespace tl::test {
 namespace {
@@ -79,13 +81,14 @@ void checkDifferences(Reducer& reducer, const ElementStream& a, const ElementStr
            "counts" + of);
     expect(std::tie(got.largestError, got.largestErrorAt) == std::tie(want.largestError, want.largestErrorAt),
            "largest error" + of);
+    const double tolerance = isSummedInFloats(a.dtype(), b.dtype(), rowLength) ? 1e-6 : 1e-11;
     for (const auto sum : {&PairSums::aa, &PairSums::bb, &PairSums::squaredError, &PairSums::absoluteError})
-        expect(std::abs(got.*sum - want.*sum) <= 1e-11 * want.*sum, "sums" + of);
-    expect(std::abs(got.ab - want.ab) <= 1e-11 * std::sqrt(want.aa * want.bb), "product" + of);
+        expect(std::abs(got.*sum - want.*sum) <= tolerance * want.*sum, "sums" + of);
+    expect(std::abs(got.ab - want.ab) <= tolerance * std::sqrt(want.aa * want.bb), "product" + of);
     expect(totals.rows.worst() == expected.rows.worst() ||
-               std::abs(totals.rows.worst() / expected.rows.worst() - 1) < 1e-9,
+               std::abs(totals.rows.worst() / expected.rows.worst() - 1) < std::max(tolerance, 1e-9),
            "worst row" + of);
-    expect(std::abs(totals.rows.largestNorm() - expected.rows.largestNorm()) <= 1e-11 * expected.rows.largestNorm(),
+    expect(std::abs(totals.rows.largestNorm() - expected.rows.largestNorm()) <= tolerance * expected.rows.largestNorm(),
            "largest row" + of);
 }
 
@@ -113,6 +116,43 @@ void differencesInRowsOfEveryKind(Reducer& reducer)
         checkDifferences(reducer, coarse, VectorStream(DType::BF16, std::vector<std::uint16_t>(rows * length, 0x3F00)),
                          length);
     }
+}
+
+void differencesThatFloatsCannotHold(Reducer& reducer)
+{
+    const auto scaled = [](double scale, double change) {
+        return generate<float>(DType::F32, 3000,
+                               [=](auto i, auto, double bell) { return scale * (bell + change * (i % 5)); });
+    };
+    for (const double scale : {1e-42, 1e-30, 1e-21, 1e-16, 1.0, 1e18, 1e30, 1e38}) {
+        for (const double change : {0.0, 1e-6, 0.05})
+            checkDifferences(reducer, scaled(scale, 0), scaled(scale, change), 1500);
+        checkDifferences(reducer, scaled(scale, 0), scaled(1, 0.5), 1500);
+        checkDifferences(reducer, scaled(0, 0), scaled(scale, 0), 1500);
+        checkDifferences(reducer, scaled(scale, 0), scaled(-scale, 0), 1500);
+    }
+    // In F32 all of these errors round to the same number.
+    checkDifferences(reducer, VectorStream(DType::F32, std::vector<float>(3000, -1e9F)), scaled(1, 0), 1500);
+    // Equal terms round the same way each time.
+    checkDifferences(reducer, VectorStream(DType::F32, std::vector<float>(3000, 0.1F)),
+                     VectorStream(DType::F32, std::vector<float>(3000, 0.7F)), 1500);
+}
+
+void equalSidesAndCloseOnes(Reducer& reducer)
+{
+    const auto halves = generate<std::uint16_t>(DType::F16, 65'536, [](auto i, auto, auto) { return i; });
+    checkDifferences(reducer, halves, halves, 128);
+    checkDifferences(reducer, halves, VectorStream(DType::F16, std::vector<std::uint16_t>(65'536)), 64);
+    const auto moved = [](double change) {
+        return generate<float>(DType::F32, 9000, [=](auto i, auto, double bell) { return bell + change * (i % 3); });
+    };
+    checkDifferences(reducer, moved(0), moved(0), 1500);
+    const auto cosineOf = [](const PairTotals& totals) {
+        return totals.sums.ab / std::sqrt(totals.sums.aa * totals.sums.bb);
+    };
+    expect(std::abs(cosineOf(reducer.differences(moved(0), moved(1e-5), 1500, {})) -
+                    cosineOf(PlainReducer().differences(moved(0), moved(1e-5), 1500, {}))) < 1e-12,
+           "cosine near 1");
 }
 
 void everySmallSize(Reducer& reducer)
@@ -207,6 +247,38 @@ void servesSeveralThreads(Reducer& reducer)
 
 } // namespace
 
+std::string bitsOfResults(Reducer& reducer, std::size_t large)
+{
+    std::ostringstream text;
+    text << std::hexfloat;
+    const auto addWide = [&](const ElementStream& elements) {
+        const Hint hint = reducer.expectHistogram(elements);
+        const Moments moments = reducer.moments(elements, {});
+        text << moments.nan << ' ' << moments.pivot << ' ' << moments.offset << ' ' << moments.squares;
+        for (const std::uint64_t count : reducer.histogram(elements, Bins(-2, 2, 5), {}))
+            text << ' ' << count;
+        text << '\n';
+    };
+    const std::size_t rows = large / 4500 + 1;
+    const auto floats = generate<float>(DType::F32, rows * 4500,
+                                        [](auto i, auto, double bell) { return i % 70'001 == 2048 ? nan : bell / 3; });
+    const auto coarse = generate<std::uint16_t>(DType::BF16, floats.size(),
+                                                [](auto, auto noise, auto) { return 0x3D00 + (noise & 0x81FF); });
+    addWide(floats);
+    addWide(generate<double>(DType::F64, large / 2, [](auto, auto, double bell) { return bell / 3; }));
+    addWide(generate<std::int64_t>(DType::I64, 5003, [](auto, auto noise, auto) { return noise; }));
+    for (const auto& [pattern, count] : reducer.census(coarse, {}))
+        text << count << ' ';
+    for (const std::uint64_t rowLength : {std::uint64_t{45}, std::uint64_t{100}, std::uint64_t{4500}, floats.size()}) {
+        const PairTotals totals = reducer.differences(floats, coarse, rowLength, {});
+        const PairSums& sums = totals.sums;
+        text << '\n'
+             << sums.aa << ' ' << sums.bb << ' ' << sums.ab << ' ' << sums.squaredError << ' ' << sums.absoluteError
+             << ' ' << sums.largestErrorAt << ' ' << totals.rows.worst() << ' ' << totals.rows.median(0);
+    }
+    return text.str();
+}
+
 std::vector<ContractCase> reducerContract(std::size_t large)
 {
     return {
@@ -285,6 +357,8 @@ std::vector<ContractCase> reducerContract(std::size_t large)
                  r, generate<std::uint64_t>(DType::U64, 5003, [](auto, auto noise, auto) { return ~(noise % 9); }));
          }},
         {"differences in rows of every kind", differencesInRowsOfEveryKind},
+        {"differences that floats cannot hold", differencesThatFloatsCannotHold},
+        {"equal sides and close ones", equalSidesAndCloseOnes},
         {"differences in rows longer than a chunk",
          [large](Reducer& r) {
              const std::size_t length = large / 4;

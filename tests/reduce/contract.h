@@ -16,4 +16,7 @@ struct ContractCase {
 /// `largeCount` elements should span several of the back end's chunks.
 std::vector<ContractCase> reducerContract(std::size_t largeCount);
 
+/// Every bit of the results of some passes, for reducers with one size of chunks to agree on.
+std::string bitsOfResults(Reducer& reducer, std::size_t largeCount);
+
 } // namespace tl::test

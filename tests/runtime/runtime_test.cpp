@@ -1,11 +1,14 @@
 #include "model/reduce/cpu_reducer.h"
 #include "model/runtime/cache.h"
 #include "model/runtime/scheduler.h"
+#include "model/runtime/slow_reads.h"
 #include "model/stats/scan.h"
 #include "tests/support/suite.h"
 #include "tests/support/tensors.h"
 
 #include <atomic>
+#include <condition_variable>
+#include <thread>
 
 namespace tl::test {
 
@@ -75,12 +78,59 @@ private slots:
             CpuReducer reducer;
             Progress progress;
             runWithPriority(Priority::Foreground, [&] {
-                scan(TensorList{&tensor}, 0, reducer, progress, {}, [&](std::size_t, const ScanResult& result) {
+                scan(TensorList{&tensor}, {}, reducer, progress, {}, [&](std::size_t, const ScanResult& result) {
                     answers.emplace(result.summary->finite->mean, result.summary->finite->std);
                 });
             });
         }
         QCOMPARE(answers.size(), 1U);
+    }
+
+    void manyReadsAreInFlightOnOneCore()
+    {
+        // Once reads are known to be slow, none returns until so many are under way together.
+        constexpr int wanted = 24;
+        setThreadCount(1);
+        std::mutex mutex;
+        std::condition_variable changed;
+        int inFlight = 0;
+        int most = 0;
+        const auto read = [&](std::uint64_t) {
+            const bool isKnownToBeSlow = readsAreSlow();
+            const ReadScope scope;
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+            std::unique_lock lock(mutex);
+            most = std::max(most, ++inFlight);
+            changed.notify_all();
+            changed.wait_for(lock, std::chrono::seconds(5), [&] { return !isKnownToBeSlow || most >= wanted; });
+            --inFlight;
+        };
+        runWithPriority(Priority::Foreground,
+                        [&] { parallelReads(20, {}, [&](std::uint64_t) { parallelReads(3, {}, read); }); });
+        QVERIFY(most >= wanted);
+        QVERIFY(most <= static_cast<int>(mostSpareThreads) + 1);
+
+        for (int quick = 0; quick < 1000; ++quick)
+            const ReadScope scope;
+        QVERIFY(!readsAreSlow());
+    }
+
+    void aSpareThreadsErrorReachesTheCaller()
+    {
+        setThreadCount(1);
+        const std::thread::id caller = std::this_thread::get_id();
+        std::atomic<bool> hasThrown = false;
+        const auto body = [&](std::uint64_t) {
+            if (std::this_thread::get_id() != caller) {
+                hasThrown = true;
+                throw Error("planted");
+            }
+            const WaitingScope waiting;
+            while (!hasThrown)
+                std::this_thread::yield();
+        };
+        QCOMPARE(errorOf([&] { runWithPriority(Priority::Foreground, [&] { parallelReads(9, {}, body); }); }),
+                 "planted");
     }
 
     void theCacheDropsWhatWasUsedLongestAgo()

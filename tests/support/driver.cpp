@@ -36,7 +36,7 @@ QString bareText(QString text)
 
 EngineOptions usualEngine()
 {
-    return {.device = DeviceChoice::Cpu,
+    return {.device = {DeviceChoice::Kind::Cpu},
             .programFolder = TL_PROGRAM_DIR,
             .prefersOwnProcess = qEnvironmentVariableIsSet("TL_SERVED_ENGINE")};
 }

@@ -2,6 +2,7 @@
 
 #include "io/base/file/descriptor.h"
 #include "io/base/file/file_identity.h"
+#include "model/runtime/slow_reads.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -42,6 +43,7 @@ public:
 
     void readUnconfirmed(std::uint64_t offset, std::span<std::byte> out) const override
     {
+        const ReadScope scope;
         if (m_file.read(offset, out) != out.size())
             throw Error(changed);
     }

@@ -1,0 +1,3 @@
+#pragma once
+
+// There is only one target: whatever `-march=native` gives.
