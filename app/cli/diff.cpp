@@ -227,7 +227,7 @@ void printDiffText(const Comparison& comparison, bool listsAll)
     std::size_t unlisted = comparison.pairs.size() - positions.size();
     const bool isOfQuantizedModel = hasQuantizedPairs(comparison);
     for (const std::size_t i : positions)
-        table.addRow(pairCells(comparison.pairs[i], isOfQuantizedModel));
+        table.addCells(pairCells(comparison.pairs[i], isOfQuantizedModel));
     for (const auto& [status, tensors] : comparison.unpairedByStatus()) {
         const std::size_t listed = listsAll ? tensors->size() : std::min<std::size_t>(tensors->size(), 5);
         for (const Tensor* tensor : std::span(*tensors).first(listed))

@@ -8,6 +8,8 @@
 #include <fmt/core.h>
 #include <fmt/ranges.h>
 
+#include <unordered_map>
+
 namespace tl::cli {
 namespace {
 
@@ -156,9 +158,14 @@ void writeTensorFields(io::JsonWriter& json, const Checkpoint& checkpoint, const
 void printTensorTable(const Checkpoint& checkpoint, const TensorList& tensors)
 {
     Table table({{"NAME"}, {"DTYPE"}, {"SHAPE"}, {"SIZE", Table::Right}, {"NOTE"}});
+    // A model has many tensors, and few sizes.
+    std::unordered_map<std::uint64_t, std::string> sizes;
     for (const Tensor* tensor : tensors) {
-        table.addRow({tensor->name, std::string(tensor->typeName()), displayList(tensor->shape),
-                      displayBytes(tensor->listedBytes()), noteOn(checkpoint, *tensor)});
+        std::string& size = sizes[tensor->listedBytes()];
+        if (size.empty())
+            size = displayBytes(tensor->listedBytes());
+        table.addRow({tensor->name, std::string(tensor->typeName()), displayList(tensor->shape), size,
+                      noteOn(checkpoint, *tensor)});
     }
     table.print();
 }

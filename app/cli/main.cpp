@@ -10,6 +10,7 @@
 
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include <malloc.h>
 
 namespace tl::cli {
 namespace {
@@ -360,6 +361,10 @@ int main(int argc, char** argv)
 {
     std::signal(SIGPIPE, SIG_DFL); // Whatever started us, a reader that has had enough ends us quietly.
     std::signal(SIGXFSZ, SIG_IGN); // A limit on file size is then an error like a full disk.
+#ifdef __GLIBC__
+    // By default the heap shrinks and grows again for each tensor, and each time its pages have to be touched anew.
+    mallopt(M_TOP_PAD, 16 << 20);
+#endif
     tl::cli::Messages messages;
     try {
         return tl::cli::run(argc, argv, messages);

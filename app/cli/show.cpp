@@ -80,7 +80,7 @@ void printValuesText(const Tensor& tensor, const Tensor& part, Slice slice)
         std::vector<std::string> cells{row ? displayList(index) : "..."};
         for (const auto& column : columns)
             cells.push_back(row && column ? readElements(part, *row * width + *column, 1).front().fullText() : "...");
-        table.addRow(std::move(cells));
+        table.addCells(cells);
     }
     table.print();
     if (abbreviates)

@@ -144,7 +144,10 @@ ExitCode runStats(const Context& context, const std::string& path, std::uint32_t
         scanInOrder(
             context, *checkpoint, tensors, bins,
             [&](const ScanResult& result) { return jsonOf(*checkpoint, result, bins != 0); },
-            [&](const std::string& object) { print(std::string(std::exchange(separator, ",")) + object); });
+            [&](const std::string& object) {
+                print(std::exchange(separator, ","));
+                print(object);
+            });
         writeUpdates(context, slice.empty() ? tensors : TensorList(), json.endArray());
         json.field("device", std::string_view(context.device.usesGpu() ? "cuda" : "cpu"));
         endReport(json.field("device_name", context.device.name()));
@@ -163,7 +166,7 @@ ExitCode runStats(const Context& context, const std::string& path, std::uint32_t
                  {"HISTOGRAM"},
                  {"NOTE"}});
     scanInOrder(context, *checkpoint, tensors, bins, cellsOf,
-                [&](std::vector<std::string> cells) { table.addRow(std::move(cells)); });
+                [&](const std::vector<std::string>& cells) { table.addCells(cells); });
     table.print();
     printUpdates(context, slice.empty() ? tensors : TensorList());
     printLine(totalsOf(tensors).describe() + (slice.empty() ? "" : " in the slice") + ", on " + context.device.name());

@@ -7,45 +7,46 @@ namespace tl::cli {
 
 Table::Table(std::vector<Column> columns) : m_columns(std::move(columns)), m_widths(m_columns.size()) {}
 
-void Table::addRow(std::vector<std::string> cells)
+void Table::addRow(const std::vector<std::string_view>& cells)
 {
     // One freak name should not push every other row off the screen.
     constexpr std::size_t widestColumn = 100;
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-        cells[i] = printable(cells[i]);
-        if (!cells[i].empty())
+    for (std::size_t i = 0; i < m_columns.size(); ++i) {
+        const std::string text = i < cells.size() ? printable(cells[i]) : std::string();
+        m_text += text;
+        m_cells.push_back({text.size(), displayWidth(text)});
+        if (!text.empty())
             m_widths[i] =
-                std::max({m_widths[i], m_columns[i].title.size(), std::min(displayWidth(cells[i]), widestColumn)});
+                std::max({m_widths[i], m_columns[i].title.size(), std::min(m_cells.back().width, widestColumn)});
     }
-    m_rows.push_back(std::move(cells));
 }
 
 void Table::print() const
 {
-    if (m_rows.empty())
+    if (m_cells.empty())
         return;
-    std::vector<std::string> titles;
-    titles.reserve(m_columns.size());
-    for (const Column& column : m_columns)
-        titles.push_back(column.title);
-    cli::print(formatRow(titles));
-    for (const auto& row : m_rows)
-        cli::print(formatRow(row));
+    std::string line;
+    for (std::size_t i = 0; i < m_columns.size(); ++i)
+        appendCell(line, i, m_columns[i].title, m_columns[i].title.size());
+    std::size_t offset = 0;
+    for (std::size_t i = 0; i < m_cells.size(); offset += m_cells[i++].bytes)
+        appendCell(line, i % m_columns.size(), std::string_view(m_text).substr(offset, m_cells[i].bytes),
+                   m_cells[i].width);
     cli::print("\n");
 }
 
-std::string Table::formatRow(const std::vector<std::string>& cells) const
+void Table::appendCell(std::string& line, std::size_t column, std::string_view text, std::size_t width) const
 {
-    std::string line;
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-        if (m_widths[i] == 0)
-            continue;
-        const std::size_t padding = m_widths[i] - std::min(m_widths[i], displayWidth(cells[i]));
-        line.append(m_columns[i].align == Right ? padding : 0, ' ').append(cells[i]);
-        line.append(m_columns[i].align == Right ? 2 : padding + 2, ' ');
+    if (m_widths[column] != 0) {
+        const std::size_t padding = m_widths[column] - std::min(m_widths[column], width);
+        const bool isRight = m_columns[column].align == Right;
+        line.append(isRight ? padding : 0, ' ').append(text).append(isRight ? 2 : padding + 2, ' ');
     }
-    line.erase(line.find_last_not_of(' ') + 1);
-    return line + '\n';
+    if (column + 1 == m_columns.size()) {
+        line.erase(line.find_last_not_of(' ') + 1);
+        cli::print(line += '\n');
+        line.clear();
+    }
 }
 
 } // namespace tl::cli

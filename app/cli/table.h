@@ -18,15 +18,24 @@ public:
     explicit Table(std::vector<Column> columns);
 
     /// Cells may hold any text, and the last ones may be left out.
-    void addRow(std::vector<std::string> cells);
+    void addRow(const std::vector<std::string_view>& cells);
+    void addCells(const std::vector<std::string>& cells) { addRow({cells.begin(), cells.end()}); }
     void print() const;
 
 private:
-    std::string formatRow(const std::vector<std::string>& cells) const;
+    struct Cell {
+        std::size_t bytes;
+        std::size_t width;
+    };
+
+    /// Prints the line after its last column.
+    void appendCell(std::string& line, std::size_t column, std::string_view text, std::size_t width) const;
 
     std::vector<Column> m_columns;
     std::vector<std::size_t> m_widths;
-    std::vector<std::vector<std::string>> m_rows;
+    /// All cells, row by row. A string for each would make a long table slow.
+    std::string m_text;
+    std::vector<Cell> m_cells;
 };
 
 } // namespace tl::cli

@@ -33,7 +33,7 @@ void report(std::string_view label, std::string_view text)
 
 void print(std::string_view text)
 {
-    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size())
+    if (!text.empty() && std::fwrite(text.data(), 1, text.size(), stdout) != text.size())
         throw io::systemError("write the output");
 }
 

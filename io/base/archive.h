@@ -15,6 +15,8 @@ struct ArchiveEntry {
     std::uint32_t crc = 0;
     /// The file ends inside this entry, so `bytes` is whatever is left of the file.
     bool cutOff = false;
+    /// Where in a zip its content lies, if that is not compressed. Otherwise 0.
+    std::uint64_t storedAt = 0;
 };
 
 /// The files of a zip, a tar or a folder.

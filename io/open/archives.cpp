@@ -5,6 +5,7 @@
 #include "io/formats/pt2/reader.h"
 #include "io/formats/torch/reader.h"
 #include "io/open/file_set.h"
+#include "model/runtime/scheduler.h"
 
 #include <algorithm>
 
@@ -46,9 +47,10 @@ void readPackedFiles(const Input& input, Archive archive, const std::string& kin
         checkpoint.damage.emplace_back(truncation + ", so any later files in it are lost", input.bytes->file());
 }
 
-void readTorchZip(const Input& input, const Archive& archive, const std::string& folder, Checkpoint& checkpoint)
+void readTorchZip(const Input& input, const Archive& archive, const std::string& folder, EarlyPickle early,
+                  Checkpoint& checkpoint)
 {
-    Archive others = readTorchFolder(input, archive, folder, checkpoint);
+    Archive others = readTorchFolder(input, archive, folder, checkpoint, std::move(early));
     std::ranges::copy_if(archive.entries, std::back_inserter(others.entries),
                          [&](const ArchiveEntry& entry) { return !entry.name.starts_with(folder); });
     addOtherEntries(input, others, checkpoint);
@@ -70,13 +72,20 @@ void readNumpyZip(const Input& input, const Archive& archive, Checkpoint& checkp
 
 std::uint64_t readZip(const Input& input, Checkpoint& checkpoint)
 {
-    const Archive archive = readZipArchive(input.bytes, input.stop);
+    Archive archive;
+    EarlyPickle early;
+    parallelFor(2, input.stop, [&](std::uint64_t task) {
+        if (task == 0)
+            archive = readZipArchive(input.bytes, input.stop);
+        else
+            early = readEarlyPickle(input);
+    });
     refuseForeignArchive(archive);
     const std::vector<std::string> folders = torchFoldersOf(archive);
     if (const std::optional<std::string> root = exportRootOf(archive); root && folders.empty())
         addOtherEntries(input, readExportArchive(input, archive, *root, checkpoint), checkpoint);
     else if (folders.size() == 1)
-        readTorchZip(input, archive, folders.front(), checkpoint);
+        readTorchZip(input, archive, folders.front(), std::move(early), checkpoint);
     else if (folders.empty() && std::ranges::any_of(archive.entries, isArrayEntry))
         readNumpyZip(input, archive, checkpoint);
     else

@@ -2,6 +2,8 @@
 
 #include "io/base/file_names.h"
 #include "io/schemes/scheme.h"
+#include "model/core/arithmetic.h"
+#include "model/runtime/scheduler.h"
 #include "model/tensor/naming.h"
 
 #include <algorithm>
@@ -14,8 +16,8 @@ constexpr std::array knownSchemes{&bitsandbytes4Scheme,  &bitsandbytes8Scheme, &
                                   &packedIntegersScheme, &scaledBytesScheme,   &gptOssScheme,     &awqScheme,
                                   &gptqScheme,           &mlxScheme,           &ggufFactorScheme, &quantoScheme};
 
-/// The names of the weights that some tensor could be a part of, each once.
-std::set<std::string> candidateWeights(const Checkpoint& checkpoint)
+/// The names of the weights that some tensor could be a part of.
+std::vector<std::string> candidateWeights(const Checkpoint& checkpoint)
 {
     // Most checkpoints have no such tensor, and this must cost them next to nothing.
     static const auto keysByLastCharacter = [] {
@@ -28,15 +30,16 @@ std::set<std::string> candidateWeights(const Checkpoint& checkpoint)
         }
         return keys;
     }();
-    std::set<std::string> names;
+    std::vector<std::string> names;
     for (const Tensor& tensor : checkpoint.tensors) {
         if (tensor.name.empty() || tensor.isQuantizedPart)
             continue;
         for (const std::string_view key : keysByLastCharacter[static_cast<unsigned char>(tensor.name.back())]) {
             if (std::optional<std::string> weight = weightWithPart(tensor.name, key))
-                names.insert(std::move(*weight));
+                names.push_back(std::move(*weight));
         }
     }
+
     return names;
 }
 
@@ -67,13 +70,23 @@ public:
 
     void claimWeights()
     {
-        const std::set<std::string> candidates = candidateWeights(m_checkpoint);
+        std::vector<std::string> candidates = candidateWeights(m_checkpoint);
         if (candidates.empty())
             return;
-        for (const Tensor& tensor : m_checkpoint.tensors)
-            m_context.tensorsByName.emplace(tensor.name, &tensor);
-        for (const std::string& name : candidates)
-            addClaim(WeightParts(name, m_context));
+        parallelFor(2, currentStop(), [&](std::uint64_t task) {
+            if (task == 0)
+                return m_context.tensorsByName.add(m_checkpoint.tensors);
+            std::ranges::stable_sort(candidates);
+            candidates.erase(std::ranges::unique(candidates).begin(), candidates.end());
+        });
+        std::vector<Claim> claims(candidates.size());
+        constexpr std::size_t batch = 2048;
+        parallelFor(divideRoundingUp(candidates.size(), batch), currentStop(), [&](std::uint64_t number) {
+            for (std::size_t i = number * batch; i < std::min(candidates.size(), (number + 1) * batch); ++i)
+                claims[i] = claimOf(WeightParts(candidates[i], m_context));
+        });
+        std::erase_if(claims, [](const Claim& claim) { return claim.scheme == nullptr; });
+        m_claims = std::move(claims);
 
         // Floats that are merely named like scales could be anything, unless the model is known to be quantized.
         const auto hasCodes = [&](const Claim& claim) {
@@ -122,22 +135,24 @@ public:
 private:
     struct Claim {
         std::string name;
-        const Scheme* scheme;
+        const Scheme* scheme = nullptr;
         /// Indices in the checkpoint.
         std::vector<std::size_t> parts;
     };
 
-    void addClaim(const WeightParts& parts)
+    /// It has no scheme if none claims the weight.
+    Claim claimOf(const WeightParts& parts) const
     {
         const auto* scheme =
             std::ranges::find_if(knownSchemes, [&](const Scheme* each) { return each->claims(parts); });
         if (scheme == knownSchemes.end())
-            return;
-        Claim& claim = m_claims.emplace_back(Claim{parts.name(), *scheme});
+            return {};
+        Claim claim{parts.name(), *scheme};
         for (const std::string_view key : claim.scheme->parts) {
             if (const Tensor* part = parts.find(key))
                 claim.parts.push_back(m_checkpoint.indexOf(*part));
         }
+        return claim;
     }
 
     bool isConfiguredAsQuantized()

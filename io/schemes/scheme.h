@@ -21,7 +21,8 @@ struct Scheme {
     std::string_view name;
     /// The keys of all the parts that a weight may have, as `nameOfPart` takes them.
     std::span<const std::string_view> parts;
-    /// Goes by names and dtypes alone. It claims a weight that has a part missing too, so that it can be refused.
+    /// Goes by names and dtypes alone, on any thread. It claims a weight that has a part missing too, so that it can be
+    /// refused.
     bool (*claims)(const WeightParts&);
     /// Throws the reason if the weight cannot be decoded for certain.
     FoldedWeight (*fold)(const WeightParts&);

@@ -45,11 +45,14 @@ std::string WeightParts::module() const
 
 const Tensor* WeightParts::find(std::string_view key) const
 {
+    if (key.empty())
+        return m_own;
+    if (!m_context.tensorsByName.mayEndWith(key))
+        return nullptr;
     // The other parts of a module belong to its weight, and not to any other tensor of it.
     if (!isAddedToName(key) && !isNamedWeight(m_name))
         return nullptr;
-    const auto found = m_context.tensorsByName.find(nameOfPart(m_name, key));
-    return found != m_context.tensorsByName.end() ? found->second : nullptr;
+    return m_context.tensorsByName.find(nameOfPart(m_name, key));
 }
 
 const Tensor& WeightParts::get(std::string_view key) const

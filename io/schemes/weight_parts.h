@@ -1,9 +1,9 @@
 #pragma once
 
 #include "io/schemes/settings.h"
+#include "io/schemes/tensors_by_name.h"
 #include "model/tensor/checkpoint.h"
 
-#include <unordered_map>
 #include <unordered_set>
 
 namespace tl::io {
@@ -11,7 +11,7 @@ namespace tl::io {
 /// What all the weights of one checkpoint share while they are folded.
 struct FoldingContext {
     const Checkpoint& checkpoint;
-    std::unordered_map<std::string_view, const Tensor*> tensorsByName;
+    TensorsByName tensorsByName;
     QuantizerSettings settings;
     /// The parts that some scheme has taken to decode a weight.
     std::unordered_set<const Tensor*> usedParts;
@@ -36,7 +36,10 @@ std::optional<std::string> weightWithPart(std::string_view name, std::string_vie
 /// The tensors that may make up one weight. Every error names the part that is at fault.
 class WeightParts {
 public:
-    WeightParts(std::string name, FoldingContext& context) : m_name(std::move(name)), m_context(context) {}
+    WeightParts(std::string name, FoldingContext& context)
+        : m_name(std::move(name)), m_context(context), m_own(context.tensorsByName.find(m_name))
+    {
+    }
 
     const std::string& name() const { return m_name; }
     /// Without its last word.
@@ -63,6 +66,8 @@ public:
 private:
     std::string m_name;
     FoldingContext& m_context;
+    /// The part whose key is empty.
+    const Tensor* m_own;
 };
 
 [[noreturn]] void refusePart(const Tensor& part, const std::string& expected);

@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <cassert>
+#include <cstring>
 
 namespace tl {
 namespace {
@@ -79,9 +80,23 @@ bool isWide(char32_t c)
            (c >= 0xF900 && c <= 0xFAFF) || (c >= 0xFF00 && c <= 0xFF60) || (c >= 0x1F300 && c <= 0x3FFFD);
 }
 
+std::uint64_t firstWordOf(std::string_view text)
+{
+    std::uint64_t word = 0;
+    std::memcpy(&word, text.data(), sizeof word);
+    return word;
+}
+
 bool isPlainAscii(std::string_view text)
 {
-    return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+    // Eight bytes at a time: each of these three sets the top bit of a byte that is out of range.
+    constexpr std::uint64_t ones = 0x0101010101010101;
+    std::uint64_t odd = 0;
+    for (; text.size() >= sizeof odd; text.remove_prefix(sizeof odd)) {
+        const std::uint64_t word = firstWordOf(text);
+        odd |= word | (word + ones) | (word - ' ' * ones);
+    }
+    return (odd & 0x80 * ones) == 0 && std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
 }
 
 std::string escaped(std::string_view text, bool escapeControls)
@@ -144,6 +159,8 @@ std::string elided(std::string_view text, std::size_t maxBytes)
 
 std::size_t displayWidth(std::string_view text)
 {
+    if (isPlainAscii(text))
+        return text.size();
     std::size_t width = 0;
     while (!text.empty()) {
         const Character next = firstCharacter(text);
@@ -225,7 +242,13 @@ std::string asciiLower(std::string_view text)
 bool naturalLess(std::string_view a, std::string_view b)
 {
     // Names share long prefixes: start at the number in which they first differ.
-    auto common = static_cast<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
+    constexpr std::size_t word = sizeof(std::uint64_t);
+    const std::size_t shorter = std::min(a.size(), b.size());
+    std::size_t common = 0;
+    while (common + word <= shorter && firstWordOf(a.substr(common)) == firstWordOf(b.substr(common)))
+        common += word;
+    while (common < shorter && a[common] == b[common])
+        ++common;
     while (common > 0 && isDigit(a[common - 1]))
         --common;
     std::string_view restA = a.substr(common);

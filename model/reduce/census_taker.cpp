@@ -4,6 +4,7 @@
 #include "model/reduce/simd_counts.h"
 
 #include <array>
+#include <numeric>
 
 namespace tl {
 namespace {
@@ -11,12 +12,29 @@ namespace {
 /// Below this, sorting the patterns is quicker than clearing and searching 65,536 counters.
 constexpr std::size_t sortedCensusLimit = 512;
 
+/// A radix sort, since comparing random values is mostly mispredicted branches.
+void sortByBytes(std::span<std::uint16_t> patterns)
+{
+    std::array<std::uint16_t, sortedCensusLimit> other;
+    std::uint16_t* from = patterns.data();
+    std::uint16_t* to = other.data();
+    for (const unsigned shift : {0U, 8U}) {
+        std::array<std::uint16_t, 256> starts{};
+        for (const std::uint16_t pattern : std::span(from, patterns.size()))
+            ++starts[pattern >> shift & 0xFF];
+        std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), std::uint16_t{0});
+        for (const std::uint16_t pattern : std::span(from, patterns.size()))
+            to[starts[pattern >> shift & 0xFF]++] = pattern;
+        std::swap(from, to);
+    }
+}
+
 Census censusBySorting(const ElementStream& elements)
 {
     std::array<std::uint16_t, sortedCensusLimit> buffer;
     const std::span patterns(buffer.data(), elements.size());
     elements.read(0, patterns.size(), patterns.data());
-    std::ranges::sort(patterns);
+    sortByBytes(patterns);
     Census census;
     census.reserve(patterns.size());
     for (const std::uint16_t pattern : patterns) {
@@ -83,7 +101,7 @@ void CensusTaker::count(ElementRange chunk)
         else
             simd::countPatterns(static_cast<const std::uint8_t*>(piece), count, table.counters.data());
         table.counted += count;
-table.lastUser = std::this_thread::get_id();
+        table.lastUser = std::this_thread::get_id();
         if (table.counted > UINT32_MAX / 2)
             return moveToCensus(std::move(table));
         const std::scoped_lock lock(m_mutex);
@@ -114,7 +132,8 @@ CensusTaker::Table CensusTaker::borrowTable()
     }
     // Its own, if that is there, is still in this core's cache.
     const auto own = std::ranges::find(m_tables, std::this_thread::get_id(), &Table::lastUser);
-    if (own < m_tables.end() - 1) std::swap(*own, m_tables.back());
+    if (own < m_tables.end() - 1)
+        std::swap(*own, m_tables.back());
     Table table = std::move(m_tables.back());
     m_tables.pop_back();
     return table;

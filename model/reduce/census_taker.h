@@ -24,7 +24,7 @@ private:
     struct Table {
         std::vector<std::uint32_t> counters;
         std::uint64_t counted = 0;
-std::thread::id lastUser;
+        std::thread::id lastUser;
     };
 
     Table borrowTable();
@@ -34,7 +34,8 @@ std::thread::id lastUser;
     const ElementStream& m_elements;
     std::size_t m_patterns;
     std::mutex m_mutex;
-    /// A table is borrowed only while a piece is counted, so there are about as many as cores, and they stay in the cache.
+    /// A table is borrowed only while a piece is counted, so there are about as many as cores, and they stay in the
+    /// cache.
     std::vector<Table> m_tables;
     Census m_census;
 };

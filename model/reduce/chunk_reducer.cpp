@@ -7,7 +7,6 @@
 #include "model/reduce/simd_counts.h"
 #include "model/reduce/simd_sums.h"
 
-
 #include <cassert>
 
 namespace tl {

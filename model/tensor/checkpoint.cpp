@@ -8,6 +8,7 @@
 
 #include <array>
 #include <unordered_map>
+#include <utility>
 
 namespace tl {
 namespace {
@@ -18,7 +19,6 @@ void makeNamesUnique(std::vector<Tensor>& tensors)
     std::unordered_map<std::string_view, std::size_t> lastSuffix(tensors.size());
     std::vector<Tensor*> clashes;
     for (Tensor& tensor : tensors) {
-        tensor.name = validUtf8(std::move(tensor.name));
         if (!lastSuffix.emplace(tensor.name, 1).second)
             clashes.push_back(&tensor);
     }
@@ -31,9 +31,9 @@ void makeNamesUnique(std::vector<Tensor>& tensors)
     }
 }
 
-void sortByName(std::vector<Tensor>& tensors)
+/// Sorting pointers spares moving the large structs many times.
+std::vector<Tensor*> orderByName(std::vector<Tensor>& tensors)
 {
-    // Sorting pointers spares moving the large structs many times.
     std::vector<Tensor*> order;
     order.reserve(tensors.size());
     for (Tensor& tensor : tensors)
@@ -46,11 +46,28 @@ void sortByName(std::vector<Tensor>& tensors)
     };
     halves[0].empty() ? sortHalf(1) : parallelFor(halves.size(), {}, sortHalf);
     std::ranges::inplace_merge(order, middle, naturalLess, &Tensor::name);
-    std::vector<Tensor> sorted;
-    sorted.reserve(tensors.size());
-    for (Tensor* tensor : order)
-        sorted.push_back(std::move(*tensor));
-    tensors = std::move(sorted);
+    return order;
+}
+
+void sortByUniqueNames(std::vector<Tensor>& tensors)
+{
+    std::vector<Tensor*> order = orderByName(tensors);
+    if (std::ranges::adjacent_find(order, {}, &Tensor::name) != order.end()) {
+        makeNamesUnique(tensors);
+        order = orderByName(tensors);
+    }
+    // In place, since touching the memory of a second list takes longer than sorting.
+    for (std::size_t start = 0; start < order.size(); ++start) {
+        if (order[start] == &tensors[start])
+            continue;
+        Tensor displaced = std::move(tensors[start]);
+        Tensor* gap = &tensors[start];
+        for (Tensor* next = nullptr;
+             (next = std::exchange(order[static_cast<std::size_t>(gap - tensors.data())], gap)) != &tensors[start];
+             gap = next)
+            *gap = std::move(*next);
+        *gap = std::move(displaced);
+    }
 }
 
 auto placement(const Tensor* tensor)
@@ -94,9 +111,12 @@ MemberFormat Checkpoint::asMember() const
 
 void Checkpoint::settleNames()
 {
-    makeNamesUnique(tensors);
-    if (!orderIsRecorded)
-        sortByName(tensors);
+    for (Tensor& tensor : tensors)
+        tensor.name = validUtf8(std::move(tensor.name));
+    if (orderIsRecorded)
+        makeNamesUnique(tensors);
+    else
+        sortByUniqueNames(tensors);
 }
 
 void Checkpoint::finish()

@@ -1,9 +1,31 @@
 #include "io/base/json/json_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 #include <nlohmann/json.hpp>
 
+#include <charconv>
+
 namespace tl::io {
+namespace {
+
+constexpr std::size_t longestNumber = 26;
+
+char* writeNumber(char* out, std::uint64_t number)
+{
+    return std::to_chars(out, out + longestNumber, number).ptr;
+}
+
+char* writeNumber(char* out, double number)
+{
+    if (!std::isfinite(number))
+        return std::copy_n("null", 4, out);
+    char* end = fmt::format_to(out, FMT_COMPILE("{}"), number);
+    // So that a float reads back as one.
+    const bool looksWhole = std::none_of(out, end, [](char c) { return c == '.' || c == 'e'; });
+    return looksWhole ? std::copy_n(".0", 2, end) : end;
+}
+
+} // namespace
 
 JsonWriter& JsonWriter::key(std::string_view name)
 {
@@ -27,12 +49,33 @@ JsonWriter& JsonWriter::value(std::string_view text)
 
 JsonWriter& JsonWriter::value(double number)
 {
-    if (!std::isfinite(number))
-        return value(nullptr);
-    const std::string digits = fmt::format("{}", number);
-    literal(digits);
-    if (digits.find_first_of(".e") == std::string::npos)
-        m_text += ".0"; // So that a float reads back as one.
+
+    std::array<char, longestNumber> digits;
+    return literal({digits.data(), writeNumber(digits.data(), number)});
+}
+
+JsonWriter& JsonWriter::value(const std::vector<double>& numbers)
+{
+    return begin('[').numberList(std::span(numbers)).end(']');
+}
+
+JsonWriter& JsonWriter::value(const std::vector<std::uint64_t>& numbers)
+{
+    return begin('[').numberList(std::span(numbers)).end(']');
+}
+
+/// Histograms are most of a long output, so their numbers are written in place.
+template <class Number>
+JsonWriter& JsonWriter::numberList(std::span<const Number> numbers)
+{
+    const std::size_t start = m_text.size();
+    m_text.resize(start + numbers.size() * (longestNumber + 1));
+    char* next = m_text.data() + start;
+    for (const Number number : numbers) {
+        next = writeNumber(next, number);
+        *next++ = ',';
+    }
+    m_text.resize(static_cast<std::size_t>(next - m_text.data()) - (numbers.empty() ? 0 : 1));
     return *this;
 }
 

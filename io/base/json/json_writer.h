@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <optional>
+#include <span>
 
 namespace tl::io {
 
@@ -26,6 +27,8 @@ public:
     /// NaN and infinities, which JSON lacks, become null.
     JsonWriter& value(double number);
     JsonWriter& value(const MetadataNode& node);
+    JsonWriter& value(const std::vector<double>& numbers);
+    JsonWriter& value(const std::vector<std::uint64_t>& numbers);
 
     template <std::integral T>
     JsonWriter& value(T number)
@@ -62,6 +65,8 @@ public:
 
 private:
     JsonWriter& literal(std::string_view text);
+    template <class Number>
+    JsonWriter& numberList(std::span<const Number> numbers);
     JsonWriter& begin(char bracket);
     JsonWriter& end(char bracket);
 

@@ -69,8 +69,13 @@ private:
     zip_int64_t read(std::span<std::byte> out)
     {
         // libzip reads headers a few bytes at a time.
-        constexpr std::uint64_t readAhead = 4096;
+        constexpr std::uint64_t leastAhead = 4096;
+        constexpr std::uint64_t mostAhead = 256 << 10;
         if (m_position < m_windowStart || m_position + out.size() > m_windowStart + m_window.size()) {
+            // Small entries lie close together, and so does the directory.
+            const bool follows = m_position - m_windowStart < m_window.size() + leastAhead;
+            const std::uint64_t readAhead =
+                follows ? std::clamp(2 * m_window.size(), leastAhead, mostAhead) : leastAhead;
             m_windowStart = m_position;
             m_window.resize(std::min(std::max(out.size(), readAhead), m_size - m_position));
             m_reader->read(m_position, m_window);

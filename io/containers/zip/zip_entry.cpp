@@ -57,6 +57,7 @@ ArchiveEntry makeZipEntry(std::string name, const ZipPlacement& placement, const
     std::ranges::replace(entry.name, '\\', '/'); // Some Windows archivers write these.
     try {
         entry.bytes = contentOf(placement, file);
+        entry.storedAt = placement.method == ZipPlacement::stored ? placement.offset : 0;
     } catch (const Error& error) {
         entry.fault = error.cause();
     }

@@ -92,6 +92,17 @@ ArchiveEntry cutEntry(std::string name, const ZipPlacement& placement, const Sou
 
 } // namespace
 
+std::optional<ArchiveEntry> openEndedFirstEntry(const SourcePtr& file)
+{
+    const std::string head = headOf(*file);
+    const std::uint64_t offset = localHeaderBytes + field(head, 26, 2) + field(head, 28, 2);
+    if (!head.starts_with(localSignature) || field(head, 8, 2) != ZipPlacement::stored || offset > head.size())
+        return std::nullopt;
+    return ArchiveEntry{.name = head.substr(localHeaderBytes, field(head, 26, 2)),
+                        .bytes = sliceOf(file, offset, file->size() - offset),
+                        .storedAt = offset};
+}
+
 Archive salvageZip(const SourcePtr& file, const std::stop_token& stop)
 {
     Archive archive{.truncated = true};

@@ -43,6 +43,9 @@ void Cursor::skip(std::uint64_t count)
         return;
     }
     require(count);
+    // What follows an array may be only a few bytes before the next one.
+    if (count > m_readSize)
+        m_readSize = 0;
     m_bufferStart = position() + count;
     m_buffer.clear();
     m_next = 0;
@@ -58,10 +61,10 @@ void Cursor::refill()
 {
     require(1);
     // Starts small, since a file may hold thousands of tiny pickles.
-    const std::uint64_t wanted = std::clamp<std::uint64_t>(2 * m_buffer.size(), 256, 64 << 10);
+    m_readSize = std::clamp<std::uint64_t>(2 * m_readSize, 256, 64 << 10);
     m_bufferStart = position();
     m_next = 0;
-    m_buffer = m_source->readText(m_bufferStart, std::min(wanted, m_source->size() - m_bufferStart));
+    m_buffer = m_source->readText(m_bufferStart, std::min(m_readSize, m_source->size() - m_bufferStart));
 }
 
 } // namespace tl::io::pickle

@@ -32,6 +32,7 @@ private:
     std::string m_buffer;
     std::uint64_t m_bufferStart;
     std::size_t m_next = 0;
+    std::uint64_t m_readSize = 0;
 };
 
 } // namespace tl::io::pickle

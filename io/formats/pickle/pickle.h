@@ -20,6 +20,8 @@ public:
 
     const Value& root() const { return m_root; }
     const SourcePtr& source() const { return m_source; }
+    /// For a source that begins with the same bytes, as far as the pickle goes.
+    void replaceSource(SourcePtr source) { m_source = std::move(source); }
     /// The offset just after it.
     std::uint64_t end() const { return m_end; }
     std::uint64_t size() const { return m_end - m_begin; }

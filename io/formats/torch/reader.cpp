@@ -1,7 +1,7 @@
 #include "io/formats/torch/reader.h"
 
 #include "io/base/spare_bytes.h"
-#include "io/containers/zip/zip_archive.h"
+#include "io/containers/zip/zip_salvage.h"
 #include "io/formats/torch/legacy_stream.h"
 #include "io/formats/torch/script_classes.h"
 #include "model/core/arithmetic.h"
@@ -38,8 +38,8 @@ bool isBookkeeping(std::string_view name)
 
 class TorchArchive {
 public:
-    TorchArchive(const Archive& archive, const std::string& root)
-        : m_truncated(archive.truncated), m_entries(archive.entries.size())
+    TorchArchive(const Archive& archive, const std::string& root, EarlyPickle early = {})
+        : m_early(std::move(early)), m_truncated(archive.truncated), m_entries(archive.entries.size())
     {
         for (const ArchiveEntry& entry : archive.entries) {
             if (!entry.name.starts_with(root) || entry.name.ends_with('/'))
@@ -62,7 +62,8 @@ public:
     template <class Use>
     void withPickle(const std::string& stem, const std::stop_token& stop, const Use& use)
     {
-        const pickle::Pickle content(require(stem + ".pkl").bytes, 0, stop);
+        const std::unique_ptr<pickle::Pickle> read = pickleIn(require(stem + ".pkl"), stop);
+        const pickle::Pickle& content = *read;
         use(content,
             StorageFinder{[&](const StorageId& id) { return storage(stem + "/" + id.key, id, content.source()); },
                           isBigEndian()});
@@ -111,6 +112,14 @@ private:
         const ArchiveEntry* entry;
         bool isUsed = false;
     };
+
+    std::unique_ptr<pickle::Pickle> pickleIn(const ArchiveEntry& entry, const std::stop_token& stop)
+    {
+        if (!m_early.content || m_early.storedAt != entry.storedAt || m_early.content->end() > entry.bytes->size())
+            return std::make_unique<pickle::Pickle>(entry.bytes, 0, stop);
+        m_early.content->replaceSource(entry.bytes);
+        return std::move(m_early.content);
+    }
 
     /// Null if it is missing or cannot be read.
     SourcePtr contentOf(std::string_view name) const
@@ -163,6 +172,7 @@ private:
         return "the file is truncated: " + counted(missing, "byte") + " of tensor data missing, and the zip directory";
     }
 
+    EarlyPickle m_early;
     bool m_truncated;
     std::vector<Slot> m_inOrder;
     /// Positions in `m_inOrder`. Of two entries with one name, the first counts.
@@ -188,9 +198,20 @@ std::vector<std::string> torchFoldersOf(const Archive& archive)
     return outermost;
 }
 
-Archive readTorchFolder(const Input& input, const Archive& archive, const std::string& folder, Checkpoint& checkpoint)
+EarlyPickle readEarlyPickle(const Input& zip)
+try {
+    const std::optional<ArchiveEntry> first = openEndedFirstEntry(zip.bytes);
+    if (!first || !first->name.ends_with(mainPickle))
+        return {};
+    return {first->storedAt, std::make_unique<pickle::Pickle>(first->bytes, 0, zip.stop)};
+} catch (const Error&) {
+    return {}; // Reading it in its turn says what is wrong.
+}
+
+Archive readTorchFolder(const Input& input, const Archive& archive, const std::string& folder, Checkpoint& checkpoint,
+                        EarlyPickle early)
 {
-    TorchArchive torch(archive, folder);
+    TorchArchive torch(archive, folder, std::move(early));
     const bool isScript = torch.has("constants.pkl");
     checkpoint.format = isScript ? "torchscript" : "pytorch";
     checkpoint.orderIsRecorded = true;

@@ -11,9 +11,19 @@ namespace tl::io {
 /// slash, and none lies inside another.
 std::vector<std::string> torchFoldersOf(const Archive& archive);
 
+/// The main pickle, which PyTorch writes first. It can be read while the zip's directory still is.
+struct EarlyPickle {
+    std::uint64_t storedAt = 0;
+    /// Null if the zip does not begin with one that can be read.
+    std::unique_ptr<pickle::Pickle> content;
+};
+
+EarlyPickle readEarlyPickle(const Input& zip);
+
 /// Reads one of those folders. Returns the entries in it that are not PyTorch's own, such as TorchScript's extra files,
 /// by their paths within it.
-Archive readTorchFolder(const Input& input, const Archive& archive, const std::string& folder, Checkpoint& checkpoint);
+Archive readTorchFolder(const Input& input, const Archive& archive, const std::string& folder, Checkpoint& checkpoint,
+                        EarlyPickle early = {});
 
 std::uint64_t readLegacyTorch(const Input& input, Checkpoint& checkpoint);
 /// What `pickle.dump` and `joblib.dump` write.
