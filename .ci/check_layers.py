@@ -44,7 +44,7 @@ RULES = (
     ("gpu/", ["gpu/", PORTABLE, r"(cuda_runtime|dlfcn)\.h$"]),
     ("views/", ["views/", WINDOW_MODEL, QT, r"qcustomplot\.h$"]),
     ("app/engine/", ["app/engine/", "io/", "model/", "fmt/", r"(spawn|gnu/libc-version)\.h$", POSIX]),
-    ("app/cli/", ["app/cli/", "app/engine/", "io/", "model/", r"gpu/cuda_backend\.h$", "fmt/", "CLI/", POSIX]),
+    ("app/cli/", ["app/cli/", "app/engine/", "io/", "model/", r"gpu/cuda_backend\.h$", "fmt/", "CLI/", r"malloc\.h$", POSIX]),
     ("app/gui/", ["app/gui/", "app/engine/", "views/", *WINDOW_IO, WINDOW_MODEL, QT, POSIX]),
 )
 

@@ -1,6 +1,6 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-file(GLOB engine_sources CONFIGURE_DEPENDS engine/*.cpp)
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS engine/*.cpp)
 add_library(tl_engine STATIC ${engine_sources})
 target_link_libraries(tl_engine PUBLIC tl_wire)
 tl_strict(tl_engine)

@@ -34,6 +34,10 @@ target_include_directories(concurrency_tests PRIVATE gpu/emulator)
 target_sources(concurrency_tests PRIVATE ../app/gui/kit/job.cpp)
 target_link_libraries(concurrency_tests PRIVATE reducer_contract emulated_gpu tensorloupe::recorder)
 
+add_executable(read_limit EXCLUDE_FROM_ALL bench/read_limit.cpp)
+target_link_libraries(read_limit PRIVATE Threads::Threads)
+add_library(slow_reads MODULE EXCLUDE_FROM_ALL bench/slow_reads.cpp)
+
 add_custom_target(threaded_tests)
 add_dependencies(threaded_tests concurrency_tests cuda_emulated)
 

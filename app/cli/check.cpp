@@ -1,4 +1,5 @@
 #include "app/cli/listing.h"
+#include "app/cli/parts.h"
 #include "app/cli/table.h"
 #include "model/core/display.h"
 #include "model/stats/findings.h"
@@ -59,7 +60,12 @@ ExitCode runCheck(const Context& given, const std::string& path)
     const TensorList tensors = selectTensors(context, *checkpoint);
     if (tensors.empty() && !checkpoint->tensors.empty())
         context.messages.error(path + ": nothing was checked");
-    Survey survey = surveyOf(context, *checkpoint, tensors, depthOfChecks);
+    const DividedScan work{.checkpoint = *checkpoint, .tensors = tensors, .verifiesChecksums = true};
+    if (context.part)
+        return reportPart(
+            context, *context.part,
+            doPart(work, *context.part, context.results, context.device, ProgressLine("scanning").progress()));
+    Survey survey = surveyOf(context, *checkpoint, tensors, depthOfChecks, knownScanOf(context, work));
     sortFindings(survey.findings);
     for (const Error& error : survey.errors)
         context.messages.error(error.what());

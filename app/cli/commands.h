@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/terminal.h"
+#include "app/engine/parts/part.h"
 #include "model/compare/comparison.h"
 #include "model/export/export_request.h"
 #include "model/reduce/device_router.h"
@@ -16,6 +17,10 @@ struct Context {
     Reading reading;
     DeviceRouter& device;
     Messages& messages;
+    /// The folder of divided work, or empty. With a part, that part is done into it. Without one, its results are
+    /// taken.
+    std::string results;
+    std::optional<Part> part;
 };
 
 struct ShowArguments {

@@ -1,7 +1,9 @@
 #include "app/cli/interruption.h"
 #include "app/cli/listing.h"
+#include "app/cli/parts.h"
 #include "app/cli/table.h"
 #include "app/cli/type_summaries.h"
+#include "app/engine/parts/divided_comparison.h"
 #include "io/documents/comparison_report.h"
 #include "io/documents/document_file.h"
 #include "io/documents/next_step.h"
@@ -310,6 +312,16 @@ void warnOfIdleFlags(const DiffArguments& arguments, Comparison& comparison)
             "--min-paired has no effect on the exit status without --allow-missing, since any unpaired tensor fails");
 }
 
+void warnOfOutputsOfAPart(const Context& context, const DiffArguments& arguments)
+{
+    const std::array outputs{arguments.report, arguments.csv, arguments.savedRules, arguments.reproduction,
+                             arguments.differences};
+    for (const std::string& path : outputs) {
+        if (!path.empty())
+            context.messages.warn(path + " is not written by a part, but by the command without --part");
+    }
+}
+
 void reportTrouble(const Context& context, const Comparison& comparison)
 {
     // A rule file adds to the patterns that the flags give.
@@ -351,10 +363,21 @@ ExitCode runDiff(const Context& context, const DiffArguments& arguments)
     ofB.reading = context.reading.withoutAdapter();
     Comparison comparison = pairTensors(std::move(a), openAndReport(ofB, arguments.b), options);
     warnIfNothingToConsolidate(context, {comparison.a.get(), comparison.b.get()});
+    if (context.part) {
+        warnOfOutputsOfAPart(context, arguments);
+        return reportPart(
+            context, *context.part,
+            doPart(comparison, *context.part, context.results, context.device, ProgressLine("comparing").progress()));
+    }
     warnOfIdleFlags(arguments, comparison);
     DiffArguments outputs = arguments;
     checkOutputs(context, comparison, outputs);
-    evaluate(comparison, context.device, ProgressLine("comparing").progress(), {});
+    TakenPairs taken;
+    if (!context.results.empty()) {
+        taken = takeResults(comparison, context.results, {});
+        reportUse(context, taken.use);
+    }
+    evaluate(comparison, context.device, ProgressLine("comparing").progress(), {}, {}, taken.known);
     // Someone who has picked out a few pairs wants to know about each.
     constexpr std::size_t fewPairs = 4;
     for (std::size_t i = 0; i < comparison.pairs.size(); ++i) {

@@ -91,10 +91,11 @@ TensorList selectTensors(const Context& context, const Checkpoint& checkpoint)
     return tensors;
 }
 
-Survey surveyOf(const Context& context, const Checkpoint& checkpoint, const TensorList& tensors, ScanDepth depth)
+Survey surveyOf(const Context& context, const Checkpoint& checkpoint, const TensorList& tensors, ScanDepth depth,
+                KnownScan known)
 {
     ProgressLine line("scanning");
-    Surveyor surveyor;
+    Surveyor surveyor({}, std::move(known));
     const bool isWhole = tensors.size() == checkpoint.tensors.size();
     if (context.usesCache && !isWhole)
         context.messages.warn("--cache has no effect, since only the scans of whole files are kept");

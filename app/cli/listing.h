@@ -21,7 +21,8 @@ void reportUnread(const Context& context, const Checkpoint& checkpoint);
 TensorList selectTensors(const Context& context, const Checkpoint& checkpoint);
 
 /// Of the selected tensors, which are always read. The result goes into the disk cache if that was asked for.
-Survey surveyOf(const Context& context, const Checkpoint& checkpoint, const TensorList& tensors, ScanDepth depth);
+Survey surveyOf(const Context& context, const Checkpoint& checkpoint, const TensorList& tensors, ScanDepth depth,
+                KnownScan known);
 
 void writeUnread(io::JsonWriter& json, const std::vector<Unread>& unread);
 /// Opens the top-level object and writes what is known of the file as a whole.

@@ -29,6 +29,8 @@ constexpr const char* examples = R"(Examples:
   tensorloupe-cli export deepspeed-run/ --consolidate -o model.safetensors
   tensorloupe-cli diff base/ merged/ --adapter lora/
   tensorloupe-cli series trainer-output/
+  srun -n 32 tensorloupe-cli check model/ --part auto --results scan/
+  tensorloupe-cli check model/ --results scan/
 
 Where no such path exists, a model id opens that model from the Hugging Face cache.
 Nothing is ever downloaded.
@@ -43,6 +45,8 @@ struct Arguments {
     bool readsAllFiles = false;
     Reading reading;
     bool serves = false;
+    std::string results;
+    std::optional<Part> part;
     DeviceChoice device;
     unsigned threads = 0;
     std::string path;
@@ -113,6 +117,17 @@ void addMachineOptions(CLI::App& app, Arguments& arguments)
     app.add_option("--threads", arguments.threads, "CPU threads (default: every core)")
         ->check(CLI::Range(1U, mostThreads))
         ->option_text("N");
+}
+
+void addPartOptions(CLI::App& command, Arguments& arguments)
+{
+    command
+        .add_option_function<std::string>(
+            "--part", [&arguments](const std::string& typed) { arguments.part = Part::parse(typed); },
+            "Do only one share of the work, into --results (auto: the share of this Slurm task)")
+        ->option_text("auto|I/N");
+    addPathOption(command, "--results", arguments.results, "FOLDER",
+                  "Take what the parts have left there, and read only the rest");
 }
 
 void addCommonOptions(CLI::App& app, Arguments& arguments)
@@ -280,6 +295,8 @@ void defineCommands(CLI::App& app, Arguments& given)
     for (const char* name : {"stats", "check"})
         app.get_subcommand(name)->add_flag("--cache", given.usesCache,
                                            "Keep the scan of a whole file, for the window to show at once");
+    for (const char* name : {"stats", "check", "diff", "series"})
+        addPartOptions(*app.get_subcommand(name), given);
     for (CLI::App* command : app.get_subcommands({}))
         addCommonOptions(*command, given);
     addCommonOptions(app, given);
@@ -303,6 +320,10 @@ bool namesAFolder(const Arguments& arguments)
 
 ExitCode execute(const Arguments& arguments, Messages& messages)
 {
+    if (arguments.part && arguments.results.empty())
+        throw Error("--part needs --results, the folder in which the parts meet");
+    if (arguments.part && arguments.usesCache)
+        messages.warn("--cache has no effect with --part");
     // Each tensor is read once or twice in a row, so there is little to gain from keeping more.
     setCacheBudget(std::size_t{64} << 20);
     DeviceRouter device(arguments.device, gpu::startCudaDevice, [&](const std::string& text) { messages.warn(text); });
@@ -312,7 +333,7 @@ ExitCode execute(const Arguments& arguments, Messages& messages)
     ExitCode result = Trouble;
     runWithPriority(Priority::Foreground, [&] {
         result = arguments.command({arguments.selection, arguments.json, arguments.usesCache, arguments.readsAllFiles,
-                                    arguments.reading, device, messages});
+                                    arguments.reading, device, messages, arguments.results, arguments.part});
     });
     flushOutput();
     if (messages.hasErrors())

@@ -1,6 +1,7 @@
 #include "app/cli/listing.h"
+#include "app/cli/parts.h"
 #include "app/cli/table.h"
-#include "io/runs/run_reader.h"
+#include "app/engine/parts/divided_run.h"
 #include "model/core/display.h"
 #include "model/core/text.h"
 #include "model/training/layer_courses.h"
@@ -93,8 +94,17 @@ void printSeriesText(const Series& series)
 
 ExitCode runSeries(const Context& context, const std::vector<std::string>& paths)
 {
-    const Series series = io::readRun({paths, context.selection, context.reading}, {.remembers = context.usesCache},
-                                      ProgressLine("reading").progress(), {});
+    const RunRequest run{paths, context.selection, context.reading};
+    if (context.part)
+        return reportPart(context, *context.part,
+                          doPart(run, *context.part, context.results, ProgressLine("reading").progress()));
+    io::RunReadingOptions options{.remembers = context.usesCache};
+    if (!context.results.empty()) {
+        options.findKnownPoints = [&](const io::RunPlan& plan) {
+            return takeResults(plan, context.results, {}, std::bind_front(reportUse, std::cref(context)));
+        };
+    }
+    const Series series = io::readRun(run, options, ProgressLine("reading").progress(), {});
     for (const std::string& note : series.warnings())
         context.messages.warn(note);
     for (const Error& error : series.skipped)

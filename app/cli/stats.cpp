@@ -1,4 +1,5 @@
 #include "app/cli/listing.h"
+#include "app/cli/parts.h"
 #include "app/cli/table.h"
 #include "app/cli/update_report.h"
 #include "model/core/display.h"
@@ -72,11 +73,14 @@ std::vector<std::string> cellsOf(const ScanResult& result)
 /// Scans a window of tensors at a time, which bounds the results held. `describe` runs in parallel, and `emit`
 /// gets what it returns in order.
 template <class Describe, class Emit>
-void scanInOrder(const Context& context, const Checkpoint& checkpoint, const TensorList& tensors, std::uint32_t bins,
-                 Describe describe, Emit emit)
+void scanInOrder(const Context& context, const DividedScan& work, Describe describe, Emit emit)
 {
+    const Checkpoint& checkpoint = work.checkpoint;
+    const TensorList& tensors = work.tensors;
+    const std::uint32_t bins = work.bins;
+    const KnownScan known = knownScanOf(context, work);
     if (context.usesCache && bins == 0) {
-        Survey survey = surveyOf(context, checkpoint, tensors, {});
+        Survey survey = surveyOf(context, checkpoint, tensors, {}, known);
         std::ranges::sort(survey.digests, {}, &Digest::index);
         for (const Digest& digest : survey.digests)
             emit(describe({&checkpoint.tensors[digest.index],
@@ -92,15 +96,18 @@ void scanInOrder(const Context& context, const Checkpoint& checkpoint, const Ten
     const std::size_t window = std::max<std::size_t>(64, 500'000 / (bins + 64));
     ProgressLine line("scanning", !context.json || !outputIsTerminal());
     line.progress().expect(scanWork(tensors));
-    const Hint expected = context.device.expectBytes(bytesToReduce(tensors, {bins}));
+    const Hint expected = context.device.expectBytes(bytesToReduce(tensors, {bins}, known.tensors));
     for (std::size_t first = 0; first < tensors.size(); first += window) {
         const auto part = std::span(tensors).subspan(first, std::min(window, tensors.size() - first));
         std::vector<std::invoke_result_t<Describe, const ScanResult&>> descriptions(part.size());
         std::vector<std::optional<Error>> errors(part.size());
-        scan(part, {bins}, context.device, line.progress(), {}, [&](std::size_t i, const ScanResult& result) {
-            descriptions[i] = describe(result);
-            errors[i] = result.error;
-        });
+        scan(
+            part, {bins}, context.device, line.progress(), {},
+            [&](std::size_t i, const ScanResult& result) {
+                descriptions[i] = describe(result);
+                errors[i] = result.error;
+            },
+            known.tensors);
         for (std::size_t i = 0; i < part.size(); ++i) {
             emit(std::move(descriptions[i]));
             if (const auto& error = errors[i])
@@ -135,6 +142,11 @@ ExitCode runStats(const Context& context, const std::string& path, std::uint32_t
     const CheckpointPtr whole = openAndReport(context, path);
     TensorList tensors = selectTensors(context, *whole);
     const CheckpointPtr checkpoint = slice.empty() ? whole : withSlices(*whole, tensors, slice);
+    const DividedScan work{*checkpoint, tensors, bins, slice};
+    if (context.part)
+        return reportPart(
+            context, *context.part,
+            doPart(work, *context.part, context.results, context.device, ProgressLine("scanning").progress()));
     if (context.json) {
         JsonWriter json = beginReport(context, *checkpoint);
         if (!slice.empty())
@@ -142,8 +154,7 @@ ExitCode runStats(const Context& context, const std::string& path, std::uint32_t
         print(json.key("tensors").beginArray().take());
         std::string_view separator;
         scanInOrder(
-            context, *checkpoint, tensors, bins,
-            [&](const ScanResult& result) { return jsonOf(*checkpoint, result, bins != 0); },
+            context, work, [&](const ScanResult& result) { return jsonOf(*checkpoint, result, bins != 0); },
             [&](const std::string& object) {
                 print(std::exchange(separator, ","));
                 print(object);
@@ -165,8 +176,7 @@ ExitCode runStats(const Context& context, const std::string& path, std::uint32_t
                  {"INF", Table::Right},
                  {"HISTOGRAM"},
                  {"NOTE"}});
-    scanInOrder(context, *checkpoint, tensors, bins, cellsOf,
-                [&](const std::vector<std::string>& cells) { table.addCells(cells); });
+    scanInOrder(context, work, cellsOf, [&](const std::vector<std::string>& cells) { table.addCells(cells); });
     table.print();
     printUpdates(context, slice.empty() ? tensors : TensorList());
     printLine(totalsOf(tensors).describe() + (slice.empty() ? "" : " in the slice") + ", on " + context.device.name());

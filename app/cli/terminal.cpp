@@ -56,6 +56,11 @@ void Messages::finish()
         report("error", groupDigits(m_errors - mostMessagesShown) + " more not shown");
 }
 
+void Messages::note(std::string_view text)
+{
+    report("note", text);
+}
+
 void Messages::warn(std::string_view text)
 {
     if (++m_warnings <= mostMessagesShown)

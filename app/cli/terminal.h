@@ -23,6 +23,7 @@ public:
     Messages& operator=(const Messages&) = delete;
     ~Messages() { finish(); }
 
+    static void note(std::string_view text);
     void warn(std::string_view text);
     void error(std::string_view text);
     /// Says how many were only counted.

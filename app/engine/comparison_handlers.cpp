@@ -1,4 +1,5 @@
 #include "app/engine/handlers.h"
+#include "app/engine/parts/divided_comparison.h"
 #include "app/engine/subject_values.h"
 #include "model/compare/found_rules.h"
 #include "model/compare/pairing.h"
@@ -35,9 +36,15 @@ SuggestedRules handle(const requests::SuggestPairs& request, const Work& work)
 ComparisonPtr handle(const requests::Measure& request, const Work& work)
 {
     requireValidRequest(!request.paired->verdict, "comparison");
+    TakenPairs taken;
+    if (!request.results.empty()) {
+        taken = takeResults(*request.paired, request.results, work.stop);
+        work.post({.resultsUse = taken.use});
+    }
     auto judged = std::make_shared<Comparison>(*request.paired);
-    evaluate(*judged, work.reducer, work.progress, work.stop,
-             [&](std::size_t position, const TensorPair& pair) { work.post({.pairs = {{position, pair}}}); });
+    evaluate(
+        *judged, work.reducer, work.progress, work.stop,
+        [&](std::size_t position, const TensorPair& pair) { work.post({.pairs = {{position, pair}}}); }, taken.known);
     return judged;
 }
 

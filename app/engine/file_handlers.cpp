@@ -1,4 +1,5 @@
 #include "app/engine/handlers.h"
+#include "app/engine/parts/divided_scan.h"
 #include "app/engine/subject_values.h"
 #include "io/base/file/file_identity.h"
 #include "io/base/file/output_policy.h"
@@ -108,7 +109,13 @@ std::monostate handle(const requests::Scan& request, const Work& work)
 {
     const Checkpoint& file = *request.file;
     const TensorList measured = tensorsAt(file, request.tensors);
-    Surveyor surveyor([&](const Survey& found) { work.post({found}); });
+    TakenScan taken;
+    if (!request.results.empty()) {
+        taken = takeResults(DividedScan{.checkpoint = file, .tensors = allTensors(file), .verifiesChecksums = true},
+                            request.results, work.stop);
+        work.post({.resultsUse = taken.use});
+    }
+    Surveyor surveyor([&](const Survey& found) { work.post({found}); }, std::move(taken.known));
     if (measured.size() == file.tensors.size())
         io::SurveyCache().survey(file, surveyor, work.reducer, work.progress, work.stop);
     else

@@ -1,4 +1,5 @@
 #include "app/engine/handlers.h"
+#include "app/engine/parts/divided_run.h"
 #include "app/engine/subject_values.h"
 #include "io/runs/run_plan.h"
 #include "io/runs/run_reader.h"
@@ -27,10 +28,16 @@ FollowedRun handle(const requests::FollowRun& request, const Work& work)
 {
     requireValidRequest(!request.run.paths.empty(), "run");
     const std::uint64_t stamp = stampOf(request.run.paths, work.stop);
-    const io::RunReadingOptions options{.recalls = request.recalls,
-                                        .remembers = true,
-                                        .mostBytes = request.mostBytes,
-                                        .listener = [&](const Series& series) { work.post({.series = series}); }};
+    io::RunReadingOptions options{.recalls = request.recalls,
+                                  .remembers = true,
+                                  .mostBytes = request.mostBytes,
+                                  .listener = [&](const Series& series) { work.post({.series = series}); }};
+    if (!request.results.empty()) {
+        options.findKnownPoints = [&](const io::RunPlan& plan) {
+            return takeResults(plan, request.results, work.stop,
+                               [&](const ResultsUse& use) { work.post({.resultsUse = use}); });
+        };
+    }
     return {io::readRun(request.run, options, work.progress, work.stop), stamp};
 }
 

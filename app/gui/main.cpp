@@ -39,6 +39,7 @@ void defineOptions(QCommandLineParser& parser)
         {"pin", "Given twice: show these two tensors side by side, from one path or from two.", "name"},
         {"adapter", "A PEFT or kohya LoRA to merge into the model, or into the first of two.", "path"},
         {"rules", "A rule file for the comparison.", "file.json"},
+        {"results", "A folder in which the parts of divided work have left their results.", "folder"},
         {"theme", "system, light or dark.", "theme"},
         {"device", "auto, cpu, cuda, or cuda:N for card N.", "device", "auto"},
         {"threads", "CPU threads (default: every core).", "n"},
@@ -97,6 +98,8 @@ int runWindow()
         throw Error("--pin is given twice, with one path or two, and without --rules");
     if (parser.isSet("adapter") && (paths.isEmpty() || paths.size() > 2 || parser.isSet("pin")))
         throw Error("--adapter goes with one path or two, and without --pin");
+    if (parser.isSet("results") && (paths.isEmpty() || paths.size() > 2 || parser.isSet("pin")))
+        throw Error("--results goes with one path or two, and without --pin");
     setThreadCount(threads);
     endChildrenOnSignals();
     applyTheme(parser.isSet("theme") ? choiceOf<ThemeChoice>(parser, "theme", settings::themeNames())
@@ -117,7 +120,7 @@ int runWindow()
                          parser.isSet("rules")
                              ? io::readRuleFile(io::withHomeExpanded(parser.value("rules").toStdString()))
                              : CompareOptions(),
-                         parser.value("adapter"));
+                         parser.value("adapter"), parser.value("results"));
     window.show();
     if (!isScreenshot)
         return QApplication::exec();

@@ -2,6 +2,7 @@
 
 #include "io/base/file/atomic_file.h"
 #include "io/base/file/file_source.h"
+#include "model/tensor/listing_key.h"
 
 #include <fmt/core.h>
 #include <zlib.h>
@@ -101,9 +102,7 @@ std::string identityOfTensors(const TensorList& tensors)
     std::set<const ByteSource*> seen;
     std::set<std::string> stamps;
     for (const Tensor* tensor : tensors) {
-        layout = layout * 31 + std::hash<std::string>()(tensor->name) + tensor->byteCount();
-        layout += tensor->quantized ? tensor->quantized->settingsHash : 0;
-        layout += tensor->update ? std::hash<double>()(tensor->update->scale) : 0;
+        layout = combinedKey(layout, listingKeyOf(*tensor));
         collectStamps(tensor->source, seen, stamps);
     }
     stamps.erase("");

@@ -10,6 +10,7 @@
 #include "io/runs/step_placing.h"
 #include "io/runs/trainer_state.h"
 #include "model/core/display.h"
+#include "model/tensor/listing_key.h"
 #include "model/training/followed_tensors.h"
 
 #include <fmt/core.h>
@@ -143,8 +144,12 @@ private:
             {{.path = path, .loss = saved.loss}, identityOfTensors(tensors)}, saved.step, namedStepOf(path)};
         if (saved.hasBadLoss)
             m_withBadLoss.insert(path);
-        for (const Tensor* tensor : tensors)
-            candidate.planned.bytes += tensor->elementCount() * elementBytes(tensor->dtype);
+        PlannedCheckpoint& planned = candidate.planned;
+        for (const Tensor* tensor : tensors) {
+            planned.bytes += planned.tensorBytes.emplace_back(tensor->elementCount() * elementBytes(tensor->dtype));
+            planned.listing = combinedKey(planned.listing, listingKeyOf(*tensor));
+        }
+        planned.files = checkpoint->files;
         takeTrainerState(candidate);
         m_candidates.push_back(std::move(candidate));
     }
@@ -246,6 +251,17 @@ private:
 };
 
 } // namespace
+
+std::vector<PlannedInterval> RunPlan::intervals() const
+{
+    std::vector<PlannedInterval> all;
+    all.reserve(steps.size() + unplaced.size());
+    for (const PlannedCheckpoint& step : steps)
+        all.push_back({all.empty() ? nullptr : all.back().now, &step});
+    for (const PlannedCheckpoint& alone : unplaced)
+        all.push_back({nullptr, &alone});
+    return all;
+}
 
 RunPlan planRun(const RunRequest& request, const std::stop_token& stop)
 {

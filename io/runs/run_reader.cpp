@@ -1,7 +1,7 @@
 #include "io/runs/run_reader.h"
 
 #include "io/documents/cache_folder.h"
-#include "io/runs/run_plan.h"
+
 #include "model/runtime/scheduler.h"
 #include "model/tensor/rearrange.h"
 #include "model/training/followed_tensors.h"
@@ -59,6 +59,42 @@ Interval intervalOfEntry(const std::string& entry)
     return interval;
 }
 
+CheckpointPtr openAsPlanned(const PlannedCheckpoint& planned, const RunRequest& request, const std::stop_token& stop)
+{
+    CheckpointPtr checkpoint = openRunCheckpoint(planned.place.path, request, stop);
+    if (identityOfTensors(followedTensors(*checkpoint, request.selection)) != planned.identity)
+        throw Error("it is being written", planned.place.path);
+    return checkpoint;
+}
+
+using SomePoints = std::vector<std::optional<StepPoint>>;
+
+/// It reads only the tensors that `known` has no point for.
+Interval measureInterval(const Checkpoint* before, const Checkpoint& now, const Selection& selection,
+                         const SomePoints& known, Progress& progress, const std::stop_token& stop)
+{
+    const TensorList earlier = before != nullptr ? followedTensors(*before, selection) : TensorList();
+    std::unordered_map<std::string, const Tensor*> earlierByName;
+    for (std::size_t i = 0; std::string & name : lastingNamesOf(earlier))
+        earlierByName.emplace(std::move(name), earlier[i++]);
+    const TensorList tensors = followedTensors(now, selection);
+    const std::vector<std::string> names = lastingNamesOf(tensors);
+    Interval interval(tensors.size());
+    parallelReads(tensors.size(), stop, [&](std::uint64_t i) {
+        const Tensor& tensor = *tensors[i];
+        interval[i] = {names[i], tensor.name, tensor.shape.size() >= 2 && isModelWeight(tensor)};
+        if (const std::optional<StepPoint> point = i < known.size() ? known[i] : std::nullopt) {
+            interval[i].point = *point;
+            return progress.advance(tensor.elementCount() * elementBytes(tensor.dtype));
+        }
+        const auto found = earlierByName.find(names[i]);
+        const bool isComparable = found != earlierByName.end() && found->second->shape == tensor.shape;
+        const Tensor previous = isComparable ? realTensor(*found->second) : Tensor();
+        interval[i].point = measureStep(realTensor(tensor), isComparable ? &previous : nullptr, progress, stop);
+    });
+    return interval;
+}
+
 class RunReader {
 public:
     RunReader(const RunRequest& request, const RunReadingOptions& options, Progress& progress,
@@ -68,6 +104,7 @@ public:
           m_progress(progress),
           m_stop(stop),
           m_plan(planRun(request, stop)),
+          m_known(options.findKnownPoints ? options.findKnownPoints(m_plan) : KnownPoints()),
           m_series(m_plan.series)
     {
     }
@@ -98,13 +135,8 @@ private:
     std::vector<std::uint64_t> bytesToRead() const
     {
         std::vector<std::uint64_t> work;
-        const auto add = [&](const PlannedCheckpoint* before, const PlannedCheckpoint& now) {
-            work.push_back(recall(before, now) ? 0 : std::max<std::uint64_t>(now.bytes, 1));
-        };
-        for (std::size_t i = 0; i < m_plan.steps.size(); ++i)
-            add(i > 0 ? &m_plan.steps[i - 1] : nullptr, m_plan.steps[i]);
-        for (const PlannedCheckpoint& planned : m_plan.unplaced)
-            add(nullptr, planned);
+        for (const auto& [before, now] : m_plan.intervals())
+            work.push_back(recall(before, *now) ? 0 : std::max<std::uint64_t>(now->bytes, 1));
         return work;
     }
 
@@ -113,32 +145,13 @@ private:
         return m_options.recalls ? m_cache.recall(intervalIdentityOf(before, now)) : std::nullopt;
     }
 
-    CheckpointPtr open(const PlannedCheckpoint& planned) const
-    {
-        CheckpointPtr checkpoint = openRunCheckpoint(planned.place.path, m_request, m_stop);
-        if (identityOfTensors(followedTensors(*checkpoint, m_request.selection)) != planned.identity)
-            throw Error("it is being written", planned.place.path);
-        return checkpoint;
-    }
+    CheckpointPtr open(const PlannedCheckpoint& planned) const { return openAsPlanned(planned, m_request, m_stop); }
 
-    Interval measure(const Checkpoint* before, const Checkpoint& now) const
+    Interval measure(PlannedInterval planned, const Checkpoint* before, const Checkpoint& now) const
     {
-        const TensorList earlier = before != nullptr ? followedTensors(*before, m_request.selection) : TensorList();
-        std::unordered_map<std::string, const Tensor*> earlierByName;
-        for (std::size_t i = 0; std::string & name : lastingNamesOf(earlier))
-            earlierByName.emplace(std::move(name), earlier[i++]);
-        const TensorList tensors = followedTensors(now, m_request.selection);
-        const std::vector<std::string> names = lastingNamesOf(tensors);
-        Interval interval(tensors.size());
-        parallelFor(tensors.size(), m_stop, [&](std::uint64_t i) {
-            const Tensor& tensor = *tensors[i];
-            const auto found = earlierByName.find(names[i]);
-            const bool isComparable = found != earlierByName.end() && found->second->shape == tensor.shape;
-            const Tensor previous = isComparable ? realTensor(*found->second) : Tensor();
-            interval[i] = {names[i], tensor.name, tensor.shape.size() >= 2 && isModelWeight(tensor),
-                           measureStep(realTensor(tensor), isComparable ? &previous : nullptr, m_progress, m_stop)};
-        });
-        return interval;
+        const auto known = m_known.find(planned);
+        return measureInterval(before, now, m_request.selection, known != m_known.end() ? known->second : SomePoints(),
+                               m_progress, m_stop);
     }
 
     void remember(const PlannedCheckpoint* before, const PlannedCheckpoint& now, const Interval& interval) const
@@ -153,14 +166,14 @@ private:
         try {
             if (m_last != nullptr && !m_lastOpened)
                 m_lastOpened = open(*m_last);
-            Interval interval = measure(m_lastOpened.get(), now);
+            Interval interval = measure({m_last, &planned}, m_lastOpened.get(), now);
             remember(m_last, planned, interval);
             return interval;
         } catch (const Error& error) {
             if (m_last == nullptr || error.file().empty() || fileBelongsTo(now, error.file()))
                 throw;
             m_series.skipped.push_back(faultOfCheckpoint(error, m_last->place.path));
-            return measure(nullptr, now);
+            return measure({nullptr, &planned}, nullptr, now);
         }
     }
 
@@ -198,7 +211,8 @@ private:
     {
         m_lastOpened.reset();
         const std::optional<std::string> entry = recall(nullptr, planned);
-        const Interval interval = entry ? intervalOfEntry(*entry) : measure(nullptr, *open(planned));
+        const Interval interval =
+            entry ? intervalOfEntry(*entry) : measure({nullptr, &planned}, nullptr, *open(planned));
         if (!entry)
             remember(nullptr, planned, interval);
         UnplacedCheckpoint& unplaced = m_series.unplaced.emplace_back(UnplacedCheckpoint{planned.place.path});
@@ -222,6 +236,7 @@ private:
     std::stop_token m_stop;
     CacheFolder m_cache;
     const RunPlan m_plan;
+    const KnownPoints m_known;
     Series m_series;
     std::unordered_map<std::string, std::size_t> m_positions;
     /// The last step that has its figures. It is open only if it was read for them.
@@ -235,6 +250,21 @@ Series readRun(const RunRequest& request, const RunReadingOptions& options, Prog
                const std::stop_token& stop)
 {
     return RunReader(request, options, progress, stop).read();
+}
+
+std::vector<StepPoint> measureSomeOf(PlannedInterval interval, const RunRequest& request,
+                                     const std::function<bool(std::size_t)>& isWanted, Progress& progress)
+{
+    SomePoints skipped(interval.now->tensorBytes.size());
+    for (std::size_t i = 0; i < skipped.size(); ++i)
+        skipped[i] = isWanted(i) ? std::nullopt : std::optional(StepPoint());
+    progress.expect(interval.now->bytes);
+    const CheckpointPtr before = interval.before != nullptr ? openAsPlanned(*interval.before, request, {}) : nullptr;
+    std::vector<StepPoint> points;
+    for (const MeasuredTensor& tensor : measureInterval(before.get(), *openAsPlanned(*interval.now, request, {}),
+                                                        request.selection, skipped, progress, {}))
+        points.push_back(tensor.point);
+    return points;
 }
 
 } // namespace tl::io

@@ -2,6 +2,7 @@
 
 #include "io/wire/archives.h"
 #include "io/wire/value_checks.h"
+#include "model/engine/part_results.h"
 
 #include <cereal/types/array.hpp>
 #include <cereal/types/map.hpp>
@@ -87,7 +88,15 @@ TL_FIELDS(Digest, index, summary, sparkline, error, isRemembered)
 TL_FIELDS(Finding, name, kind, count, firstIndex, step)
 TL_FIELDS(Survey, digests, findings, errors)
 TL_FIELDS(BesideModelScan, survey, unread)
-TL_FIELDS(News, survey, pairs, series)
+TL_FIELDS(ResultsUse, summary, isComplete, warnings)
+TL_FIELDS(News, survey, pairs, series, resultsUse)
+
+// Divided work
+TL_FIELDS(InputFile, host, path, inode, size, modified, changed, sample)
+TL_FIELDS(ScanRecord, summary, counts)
+TL_FIELDS(ChecksumRecord, isIntact)
+TL_FIELDS(PairRecord, bytes)
+TL_FIELDS(ResultGroup, inputs, records)
 
 // Training
 TL_FIELDS(UpdateFigures, norm, baseNorm, singularValues)
@@ -149,7 +158,7 @@ TL_FIELDS(PreparedExport, rows, totals, files, warnings)
 TL_FIELDS(requests::Open, path, readsAllFiles, recallsSurvey, makesPathAbsolute, reading, yieldsToRun)
 TL_FIELDS(requests::ListFolder, path)
 TL_FIELDS(requests::ReadStatus, watchedPaths, startsDevice)
-TL_FIELDS(requests::Scan, file, tensors)
+TL_FIELDS(requests::Scan, file, tensors, results)
 TL_FIELDS(requests::ScanBesideModel, model, mostBytes)
 TL_FIELDS(requests::Summarize, subjects)
 TL_FIELDS(requests::FindQuantiles, subjects)
@@ -162,14 +171,14 @@ TL_FIELDS(requests::Locate, subject, landmark, from)
 TL_FIELDS(requests::ReadBytes, tensor, offset, count)
 TL_FIELDS(requests::Pair, a, b, options)
 TL_FIELDS(requests::SuggestPairs, paired)
-TL_FIELDS(requests::Measure, paired)
+TL_FIELDS(requests::Measure, paired, results)
 TL_FIELDS(requests::Explain, judged, position)
 TL_FIELDS(requests::ProfileErrors, difference, bins)
 TL_FIELDS(requests::PlanExport, file, tensors, request)
 TL_FIELDS(requests::PlanComparisonExport, judged, content, position, path, replaces)
 TL_FIELDS(requests::CheckExport, prepared)
 TL_FIELDS(requests::RunExport, prepared)
-TL_FIELDS(requests::FollowRun, run, recalls, mostBytes)
+TL_FIELDS(requests::FollowRun, run, recalls, mostBytes, results)
 TL_FIELDS(requests::CountOverRun, run, name, bins)
 TL_FIELDS(requests::MeasureUpdate, tensor)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -130,4 +130,33 @@ HandleId decodeRelease(std::string_view body)
     return decodePlain<HandleId>(body);
 }
 
+std::string encodeResults(const std::vector<ResultGroup>& groups)
+{
+    return encodeWith(Encoder(), groups);
+}
+
+std::vector<ResultGroup> decodeResults(std::string_view body)
+{
+    return decodePlain<std::vector<ResultGroup>>(body);
+}
+
+std::string encodePair(const TensorPair& pair, const Comparison& comparison)
+{
+    Encoder out;
+    out.sides = {comparison.a, comparison.b};
+    return encodeWith(std::move(out), pair);
+}
+
+TensorPair decodePair(std::string_view body, const Comparison& comparison)
+{
+    Decoder in(body);
+    in.sides = {comparison.a, comparison.b};
+    return decodeWith<TensorPair>(in);
+}
+
+std::string encodeOptions(const CompareOptions& options)
+{
+    return encodeWith(Encoder(), options);
+}
+
 } // namespace tl::wire

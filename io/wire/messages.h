@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/engine/engine.h"
+#include "model/engine/part_results.h"
 
 namespace tl::wire {
 
@@ -47,5 +48,15 @@ std::uint32_t decodeProgress(std::string_view body);
 
 std::string encodeRelease(HandleId id);
 HandleId decodeRelease(std::string_view body);
+
+// These go into result files, and over no link.
+
+std::string encodeResults(const std::vector<ResultGroup>& groups);
+std::vector<ResultGroup> decodeResults(std::string_view body);
+
+std::string encodePair(const TensorPair& pair, const Comparison& comparison);
+TensorPair decodePair(std::string_view body, const Comparison& comparison);
+
+std::string encodeOptions(const CompareOptions& options);
 
 } // namespace tl::wire

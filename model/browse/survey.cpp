@@ -18,21 +18,24 @@ void Surveyor::run(const Checkpoint& checkpoint, const TensorList& measured, con
 {
     progress.expect(scanWork(measured) + checksumWork(checkpoint));
     const bool keepsOrder = isOrderedDump(checkpoint);
-    scan(measured, depth, reducer, progress, stop, [&](std::size_t, const ScanResult& result) {
-        const std::size_t index = checkpoint.indexOf(*result.tensor);
-        Survey found{{digestOf(result, index)}};
-        try {
-            found.findings = findNonFinite(result, stop);
-        } catch (const Error& error) {
-            found.errors.push_back(result.tensor->blame(error));
-        }
-        for (Finding& finding : found.findings)
-            finding.step = keepsOrder ? index : 0;
-        if (result.error)
-            found.errors.push_back(result.error->within(checkpoint.path));
-        add(std::move(found));
-    });
-    ChecksumResults checksums = findBadChecksums(checkpoint, verified, progress, stop);
+    scan(
+        measured, depth, reducer, progress, stop,
+        [&](std::size_t, const ScanResult& result) {
+            const std::size_t index = checkpoint.indexOf(*result.tensor);
+            Survey found{{digestOf(result, index)}};
+            try {
+                found.findings = findNonFinite(result, stop);
+            } catch (const Error& error) {
+                found.errors.push_back(result.tensor->blame(error));
+            }
+            for (Finding& finding : found.findings)
+                finding.step = keepsOrder ? index : 0;
+            if (result.error)
+                found.errors.push_back(result.error->within(checkpoint.path));
+            add(std::move(found));
+        },
+        m_known.tensors);
+    ChecksumResults checksums = findBadChecksums(checkpoint, verified, progress, stop, m_known.checksums);
     add({.findings = std::move(checksums.findings), .errors = std::move(checksums.errors)});
 }
 

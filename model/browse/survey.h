@@ -16,13 +16,22 @@ struct Survey {
     void append(Survey more);
 };
 
+/// What other processes have found, which a survey takes in place of reading.
+struct KnownScan {
+    KnownResults tensors;
+    KnownChecksums checksums;
+};
+
 /// Measures tensors, finds their NaN and Inf, and verifies checksums.
 class Surveyor {
 public:
     /// Hears of each result as it is found, from any thread.
     using Listener = std::function<void(const Survey&)>;
 
-    explicit Surveyor(Listener listener = {}) : m_listener(std::move(listener)) {}
+    explicit Surveyor(Listener listener = {}, KnownScan known = {})
+        : m_listener(std::move(listener)), m_known(std::move(known))
+    {
+    }
 
     /// Checksums are verified for `verified`, which may be more than the `measured` that are still to do.
     void run(const Checkpoint& checkpoint, const TensorList& measured, const TensorList& verified, ScanDepth depth,
@@ -33,6 +42,7 @@ public:
 
 private:
     Listener m_listener;
+    KnownScan m_known;
     std::mutex m_mutex;
     Survey m_found;
 };

@@ -30,26 +30,13 @@ bool mayNeedTiles(const TensorPair& pair)
 }
 
 void measurePairs(Comparison& comparison, Reducer& reducer, Progress& progress, const std::stop_token& stop,
-                  const PairMeasured& report)
+                  const PairMeasured& report, const KnownPairs& known)
 {
     std::vector<TensorPair>& pairs = comparison.pairs;
     const auto hasTwoShapes = [](const TensorPair& pair) { return pair.a->shape != pair.b->shape; };
     const std::vector<TensorPair> unmeasured =
         std::ranges::any_of(pairs, hasTwoShapes) ? pairs : std::vector<TensorPair>();
-    std::uint64_t bytes = 0;
-    for (const TensorPair& pair : pairs) {
-        progress.expect(pair.a->elementCount());
-        bytes += pair.a->byteCount() + pair.b->byteCount();
-    }
-    const Hint expected = reducer.expectBytes(bytes);
-    // The tiles of a permuted pair take too much memory for every spare thread to hold some.
-    const auto runLoop = std::ranges::any_of(pairs, mayNeedTiles) ? parallelFor : parallelReads;
-    runLoop(pairs.size(), stop, [&](std::uint64_t i) {
-        measureAndAnnotate(pairs[i], comparison, reducer, stop);
-        progress.advance(pairs[i].a->elementCount());
-        if (report)
-            report(i, pairs[i]);
-    });
+    measureEach(pairs, comparison, reducer, progress, stop, report, known);
     if (unmeasured.empty())
         return;
     for (const auto& [i, layout] : usualLayoutsOfOddPairs(pairs)) {
@@ -198,10 +185,46 @@ bool Comparison::isExplainedUnasked(std::size_t position) const
     return position == firstDivergence || std::ranges::find(gravest, position) != gravest.end();
 }
 
-void evaluate(Comparison& comparison, Reducer& reducer, Progress& progress, const std::stop_token& stop,
-              const PairMeasured& report)
+std::uint64_t bytesToCompare(const TensorPair& pair)
 {
-    measurePairs(comparison, reducer, progress, stop, report);
+    // A pair may take only one expert out of a stack.
+    const std::uint64_t elements = std::min(pair.a->elementCount(), pair.b->elementCount());
+    const auto bytesOf = [&](const Tensor& side) {
+        return elements == 0
+                   ? 0
+                   : static_cast<std::uint64_t>(__uint128_t{side.storedBytes()} * elements / side.elementCount());
+    };
+    return bytesOf(*pair.a) + bytesOf(*pair.b);
+}
+
+void measureEach(std::span<TensorPair> pairs, const Comparison& comparison, Reducer& reducer, Progress& progress,
+                 const std::stop_token& stop, const PairMeasured& report, const KnownPairs& known)
+{
+    std::uint64_t bytes = 0;
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+        progress.expect(pairs[i].a->elementCount());
+        const std::uint64_t elements =
+            known.contains(i) ? 0 : std::min(pairs[i].a->elementCount(), pairs[i].b->elementCount());
+        bytes += elements * (elementBytes(pairs[i].a->dtype) + elementBytes(pairs[i].b->dtype));
+    }
+    const Hint expected = reducer.expectBytes(bytes);
+    // The tiles of a permuted pair take too much memory for every spare thread to hold some.
+    const auto runLoop = std::ranges::any_of(pairs, mayNeedTiles) ? parallelFor : parallelReads;
+    runLoop(pairs.size(), stop, [&](std::uint64_t i) {
+        if (const auto measured = known.find(i); measured != known.end())
+            pairs[i] = measured->second;
+        else
+            measureAndAnnotate(pairs[i], comparison, reducer, stop);
+        progress.advance(pairs[i].a->elementCount());
+        if (report)
+            report(i, pairs[i]);
+    });
+}
+
+void evaluate(Comparison& comparison, Reducer& reducer, Progress& progress, const std::stop_token& stop,
+              const PairMeasured& report, const KnownPairs& known)
+{
+    measurePairs(comparison, reducer, progress, stop, report, known);
     warnOfFirstTokens(comparison);
     comparison.precision = comparison.options.precision.value_or(inferPrecision(comparison));
     if (comparison.rule == Rule::Activations)

@@ -169,9 +169,19 @@ using ComparisonPtr = std::shared_ptr<const Comparison>;
 /// Gets a pair's position and the pair, measured but not judged. Called from any thread.
 using PairMeasured = std::function<void(std::size_t, const TensorPair&)>;
 
-/// Measures every pair, judges them, and looks for the causes of the divergences.
+/// By position, the pairs that other processes have measured.
+using KnownPairs = std::map<std::size_t, TensorPair>;
+
+/// About how much measuring it reads.
+std::uint64_t bytesToCompare(const TensorPair& pair);
+
+/// The first step of `evaluate`, for some of a comparison's pairs. It is the only one that reads them all.
+void measureEach(std::span<TensorPair> pairs, const Comparison& comparison, Reducer& reducer, Progress& progress,
+                 const std::stop_token& stop, const PairMeasured& report = {}, const KnownPairs& known = {});
+
+/// Measures every pair that is not known, judges them all, and looks for the causes of the divergences.
 void evaluate(Comparison& comparison, Reducer& reducer, Progress& progress, const std::stop_token& stop,
-              const PairMeasured& report = {});
+              const PairMeasured& report = {}, const KnownPairs& known = {});
 
 /// A and B of a pair whose layout is complete, in one shape.
 AlignedPair laidOutSides(const TensorPair& pair);

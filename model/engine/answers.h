@@ -108,6 +108,15 @@ struct PreparedExport {
 
 using PreparedExportPtr = std::shared_ptr<const PreparedExport>;
 
+/// How much of some work a folder of results has done already.
+struct ResultsUse {
+    /// One sentence.
+    std::string summary;
+    bool isComplete = false;
+    /// Which result files are ignored, and why.
+    std::vector<std::string> warnings;
+};
+
 /// What a long request has found so far.
 struct News {
     Survey survey;
@@ -116,10 +125,13 @@ struct News {
 
     /// A later one takes the place of an earlier.
     std::optional<Series> series;
+    /// It comes once, before anything is measured.
+    std::optional<ResultsUse> resultsUse;
 
     bool isEmpty() const
     {
-        return survey.digests.empty() && survey.findings.empty() && survey.errors.empty() && pairs.empty() && !series;
+        return survey.digests.empty() && survey.findings.empty() && survey.errors.empty() && pairs.empty() && !series &&
+               !resultsUse;
     }
 };
 

@@ -9,6 +9,8 @@ void Mailbox::post(News news)
     std::ranges::move(news.pairs, std::back_inserter(m_waiting.pairs));
     if (news.series)
         m_waiting.series = std::move(news.series);
+    if (news.resultsUse)
+        m_waiting.resultsUse = std::move(news.resultsUse);
 }
 
 News Mailbox::collect()

@@ -47,6 +47,8 @@ struct Scan {
     CheckpointPtr file;
     /// The indices of the tensors to measure. Checksums are verified for all.
     std::vector<std::size_t> tensors;
+    /// A folder with the results of divided work, which are taken in place of reading. Empty for none.
+    std::string results;
 };
 
 /// Opens the model's folder with all its files, and scans what the model lacks.
@@ -129,6 +131,8 @@ struct FollowRun {
     bool recalls = true;
     /// If more would have to be read, the answer has only what the cache has.
     std::uint64_t mostBytes = UINT64_MAX;
+    /// As for `Scan`.
+    std::string results;
 };
 
 /// The histograms of one tensor in each of some checkpoints, over the same bins.
@@ -167,6 +171,8 @@ struct Measure {
     /// Judged.
     using Answer = ComparisonPtr;
     ComparisonPtr paired;
+    /// As for `Scan`.
+    std::string results;
 };
 
 struct Explain {

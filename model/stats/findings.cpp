@@ -73,21 +73,36 @@ std::vector<ChecksummedPart> checksumsUnder(const Checkpoint& checkpoint, const 
     return parts;
 }
 
-ChecksumResults findBadChecksums(const Checkpoint& checkpoint, const TensorList& tensors, Progress& progress,
-                                 const std::stop_token& stop)
+std::vector<std::size_t> checksumsToVerify(const Checkpoint& checkpoint, const TensorList& tensors)
 {
     if (checkpoint.checksums.empty())
         return {};
     const SourceSet selected = sourcesOf(tensors);
     const SourceSet used = sourcesOf(allTensors(checkpoint));
+    std::vector<std::size_t> positions;
+    for (std::size_t i = 0; i < checkpoint.checksums.size(); ++i) {
+        if (const ByteSource* bytes = checkpoint.checksums[i].bytes.get();
+            selected.contains(bytes) || !used.contains(bytes))
+            positions.push_back(i);
+    }
+    return positions;
+}
+
+ChecksumResults findBadChecksums(const Checkpoint& checkpoint, const TensorList& tensors, Progress& progress,
+                                 const std::stop_token& stop, const KnownChecksums& known)
+{
+    if (checkpoint.checksums.empty())
+        return {};
+    const std::vector<std::size_t> positions = checksumsToVerify(checkpoint, tensors);
+    const SourceSet used = sourcesOf(allTensors(checkpoint));
     ChecksumResults results;
     std::mutex errorsMutex;
     const auto verify = [&](std::uint64_t index) -> const ChecksummedPart* {
         const ChecksummedPart& part = checkpoint.checksums[index];
-        const bool wanted = selected.contains(part.bytes.get()) || !used.contains(part.bytes.get());
+        const bool wanted = std::ranges::binary_search(positions, index);
         bool isBad = false;
         try {
-            isBad = wanted && !part.isIntact(*part.bytes, stop);
+            isBad = wanted && !(known.contains(index) ? known.at(index) : part.isIntact(*part.bytes, stop));
         } catch (const Error& error) {
             const std::scoped_lock lock(errorsMutex);
             results.errors.emplace_back("cannot verify '" + validUtf8(part.name) + "': " + error.cause(),

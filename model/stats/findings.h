@@ -35,9 +35,15 @@ struct ChecksumResults {
     std::vector<Error> errors;
 };
 
-/// Verifies the parts of the file that `tensors` rest on, and those that no tensor does.
+/// The positions in `Checkpoint::checksums` of the parts that `tensors` rest on, and of those that no tensor does.
+std::vector<std::size_t> checksumsToVerify(const Checkpoint& checkpoint, const TensorList& tensors);
+
+/// By such a position, whether another process has found the part intact.
+using KnownChecksums = std::map<std::size_t, bool>;
+
+/// Verifies the `checksumsToVerify` that are not known.
 ChecksumResults findBadChecksums(const Checkpoint& checkpoint, const TensorList& tensors, Progress& progress,
-                                 const std::stop_token& stop);
+                                 const std::stop_token& stop, const KnownChecksums& known = {});
 /// The work that `findBadChecksums` adds to its `Progress`.
 std::uint64_t checksumWork(const Checkpoint& checkpoint);
 

@@ -119,11 +119,13 @@ ScanResult scanOne(const Tensor& tensor, ScanDepth depth, Reducer& reducer, Prog
 
 } // namespace
 
-std::uint64_t bytesToReduce(std::span<const Tensor* const> tensors, ScanDepth depth)
+std::uint64_t bytesToReduce(std::span<const Tensor* const> tensors, ScanDepth depth, const KnownResults& known)
 {
     std::uint64_t bytes = 0;
-    for (const Tensor* tensor : tensors)
-        bytes += (workOf(*tensor) - workPerTensor) * passesOver(*tensor, depth);
+    for (const Tensor* tensor : tensors) {
+        if (!known || (workOf(*tensor) > workPerBatch && !known(*tensor)))
+            bytes += (workOf(*tensor) - workPerTensor) * passesOver(*tensor, depth);
+    }
     return depth.needsStatistics ? bytes : 0;
 }
 
@@ -136,7 +138,8 @@ std::uint64_t scanWork(std::span<const Tensor* const> tensors)
 }
 
 void scan(std::span<const Tensor* const> tensors, ScanDepth depth, Reducer& reducer, Progress& progress,
-          const std::stop_token& stop, const std::function<void(std::size_t, ScanResult)>& report)
+          const std::stop_token& stop, const std::function<void(std::size_t, ScanResult)>& report,
+          const KnownResults& known)
 {
     // Small tensors share a task; large ones are split further by the reducer.
     std::vector<std::size_t> batchStarts;
@@ -148,10 +151,16 @@ void scan(std::span<const Tensor* const> tensors, ScanDepth depth, Reducer& redu
         }
     }
     batchStarts.push_back(tensors.size());
-    const Hint expected = reducer.expectBytes(bytesToReduce(tensors, depth));
+    const Hint expected = reducer.expectBytes(bytesToReduce(tensors, depth, known));
     parallelReads(batchStarts.size() - 1, stop, [&](std::uint64_t batch) {
-        for (std::size_t i = batchStarts[batch]; i < batchStarts[batch + 1]; ++i)
-            report(i, scanOne(*tensors[i], depth, reducer, progress, stop));
+        for (std::size_t i = batchStarts[batch]; i < batchStarts[batch + 1]; ++i) {
+            std::optional<ScanResult> result = known ? known(*tensors[i]) : std::nullopt;
+            if (result)
+                progress.advance(workOf(*tensors[i]));
+            if (result && depth.bins == 0)
+                result->histogram = {};
+            report(i, result ? std::move(*result) : scanOne(*tensors[i], depth, reducer, progress, stop));
+        }
     });
 }
 

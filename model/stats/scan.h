@@ -23,8 +23,11 @@ struct ScanDepth {
     bool needsStatistics = true;
 };
 
+/// What other processes have found of a tensor, if anything. Its histogram may have any number of bins.
+using KnownResults = std::function<std::optional<ScanResult>(const Tensor&)>;
+
 /// What the passes of a scan of these tensors go over, for `Reducer::expectBytes`.
-std::uint64_t bytesToReduce(std::span<const Tensor* const> tensors, ScanDepth depth);
+std::uint64_t bytesToReduce(std::span<const Tensor* const> tensors, ScanDepth depth, const KnownResults& known);
 
 /// The work that a scan of these tensors adds to its `Progress`.
 std::uint64_t scanWork(std::span<const Tensor* const> tensors);
@@ -32,6 +35,7 @@ std::uint64_t scanWork(std::span<const Tensor* const> tensors);
 /// Measures tensors on all cores. `report` gets each one's position in
 /// `tensors` and its result, from any thread. One bad tensor does not stop the others; a `DeviceError` does.
 void scan(std::span<const Tensor* const> tensors, ScanDepth depth, Reducer& reducer, Progress& progress,
-          const std::stop_token& stop, const std::function<void(std::size_t, ScanResult)>& report);
+          const std::stop_token& stop, const std::function<void(std::size_t, ScanResult)>& report,
+          const KnownResults& known = {});
 
 } // namespace tl

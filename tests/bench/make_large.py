@@ -61,43 +61,48 @@ def fine_tuned(tensors: Tensors) -> Tensors:
     return tensors
 
 
-def write_hollow_shards(folder: Path, shards: int, tensors_per_shard: int, shape: tuple[int, ...]) -> None:
-    """BF16 shards whose data is a hole in the file, so that they take no room."""
+def write_hollow_shards(folder: Path, shards: int, weights_per_shard: int, shape: tuple[int, ...]) -> None:
+    """FP8 weights, each with a tensor of scales. Their data is a hole in the file, so that they take no room."""
     folder.mkdir()
-    tensor_bytes = 2 * math.prod(shape)
+    parts = (("", "F8_E4M3", shape, 1), ("_scale_inv", "F32", tuple(size // 128 for size in shape), 4))
     shard_of = {}
+    total = 0
     for shard in range(shards):
         file_name = f"model-{shard + 1:05}-of-{shards:05}.safetensors"
         entries = {}
-        for place, name in enumerate(expert_shapes(tensors_per_shard, shape, shard * tensors_per_shard)):
-            start = place * tensor_bytes
-            entries[name] = {"dtype": "BF16", "shape": shape, "data_offsets": [start, start + tensor_bytes]}
-            shard_of[name] = file_name
+        end = 0
+        for name in expert_shapes(weights_per_shard, shape, shard * weights_per_shard):
+            for suffix, dtype, sizes, width in parts:
+                start, end = end, end + width * math.prod(sizes)
+                entries[name + suffix] = {"dtype": dtype, "shape": sizes, "data_offsets": [start, end]}
+                shard_of[name + suffix] = file_name
         header = json.dumps(entries, separators=(",", ":")).encode()
         header += b" " * (-len(header) % 8)
         with (folder / file_name).open("wb") as file:
             file.write(len(header).to_bytes(8, "little") + header)
-            file.truncate(file.tell() + tensors_per_shard * tensor_bytes)
-    index = {"metadata": {"total_size": len(shard_of) * tensor_bytes}, "weight_map": shard_of}
+            file.truncate(file.tell() + end)
+        total += end
+    index = {"metadata": {"total_size": total}, "weight_map": shard_of}
     (folder / "model.safetensors.index.json").write_text(json.dumps(index, indent=2))
 
 
 WORKLOADS: dict[str, Callable[[Path], None]] = {
     "llm-bf16.safetensors": lambda path: save_file(weights(llama_shapes(22), torch.bfloat16), path),
     "llm-bf16-tuned.safetensors": lambda path: save_file(fine_tuned(weights(llama_shapes(22), torch.bfloat16)), path),
+    "llm-bf16-copy.safetensors": lambda path: save_file(weights(llama_shapes(22), torch.bfloat16), path),
     "llm-pt.pt": lambda path: torch.save(weights(llama_shapes(22), torch.bfloat16), path),
     "llm-f16.safetensors": lambda path: save_file(weights(llama_shapes(9), torch.float16), path),
     "llm-f32.safetensors": lambda path: save_file(weights(llama_shapes(9), torch.float32), path),
     "zeros-bf16.safetensors": lambda path: save_file({"zeros": torch.zeros(16384, 16384, dtype=torch.bfloat16)}, path),
     "transposed-pt.pt": lambda path: torch.save({"w": weights({"w": (8000, 8400)}, torch.float32)["w"].T}, path),
     "huge-tensor.safetensors": lambda path: save_file(weights({"w": (32768, 16384)}, torch.bfloat16), path),
-    "many-10k.safetensors": lambda path: save_file(weights(expert_shapes(10_000, (16, 16)), torch.bfloat16), path),
-    "many.safetensors": lambda path: save_file(weights(expert_shapes(100_000, (16, 16)), torch.bfloat16), path),
+    "many-10k.safetensors": lambda path: save_file(weights(expert_shapes(10_000, (8, 16)), torch.bfloat16), path),
+    "many.safetensors": lambda path: save_file(weights(expert_shapes(100_000, (8, 16)), torch.bfloat16), path),
     "many-tuned.safetensors": lambda path: save_file(
-        fine_tuned(weights(expert_shapes(100_000, (16, 16)), torch.bfloat16)), path
+        fine_tuned(weights(expert_shapes(100_000, (8, 16)), torch.bfloat16)), path
     ),
-    "many-pt.pt": lambda path: torch.save(weights(expert_shapes(100_000, (16, 16)), torch.bfloat16), path),
-    "sharded-1tb": lambda path: write_hollow_shards(path, shards=160, tensors_per_shard=600, shape=(2048, 2560)),
+    "many-pt.pt": lambda path: torch.save(weights(expert_shapes(100_000, (8, 16)), torch.bfloat16), path),
+    "sharded-1tb": lambda path: write_hollow_shards(path, shards=160, weights_per_shard=285, shape=(3072, 7168)),
 }
 
 

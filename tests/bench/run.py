@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -14,8 +15,10 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 CLI = ROOT / "build/bin/tensorloupe-cli"
+TOOLS = ROOT / "build/tests"
 # Our command and its files.
 CASES = [
+    ("check", ["llm-bf16.safetensors"]),
     ("stats", ["llm-bf16.safetensors"]),
     ("stats", ["llm-pt.pt"]),
     ("stats", ["llm-f16.safetensors"]),
@@ -26,6 +29,7 @@ CASES = [
     ("stats", ["many-10k.safetensors"]),
     ("stats", ["many.safetensors"]),
     ("diff", ["llm-bf16.safetensors", "llm-bf16-tuned.safetensors"]),
+    ("diff", ["llm-bf16.safetensors", "llm-bf16-copy.safetensors"]),
     ("ls", ["many-10k.safetensors"]),
     ("ls", ["many.safetensors"]),
     ("ls", ["many-pt.pt"]),
@@ -64,10 +68,80 @@ def one_round(verb, paths, peer, data):
         copy.unlink()
         os.sync()
         return *ours, theirs
-    bins = ["--bins", "256"] if verb == "stats" and "many" not in paths[0].name else []
+    bins = ["--bins", "256"] if verb == "stats" else []
     baseline = [sys.executable, peer / "torch_baseline.py", verb, *paths]
-    theirs = float(subprocess.run(baseline, capture_output=True, check=True).stdout.split()[-1])
+    theirs = math.nan
+    if verb != "check":
+        theirs = float(subprocess.run(baseline, capture_output=True, check=True).stdout.split()[-1])
     return *timed([CLI, verb, *paths, *bins, "--json", "--device", "cpu"]), theirs
+
+
+def read_limit(verb, paths):
+    return math.nan if verb in ("ls", "export") else timed([TOOLS / "read_limit", *paths])[0]
+
+
+def print_commands(data, rounds, peer, words):
+    print("| Work | Ours, s | Read, s | Ours over read | Peer, s | Peer over ours | Peak, MiB |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for verb, names in CASES:
+        title = f"`{verb}` {' and '.join(name.split('.')[0] for name in names)}"
+        if words and not any(word in title for word in words):
+            continue
+        paths = [data / name for name in names]
+        turns = [(*one_round(verb, paths, peer, data), read_limit(verb, paths)) for _ in range(rounds)]
+        ours, memory, theirs, reading = map(statistics.median, zip(*turns, strict=True))
+        cells = f"{ours:.3f} | {reading:.3f} | {ours / reading:.1f} | {theirs:.2f} | {theirs / ours:.1f} | {memory:.0f}"
+        print(f"| {title} | {cells.replace('nan', '')} |", flush=True)
+
+
+def write_workloads(data, scripts=HERE):
+    subprocess.run([sys.executable, scripts / "make_large.py", data], check=True, stdout=sys.stderr)
+
+
+def print_slow_reads(data, rounds):
+    write_workloads(data)
+    print("\n| Work | Cached, s | 5 ms on each read, s | Speed lost | Peak, MiB |\n|---|--:|--:|--:|--:|")
+    delayed = ["env", f"LD_PRELOAD={TOOLS / 'libslow_reads.so'}"]
+    with tempfile.TemporaryDirectory(dir=data) as folder:
+        # The same file eight times, so that the few reads of a header count for little.
+        for copy in range(8):
+            Path(folder, f"copy-{copy}.safetensors").hardlink_to(data / "llm-bf16.safetensors")
+        works = {
+            "`stats` of llm-bf16": ["stats", data / "llm-bf16.safetensors", "--bins", "256"],
+            "`stats` of eight times that": ["stats", folder, "--bins", "256"],
+            "the same on one core": ["stats", folder, "--bins", "256"],
+            "`check` of eight times llm-bf16": ["check", folder],
+        }
+        for title, words in works.items():
+            cores = ["taskset", "-c", str(min(os.sched_getaffinity(0)))] if "one core" in title else []
+            command = [*cores, CLI, *words, "--json", "--device", "cpu"]
+            timed(command)
+            turns = [(timed(command)[0], *timed([*delayed, *command])) for _ in range(rounds)]
+            cached, slow, memory = map(statistics.median, zip(*turns, strict=True))
+            print(f"| {title} | {cached:.2f} | {slow:.2f} | {1 - cached / slow:.0%} | {memory:.0f} |", flush=True)
+
+
+def print_parts(data, rounds):
+    write_workloads(data)
+    print("\n| Work | One process, s | The longest of 8 parts, s | Gathering them, s |\n|---|--:|--:|--:|")
+    for verb, names in (("diff", ["llm-bf16", "llm-bf16-tuned"]), ("check", ["llm-bf16"]), ("stats", ["many"])):
+        command = [CLI, verb, *(data / f"{name}.safetensors" for name in names), "--json", "--device", "cpu"]
+        timed(command)
+        with tempfile.TemporaryDirectory(dir=data) as folder:
+            divided = [*command, "--results", folder]
+            turns = [
+                (timed(command)[0], max(timed([*divided, "--part", f"{i}/8"])[0] for i in range(8)), timed(divided)[0])
+                for _ in range(rounds)
+            ]
+        cells = " | ".join(f"{statistics.median(column):.3f}" for column in zip(*turns, strict=True))
+        print(f"| `{verb}` {' and '.join(names)} | {cells} |", flush=True)
+
+
+def print_modelled_gpu(data, _rounds):
+    data.mkdir(parents=True, exist_ok=True)
+    print(flush=True)
+    with tempfile.TemporaryDirectory(dir=data) as folder:
+        subprocess.run([TOOLS / "gpu/modelled_benchmark", folder], check=True)
 
 
 def permuted_commands(folder):
@@ -266,10 +340,13 @@ def print_training(data, rounds):
 
 def main():
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("--data", type=Path, default=ROOT / "build-bench", help="where the 11 GB of workloads go")
+    parser.add_argument("--data", type=Path, default=ROOT / "build-bench", help="where the 14 GB of workloads go")
     parser.add_argument("--peer", type=Path, default=HERE, help="a folder with other versions of the two scripts")
     parser.add_argument("--rounds", type=int, default=3)
     tables = {
+        "slow": print_slow_reads,
+        "parts": print_parts,
+        "modelled": print_modelled_gpu,
         "permuted": print_permuted,
         "matching": print_matching,
         "dumps": print_dumps,
@@ -282,28 +359,18 @@ def main():
         return tables[arguments.only[0]](arguments.data, arguments.rounds)
     if not all((arguments.peer / script).exists() for script in ("make_large.py", "torch_baseline.py")):
         sys.exit(f"{arguments.peer} must hold make_large.py and torch_baseline.py")
-    subprocess.run([sys.executable, arguments.peer / "make_large.py", arguments.data], check=True, stdout=sys.stderr)
-
-    print("| Work | Ours, s | Peer, s | Ratio | Peak, MiB |\n|---|--:|--:|--:|--:|")
-    for verb, names in CASES:
-        title = f"`{verb}` {' and '.join(name.split('.')[0] for name in names)}"
-        if arguments.only and not any(word in title for word in arguments.only):
-            continue
-        paths = [arguments.data / name for name in names]
-        rounds = [one_round(verb, paths, arguments.peer, arguments.data) for _ in range(arguments.rounds)]
-        ours, memory, theirs = map(statistics.median, zip(*rounds, strict=True))
-        print(f"| {title} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} | {memory:.0f} |", flush=True)
+    write_workloads(arguments.data, arguments.peer)
+    write_workloads(arguments.data)  # Another peer's script writes only some of them.
+    print_commands(arguments.data, arguments.rounds, arguments.peer, arguments.only)
 
     for word, print_table in tables.items():
         if not arguments.only or word in arguments.only:
             print_table(arguments.data, arguments.rounds)
 
     if not arguments.only or "window" in arguments.only:
-        # The window has workloads that another peer's script does not write.
-        subprocess.run([sys.executable, HERE / "make_large.py", arguments.data], check=True, stdout=sys.stderr)
         for name in ("llm-bf16", "llm-bf16-tuned", "llm-f32"):
             timed([CLI, "check", arguments.data / f"{name}.safetensors"])
-        command = [ROOT / "build/tests/window_bench", arguments.data]
+        command = [TOOLS / "window_bench", arguments.data]
         runs = [subprocess.run(command, capture_output=True, text=True, check=True) for _ in range(arguments.rounds)]
         print("\n| The window | Median |\n|---|--:|")
         for lines in zip(*(run.stdout.splitlines() for run in runs), strict=True):

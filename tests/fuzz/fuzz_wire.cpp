@@ -58,6 +58,12 @@ void carryOut(std::string_view body)
     }
     if (auto* plan = std::get_if<requests::PlanComparisonExport>(&request))
         plan->path = conversation().output;
+    if (auto* scan = std::get_if<requests::Scan>(&request))
+        scan->results.clear();
+    if (auto* measure = std::get_if<requests::Measure>(&request))
+        measure->results.clear();
+    if (auto* run = std::get_if<requests::FollowRun>(&request))
+        run->results.clear();
     if (std::holds_alternative<requests::Open>(request) || std::holds_alternative<requests::ListFolder>(request) ||
         std::holds_alternative<requests::ReadStatus>(request) || std::holds_alternative<requests::RunExport>(request))
         return;

@@ -1,7 +1,7 @@
 #include "io/base/python_line.h"
 #include "io/open/open.h"
 #include "model/quant/block_formats.h"
-#include "model/reduce/simd_kernels.h"
+#include "model/reduce/simd_targets.h"
 #include "model/tensor/tensor_reader.h"
 #include "tests/support/files.h"
 #include "tests/support/gguf_file.h"

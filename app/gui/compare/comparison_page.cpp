@@ -246,6 +246,8 @@ void ComparisonPage::showPairs(const OpenedComparison& opened, Layout made)
     announce(opened.sides);
     postFolderScope(opened.sides);
     postReadingSwitches(opened.sides);
+    if (!places().front().results.isEmpty() && !canTakeResults())
+        notices().post(Tone::Warning, tr("The results are not used, since the two files are on different machines"));
     if (pairsLittle(*m_comparison))
         notices().post(Tone::Warning, tr("Many tensors have no partner"),
                        tr("Their values can pair them, even where one side fuses or renames them."),
@@ -257,9 +259,12 @@ void ComparisonPage::startMeasuring()
 {
     m_verdict->setMessage(Tone::Plain, tr("Comparing %1…").arg(shown(counted(m_comparison->pairs.size(), "pair"))),
                           tr("The table fills in as it goes."));
-    m_measureJob.start([engine = m_engine, paired = m_comparison](
-                           const Call& call) { return Judged{engine->ask(requests::Measure{paired}, call)}; },
-                       [this](const Judged& result) { showVerdict(result); },
+    m_measureJob.start([engine = m_engine, request = requests::Measure{m_comparison, resultsFolder()}](
+                           const Call& call) { return Judged{engine->ask(request, call)}; },
+                       [this](const Judged& result) {
+                           postResultsUse(m_measureJob.collectNews().resultsUse);
+                           showVerdict(result);
+                       },
                        [this](const Error& error) {
                            m_verdict->setMessage(Tone::Warning, tr("There is no verdict"),
                                                  isLoss(error) ? tr("The comparison was cut off.") : QString());
@@ -284,10 +289,11 @@ void ComparisonPage::poll()
 
 void ComparisonPage::showMeasuredPairs()
 {
-    auto pairs = m_measureJob.collectNews().pairs;
-    if (pairs.empty())
+    News news = m_measureJob.collectNews();
+    postResultsUse(news.resultsUse);
+    if (news.pairs.empty())
         return;
-    m_model->addMeasured(std::move(pairs));
+    m_model->addMeasured(std::move(news.pairs));
     showCurrentPair();
     // Drawing very many again and again would hold up the window.
     constexpr std::size_t mostPairsDrawnEarly = 5000;

@@ -106,7 +106,7 @@ void FilePage::showDocument(const Opened& opened)
 
     if (const std::optional<Shape> element = std::exchange(m_awaitedElement, {}); element && select(m_problemTensor))
         m_details->goTo(*element);
-    if (opened.bytes <= largestUnaskedScan)
+    if (opened.bytes <= largestUnaskedScan || !resultsFolder().empty())
         startScan();
     else
         offerScan(opened);
@@ -114,7 +114,7 @@ void FilePage::showDocument(const Opened& opened)
 
 Place FilePage::placeOf(const Checkpoint& opened) const
 {
-    return {place().machine, QFile::decodeName(opened.path.c_str())};
+    return {place().machine, QFile::decodeName(opened.path.c_str()), {}, place().results};
 }
 
 /// Any folder of several checkpoints can be followed, whatever their names are.
@@ -193,7 +193,7 @@ void FilePage::startScan()
     m_details->problemsView().setSearch(ProblemsView::Search::Running, false);
     const CheckpointPtr& file = m_document->checkpoint;
     m_scanJob.ask(
-        m_engine, requests::Scan{file, indicesOf(m_model->unscannedTensors(), *file)},
+        m_engine, requests::Scan{file, indicesOf(m_model->unscannedTensors(), *file), resultsFolder()},
         [this](std::monostate) {
             endScan(ProblemsView::Search::Complete);
             if (!std::ranges::all_of(m_document->checkpoint->unread, &Unread::withholdsAllClear))
@@ -267,7 +267,9 @@ void FilePage::poll()
 {
     if (!m_isScanning)
         return;
-    Survey news = m_scanJob.collectNews().survey;
+    News all = m_scanJob.collectNews();
+    postResultsUse(all.resultsUse);
+    Survey& news = all.survey;
     if (std::ranges::count(news.findings, Finding::Kind::Checksum, &Finding::kind) != 0)
         notices().post(Tone::Bad, tr("%1 is corrupt").arg(windowTitle()),
                        tr("Some of its data fails its checksum. Problems lists where."));

@@ -38,6 +38,8 @@ struct Place {
     QString path;
     /// The path, on the same machine, of a LoRA that is merged in. Empty for none.
     QString adapter;
+    /// The folder, on the same machine, in which the parts of divided work have left their results. Empty for none.
+    QString results;
 };
 
 std::optional<io::SnapshotPath> snapshotAt(const QString& path);

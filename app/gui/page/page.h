@@ -68,6 +68,11 @@ public:
     virtual void chooseExport() {}
     virtual bool canExport() const { return false; }
 
+    /// Asks for the results of divided work, and reloads the page with them.
+    void chooseResults();
+    /// Not where the values would have to come from two machines.
+    virtual bool canTakeResults() const;
+
     /// By its name on the command line. False if there is no such view.
     bool showView(const QString& name);
     /// The name of what is selected.
@@ -137,6 +142,11 @@ protected:
     void postReadingSwitches(const std::vector<ServedFile>& files);
     /// Reloads the page with this adapter merged into one place, or with none if the path is empty.
     void setAdapter(std::size_t place, const QString& path);
+    /// For a request. Empty if there is none.
+    std::string resultsFolder() const;
+    /// Says how much was taken from it, and offers to read everything instead.
+    void postResultsUse(const std::optional<ResultsUse>& use);
+    void setResults(const QString& folder);
     /// The part of `announce` that watches the files and their engines.
     void watchFiles(const std::vector<ServedFile>& files);
     NoticeStack& notices() const { return *m_notices; }
@@ -193,6 +203,7 @@ private:
     QPointer<QAction> m_piecesCommand;
     QPointer<Notice> m_filesBesideNotice;
     QPointer<Notice> m_exportRefusal;
+    QPointer<Notice> m_resultsNotice;
 };
 
 } // namespace tl

@@ -17,6 +17,7 @@ class PinnedPage final : public Page {
 public:
     PinnedPage(const TensorAddress& a, const TensorAddress& b);
 
+    bool canTakeResults() const override { return false; }
     QString pythonLine() const override;
 
 protected:

@@ -33,8 +33,11 @@ void RunPage::reload()
 void RunPage::follow(bool recalls)
 {
     const Place& folder = places().front();
+    const std::string results = recalls ? resultsFolder() : std::string();
+    const bool usesCache = recalls && results.empty();
     const requests::FollowRun request{
-        {{QFile::encodeName(folder.path).toStdString()}}, recalls, recalls ? m_allowedBytes : UINT64_MAX};
+        {{QFile::encodeName(folder.path).toStdString()}}, usesCache, usesCache ? m_allowedBytes : UINT64_MAX, results};
+    m_resultsUse.reset();
     m_followJob.start(
         [connect = folder.machine->connection(), request](const Call& call) {
             const EnginePtr engine = connect(call);
@@ -47,9 +50,12 @@ void RunPage::follow(bool recalls)
 
 void RunPage::poll()
 {
-    std::optional<Series> news = m_followJob.collectNews().series;
-    if (news && !news->steps.empty() && m_followJob.isRunning())
-        showSeries(std::move(*news));
+    News news = m_followJob.collectNews();
+    if (news.resultsUse)
+        m_resultsUse = news.resultsUse;
+    postResultsUse(news.resultsUse);
+    if (news.series && !news.series->steps.empty() && m_followJob.isRunning())
+        showSeries(std::move(*news.series));
 }
 
 void RunPage::showRun(const FollowedRun& run, const EnginePtr& engine)
@@ -80,6 +86,8 @@ void RunPage::showRun(const FollowedRun& run, const EnginePtr& engine)
     announce({watched});
     showSeries(run.series);
     postReports();
+    const std::optional<ResultsUse> lastHeard = m_followJob.collectNews().resultsUse;
+    postResultsUse(lastHeard ? lastHeard : m_resultsUse);
     if (run.series.bytesLeft != 0)
         notices().post(Tone::Plain, question, tr("The timeline stops before them."), tr("Read"), readAll);
 }

@@ -57,6 +57,8 @@ private:
     std::uint64_t m_allowedBytes = largestUnaskedScan;
     /// The tensor whose histograms show, or are on their way.
     std::string m_countedTensor;
+    /// Opening the timeline clears the notices, so this is posted again.
+    std::optional<ResultsUse> m_resultsUse;
     Job m_followJob{Priority::Background};
     Job m_histogramJob;
 };

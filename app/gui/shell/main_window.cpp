@@ -141,6 +141,7 @@ void MainWindow::connectPageActions()
         FilePage* model = pageForAdapter();
         dialogs::chooseFile(model, tr("Choose the adapter's file"), std::bind_front(&FilePage::mergeAdapter, model));
     });
+    onPage(m_menus->takeResults, &Page::chooseResults);
     onPage(m_menus->filter, &Page::focusFilter);
     onPage(m_menus->exportSelection, &Page::chooseExport);
     onPage(m_menus->reload, &Page::requestReload);
@@ -314,6 +315,7 @@ void MainWindow::showCurrentPage()
     m_menus->closeOtherTabs->setEnabled(m_tabs->count() > 1);
     m_menus->pin->setEnabled(page != nullptr && !page->pointedTensors().empty());
     m_menus->mergeAdapter->setEnabled(pageForAdapter() != nullptr);
+    m_menus->takeResults->setEnabled(page != nullptr && page->canTakeResults());
     m_menus->back->setEnabled(page != nullptr && page->canStep(-1));
     m_menus->forward->setEnabled(page != nullptr && page->canStep(1));
     m_menus->exportSelection->setEnabled(page != nullptr && page->canExport());

@@ -31,8 +31,9 @@ public:
     ~MainWindow() override;
 
     /// Two paths are compared. Any other number open in a tab each. Each may be `host:path`. `adapter` is merged into
-    /// the first, and lies on its machine.
-    void openPaths(const QStringList& paths, const CompareOptions& options = {}, const QString& adapter = {});
+    /// the first, and lies on its machine, as the folder of `results` does.
+    void openPaths(const QStringList& paths, const CompareOptions& options = {}, const QString& adapter = {},
+                   const QString& results = {});
     /// Two tensors side by side: of one path, or the first of one and the second of another.
     void openPinned(const QStringList& paths, const QStringList& names);
     Page* currentPage() const;

@@ -26,19 +26,23 @@ QStringList localPaths(const QMimeData& data)
 
 } // namespace
 
-void MainWindow::openPaths(const QStringList& paths, const CompareOptions& options, const QString& adapter)
+void MainWindow::openPaths(const QStringList& paths, const CompareOptions& options, const QString& adapter,
+                           const QString& results)
 {
-    if (paths.size() != 2 && adapter.isEmpty()) {
+    if (paths.size() != 2 && adapter.isEmpty() && results.isEmpty()) {
         for (const QString& path : paths)
             openPath(path);
         return;
     }
     Place first = m_machines.placeOf(paths.front());
     first.adapter = adapter;
-    if (paths.size() == 2)
-        openComparison(first, m_machines.placeOf(paths.back()), options);
-    else
-        openFile(first, false);
+    const QString host = first.machine->spell({});
+    first.results = results.startsWith(host) ? results.mid(host.size()) : results;
+    if (paths.size() != 2)
+        return openFile(first, adapter.isEmpty());
+    Place second = m_machines.placeOf(paths.back());
+    second.results = first.results;
+    openComparison(first, second, options);
 }
 
 void MainWindow::openFile(const Place& place, bool yieldsToRun)

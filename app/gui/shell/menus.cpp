@@ -49,6 +49,8 @@ Menus::Menus(QMenuBar* bar) : QObject(bar), m_bar(bar)
     file->addSeparator();
     compare = add(file, tr("Co&mpare..."), tr("Ctrl+D"), tr("Hold a second file against a reference"));
     mergeAdapter = add(file, tr("Merge an &adapter..."), {}, tr("Show this model with a LoRA merged in"));
+    takeResults = add(file, tr("Take a cl&uster's results..."), {},
+                      tr("Use what the parts of divided work have measured, and read only the rest"));
     pin = add(file, tr("P&in side by side"), tr("Ctrl+P"),
               tr("Pin two tensors, from any tabs, to see them side by side"));
     exportSelection = add(file, tr("&Export..."), tr("Ctrl+E"), tr("Write tensors to a new file"));

@@ -28,6 +28,7 @@ public:
     QAction* openSample = nullptr;
     QAction* compare = nullptr;
     QAction* mergeAdapter = nullptr;
+    QAction* takeResults = nullptr;
     QAction* pin = nullptr;
     QAction* exportSelection = nullptr;
     QAction* closeTab = nullptr;

@@ -8,11 +8,11 @@
 namespace tl::io {
 namespace {
 
-constexpr std::size_t longestNumber = 26;
+constexpr std::size_t mostBytesOfANumber = 26;
 
 char* writeNumber(char* out, std::uint64_t number)
 {
-    return std::to_chars(out, out + longestNumber, number).ptr;
+    return std::to_chars(out, out + mostBytesOfANumber, number).ptr;
 }
 
 char* writeNumber(char* out, double number)
@@ -50,7 +50,7 @@ JsonWriter& JsonWriter::value(std::string_view text)
 JsonWriter& JsonWriter::value(double number)
 {
 
-    std::array<char, longestNumber> digits;
+    std::array<char, mostBytesOfANumber> digits;
     return literal({digits.data(), writeNumber(digits.data(), number)});
 }
 
@@ -69,7 +69,7 @@ template <class Number>
 JsonWriter& JsonWriter::numberList(std::span<const Number> numbers)
 {
     const std::size_t start = m_text.size();
-    m_text.resize(start + numbers.size() * (longestNumber + 1));
+    m_text.resize(start + numbers.size() * (mostBytesOfANumber + 1));
     char* next = m_text.data() + start;
     for (const Number number : numbers) {
         next = writeNumber(next, number);
