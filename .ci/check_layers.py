@@ -16,8 +16,8 @@ STANDARD = r"[a-z_]+$"
 POSIX = r"(sys/\w+|fcntl|unistd)\.h$"
 # The headers of model/ that need no library, so that gpu/ builds with nvcc alone.
 PORTABLE = (
-    r"model/(core/(arithmetic|error|limits)|runtime/scheduler"
-    r"|reduce/(bins|cuts|device|host_device|moments|pair_totals|pass|reducer|row_errors|run_sums)"
+    r"model/(core/(arithmetic|error|host_device|limits)|runtime/scheduler"
+    r"|reduce/(bins|cuts|device|moments|pair_totals|pass|reducer|row_errors|run_sums)"
     r"|quant/(block|block_types|\w+_blocks|grid_data)"
     r"|tensor/(dtype|element_stream|packed_blocks|vector_stream|wide_types))\.h$"
 )
@@ -36,7 +36,7 @@ RULES = (
     (r"model/lora/update_figures\.cpp", ["model/", "Eigen/"]),
     ("model/", ["model/", "fmt/", r"pcre2\.h$", POSIX]),
     ("io/recorder/", [POSIX]),
-    ("io/wire/", ["io/", "model/", "cereal/", "fmt/", r"(zstd|poll)\.h$", POSIX]),
+    ("io/wire/", ["io/", "model/", "cereal/", "fmt/", r"(zstd|zlib|poll)\.h$", POSIX]),
     (
         "io/",
         ["io/", "model/", "fmt/", "nlohmann/", r"(zip|archive\w*|zlib|bzlib|lz4frame|lzma|zstd\w*|png)\.h$", POSIX],
@@ -44,7 +44,10 @@ RULES = (
     ("gpu/", ["gpu/", PORTABLE, r"(cuda_runtime|dlfcn)\.h$"]),
     ("views/", ["views/", WINDOW_MODEL, QT, r"qcustomplot\.h$"]),
     ("app/engine/", ["app/engine/", "io/", "model/", "fmt/", r"(spawn|gnu/libc-version)\.h$", POSIX]),
-    ("app/cli/", ["app/cli/", "app/engine/", "io/", "model/", r"gpu/cuda_backend\.h$", "fmt/", "CLI/", r"malloc\.h$", POSIX]),
+    (
+        "app/cli/",
+        ["app/cli/", "app/engine/", "io/", "model/", r"gpu/cuda_backend\.h$", "fmt/", "CLI/", r"malloc\.h$", POSIX],
+    ),
     ("app/gui/", ["app/gui/", "app/engine/", "views/", *WINDOW_IO, WINDOW_MODEL, QT, POSIX]),
 )
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/reduce/host_device.h"
+#include "model/core/host_device.h"
 
 #include <cstdint>
 #include <cstring>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/core/arithmetic.h"
-#include "model/reduce/host_device.h"
+#include "model/core/host_device.h"
 #include "model/tensor/element_stream.h"
 
 #include <algorithm>

@@ -74,11 +74,15 @@ private:
         if (m_hasJoined)
             return m_share.get();
         const std::unique_lock lock(m_joining, std::try_to_lock);
-        if (lock && !m_share && (m_device = m_router.m_keeper.running())) {
+        if (!lock)
+            return nullptr;
+        if (!m_device)
+            m_device = m_router.m_keeper.running();
+        if (m_device && !m_share) {
             m_share = m_router.beginShare(m_device, m_pass, m_stop);
             m_hasJoined = true;
         }
-        return m_hasJoined ? m_share.get() : nullptr;
+        return m_share.get();
     }
 
     DeviceRouter& m_router;

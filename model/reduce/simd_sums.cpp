@@ -350,14 +350,18 @@ std::uint32_t placeOfError(const A* a, const B* b, std::size_t count, double err
     return place;
 }
 
+HWY_INLINE bool haveSameBytes(const void* a, const void* b, std::size_t bytes)
+{
+    // Close tensors agree in many an element, but seldom in several together. Those take no call to compare.
+    constexpr std::size_t head = 16;
+    return bytes >= head && std::memcmp(a, b, head) == 0 && std::memcmp(a, b, bytes) == 0;
+}
+
 template <class A, class B>
 HWY_INLINE void sumFloatRun(const A* a, const B* b, std::size_t count, double errorToBeat, FloatRun& run)
 {
     using Order = FloatOrder<A, B>;
-    // Close tensors agree in many an element, but seldom in several together.
-    constexpr std::size_t head = 16;
-    if (std::is_same_v<A, B> && count >= head && std::memcmp(a, b, head) == 0 &&
-        std::memcmp(a, b, count * sizeof(A)) == 0) {
+    if (std::is_same_v<A, B> && haveSameBytes(a, b, count * sizeof(A))) {
         const float squares = sumProducts<Order>(a, a, count);
         run = {{squares, squares}};
     } else {

@@ -19,7 +19,7 @@ inline void readEverything(const Checkpoint& checkpoint)
     CpuReducer reducer;
     Progress progress;
     for (const Tensor* tensor : tensors) {
-        scan({&tensor, 1}, 4, reducer, progress, {}, [](std::size_t, const ScanResult& result) {
+        scan({&tensor, 1}, {4}, reducer, progress, {}, [](std::size_t, const ScanResult& result) {
             if (result.summary && result.summary->count != result.tensor->elementCount())
                 std::abort();
             if (result.summary)

@@ -40,8 +40,8 @@ class DeviceSharingTest : public QObject {
         Census census() const
         {
             Census each;
-            for (std::uint16_t chunk = 0; chunk < chunks; ++chunk)
-                each.push_back({chunk, chunkBytes});
+            for (std::uint64_t chunk = 0; chunk < chunks; ++chunk)
+                each.push_back({static_cast<std::uint16_t>(chunk), chunkBytes});
             return each;
         }
 

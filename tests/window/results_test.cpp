@@ -62,7 +62,7 @@ private slots:
         user.trigger("Reload");
         QTRY_VERIFY(user.labels().contains("has changed: scan-"));
         user.select("w");
-        VERIFY_CONTAINS(user.figure("Statistics", "NaN"), "1");
+        QVERIFY(user.figure("Statistics", "NaN").startsWith('1'));
     }
 
     void aRunOpensAsATimelineWithThem()
