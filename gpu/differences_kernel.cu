@@ -18,13 +18,13 @@ __device__ float valueAt(const void* elements, std::uint32_t position)
 }
 
 struct PairLane {
-    FloatRun run{.isAllZeroA = true, .isAllZeroB = true};
+    FloatRun run{.isAllZeroA = 1, .isAllZeroB = 1};
 
     __device__ void add(float a, float b, std::uint32_t position)
     {
         const double error = b > a ? static_cast<double>(b) - a : static_cast<double>(a) - b;
         run.sums.add(a, b);
-        mergeAllButSums({{}, position, error, a == 0, b == 0});
+        mergeAllButSums({{}, position, error, a == 0 ? 1U : 0U, b == 0 ? 1U : 0U});
     }
 
     __device__ void merge(const PairLane& other)
@@ -40,8 +40,8 @@ struct PairLane {
             run.largestError = other.largestError;
             run.largestErrorAt = other.largestErrorAt;
         }
-        run.isAllZeroA = run.isAllZeroA && other.isAllZeroA;
-        run.isAllZeroB = run.isAllZeroB && other.isAllZeroB;
+        run.isAllZeroA &= other.isAllZeroA;
+        run.isAllZeroB &= other.isAllZeroB;
     }
 };
 

@@ -5,6 +5,7 @@
 #include "io/base/file/output_policy.h"
 #include "io/open/open.h"
 #include "model/core/limits.h"
+#include "model/core/text.h"
 #include "model/runtime/scheduler.h"
 #include "model/tensor/dtype_spelling.h"
 
@@ -110,9 +111,9 @@ void addList(CLI::App& app, const std::string& flag, std::vector<std::string>& t
 void addMachineOptions(CLI::App& app, Arguments& arguments)
 {
     app.add_option_function<std::string>(
-           "--device", [&arguments](const std::string& typed) { arguments.device = DeviceChoice::parse(typed); },
+           "--device",
+           [&arguments](const std::string& typed) { arguments.device = DeviceChoice::parse(asciiLower(typed)); },
            "Where statistics are computed (auto: a GPU joins in on long work)")
-        ->transform(canonicalDtypeName)
         ->option_text("auto|cpu|cuda[:N]");
     app.add_option("--threads", arguments.threads, "CPU threads (default: every core)")
         ->check(CLI::Range(1U, mostThreads))
@@ -124,7 +125,7 @@ void addPartOptions(CLI::App& command, Arguments& arguments)
     command
         .add_option_function<std::string>(
             "--part", [&arguments](const std::string& typed) { arguments.part = Part::parse(typed); },
-            "Do only one share of the work, into --results (auto: the share of this Slurm task)")
+            "Do only one share of the work, into --results (I from 0 or from 1; auto: that of this Slurm task)")
         ->option_text("auto|I/N");
     addPathOption(command, "--results", arguments.results, "FOLDER",
                   "Take what the parts have left there, and read only the rest");

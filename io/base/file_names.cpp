@@ -102,4 +102,9 @@ std::vector<std::string> missingShardsOf(const std::vector<std::string>& paths)
     return missing;
 }
 
+bool isResultFile(std::string_view name)
+{
+    return name.ends_with(resultExtension);
+}
+
 } // namespace tl::io

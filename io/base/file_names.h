@@ -30,4 +30,10 @@ bool isStandardModelStem(const std::string& stem);
 /// The files that names such as `model-00001-of-00002.safetensors` promise, and that are not among `paths`.
 std::vector<std::string> missingShardsOf(const std::vector<std::string>& paths);
 
+/// Of the files that the parts of divided work write.
+inline constexpr std::string_view resultExtension = ".tlpart";
+
+/// Such a file holds no tensors, and is no part of the folder that it lies in.
+bool isResultFile(std::string_view name);
+
 } // namespace tl::io

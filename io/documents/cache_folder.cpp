@@ -15,15 +15,6 @@ std::uint32_t checksumOf(std::string_view bytes)
     return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
-void collectStamps(const SourcePtr& source, std::set<const ByteSource*>& seen, std::set<std::string>& stamps)
-{
-    if (!source || !seen.insert(source.get()).second)
-        return;
-    stamps.insert(source->stamp());
-    for (const SourcePtr& input : source->inputs())
-        collectStamps(input, seen, stamps);
-}
-
 } // namespace
 
 std::filesystem::path CacheFolder::defaultFolder()
@@ -99,13 +90,11 @@ void CacheFolder::evict() const
 std::string identityOfTensors(const TensorList& tensors)
 {
     std::size_t layout = 0;
-    std::set<const ByteSource*> seen;
-    std::set<std::string> stamps;
-    for (const Tensor* tensor : tensors) {
+    for (const Tensor* tensor : tensors)
         layout = combinedKey(layout, listingKeyOf(*tensor));
-        collectStamps(tensor->source, seen, stamps);
-    }
-    stamps.erase("");
+    std::set<std::string> stamps;
+    for (const SourcePtr& file : filesUnder(tensors))
+        stamps.insert(file->stamp());
     std::string identity = fmt::format("{} {:x}", TL_VERSION, layout);
     for (const std::string& stamp : stamps)
         identity += " " + stamp;

@@ -79,6 +79,8 @@ private:
     {
         throwIfStopped(m_stop);
         std::error_code ignored;
+        if (isResultFile(name) && entry.is_regular_file(ignored))
+            return;
         if (entry.is_regular_file(ignored) || !entry.exists(ignored))
             return addFile(name, entry.path());
         const fs::path last = entry.path().filename();

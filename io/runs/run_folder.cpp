@@ -32,8 +32,9 @@ bool isPartOfItsFolder(const fs::path& file)
 std::vector<fs::directory_entry> entriesOfFolder(const fs::path& folder, bool areHidden = false)
 try {
     std::vector<fs::directory_entry> entries(fs::directory_iterator(folder), {});
-    std::erase_if(entries,
-                  [&](const fs::directory_entry& entry) { return isHiddenPath(entry.path().filename()) != areHidden; });
+    std::erase_if(entries, [&](const fs::directory_entry& entry) {
+        return isHiddenPath(entry.path().filename()) != areHidden || isResultFile(entry.path().native());
+    });
     std::ranges::sort(entries, naturalLess, [](const fs::directory_entry& entry) { return entry.path().string(); });
     return entries;
 } catch (const fs::filesystem_error& error) {

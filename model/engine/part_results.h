@@ -22,7 +22,7 @@ struct InputFile {
 
 struct ScanRecord {
     Summary summary;
-    /// Empty if no value is finite.
+    /// Empty if no value is finite, or no histogram was taken.
     BinCounts counts;
 };
 

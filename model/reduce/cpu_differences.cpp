@@ -211,6 +211,7 @@ PairTotals sumRange(const ElementStream& a, const ElementStream& b, ElementRange
         piece = pieceFrom(piece.end(), range.end(), std::max(elementBytes(typeA), elementBytes(typeB)), cuts);
         const std::byte* pieceA = readerA.read(piece);
         const std::byte* pieceB = readerB.read(piece);
+        const ComputingScope computing;
         if (triesFloats) {
             floatRuns.resize(cuts.countIn(piece.first, piece.count));
             simd::sumInFloats({typeA, pieceA}, {typeB, pieceB}, piece, cuts, merger.largestError(), floatRuns.data());

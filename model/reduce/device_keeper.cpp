@@ -42,10 +42,11 @@ std::shared_ptr<Device> DeviceKeeper::started(const std::stop_token& stop)
 
 void DeviceKeeper::giveUp(const DeviceError& error)
 {
-    const std::scoped_lock lock(m_mutex);
+    std::unique_lock lock(m_mutex);
     if (m_failure)
         return;
     m_failure = error.what();
+    lock.unlock(); // The listener may take a lock whose holder is asking for the name.
     m_failed(error);
 }
 

@@ -24,7 +24,10 @@ void redoOnCpu(const Pass& pass, const std::vector<std::uint64_t>& chunks, const
 class DeviceRouter::Share {
 public:
     Share(DeviceRouter& router, const Pass& pass, const std::stop_token& stop)
-        : m_router(router), m_pass(pass), m_stop(stop), m_sparesSecondRead(router.awaitsHistogram(pass))
+        : m_router(router),
+          m_pass(pass),
+          m_stop(stop),
+          m_sparesSecondRead(pass.kind == PassKind::Moments && router.isReadTwice(*pass.a))
     {
     }
 
@@ -143,10 +146,10 @@ Hint DeviceRouter::expectHistogram(const ElementStream& elements)
             }};
 }
 
-bool DeviceRouter::awaitsHistogram(const Pass& pass)
+bool DeviceRouter::isReadTwice(const ElementStream& elements)
 {
     const std::scoped_lock lock(m_keptMutex);
-    return pass.kind == PassKind::Moments && m_kept.contains(pass.a);
+    return m_kept.contains(&elements);
 }
 
 void DeviceRouter::reduceChunks(const Pass& pass, const std::stop_token& stop)
@@ -182,21 +185,23 @@ try {
 void DeviceRouter::reduceOnBoth(const Pass& pass, const std::stop_token& stop)
 {
     const Hint expected = expectBytes(pass.bytesOf(pass.a->size()));
+    const bool isSecondRead = pass.kind == PassKind::Histogram && isReadTwice(*pass.a);
     Share share(*this, pass, stop);
     parallelReads(pass.chunks.count(), stop, [&](std::uint64_t chunk) {
         if (m_hasGivenUp || !share.tryToSend(chunk))
-            reduceOnCpu(pass, chunk);
+            reduceOnCpu(pass, chunk, isSecondRead);
     });
     redoOnCpu(pass, share.finish(), stop);
 }
 
-void DeviceRouter::reduceOnCpu(const Pass& pass, std::uint64_t chunk)
+void DeviceRouter::reduceOnCpu(const Pass& pass, std::uint64_t chunk, bool isSecondRead)
 {
     const Clock::time_point start = Clock::now();
     const Clock::duration readingBefore = timeSpentReading();
     pass.reduceOnCpu(chunk);
-    m_costs.noteReduced(pass, pass.bytesOf(pass.chunks.at(chunk).count), secondsOf(Clock::now() - start),
-                        secondsOf(timeSpentReading() - readingBefore));
+    // A GPU would have kept the chunk, and spared this read too.
+    const double reading = isSecondRead ? 0 : secondsOf(timeSpentReading() - readingBefore);
+    m_costs.noteReduced(pass, pass.bytesOf(pass.chunks.at(chunk).count), secondsOf(Clock::now() - start), reading);
     if (m_costs.secondsToSave(Clock::now()) >= m_policy.secondsWorthAStart)
         m_keeper.startInBackground();
 }

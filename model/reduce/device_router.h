@@ -53,10 +53,10 @@ private:
     void reduceChunks(const Pass& pass, const std::stop_token& stop) override;
     void reduceOnDevice(const Pass& pass, const std::stop_token& stop);
     void reduceOnBoth(const Pass& pass, const std::stop_token& stop);
-    void reduceOnCpu(const Pass& pass, std::uint64_t chunk);
+    void reduceOnCpu(const Pass& pass, std::uint64_t chunk, bool isSecondRead);
     std::unique_ptr<DevicePass> beginShare(const std::shared_ptr<Device>& device, const Pass& pass,
                                            const std::stop_token& stop);
-    bool awaitsHistogram(const Pass& pass);
+    bool isReadTwice(const ElementStream& elements);
 
     DeviceChoice::Kind m_kind;
     SharingPolicy m_policy;

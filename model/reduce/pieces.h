@@ -45,7 +45,9 @@ void forEachPieceOf(const ElementStream& elements, ElementRange chunk, Visit vis
 {
     for (ElementRange piece{chunk.first}; piece.first < chunk.end(); piece.first += piece.count) {
         piece.count = std::min<std::uint64_t>(pieceBytes() / elementBytes(elements.dtype()), chunk.end() - piece.first);
-        visit(static_cast<const void*>(readPiece(elements, piece, scratchForPieces())), piece.count);
+        const void* bytes = readPiece(elements, piece, scratchForPieces());
+        const ComputingScope computing;
+        visit(bytes, piece.count);
     }
 }
 

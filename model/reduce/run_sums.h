@@ -93,14 +93,15 @@ struct FloatRun {
     std::uint32_t largestErrorAt = 0;
     /// Not rounded to F32.
     double largestError = 0;
-    bool isAllZeroA = false;
-    bool isAllZeroB = false;
+    /// Each fills four bytes, so that a device leaves no padding unwritten.
+    std::uint32_t isAllZeroA = 0;
+    std::uint32_t isAllZeroB = 0;
 
     /// False where NaN or Inf got in, or squares overflowed or vanished. Such a run is summed again in F64.
     bool isSound() const
     {
-        return std::isfinite(sums.aa + sums.bb + sums.squaredError) && (sums.aa >= smallestSoundSum || isAllZeroA) &&
-               (sums.bb >= smallestSoundSum || isAllZeroB) &&
+        return std::isfinite(sums.aa + sums.bb + sums.squaredError) &&
+               (sums.aa >= smallestSoundSum || isAllZeroA != 0) && (sums.bb >= smallestSoundSum || isAllZeroB != 0) &&
                (sums.squaredError >= smallestSoundSum || largestError == 0);
     }
 

@@ -373,8 +373,8 @@ HWY_INLINE void sumFloatRun(const A* a, const B* b, std::size_t count, double er
         run.largestError = mayBeat ? exactLargestError(a, b, count) : rounded;
         run.largestErrorAt = run.largestError > errorToBeat ? placeOfError(a, b, count, run.largestError) : 0;
     }
-    run.isAllZeroA = run.sums.aa == 0 && isAllZero(a, count);
-    run.isAllZeroB = run.sums.bb == 0 && isAllZero(b, count);
+    run.isAllZeroA = run.sums.aa == 0 && isAllZero(a, count) ? 1 : 0;
+    run.isAllZeroB = run.sums.bb == 0 && isAllZero(b, count) ? 1 : 0;
 }
 
 template <class A, class B>

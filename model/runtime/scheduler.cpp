@@ -91,6 +91,11 @@ unsigned threadCount()
     return requested != 0 ? requested : availableCores();
 }
 
+bool leavesCoresFree()
+{
+    return requestedThreads != 0 && requestedThreads < availableCores();
+}
+
 void runWithPriority(Priority priority, const std::function<void()>& work)
 {
     const PriorityScope scope(priority);

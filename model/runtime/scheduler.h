@@ -15,6 +15,8 @@ inline constexpr unsigned mostThreads = 1024;
 /// Applies to later calls of `runWithPriority`. 0 means every core.
 void setThreadCount(unsigned count);
 unsigned threadCount();
+/// Whether that is fewer than the cores.
+bool leavesCoresFree();
 
 /// Runs `work` on this thread. Its parallel loops get the other cores ahead of those of a lower priority.
 void runWithPriority(Priority priority, const std::function<void()>& work);

@@ -2,6 +2,7 @@
 
 #include "model/runtime/loop.h"
 
+#include <array>
 #include <condition_variable>
 #include <mutex>
 #include <sched.h>
@@ -51,14 +52,35 @@ public:
         --m_waiting;
     }
 
+    void beginComputing()
+    {
+        std::unique_lock lock(m_mutex);
+        m_turnEnded.wait(lock, [this] { return m_computing < threadCount(); });
+        ++m_computing;
+    }
+
+    void endComputing()
+    {
+        const std::scoped_lock lock(m_mutex);
+        --m_computing;
+        m_turnEnded.notify_one();
+    }
+
 private:
+    unsigned workingAt(Priority priority) const { return m_working[static_cast<std::size_t>(priority)]; }
+
     /// The most urgent, and of those the outermost, since a thread that gets help with its tensor must wait for its
     /// helpers.
     LoopOffer* offerToTake() const
     {
         LoopOffer* best = nullptr;
         for (LoopOffer* offer : m_offers) {
-            const bool hasRoom = m_working < offer->m_helpers + std::min(m_waiting, mostSpareThreads);
+            // Background work may hold every spare thread for as long as a tensor takes, so it does not count against
+            // the rest.
+            const unsigned working =
+                workingAt(Priority::Foreground) +
+                (offer->m_loop.priority() == Priority::Background ? workingAt(Priority::Background) : 0);
+            const bool hasRoom = working < offer->m_helpers + std::min(m_waiting, mostSpareThreads);
             if (hasRoom && offer->m_loop.hasIndicesLeft() &&
                 (best == nullptr || offer->m_loop.priority() < best->m_loop.priority()))
                 best = offer;
@@ -90,14 +112,18 @@ private:
         LoopOffer* offer = nullptr;
         while (m_needed.wait_for(lock, longestRest, [&] { return (offer = offerToTake()) != nullptr; })) {
             --m_idle;
-            ++m_working;
+            const Priority priority = offer->m_loop.priority();
+            ++m_working[static_cast<std::size_t>(priority)];
             ++offer->m_takers;
             callOneIfNeeded();
             lock.unlock();
-            offer->m_loop.runNext();
+            if (priority == Priority::Background)
+                runWithPriority(priority, [&] { offer->m_loop.runNext(); });
+            else
+                offer->m_loop.runNext();
             lock.lock();
             ++m_idle;
-            --m_working;
+            --m_working[static_cast<std::size_t>(priority)];
             if (--offer->m_takers == 0 && !offer->m_loop.hasIndicesLeft())
                 m_loopLeft.notify_all();
         }
@@ -107,10 +133,13 @@ private:
     std::mutex m_mutex;
     std::condition_variable m_needed;
     std::condition_variable m_loopLeft;
+    std::condition_variable m_turnEnded;
     std::vector<LoopOffer*> m_offers;
     /// Of any threads, spare ones too.
     unsigned m_waiting = 0;
-    unsigned m_working = 0;
+    /// For each priority.
+    std::array<unsigned, 2> m_working{};
+    unsigned m_computing = 0;
     unsigned m_idle = 0;
 };
 
@@ -122,6 +151,18 @@ LoopOffer::LoopOffer(Loop& loop, unsigned helpers) : m_loop(loop), m_helpers(hel
 LoopOffer::~LoopOffer()
 {
     SpareThreads::instance().withdraw(*this);
+}
+
+ComputingScope::ComputingScope() : m_takesTurn(leavesCoresFree())
+{
+    if (m_takesTurn)
+        SpareThreads::instance().beginComputing();
+}
+
+ComputingScope::~ComputingScope()
+{
+    if (m_takesTurn)
+        SpareThreads::instance().endComputing();
 }
 
 WaitingScope::WaitingScope()

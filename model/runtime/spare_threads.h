@@ -26,6 +26,19 @@ private:
     unsigned m_takers = 0;
 };
 
+/// Surrounds the arithmetic on one piece, which must wait for nothing. If the user has asked for fewer threads than
+/// there are cores, only that many are inside at once, however many have just finished a read.
+class ComputingScope {
+public:
+    ComputingScope();
+    ComputingScope(const ComputingScope&) = delete;
+    ComputingScope& operator=(const ComputingScope&) = delete;
+    ~ComputingScope();
+
+private:
+    bool m_takesTurn;
+};
+
 /// Says that this thread does not need its core for a while.
 class WaitingScope {
 public:

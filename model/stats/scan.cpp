@@ -14,9 +14,14 @@ namespace {
 constexpr std::uint64_t workPerTensor = 16 << 10;
 constexpr std::uint64_t workPerBatch = 1 << 20;
 
+std::uint64_t bytesInOnePass(const Tensor& tensor)
+{
+    return tensor.source ? std::min(tensor.byteCount(), tensor.byteSpan()) : 0;
+}
+
 std::uint64_t workOf(const Tensor& tensor)
 {
-    return workPerTensor + (tensor.source ? std::min(tensor.byteCount(), tensor.byteSpan()) : 0);
+    return workPerTensor + bytesInOnePass(tensor);
 }
 
 /// Advances the progress as a tensor is read, so that one huge tensor does not leave the bar standing still.
@@ -57,7 +62,7 @@ private:
 
 unsigned passesOver(const Tensor& tensor, ScanDepth depth)
 {
-    return depth.bins != 0 && !isNarrow(tensor.dtype) ? 2 : 1;
+    return depth.bins != 0 && depth.mayReadTwice && !isNarrow(tensor.dtype) ? 2 : 1;
 }
 
 bool isAllFinite(const ElementStream& elements, const std::stop_token& stop)
@@ -84,7 +89,8 @@ void measureInto(ScanResult& result, const Population& population, ScanDepth dep
     }
     const Hint hint = passesOver(*result.tensor, depth) == 2 ? reducer.expectHistogram(*population.elements) : Hint();
     const Distribution distribution = measureDistribution(population, reducer, stop);
-    if (const auto& finite = distribution.summary.finite; finite && depth.bins != 0)
+    if (const auto& finite = distribution.summary.finite;
+        finite && depth.bins != 0 && (depth.mayReadTwice || distribution.census))
         result.histogram =
             measureHistogram(population, distribution, equalBins(rangeOf(*finite), depth.bins), reducer, stop);
     result.summary = distribution.summary;
@@ -123,8 +129,10 @@ std::uint64_t bytesToReduce(std::span<const Tensor* const> tensors, ScanDepth de
 {
     std::uint64_t bytes = 0;
     for (const Tensor* tensor : tensors) {
-        if (!known || (workOf(*tensor) > workPerBatch && !known(*tensor)))
-            bytes += (workOf(*tensor) - workPerTensor) * passesOver(*tensor, depth);
+        // Small tensors hardly count, and looking each one up would take a while.
+        const bool isKnown = known && (workOf(*tensor) < workPerBatch || known(*tensor));
+        if (!isKnown)
+            bytes += bytesInOnePass(*tensor) * passesOver(*tensor, depth);
     }
     return depth.needsStatistics ? bytes : 0;
 }

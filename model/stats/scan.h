@@ -21,6 +21,8 @@ struct ScanDepth {
     std::uint32_t bins = 0;
     /// If not, a tensor without NaN and Inf gets a summary with nothing but its count, which is much quicker.
     bool needsStatistics = true;
+    /// If not, only the tensors of up to 16 bits get a histogram.
+    bool mayReadTwice = true;
 };
 
 /// What other processes have found of a tensor, if anything. Its histogram may have any number of bins.

@@ -4,6 +4,7 @@
 #include "model/core/arithmetic.h"
 #include "model/runtime/scheduler.h"
 #include "model/runtime/scratch.h"
+#include "model/runtime/spare_threads.h"
 #include "model/tensor/decode.h"
 
 #include <array>
@@ -100,6 +101,7 @@ StepSums sumStretch(const SideReader& now, const SideReader* before, std::uint64
     if (before != nullptr)
         before->read(first, count, beforeElements);
 
+    const ComputingScope computing;
     // This many doubles stay in a core's first cache.
     constexpr std::size_t runLength = 1024;
     std::array<double, runLength> nowValues{};

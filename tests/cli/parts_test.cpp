@@ -1,5 +1,6 @@
 #include "app/engine/parts/input_files.h"
 #include "app/engine/parts/part.h"
+#include "io/open/open.h"
 #include "tests/support/program.h"
 #include "tests/support/suite.h"
 #include "tests/support/training_run.h"
@@ -112,7 +113,7 @@ private slots:
         const auto with = [&](const std::string& flag) { return gathered({pair[0], pair[1], pair[2], flag}); };
         doParts(pair, 0, 0, 1);
         VERIFY_CONTAINS(with("--precision=bf16"), "results of all 7");
-        VERIFY_CONTAINS(with("--atol=1e-2"), "results of 0 of");
+        VERIFY_CONTAINS(with("--atol=1e-2"), "no results are taken");
         VERIFY_CONTAINS(with("--limit=w3=1"), "results of 6 of");
         VERIFY_CONTAINS(gathered({"diff", pair[2], pair[1]}), "of other files");
     }
@@ -144,19 +145,56 @@ private slots:
         saveAdapter(1, 1);
         doParts(command, 0, 0, 1);
         VERIFY_CONTAINS(gathered(command), "results of all");
-        VERIFY_CONTAINS(gathered({"stats", base}), "results of 0 of");
+        VERIFY_CONTAINS(gathered({"stats", base}), "no results are taken");
         saveAdapter(5, 1);
         VERIFY_CONTAINS(gathered(command), "adapter_model.safetensors has changed");
     }
 
-    void aCopyOnAnotherMachineCountsIfItsTimeIsExact()
+    void aCopyCountsOnlyInTheSteadOfItsOriginalAndIsNamed()
     {
-        const InputFile recorded{"node1", "/a/model", 7, 100, {5, 123}, {6, 0}, 42};
-        InputFile copy{"node2", "/a/model", 8, 100, {5, 123}, {9, 0}, 42};
-        QVERIFY(isSameInput(recorded, copy));
-        copy.sample = 43;
-        QVERIFY(!isSameInput(recorded, copy));
-        QVERIFY(!isSameInput({"node1", "/a/model", 7, 100, {1, 0}}, {"node1", "/b/model", 8, 100, {1, 0}}));
+        const std::string good = saveModel("good/model");
+        const std::string bad = saveModel("bad/model", NAN);
+        const auto time = std::chrono::floor<std::chrono::seconds>(std::filesystem::last_write_time(good)) +
+                          std::chrono::milliseconds(5);
+        for (const std::string& path : {good, bad})
+            std::filesystem::last_write_time(path, time);
+        doParts({"check", good}, 0, 0, 1);
+        VERIFY_CONTAINS(gathered({"check", bad}), "of other files");
+
+        const std::string copy = m_folder->write("copy/model", contentOf(good));
+        std::filesystem::last_write_time(copy, time);
+        std::filesystem::remove(good);
+        const std::string said = gathered({"check", copy});
+        VERIFY_CONTAINS(said, "is taken for a copy of");
+        VERIFY_CONTAINS(said, "results of all");
+
+        const InputFile recorded{"node1", "/nowhere/model", 7, 100, {5, 123}, {6, 0}, 42};
+        QCOMPARE(likenessOf(recorded, {"node2", "/nowhere/model", 8, 100, {5, 123}, {6, 0}, 42}), Likeness::Same);
+        QCOMPARE(likenessOf(recorded, {"node2", "/mounted/model", 7, 100, {5, 123}, {6, 0}, 42}), Likeness::Same);
+        QCOMPARE(likenessOf(recorded, {"node2", "/nowhere/model", 8, 100, {5, 123}, {9, 0}, 42}), Likeness::Copy);
+        QCOMPARE(likenessOf(recorded, {"node2", "/nowhere/model", 8, 100, {5, 123}, {9, 0}, 43}), Likeness::Different);
+        QCOMPARE(likenessOf({"node1", "/nowhere/model", 7, 100, {1, 0}}, {"node1", "/b/model", 8, 100, {1, 0}}),
+                 Likeness::Different);
+    }
+
+    void aFileThatWasReplacedAfterOpeningGetsNoResults()
+    {
+        const std::string model = saveModel("model");
+        const CheckpointPtr opened = io::openCheckpoint(model);
+        QCOMPARE(describeInputs({opened.get()}, {}).size(), 1U);
+        std::filesystem::rename(saveModel("bad", NAN), model);
+        VERIFY_CONTAINS(errorOf([&] { describeInputs({opened.get()}, {}); }), "has changed since it was opened");
+    }
+
+    void resultsMayLieInTheFolderThatIsRead()
+    {
+        saveModel("model.safetensors");
+        const Outcome before = runCli({"check", m_folder->path()});
+        doParts({"check", m_folder->path()}, 0, 1, 2);
+        const Outcome after = withResults({"check", m_folder->path()});
+        QCOMPARE(after.exitCode, 0);
+        QCOMPARE(after.out, before.out);
+        VERIFY_CONTAINS(after.err, "results of all");
     }
 
     void damagedResultsCostOnlyTime()

@@ -115,6 +115,27 @@ private slots:
         QVERIFY(!readsAreSlow());
     }
 
+    void spareThreadsComputeInTurnsIfFewThreadsWereAskedFor()
+    {
+        setThreadCount(1);
+        if (!leavesCoresFree())
+            QSKIP("There is only one core.");
+        std::atomic<int> computing = 0;
+        std::atomic<bool> haveOverlapped = false;
+        const auto body = [&](std::uint64_t) {
+            {
+                const WaitingScope waiting;
+                std::this_thread::sleep_for(std::chrono::milliseconds(2));
+            }
+            const ComputingScope scope;
+            haveOverlapped = ++computing > 1 || haveOverlapped;
+            std::this_thread::sleep_for(std::chrono::microseconds(200));
+            --computing;
+        };
+        runWithPriority(Priority::Foreground, [&] { parallelReads(60, {}, body); });
+        QVERIFY(!haveOverlapped);
+    }
+
     void aSpareThreadsErrorReachesTheCaller()
     {
         setThreadCount(1);

@@ -10,13 +10,6 @@ namespace {
 
 constexpr std::string_view comparisonKind = "diff";
 
-std::vector<std::string> filesOfSides(const Comparison& paired)
-{
-    std::vector<std::string> files = paired.a->files;
-    files.insert(files.end(), paired.b->files.begin(), paired.b->files.end());
-    return files;
-}
-
 /// All that measuring a pair depends on, besides the pair.
 std::uint64_t keyOfOptions(const Comparison& paired)
 {
@@ -59,7 +52,7 @@ PartOutcome doPart(const Comparison& paired, Part part, const std::string& folde
     }
     const Share share = shareOf(part, bytes);
     const ResultFile file(folder, comparisonKind, work, part);
-    std::vector<ResultGroup> groups{{describeInputs(filesOfSides(paired), {})}};
+    std::vector<ResultGroup> groups{{describeInputs({paired.a.get(), paired.b.get()}, {})}};
 
     const auto given = std::span(paired.pairs).subspan(share.first, share.end - share.first);
     std::vector<TensorPair> own(given.begin(), given.end());
@@ -78,7 +71,8 @@ PartOutcome doPart(const Comparison& paired, Part part, const std::string& folde
 TakenPairs takeResults(const Comparison& paired, const std::string& folder, const std::stop_token& stop)
 {
     ResultsFolder results(folder, comparisonKind, stop);
-    const ResultsFolder::Records records = results.recordsFor(filesOfSides(paired));
+    const ResultsFolder::Records records =
+        results.recordsFor([&] { return describeInputs({paired.a.get(), paired.b.get()}, stop); });
     const std::vector<std::uint64_t> keys = keysOfPairs(paired);
     TakenPairs taken;
     for (std::size_t i = 0; i < keys.size(); ++i) {

@@ -18,8 +18,11 @@ std::vector<std::string> filesOfInterval(const io::PlannedInterval& interval)
 
 std::uint64_t keyOfPoint(const io::PlannedInterval& interval, std::size_t tensor)
 {
-    return combinedKey(combinedKey(interval.now->listing, interval.before != nullptr ? interval.before->listing : 0),
-                       tensor);
+    // The files of all steps tend to have the same names and sizes.
+    const auto keyOf = [](const io::PlannedCheckpoint* planned) {
+        return planned != nullptr ? combinedKey(planned->listing, planned->place.step) : 0;
+    };
+    return combinedKey(combinedKey(keyOf(interval.now), keyOf(interval.before)), tensor);
 }
 
 } // namespace
@@ -47,7 +50,8 @@ PartOutcome doPart(const RunRequest& run, Part part, const std::string& folder, 
         if (std::max(first, share.first) >= std::min(end, share.end))
             continue;
         try {
-            ResultGroup group{describeInputs(filesOfInterval(interval), {})};
+            // Opening them afterwards makes sure that they are still the files of the plan.
+            ResultGroup group{describeFiles(filesOfInterval(interval), {})};
             const auto isOwn = [&](std::size_t tensor) { return share.has(first + tensor); };
             const std::vector<StepPoint> points = io::measureSomeOf(interval, run, isOwn, progress);
             for (std::size_t tensor = 0; tensor < points.size(); ++tensor) {
@@ -70,7 +74,8 @@ io::KnownPoints takeResults(const io::RunPlan& plan, const std::string& folder, 
     io::KnownPoints known;
     std::size_t wanted = 0;
     for (const io::PlannedInterval& interval : plan.intervals()) {
-        const ResultsFolder::Records records = results.recordsFor(filesOfInterval(interval));
+        const ResultsFolder::Records records =
+            results.recordsFor([&] { return describeFiles(filesOfInterval(interval), stop); });
         for (std::size_t tensor = 0; tensor < interval.now->tensorBytes.size(); ++tensor, ++wanted) {
             const auto* point = results.take<StepPoint>(records, keyOfPoint(interval, tensor));
             known[interval].push_back(point != nullptr ? std::optional(*point) : std::nullopt);

@@ -56,20 +56,22 @@ PartOutcome doPart(const DividedScan& work, Part part, const std::string& folder
     const std::size_t firstTensor = std::min(share.first, tensors.size());
     const auto own = std::span(tensors).subspan(firstTensor, std::min(share.end, tensors.size()) - firstTensor);
 
-    std::vector<ResultGroup> groups{{describeInputs(work.checkpoint.files, {})}};
+    std::vector<ResultGroup> groups{{describeInputs({&work.checkpoint}, {})}};
     PartOutcome outcome{file.path(), share.end - share.first,
                         countedItems(own.size(), share.end - share.first - own.size()), share.bytes};
     std::mutex mutex;
     progress.expect(scanWork(own));
-    scan(own, {work.bins != 0 ? work.bins : Digest::sparklineBars}, reducer, progress, {},
-         [&](std::size_t, ScanResult result) {
-             const std::scoped_lock lock(mutex);
-             if (result.error)
-                 outcome.errors.push_back(result.error->within(work.checkpoint.path));
-             else if (result.summary)
-                 groups[0].records.emplace_back(keyOfTensor(work, *result.tensor),
-                                                ScanRecord{*result.summary, std::move(result.histogram.counts)});
-         });
+    // The window's sparklines come with the first pass, or not at all.
+    const ScanDepth depth =
+        work.bins != 0 ? ScanDepth{work.bins} : ScanDepth{.bins = Digest::sparklineBars, .mayReadTwice = false};
+    scan(own, depth, reducer, progress, {}, [&](std::size_t, ScanResult result) {
+        const std::scoped_lock lock(mutex);
+        if (result.error)
+            outcome.errors.push_back(result.error->within(work.checkpoint.path));
+        else if (result.summary)
+            groups[0].records.emplace_back(keyOfTensor(work, *result.tensor),
+                                           ScanRecord{*result.summary, std::move(result.histogram.counts)});
+    });
     parallelReads(share.end - share.first - own.size(), {}, [&](std::uint64_t i) {
         const std::size_t position = checksums[share.first + own.size() + i - tensors.size()];
         const ChecksummedPart& checked = work.checkpoint.checksums[position];
@@ -89,12 +91,13 @@ PartOutcome doPart(const DividedScan& work, Part part, const std::string& folder
 TakenScan takeResults(const DividedScan& work, const std::string& folder, const std::stop_token& stop)
 {
     const auto results = std::make_shared<ResultsFolder>(folder, scanKind, stop);
-    const ResultsFolder::Records records = results->recordsFor(work.checkpoint.files);
+    const ResultsFolder::Records records =
+        results->recordsFor([&] { return describeInputs({&work.checkpoint}, stop); });
     std::unordered_map<const Tensor*, const ScanRecord*> found;
     const TensorList tensors = readableTensorsOf(work);
     for (const Tensor* tensor : tensors) {
         const auto fits = [&](const ScanRecord& record) {
-            const bool hasBins = work.bins == 0 ? !record.counts.empty() : record.counts.size() == work.bins;
+            const bool hasBins = work.bins == 0 || record.counts.size() == work.bins;
             return record.summary.count == tensor->elementCount() &&
                    (record.summary.finite ? hasBins : record.counts.empty());
         };
@@ -115,7 +118,7 @@ TakenScan takeResults(const DividedScan& work, const std::string& folder, const 
             return std::nullopt;
         const auto& [summary, counts] = *entry->second;
         ScanResult result{&tensor, summary};
-        if (summary.finite)
+        if (summary.finite && !counts.empty())
             result.histogram = {equalBins(rangeOf(*summary.finite), static_cast<std::uint32_t>(counts.size())).edges(),
                                 counts};
         return result;

@@ -2,6 +2,8 @@
 
 #include "io/base/file/descriptor.h"
 #include "io/base/file/file_source.h"
+#include "io/open/folder.h"
+#include "io/open/open.h"
 #include "model/runtime/scheduler.h"
 
 #include <filesystem>
@@ -24,9 +26,27 @@ std::uint64_t sampleOfFile(const std::string& path)
     return std::hash<std::string>()(bytes);
 }
 
+void requireFilesAsOpened(const Checkpoint& checkpoint, const std::stop_token& stop)
+{
+    const auto require = [](bool isUnchanged, const std::string& path) {
+        if (!isUnchanged)
+            throw Error("it has changed since it was opened", path);
+    };
+    const std::vector<SourcePtr> files = io::filesUnder(allTensors(checkpoint));
+    for (const SourcePtr& file : files)
+        require(io::fileSource(file->file())->stamp() == file->stamp(), file->file());
+    // Values that were copied out of a file while it was opened have no such file. A folder's stamp covers more than
+    // they need.
+    const auto isInMemory = [](const Tensor& tensor) { return tensor.source && io::filesUnder({&tensor}).empty(); };
+    if (std::ranges::any_of(checkpoint.tensors, isInMemory)) {
+        for (const auto& [path, stamp] : checkpoint.stamps)
+            require(io::stampOfPath(io::pathToOpen(path), stop) == stamp, path);
+    }
+}
+
 } // namespace
 
-std::vector<InputFile> describeInputs(const std::vector<std::string>& paths, const std::stop_token& stop)
+std::vector<InputFile> describeFiles(const std::vector<std::string>& paths, const std::stop_token& stop)
 {
     utsname machine{};
     ::uname(&machine);
@@ -47,6 +67,16 @@ std::vector<InputFile> describeInputs(const std::vector<std::string>& paths, con
     return inputs;
 }
 
+std::vector<InputFile> describeInputs(std::initializer_list<const Checkpoint*> opened, const std::stop_token& stop)
+{
+    std::vector<InputFile> inputs;
+    for (const Checkpoint* checkpoint : opened) {
+        std::ranges::move(describeFiles(checkpoint->files, stop), std::back_inserter(inputs));
+        requireFilesAsOpened(*checkpoint, stop);
+    }
+    return inputs;
+}
+
 bool haveSameNames(std::span<const InputFile> recorded, std::span<const InputFile> present)
 {
     const auto nameOf = [](const InputFile& file) {
@@ -55,17 +85,21 @@ bool haveSameNames(std::span<const InputFile> recorded, std::span<const InputFil
     return std::ranges::equal(recorded, present, {}, nameOf, nameOf);
 }
 
-bool isSameInput(const InputFile& recorded, const InputFile& present)
+Likeness likenessOf(const InputFile& recorded, const InputFile& present)
 {
     if (recorded.size != present.size || recorded.modified != present.modified || recorded.sample != present.sample)
-        return false;
+        return Likeness::Different;
+    const bool hasSamePath = recorded.path == present.path;
     // A program can set the time of modification back, but not that of the last change.
-    const bool isInSamePlace =
-        recorded.inode == present.inode || (recorded.host == present.host && recorded.path == present.path);
-    if (isInSamePlace && recorded.changed != present.changed)
-        return false;
-    // Archives and package stores give many files the same whole second, so that does not vouch for a copy.
-    return isInSamePlace || recorded.modified[1] != 0;
+    if (recorded.inode == present.inode || (hasSamePath && recorded.host == present.host))
+        return recorded.changed == present.changed ? Likeness::Same : Likeness::Different;
+    if (hasSamePath && recorded.changed == present.changed)
+        return Likeness::Same;
+    // One `touch` gives many files the same time, so a file that lies beside the recorded one is no copy of it. Nor
+    // does a whole second, as archives and package stores keep it, vouch for anything.
+    std::error_code ignored;
+    const bool isInItsStead = hasSamePath || !std::filesystem::exists(recorded.path, ignored);
+    return isInItsStead && recorded.modified[1] != 0 ? Likeness::Copy : Likeness::Different;
 }
 
 } // namespace tl

@@ -40,10 +40,10 @@ public:
     /// By key. Several parts may have measured one thing, each with other options.
     using Records = std::unordered_multimap<std::uint64_t, const Record*>;
 
-    ResultsFolder(const std::string& folder, std::string_view kind, std::stop_token stop);
+    ResultsFolder(const std::string& folder, std::string_view kind, const std::stop_token& stop);
 
-    /// Those that were made from these very files.
-    Records recordsFor(const std::vector<std::string>& paths);
+    /// Those that were made from the files that `describe` gives, or from what seem to be copies of them.
+    Records recordsFor(const std::function<std::vector<InputFile>()>& describe);
 
     /// The first under a key that is a `T` and that `fits`, or null. It counts as wanted, and if it is there as taken.
     template <class T, class Fits>
@@ -78,9 +78,11 @@ private:
     };
 
     std::string m_folder;
-    std::stop_token m_stop;
+
     std::vector<File> m_files;
     std::vector<std::string> m_warnings;
+    /// For the first file that was taken for a copy, the sentence that says so.
+    std::string m_copyWarning;
     std::size_t m_wanted = 0;
     std::size_t m_taken = 0;
 };

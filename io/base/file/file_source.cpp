@@ -100,7 +100,26 @@ private:
     timespec m_changed{};
 };
 
+void collectFiles(const SourcePtr& source, std::set<const ByteSource*>& seen, std::vector<SourcePtr>& files)
+{
+    if (!source || !seen.insert(source.get()).second)
+        return;
+    if (dynamic_cast<const FileSource*>(source.get()) != nullptr)
+        files.push_back(source);
+    for (const SourcePtr& input : source->inputs())
+        collectFiles(input, seen, files);
+}
+
 } // namespace
+
+std::vector<SourcePtr> filesUnder(const TensorList& tensors)
+{
+    std::set<const ByteSource*> seen;
+    std::vector<SourcePtr> files;
+    for (const Tensor* tensor : tensors)
+        collectFiles(tensor->source, seen, files);
+    return files;
+}
 
 SourcePtr fileSource(const std::string& path)
 {

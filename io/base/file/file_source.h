@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/tensor/byte_source.h"
+#include "model/tensor/checkpoint.h"
 
 namespace tl::io {
 
@@ -8,5 +8,8 @@ namespace tl::io {
 /// It is read, not mapped, because a mapped file that shrinks kills the process. Its descriptor lives in the
 /// cache, so any number of files can be open.
 SourcePtr fileSource(const std::string& path);
+
+/// The whole files that the values of these tensors come from, each once.
+std::vector<SourcePtr> filesUnder(const TensorList& tensors);
 
 } // namespace tl::io

@@ -12,12 +12,13 @@
 #include <array>
 #include <cstdio>
 #include <numeric>
+#include <span>
 
 // NOLINTBEGIN: the sanitizers' interface. Each is null unless that sanitizer is linked in.
 extern "C" {
 [[gnu::weak]] void* __tsan_get_current_fiber();
 [[gnu::weak]] void* __tsan_create_fiber(unsigned flags);
-[[gnu::weak]] void __tsan_destroy_fiber(void* fiber);
+
 [[gnu::weak]] void __tsan_switch_to_fiber(void* fiber, unsigned flags);
 [[gnu::weak]] void __tsan_acquire(void* address);
 [[gnu::weak]] void __tsan_release(void* address);
@@ -102,24 +103,31 @@ std::vector<unsigned> shuffledIndices(unsigned count, std::mt19937& random)
     return indices;
 }
 
-void prepare(Context& fiber, char* stack)
+/// Its stack and its identity under ThreadSanitizer, which is slow to make one, stay from block to block.
+void prepare(Context& fiber)
 {
+    if (fiber.stack == nullptr) {
+        fiber.stack = mmap(nullptr, fiberStackBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        fiber.tsanFiber = __tsan_create_fiber != nullptr ? __tsan_create_fiber(0) : nullptr;
+    }
     getcontext(&fiber.registers);
-    fiber.stack = fiber.registers.uc_stack.ss_sp = stack;
+    fiber.registers.uc_stack.ss_sp = const_cast<void*>(fiber.stack);
     fiber.stackBytes = fiber.registers.uc_stack.ss_size = fiberStackBytes;
     makecontext(&fiber.registers, fiberMain, 0);
-    fiber.tsanFiber = __tsan_create_fiber != nullptr ? __tsan_create_fiber(0) : nullptr;
+    fiber.hasReturned = false;
+    fiber.barriersPassed = 0;
 }
 
 void runBlock(std::mt19937& random)
 {
-    // Fresh stacks and fibers, or ThreadSanitizer would take one block's threads for another's.
-    const std::size_t allStackBytes = blockDim.x * fiberStackBytes;
-    auto* stacks =
-        static_cast<char*>(mmap(nullptr, allStackBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    std::vector<Context> fibers(blockDim.x);
-    for (std::size_t i = 0; i < fibers.size(); ++i)
-        prepare(fibers[i], stacks + i * fiberStackBytes);
+    // ThreadSanitizer can tell two blocks apart only if they have different fibers, so blocks take turns between two
+    // sets.
+    constexpr std::size_t mostThreads = 1024;
+    static std::array<std::array<Context, mostThreads>, 2> sets;
+    static std::size_t turn = 0;
+    const std::span fibers(sets[turn++ % sets.size()].data(), blockDim.x);
+    for (Context& fiber : fibers)
+        prepare(fiber);
     signal(&running.launched);
 
     for (std::size_t returned = 0; returned == 0;) {
@@ -134,11 +142,6 @@ void runBlock(std::mt19937& random)
             std::abort();
         }
     }
-    for (const Context& fiber : fibers) {
-        if (__tsan_destroy_fiber != nullptr)
-            __tsan_destroy_fiber(fiber.tsanFiber);
-    }
-    munmap(stacks, allStackBytes);
 }
 
 } // namespace
