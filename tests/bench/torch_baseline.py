@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import torch
-from safetensors import safe_open
+from safetensors.torch import load_file
 
 # The F32 copy of a piece stays in the cache between the passes over it.
 PIECE_ELEMENTS = 1 << 18
@@ -28,9 +28,7 @@ def mapped_tensors(path: Path) -> Iterator[tuple[str, torch.Tensor]]:
     if path.suffix == ".pt":
         yield from torch.load(path, mmap=True, weights_only=True).items()
         return
-    with safe_open(path, "pt") as file:
-        for name in file.keys():  # noqa: SIM118 (it is not a dict)
-            yield name, file.get_tensor(name)
+    yield from load_file(path).items()
 
 
 def in_storage_order(tensor: torch.Tensor) -> torch.Tensor:
@@ -67,8 +65,9 @@ def census_statistics(flat: torch.Tensor) -> dict[str, object]:
 
     def census_of(pieces: Pieces) -> torch.Tensor:
         counts = torch.zeros(1 << 16, dtype=torch.int64)
+        wide = torch.empty(PIECE_ELEMENTS, dtype=torch.int32)
         for piece in pieces:
-            counts += torch.bincount(piece.int(), minlength=len(counts))
+            counts += torch.bincount(wide[: len(piece)].copy_(piece), minlength=len(counts))
         return counts
 
     everything = torch.stack(on_each_core(census_of, flat.view(torch.uint16))).sum(0)
