@@ -34,6 +34,8 @@ public:
 
     bool holds(std::uint64_t chunk) const override { return keptValuesOf(chunk) != nullptr; }
 
+    bool wouldKeep() const override { return keepsChunks() && m_pipeline.hasRoomForChunk(); }
+
     bool tryToTake(std::uint64_t chunk) override
     {
         return takeWith(chunk, [&] { return m_ring.tryToAcquire(m_priority); });
@@ -72,6 +74,8 @@ private:
         throw;
     }
 
+    bool keepsChunks() const { return m_kept != nullptr && m_pass.kind == PassKind::Moments; }
+
     const void* keptValuesOf(std::uint64_t chunk) const
     {
         return m_kept != nullptr && m_pass.kind == PassKind::Histogram ? m_kept->find(chunk) : nullptr;
@@ -107,8 +111,8 @@ private:
 
     void send(std::uint64_t chunk, Slot& slot)
     {
-        const bool keeps = m_kept != nullptr && m_pass.kind == PassKind::Moments;
-        const std::shared_ptr<void> room = keeps ? m_pipeline.lendRoomForChunk() : nullptr;
+
+        const std::shared_ptr<void> room = keepsChunks() ? m_pipeline.lendRoomForChunk() : nullptr;
         std::function<bool()> deliver;
         try {
             void* values = room ? room.get() : slot.values;

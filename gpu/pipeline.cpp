@@ -58,7 +58,7 @@ std::shared_ptr<Tally> Pipeline::lendTally()
 
 std::shared_ptr<void> Pipeline::lendRoomForChunk()
 {
-    constexpr std::size_t roomsAtOnce = 32;
+
     const std::size_t bytes = roomsAtOnce * m_chunkBytes;
     const std::scoped_lock lock(m_mutex);
     if (m_idleRooms.empty() && bytes <= m_budgetLeft) {
@@ -75,6 +75,12 @@ std::shared_ptr<void> Pipeline::lendRoomForChunk()
             m_idleRooms.push_back(static_cast<std::byte*>(memory) + i * m_chunkBytes);
     }
     return m_idleRooms.empty() ? nullptr : lendLastOf(m_idleRooms);
+}
+
+bool Pipeline::hasRoomForChunk()
+{
+    const std::scoped_lock lock(m_mutex);
+    return !m_idleRooms.empty() || roomsAtOnce * m_chunkBytes <= m_budgetLeft;
 }
 
 } // namespace tl::gpu

@@ -36,8 +36,11 @@ public:
     std::shared_ptr<Tally> lendTally();
     /// Device memory to keep a chunk in. Null once the budget is spent.
     std::shared_ptr<void> lendRoomForChunk();
+    bool hasRoomForChunk();
 
 private:
+    static constexpr std::size_t roomsAtOnce = 32;
+
     template <class T>
     std::shared_ptr<T> lendLastOf(std::vector<T*>& idle);
 

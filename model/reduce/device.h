@@ -20,6 +20,8 @@ public:
 
     /// Whether the chunk is on the device already, so that taking it costs nothing.
     virtual bool holds(std::uint64_t chunk) const = 0;
+    /// Whether a chunk that is taken now would stay there for the histogram.
+    virtual bool wouldKeep() const = 0;
     /// Reads the chunk into a free slot on this thread, and queues it. False if no slot is free.
     virtual bool tryToTake(std::uint64_t chunk) = 0;
     /// The same, but it waits for a slot.

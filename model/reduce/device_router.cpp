@@ -24,10 +24,7 @@ void redoOnCpu(const Pass& pass, const std::vector<std::uint64_t>& chunks, const
 class DeviceRouter::Share {
 public:
     Share(DeviceRouter& router, const Pass& pass, const std::stop_token& stop)
-        : m_router(router),
-          m_pass(pass),
-          m_stop(stop),
-          m_sparesSecondRead(pass.kind == PassKind::Moments && router.isReadTwice(*pass.a))
+        : m_router(router), m_pass(pass), m_stop(stop)
     {
     }
 
@@ -41,7 +38,7 @@ public:
             m_router.m_costs.noteOtherWork(bytes, 0);
             return share->tryToTake(chunk);
         }
-        if (m_router.m_policy.weighsCosts && !m_router.m_costs.favoursSending(m_pass, m_sparesSecondRead))
+        if (m_router.m_policy.weighsCosts && !m_router.m_costs.favoursSending(m_pass, share->wouldKeep()))
             return false;
         const Clock::time_point start = Clock::now();
         if (!share->tryToTake(chunk))
@@ -91,7 +88,7 @@ private:
     DeviceRouter& m_router;
     const Pass& m_pass;
     const std::stop_token& m_stop;
-    bool m_sparesSecondRead;
+
     std::mutex m_joining;
     std::atomic<bool> m_hasJoined = false;
     std::atomic<bool> m_hasSent = false;

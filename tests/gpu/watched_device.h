@@ -35,6 +35,7 @@ private:
         WatchedPass(DeviceWatch& owner, std::unique_ptr<DevicePass> real) : watch(owner), inner(std::move(real)) {}
 
         bool holds(std::uint64_t chunk) const override { return inner->holds(chunk); }
+        bool wouldKeep() const override { return inner->wouldKeep(); }
         void take(std::uint64_t chunk, const std::stop_token& stop) override { inner->take(chunk, stop); }
         void finish(const std::stop_token& stop) override { inner->finish(stop); }
         std::vector<std::uint64_t> close() override { return inner->close(); }
