@@ -147,11 +147,11 @@ ResultsUse ResultsFolder::use(const std::string& wanted) const
         use.warnings.push_back(m_folder + ": its results were made with other options, or of other tensors");
 
     if (use.isComplete)
-        use.summary = fmt::format("{} has the results of all {}", m_folder, wanted);
+        use.summary = fmt::format("the folder {} has the results of all {}", m_folder, wanted);
     else if (m_taken == 0)
         use.summary = fmt::format("no results are taken from {}, so everything is read here", m_folder);
     else
-        use.summary = fmt::format("{} has the results of {} of the {}; the rest are read here", m_folder,
+        use.summary = fmt::format("the folder {} has the results of {} of the {}; the rest are read here", m_folder,
                                   groupDigits(m_taken), wanted);
     return use;
 }

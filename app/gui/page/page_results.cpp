@@ -41,9 +41,9 @@ void Page::postResultsUse(const std::optional<ResultsUse>& use)
     for (const std::string& warning : use->warnings)
         warnings.append(shown(warning));
     delete m_resultsNotice;
-    m_resultsNotice =
-        m_notices->post(use->isComplete && warnings.isEmpty() ? Tone::Plain : Tone::Warning, shown(use->summary),
-                        firstFew(warnings), tr("Read everything here"), [this] { setResults({}); });
+    m_resultsNotice = m_notices->post(use->isComplete && warnings.isEmpty() ? Tone::Plain : Tone::Warning,
+                                      shownSentence(use->summary), firstFew(warnings), tr("Read everything here"),
+                                      [this] { setResults({}); });
 }
 
 } // namespace tl
