@@ -77,7 +77,9 @@ def one_round(verb, paths, peer, data):
 
 
 def read_limit(verb, paths):
-    return math.nan if verb in ("ls", "export") else timed([TOOLS / "read_limit", *paths])[0]
+    # Reading is next to nothing beside the listing of tiny tensors.
+    is_moot = verb in ("ls", "export") or "many" in paths[0].name
+    return math.nan if is_moot else timed([TOOLS / "read_limit", *paths])[0]
 
 
 def print_commands(data, rounds, peer, words):

@@ -163,7 +163,7 @@ void timeManyTensors(Driver& user, const QString& data)
     report("stall: scanning 100,000 tensors",
            longestStall([&] { user.window.openPaths({data + "/many.safetensors"}); }), "ms");
     report("stall: filtering them", stallWhileTyping(user, "Filter tensors"), "ms");
-    report("memory with them", residentMebibytes(), "MiB");
+    report("memory by then, with what the earlier tabs left", residentMebibytes(), "MiB");
     user.type("Filter tensors", "");
     report("stall: their overview", longestStall([&] { user.showTab("Overview"); }), "ms");
     user.showTab("Distribution");
