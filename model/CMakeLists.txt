@@ -14,8 +14,8 @@ endif()
 
 # These loops over every element rely on the compiler's vectoriser, and are too slow to test without it.
 set_source_files_properties(quant/packed_codes.cpp quant/simd_decoders.cpp reduce/simd_counts.cpp
-                            reduce/simd_sums.cpp reduce/census_taker.cpp tensor/decode.cpp lora/row_product.cpp
-                            training/step_sums.cpp values/pooling.cpp
+                            reduce/simd_differences.cpp reduce/simd_moments.cpp reduce/census_taker.cpp
+                            tensor/decode.cpp lora/row_product.cpp training/step_sums.cpp values/pooling.cpp
                             PROPERTIES COMPILE_OPTIONS $<IF:$<CONFIG:Debug>,-O1,-O3>)
 # Unoptimised, this one too is slow to test.
 set_source_files_properties(stats/quantiles.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Debug>:-O1>)

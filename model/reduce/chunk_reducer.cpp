@@ -5,7 +5,7 @@
 #include "model/reduce/in_order.h"
 #include "model/reduce/pieces.h"
 #include "model/reduce/simd_counts.h"
-#include "model/reduce/simd_sums.h"
+#include "model/reduce/simd_moments.h"
 
 #include <cassert>
 

@@ -2,7 +2,7 @@
 
 #include "model/reduce/exact_value.h"
 #include "model/reduce/pieces.h"
-#include "model/reduce/simd_sums.h"
+#include "model/reduce/simd_differences.h"
 #include "model/tensor/decode.h"
 
 #include <array>

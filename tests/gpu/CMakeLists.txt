@@ -2,7 +2,7 @@
 
 if(standalone)
     # The CPU path and the sharing of chunks, from the source that the programs use.
-    file(GLOB sources ../../model/reduce/*.cpp)
+    file(GLOB sources CONFIGURE_DEPENDS ../../model/reduce/*.cpp)
     foreach(name quant/simd_decoders runtime/scheduler runtime/scratch runtime/slow_reads runtime/spare_threads
                  tensor/decode)
         list(APPEND sources ../../model/${name}.cpp)

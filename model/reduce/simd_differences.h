@@ -3,11 +3,8 @@
 #include "model/reduce/cuts.h"
 #include "model/reduce/run_sums.h"
 
-/// The arithmetic of `run_sums.h`, vectorised.
+/// The arithmetic of `run_sums.h` for a pair of tensors, vectorised.
 namespace tl::simd {
-
-/// Merges the moments of each run of these elements into `total`, in order.
-void addRuns(DType dtype, const void* elements, std::size_t count, Moments& total);
 
 struct Lanes {
     DType dtype;
