@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fails if a source file includes something that its folder may not use (see docs/architecture.md), or if
+"""Fails if a source file includes something that its folder may not use (see docs/change-the-code.md), or if
 sibling folders include one another in a circle."""
 
 import re

@@ -45,7 +45,7 @@ def train_adapter(folder: str) -> None:
     torch.manual_seed(0)
     config = LoraConfig(r=16, lora_alpha=32, target_modules=["c_attn"], fan_in_fan_out=True)
     model = get_peft_model(AutoModelForCausalLM.from_pretrained(GPT2), config)
-    tokens = AutoTokenizer.from_pretrained(GPT2)((ROOT / "docs/comparing.md").read_text())["input_ids"]
+    tokens = AutoTokenizer.from_pretrained(GPT2)((ROOT / "docs/compare-two-dumps.md").read_text())["input_ids"]
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-3)
     for batch in torch.tensor(tokens[: 30 * 64]).view(30, 1, 64):
         model(batch, labels=batch).loss.backward()
@@ -74,7 +74,7 @@ def main() -> None:
         following = ["followed.safetensors", "--bug", "--gelu-bug", "--follow", "reference.safetensors"]
         subprocess.run([f"{work}/port", *following], cwd=work, check=True)
         training = [sys.executable, f"{ROOT}/resources/samples/training_run.py", f"{work}/run"]
-        subprocess.run([*training, f"{ROOT}/docs/comparing.md", "spike"], check=True, capture_output=True)
+        subprocess.run([*training, f"{ROOT}/docs/compare-two-dumps.md", "spike"], check=True, capture_output=True)
         train_adapter(f"{work}/lora")
         Path(work, "values.json").write_text('{"tensorloupe_rules": 1, "match_values": true}')
         folders = {f"XDG_{kind}": work for kind in ("CONFIG_HOME", "CACHE_HOME", "RUNTIME_DIR")}

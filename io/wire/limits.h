@@ -3,7 +3,7 @@
 #include <chrono>
 #include <cstdint>
 
-/// Bounds on what the other end of a link may ask for. docs/remote.md lists them for users.
+/// Bounds on what the other end of a link may ask for. docs/open-remote-files.md lists them for users.
 namespace tl::wire::limits {
 
 /// Text before the greeting.

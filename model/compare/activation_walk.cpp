@@ -6,7 +6,7 @@
 #include "model/tensor/naming.h"
 #include <algorithm>
 
-// docs/diagnosing.md states this rule, and why its numbers are what they are.
+// docs/find-every-bug-of-a-port.md states this rule, and why its numbers are what they are.
 
 namespace tl {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-/// Bounds on what a file may ask for. docs/formats.md lists them for users.
+/// Bounds on what a file may ask for. docs/see-what-opens.md lists them for users.
 namespace tl::limits {
 
 inline constexpr std::uint64_t headerBytes = 100'000'000;
