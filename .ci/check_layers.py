@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Fails if a source file includes something that its folder may not use (see docs/change-the-code.md), or if
-sibling folders include one another in a circle."""
+"""Fails if a source file includes something that its folder may not use (see docs/change-the-code.md), if sibling
+folders include one another in a circle, or if a call that only Linux has stands outside its one file."""
 
 import re
 import sys
@@ -13,7 +13,13 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 QT = r"Q[A-Za-z]\w*$"
 STANDARD = r"[a-z_]+$"
-POSIX = r"(sys/\w+|fcntl|unistd)\.h$"
+POSIX = r"(sys/(file|poll|stat|statvfs|types|utsname|wait)|fcntl|unistd|io/system/system)\.h$"
+LINUX_FILE = "io/system/linux.cpp"
+# The headers of POSIX declare these too, so the includes alone would not show them.
+LINUX_ONLY = re.compile(
+    r"\b(O_TMPFILE|O_PATH|O_DIRECT|renameat2|fallocate|posix_fadvise|sync_file_range|copy_file_range|pipe2|dup3|ppoll"
+    r"|fdatasync|statx|gettid|syscall|secure_getenv|strverscmp|memrchr|st_[acm]tim)\b|\"/(proc|sys)/"
+)
 # The headers of model/ that need no library, so that gpu/ builds with nvcc alone.
 PORTABLE = (
     r"model/(core/(arithmetic|error|host_device|limits)|runtime/scheduler"
@@ -25,17 +31,18 @@ PORTABLE = (
 WINDOW_MODEL = r"model/(?!reduce/\w*(reducer|router)|tensor/tensor_reader|stats/inspector|compare/pairing\.h)"
 WINDOW_IO = [
     r"io/base/(file/output_policy|json/unfold|python_line)\.h$",
-    r"io/documents/(comparison_report|document_file|next_step|rule_file)\.h$",
+    r"io/documents/(comparison_report|document_file|next_step|rule_file|scan_report)\.h$",
     r"io/(export/format_list|open/extensions|open/model_cache)\.h$",
 ]
 # The first pattern that matches a file says what it may include besides the standard library.
 RULES = (
     (PORTABLE, [PORTABLE]),
-    (r"model/runtime/(scheduler|spare_threads)\.cpp", ["model/", "oneapi/tbb/", r"sched\.h$"]),
+    (r"model/runtime/(scheduler|spare_threads)\.cpp", ["model/", "oneapi/tbb/", POSIX]),
     (r"model/(reduce/simd_\w+|quant/simd_decoders)\.cpp", ["model/", "hwy/"]),
     (r"model/lora/update_figures\.cpp", ["model/", "Eigen/"]),
     ("model/", ["model/", "fmt/", r"pcre2\.h$", POSIX]),
-    ("io/recorder/", [POSIX]),
+    ("io/recorder/", [r"(sys/\w+|fcntl|unistd)\.h$"]),
+    ("io/system/", [r"(gnu/libc-version|malloc|sched|sys/\w+)\.h$", POSIX]),
     ("io/wire/", ["io/", "model/", "cereal/", "fmt/", r"(zstd|zlib|poll)\.h$", POSIX]),
     (
         "io/",
@@ -43,10 +50,10 @@ RULES = (
     ),
     ("gpu/", ["gpu/", PORTABLE, r"(cuda_runtime|dlfcn)\.h$"]),
     ("views/", ["views/", WINDOW_MODEL, QT, r"qcustomplot\.h$"]),
-    ("app/engine/", ["app/engine/", "io/", "model/", "fmt/", r"(spawn|gnu/libc-version)\.h$", POSIX]),
+    ("app/engine/", ["app/engine/", "io/", "model/", "fmt/", r"spawn\.h$", POSIX]),
     (
         "app/cli/",
-        ["app/cli/", "app/engine/", "io/", "model/", r"gpu/cuda_backend\.h$", "fmt/", "CLI/", r"malloc\.h$", POSIX],
+        ["app/cli/", "app/engine/", "io/", "model/", r"gpu/cuda_backend\.h$", "fmt/", "CLI/", POSIX],
     ),
     ("app/gui/", ["app/gui/", "app/engine/", "views/", *WINDOW_IO, WINDOW_MODEL, QT, POSIX]),
 )
@@ -62,6 +69,8 @@ def violations(path: Path) -> Iterator[str]:
     for header in includes_of(path):
         if not any(re.match(pattern, header) for pattern in [STANDARD, *allowed]):
             yield f"{name} may not include {header}"
+    if name != LINUX_FILE and (call := LINUX_ONLY.search(path.read_text())):
+        yield f"{name} uses {call[0]}, which belongs in {LINUX_FILE}"
 
 
 def siblings_holding(source: str, header: str) -> tuple[str, str] | None:

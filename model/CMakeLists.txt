@@ -1,7 +1,8 @@
 pkg_check_modules(model_libraries REQUIRED IMPORTED_TARGET eigen3 libhwy>=1.0 libpcre2-8)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(tl_model STATIC ${sources})
+# This is the lowest library, so it also holds the calls to the operating system.
+add_library(tl_model STATIC ${sources} ../io/system/linux.cpp)
 target_link_libraries(tl_model PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::model_libraries)
 tl_strict(tl_model)
 

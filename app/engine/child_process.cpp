@@ -12,6 +12,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+// POSIX leaves it to the program to declare this.
+extern char** environ; // NOLINT(readability-redundant-declaration)
+
 namespace tl {
 namespace {
 
@@ -37,19 +40,6 @@ void endChildrenAndSelf(int signal)
     }
     std::signal(signal, SIG_DFL);
     std::raise(signal);
-}
-
-struct PipeEnds {
-    io::Descriptor reading;
-    io::Descriptor writing;
-};
-
-PipeEnds makePipeEnds()
-{
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0)
-        throw io::systemError("make a pipe");
-    return {io::Descriptor(ends[0]), io::Descriptor(ends[1])};
 }
 
 std::vector<char*> pointersTo(std::vector<std::string>& texts)
@@ -132,9 +122,9 @@ std::string lastLinesOf(const std::string& text)
 ChildProcess::ChildProcess(const Command& command)
 {
     std::signal(SIGPIPE, SIG_IGN); // Writing to a child that has ended is then an error like any other.
-    PipeEnds input = makePipeEnds();
-    PipeEnds output = makePipeEnds();
-    PipeEnds errors = makePipeEnds();
+    io::PipeEnds input = io::makePipeEnds();
+    io::PipeEnds output = io::makePipeEnds();
+    io::PipeEnds errors = io::makePipeEnds();
     m_link = {wire::Pipe(std::move(output.reading)), wire::Pipe(std::move(input.writing))};
     wire::Pipe errorPipe(std::move(errors.reading));
     m_id = spawn(command, {input.reading.get(), output.writing.get(), errors.writing.get()});

@@ -2,23 +2,9 @@
 
 #include "app/engine/launch.h"
 #include "app/engine/local_engine.h"
-
-#include <filesystem>
+#include "io/system/system.h"
 
 namespace tl {
-namespace {
-
-bool hasNvidiaDriver()
-{
-    // The last is how the driver shows under WSL.
-    return std::ranges::any_of(std::array{"/dev/nvidiactl", "/proc/driver/nvidia", "/usr/lib/wsl/lib/libcuda.so.1"},
-                               [](const char* path) {
-                                   std::error_code ignored;
-                                   return std::filesystem::exists(path, ignored);
-                               });
-}
-
-} // namespace
 
 EnginePtr Connector::connect(const Connect& start, const Call& call)
 {
@@ -67,7 +53,7 @@ EnginePtr startEngineHere(const EngineOptions& options, const Call& call)
 {
     using Kind = DeviceChoice::Kind;
     const bool mayUseGpu =
-        options.device.kind == Kind::Cuda || (options.device.kind == Kind::Auto && hasNvidiaDriver());
+        options.device.kind == Kind::Cuda || (options.device.kind == Kind::Auto && os::hasNvidiaDriver());
     if (!mayUseGpu && !options.prefersOwnProcess)
         return std::make_shared<LocalEngine>();
     Command command{{options.programFolder + "/tensorloupe-cli", "serve"}};

@@ -2,13 +2,12 @@
 
 #include "app/engine/launch.h"
 #include "io/base/file/file_source.h"
+#include "io/system/system.h"
 #include "io/wire/greeting.h"
 #include "model/core/display.h"
 
-#include <cstring>
 #include <filesystem>
 #include <fmt/format.h>
-#include <gnu/libc-version.h>
 #include <sstream>
 #include <sys/utsname.h>
 
@@ -95,7 +94,7 @@ SourcePtr programFor(const HostFacts& facts, const SshHost& host)
     const std::filesystem::path withCuda = folder / "../lib/tensorloupe/tensorloupe-cli-cuda";
     const std::filesystem::path withoutNeeds = folder / "../lib/tensorloupe/tensorloupe-cli-static";
     std::error_code ignored;
-    if (::strverscmp(facts.glibcVersion.c_str(), ::gnu_get_libc_version()) >= 0 && exists(withCuda, ignored))
+    if (os::runsWithGlibc(facts.glibcVersion) && exists(withCuda, ignored))
         return io::fileSource(withCuda);
     return io::fileSource(exists(withoutNeeds, ignored) ? withoutNeeds : folder / "tensorloupe-cli");
 }

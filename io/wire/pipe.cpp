@@ -2,15 +2,14 @@
 
 #include <array>
 #include <fcntl.h>
-#include <sys/eventfd.h>
 #include <sys/poll.h>
 #include <unistd.h>
 
 namespace tl::wire {
 
-Pipe::Pipe(io::Descriptor end) : m_end(std::move(end)), m_alarm(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))
+Pipe::Pipe(io::Descriptor end) : m_end(std::move(end)), m_alarm(io::makePipeEnds())
 {
-    if (!m_alarm || ::fcntl(m_end.get(), F_SETFL, ::fcntl(m_end.get(), F_GETFL) | O_NONBLOCK) != 0)
+    if (::fcntl(m_end.get(), F_SETFL, ::fcntl(m_end.get(), F_GETFL) | O_NONBLOCK) != 0)
         throw io::systemError("set up a pipe");
 }
 
@@ -44,12 +43,12 @@ void Pipe::write(std::string_view bytes, const std::stop_token& stop) const
 
 void Pipe::waitFor(short events, const std::stop_token& stop, Patience patience) const
 {
-    const std::stop_callback ring(stop, [this] { ::eventfd_write(m_alarm.get(), 1); });
-    std::array<pollfd, 2> watched{{{m_end.get(), events, 0}, {m_alarm.get(), POLLIN, 0}}};
+    const std::stop_callback ring(stop, [this] { std::ignore = ::write(m_alarm.writing.get(), "!", 1); });
+    std::array<pollfd, 2> watched{{{m_end.get(), events, 0}, {m_alarm.reading.get(), POLLIN, 0}}};
     const int ready = ::poll(watched.data(), watched.size(), patience ? static_cast<int>(patience->count()) : -1);
-    eventfd_t rings = 0;
+    std::array<char, 64> rings{};
     if (watched[1].revents != 0)
-        ::eventfd_read(m_alarm.get(), &rings);
+        std::ignore = ::read(m_alarm.reading.get(), rings.data(), rings.size());
     throwIfStopped(stop);
     if (ready == 0)
         throw Silence("nothing has come for " + std::to_string(patience->count() / 1000) + " seconds");

@@ -24,8 +24,8 @@ private:
     void waitFor(short events, const std::stop_token& stop, Patience patience) const;
 
     io::Descriptor m_end;
-    /// Becomes readable when a wait is stopped.
-    io::Descriptor m_alarm;
+    /// It gets a byte when a wait is stopped.
+    io::PipeEnds m_alarm;
 };
 
 class Silence : public Error {

@@ -1,11 +1,10 @@
 #include "model/runtime/scheduler.h"
 
+#include "io/system/system.h"
 #include "model/runtime/loop.h"
 #include "model/runtime/spare_threads.h"
 
-#ifdef TL_PLAIN_THREADS
-#include <sched.h>
-#else
+#ifndef TL_PLAIN_THREADS
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
@@ -29,8 +28,7 @@ thread_local Priority innermostPriority = Priority::Foreground;
 #ifdef TL_PLAIN_THREADS
 unsigned availableCores()
 {
-    cpu_set_t cores;
-    return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores)) : 1;
+    return os::usableCores();
 }
 
 void allowThreads(unsigned /*count*/) {}

@@ -1,8 +1,9 @@
 #include "model/runtime/scratch.h"
 
+#include "io/system/system.h"
+
 #include <algorithm>
 #include <new>
-#include <sys/mman.h>
 
 namespace tl {
 
@@ -15,7 +16,7 @@ void Scratch::grow(std::size_t bytes)
     if (::posix_memalign(&data, isLarge ? hugePage : 64, std::max<std::size_t>(bytes, 1)) != 0)
         throw std::bad_alloc();
     if (isLarge)
-        ::madvise(data, bytes, MADV_HUGEPAGE);
+        os::preferHugePages(data, bytes);
     m_data.reset(data);
     m_bytes = bytes;
 }

@@ -1,7 +1,8 @@
 #include "model/runtime/slow_reads.h"
 
+#include "io/system/system.h"
+
 #include <atomic>
-#include <sys/resource.h>
 
 namespace tl {
 namespace {
@@ -9,14 +10,6 @@ namespace {
 /// The kernel reads ahead, so even on a slow disk many reads find their bytes at once.
 constexpr int quickReadsToForget = 64;
 std::atomic<int> quickReadsNeeded = 0;
-
-/// How often this thread has given up its core. Unlike a clock, this does not mistake a busy machine for a slow disk.
-long sleepsOfThisThread()
-{
-    rusage usage{};
-    ::getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw;
-}
 
 } // namespace
 
@@ -33,7 +26,7 @@ ReadScope::ReadScope()
     if (readsAreSlow())
         m_waiting.emplace();
     if (m_waiting || reads++ % readsPerSample == 0) {
-        m_sleepsBefore = sleepsOfThisThread();
+        m_sleepsBefore = os::sleepsOfThisThread();
         m_start = std::chrono::steady_clock::now();
     }
 }
@@ -43,7 +36,8 @@ ReadScope::~ReadScope()
     if (!m_sleepsBefore)
         return;
     constexpr std::chrono::microseconds shortestWait(100);
-    if (std::chrono::steady_clock::now() - m_start > shortestWait && sleepsOfThisThread() != *m_sleepsBefore)
+    // The clock alone would mistake a busy machine for a slow disk.
+    if (std::chrono::steady_clock::now() - m_start > shortestWait && os::sleepsOfThisThread() != *m_sleepsBefore)
         quickReadsNeeded = quickReadsToForget;
     else if (readsAreSlow())
         --quickReadsNeeded;

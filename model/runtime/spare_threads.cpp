@@ -1,11 +1,11 @@
 #include "model/runtime/spare_threads.h"
 
+#include "io/system/system.h"
 #include "model/runtime/loop.h"
 
 #include <array>
 #include <condition_variable>
 #include <mutex>
-#include <sched.h>
 #include <system_error>
 #include <thread>
 
@@ -104,8 +104,7 @@ private:
     void work()
     {
         // A thread whose read has ended then waits its turn, and does not push another's piece out of the cache.
-        const sched_param none{};
-        ::sched_setscheduler(0, SCHED_BATCH, &none);
+        os::markAsBatchThread();
         // A thread that ends gives its buffers back.
         constexpr std::chrono::seconds longestRest(1);
         std::unique_lock lock(m_mutex);

@@ -4,6 +4,7 @@
 #include "io/base/file/file_source.h"
 #include "io/open/folder.h"
 #include "io/open/open.h"
+#include "io/system/system.h"
 #include "model/runtime/scheduler.h"
 
 #include <filesystem>
@@ -55,13 +56,15 @@ std::vector<InputFile> describeFiles(const std::vector<std::string>& paths, cons
         struct stat status{};
         if (::stat(paths[i].c_str(), &status) != 0)
             throw io::systemError("open").within(paths[i]);
+        const timespec modified = os::modificationTime(status);
+        const timespec changed = os::changeTime(status);
         std::error_code ignored;
         inputs[i] = {static_cast<const char*>(machine.nodename),
                      std::filesystem::absolute(paths[i], ignored).lexically_normal(),
                      status.st_ino,
                      static_cast<std::uint64_t>(status.st_size),
-                     {status.st_mtim.tv_sec, status.st_mtim.tv_nsec},
-                     {status.st_ctim.tv_sec, status.st_ctim.tv_nsec},
+                     {modified.tv_sec, modified.tv_nsec},
+                     {changed.tv_sec, changed.tv_nsec},
                      S_ISREG(status.st_mode) ? sampleOfFile(paths[i]) : 0};
     });
     return inputs;

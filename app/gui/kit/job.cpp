@@ -1,6 +1,6 @@
 #include "app/gui/kit/job.h"
 
-#include "sys/resource.h"
+#include "io/system/system.h"
 
 #include <QCoreApplication>
 #include <QEvent>
@@ -12,8 +12,6 @@
 namespace tl {
 namespace {
 
-constexpr int workerNiceness = 5;
-
 /// Gives each job a thread, so that none waits behind a scan, and brings its outcome back to the GUI thread. It uses
 /// the standard library's threads and locks, which ThreadSanitizer can see into.
 class Dispatcher final : public QObject {
@@ -24,8 +22,7 @@ public:
     {
         const auto thread = m_threads.emplace(m_threads.end());
         *thread = std::jthread([this, thread, work = std::move(work)]() mutable {
-            // On Linux this is for the one thread, and for those that it starts. The window then draws first.
-            setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + workerNiceness);
+            os::lowerThreadPriority(); // The window then draws first.
             // What the work holds is freed here, rather than on the GUI thread.
             Outcome outcome = std::exchange(work, nullptr)();
             const std::scoped_lock lock(m_mutex);

@@ -1,5 +1,7 @@
 #include "io/base/file/atomic_file.h"
 
+#include "io/system/system.h"
+
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -28,8 +30,7 @@ bool hasRoomFor(const Descriptor& file, std::uint64_t size)
         errno = ENOSPC;
         return false;
     }
-    return ::fallocate(file.get(), 0, 0, static_cast<off_t>(size)) == 0 ||
-           (errno != ENOSPC && errno != EDQUOT && errno != EFBIG);
+    return os::reserveSpace(file.get(), size) || (errno != ENOSPC && errno != EDQUOT && errno != EFBIG);
 }
 
 } // namespace
@@ -42,8 +43,7 @@ AtomicFile::AtomicFile(std::string path, std::uint64_t size, Overwrite overwrite
       m_temporaryPath(fmt::format("{}/.tensorloupe-{:08x}.partial", m_folder, std::random_device()()))
 {
     const mode_t permissions = ::access(m_destination.c_str(), F_OK) == 0 ? 0600 : 0666;
-    if (::access("/proc/self/fd", X_OK) == 0) // Naming it later goes through /proc.
-        m_file = Descriptor(::open(m_folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, permissions));
+    m_file = Descriptor(os::openNamelessFile(m_folder, permissions));
     if (!m_file) {
         m_file = Descriptor(::open(m_temporaryPath.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, permissions));
         if (!m_file)
@@ -87,7 +87,7 @@ void AtomicFile::startFlushing(std::uint64_t offset, std::uint64_t size) const
 {
     constexpr std::uint64_t smallestWorthwhile = 512 << 10;
     if (size >= smallestWorthwhile)
-        ::sync_file_range(m_file.get(), static_cast<off_t>(offset), static_cast<off_t>(size), SYNC_FILE_RANGE_WRITE);
+        os::startWritingBack(m_file.get(), offset, size);
 }
 
 void AtomicFile::sync() const
@@ -99,8 +99,7 @@ void AtomicFile::sync() const
 void AtomicFile::close()
 {
     sync();
-    const std::string self = fmt::format("/proc/self/fd/{}", m_file.get());
-    if (!m_isNamed && ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, m_temporaryPath.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    if (!m_isNamed && !os::nameFile(m_file.get(), m_temporaryPath))
         throw systemError("create").within(m_path);
     m_isNamed = true;
     m_file = Descriptor();
@@ -109,10 +108,11 @@ void AtomicFile::close()
 void AtomicFile::commit()
 {
     close();
-    const unsigned flags = m_overwrite == Overwrite::Refuse ? RENAME_NOREPLACE : 0;
-    if (::renameat2(AT_FDCWD, m_temporaryPath.c_str(), AT_FDCWD, m_destination.c_str(), flags) != 0) {
-        // Network file systems lack the flag, and get the next best thing.
-        destinationOf(m_path, m_overwrite);
+    const bool refuses = m_overwrite == Overwrite::Refuse;
+    if (!refuses || !os::renameWithoutReplacing(m_temporaryPath, m_destination)) {
+        // Network file systems cannot refuse by themselves, and get the next best thing.
+        if (refuses)
+            destinationOf(m_path, m_overwrite);
         if (::rename(m_temporaryPath.c_str(), m_destination.c_str()) != 0)
             throw systemError("create").within(m_path);
     }

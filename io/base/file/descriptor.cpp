@@ -1,5 +1,7 @@
 #include "io/base/file/descriptor.h"
 
+#include "io/system/system.h"
+
 #include <unistd.h>
 
 #include <system_error>
@@ -43,6 +45,14 @@ void Descriptor::write(std::uint64_t offset, std::span<const std::byte> bytes) c
         else if (errno != EINTR)
             throw systemError("write");
     }
+}
+
+PipeEnds makePipeEnds()
+{
+    const auto [reading, writing] = os::makePipe();
+    if (reading < 0)
+        throw systemError("make a pipe");
+    return {Descriptor(reading), Descriptor(writing)};
 }
 
 Error systemError(std::string_view action)

@@ -27,6 +27,14 @@ private:
     int m_descriptor;
 };
 
+struct PipeEnds {
+    Descriptor reading;
+    Descriptor writing;
+};
+
+/// A child process inherits neither end.
+PipeEnds makePipeEnds();
+
 /// "cannot <action>: <what errno says>"
 Error systemError(std::string_view action);
 

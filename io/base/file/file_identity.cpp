@@ -1,15 +1,16 @@
 #include "io/base/file/file_identity.h"
 
+#include "io/system/system.h"
+
 #include <fmt/core.h>
 
 namespace tl::io {
 
 FileIdentity FileIdentity::of(const struct stat& status)
 {
-    return {{status.st_dev, status.st_ino},
-            static_cast<std::uint64_t>(status.st_size),
-            status.st_mtim.tv_sec,
-            status.st_mtim.tv_nsec};
+    const timespec modified = os::modificationTime(status);
+    return {
+        {status.st_dev, status.st_ino}, static_cast<std::uint64_t>(status.st_size), modified.tv_sec, modified.tv_nsec};
 }
 
 std::optional<FileIdentity> FileIdentity::at(const std::string& path)

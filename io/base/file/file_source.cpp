@@ -2,6 +2,7 @@
 
 #include "io/base/file/descriptor.h"
 #include "io/base/file/file_identity.h"
+#include "io/system/system.h"
 #include "model/runtime/slow_reads.h"
 
 #include <fcntl.h>
@@ -56,9 +57,7 @@ public:
 
     bool copyInto(int file, std::uint64_t fileOffset, std::uint64_t offset, std::size_t count) const override
     {
-        auto from = static_cast<off_t>(offset);
-        auto to = static_cast<off_t>(fileOffset);
-        return ::copy_file_range(m_file.get(), &from, file, &to, count, 0) == static_cast<ssize_t>(count) &&
+        return os::copyBetweenFiles(m_file.get(), offset, file, fileOffset, count) &&
                FileIdentity::of(statusOf(m_file)) == m_identity;
     }
 
@@ -75,7 +74,7 @@ public:
     {
         const struct stat status = statusOf(openForReading(path));
         m_identity = FileIdentity::of(status);
-        m_changed = status.st_ctim;
+        m_changed = os::changeTime(status);
     }
 
     /// Unlike the time of modification, that of the last change cannot be set back.

@@ -29,7 +29,7 @@ bool isAllZero(std::span<const std::byte> bytes)
 
 std::string temporaryFolder()
 {
-    if (const char* chosen = ::secure_getenv("TMPDIR"); chosen != nullptr && *chosen != '\0')
+    if (const char* chosen = std::getenv("TMPDIR"); chosen != nullptr && *chosen != '\0')
         return chosen;
     return ::access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp"; // /tmp is often memory.
 }
