@@ -11,10 +11,10 @@ namespace tl::cli {
 namespace {
 
 void printFindingsJson(const Context& context, const Checkpoint& checkpoint, const std::vector<Finding>& findings,
-                       std::size_t ignored)
+                       std::size_t ignored, const std::string& summary)
 {
     io::JsonWriter json = beginReport(context, checkpoint);
-    json.field("ignored", ignored).key("findings").beginArray();
+    json.field("summary", summary).field("ignored", ignored).key("findings").beginArray();
     for (const Finding& finding : findings) {
         json.beginObject().field("name", finding.name).field("kind", nameOf(finding.kind));
         json.field("count", finding.count).field("first_index", finding.firstIndex).endObject();
@@ -52,7 +52,7 @@ std::string checkSentence(const Checkpoint& checkpoint, const Survey& survey, bo
 
 } // namespace
 
-ExitCode runCheck(const Context& given, const std::string& path)
+ExitCode runCheck(const Context& given, const std::string& path, const std::string& report)
 {
     Context context = given;
     context.readsAllFiles = true;
@@ -60,6 +60,7 @@ ExitCode runCheck(const Context& given, const std::string& path)
     const TensorList tensors = selectTensors(context, *checkpoint);
     if (tensors.empty() && !checkpoint->tensors.empty())
         context.messages.error(path + ": nothing was checked");
+    checkReportPath(context, *checkpoint, report);
     const DividedScan work{.checkpoint = *checkpoint, .tensors = tensors, .verifiesChecksums = true};
     if (context.part)
         return reportPart(
@@ -74,16 +75,19 @@ ExitCode runCheck(const Context& given, const std::string& path)
 
     const bool isComplete = !context.messages.hasErrors() && context.selection.unreadOf(*checkpoint).empty();
     const std::size_t ignored = checkpoint->tensors.size() - tensors.size();
+    std::string summary = checkSentence(*checkpoint, survey, isComplete);
+    if (ignored != 0)
+        summary += " Ignored as asked: " + counted(ignored, "tensor") + ".";
+    if (checkpoint->listsQuantizedParts())
+        summary += " The real values of its quantized weights were not checked: add --dequantize.";
     if (context.json) {
-        printFindingsJson(context, *checkpoint, survey.findings, ignored);
+        printFindingsJson(context, *checkpoint, survey.findings, ignored, summary);
     } else {
         printFindingsTable(survey.findings);
-        printLine(checkSentence(*checkpoint, survey, isComplete) +
-                  (ignored == 0 ? "" : " Ignored as asked: " + counted(ignored, "tensor") + ".") +
-                  (checkpoint->listsQuantizedParts()
-                       ? " The real values of its quantized weights were not checked: add --dequantize."
-                       : ""));
+        printLine(summary);
     }
+    // A check measures no statistics, so its digests are left out.
+    saveReport(context, *checkpoint, report, summary, {.findings = survey.findings, .errors = survey.errors});
     if (!survey.findings.empty())
         return Found;
     return isComplete ? Success : Trouble;

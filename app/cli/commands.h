@@ -23,6 +23,12 @@ struct Context {
     std::optional<Part> part;
 };
 
+struct StatsArguments {
+    std::uint32_t bins = 0;
+    std::string slice;
+    std::string report;
+};
+
 struct ShowArguments {
     std::string name;
     std::string slice;
@@ -54,9 +60,9 @@ struct ExportArguments {
 
 // The program exits with `Trouble` instead of a command's result if the command reported an error.
 ExitCode runLs(const Context& context, const std::string& path);
-ExitCode runStats(const Context& context, const std::string& path, std::uint32_t bins, const std::string& slice);
+ExitCode runStats(const Context& context, const std::string& path, const StatsArguments& arguments);
 ExitCode runShow(const Context& context, const std::string& path, const ShowArguments& arguments);
-ExitCode runCheck(const Context& given, const std::string& path);
+ExitCode runCheck(const Context& given, const std::string& path, const std::string& report);
 ExitCode runDiff(const Context& context, const DiffArguments& arguments);
 ExitCode runSeries(const Context& context, const std::vector<std::string>& paths);
 ExitCode runExport(const Context& context, const std::string& path, const ExportArguments& arguments);

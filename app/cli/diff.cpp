@@ -3,6 +3,7 @@
 #include "app/cli/parts.h"
 #include "app/cli/table.h"
 #include "app/cli/type_summaries.h"
+#include "app/engine/local_engine.h"
 #include "app/engine/parts/divided_comparison.h"
 #include "io/documents/comparison_report.h"
 #include "io/documents/document_file.h"
@@ -107,6 +108,7 @@ void printDiffJson(const Comparison& comparison)
     json.beginObject().field("verdict", nameOf(comparison.verdict.value_or(Verdict::Different)));
     const VerdictText text = verdictText(comparison);
     json.field("summary", text.headline + ". " + text.cause + " " + text.figures);
+    json.field("summary_lines", std::vector{text.headline, text.cause, text.figures});
     json.field("rule", nameOf(comparison.rule)).field("precision", nameOf(comparison.precision));
     json.field("order", std::string_view(comparison.orderIsRecorded ? "recorded" : "guessed"));
     json.field("first_divergence", nameAt(comparison.firstDivergence)).field("last_good", nameAt(comparison.lastGood));
@@ -268,10 +270,17 @@ void checkOutputs(const Context& context, const Comparison& comparison, DiffArgu
         tryOutput(context, *path, [&] { io::requireReportPath(*path, comparison.inputFiles()); });
 }
 
+std::string htmlOf(const Comparison& comparison)
+{
+    LocalEngine engine;
+    Progress progress;
+    const ComparisonPtr borrowed(ComparisonPtr(), &comparison);
+    return io::comparisonHtml(comparison, histogramsOfTellingPair(engine, borrowed, {{}, progress}));
+}
+
 void writeReports(const Context& context, const Comparison& comparison, DiffArguments& arguments)
 {
-    tryOutput(context, arguments.report,
-              [&] { io::saveBeside(comparison, arguments.report, io::comparisonHtml(comparison)); });
+    tryOutput(context, arguments.report, [&] { io::saveBeside(comparison, arguments.report, htmlOf(comparison)); });
     tryOutput(context, arguments.csv,
               [&] { io::saveBeside(comparison, arguments.csv, io::comparisonCsv(comparison)); });
     tryOutput(context, arguments.savedRules,
@@ -310,16 +319,6 @@ void warnOfIdleFlags(const DiffArguments& arguments, Comparison& comparison)
     if (comparison.options.minPaired && !comparison.options.allowsMissing)
         comparison.warnings.emplace_back(
             "--min-paired has no effect on the exit status without --allow-missing, since any unpaired tensor fails");
-}
-
-void warnOfOutputsOfAPart(const Context& context, const DiffArguments& arguments)
-{
-    const std::array outputs{arguments.report, arguments.csv, arguments.savedRules, arguments.reproduction,
-                             arguments.differences};
-    for (const std::string& path : outputs) {
-        if (!path.empty())
-            context.messages.warn(path + " is not written by a part, but by the command without --part");
-    }
 }
 
 void reportTrouble(const Context& context, const Comparison& comparison)
@@ -364,7 +363,8 @@ ExitCode runDiff(const Context& context, const DiffArguments& arguments)
     Comparison comparison = pairTensors(std::move(a), openAndReport(ofB, arguments.b), options);
     warnIfNothingToConsolidate(context, {comparison.a.get(), comparison.b.get()});
     if (context.part) {
-        warnOfOutputsOfAPart(context, arguments);
+        warnOfOutputsOfAPart(context, {arguments.report, arguments.csv, arguments.savedRules, arguments.reproduction,
+                                       arguments.differences});
         return reportPart(
             context, *context.part,
             doPart(comparison, *context.part, context.results, context.device, ProgressLine("comparing").progress()));

@@ -1,6 +1,9 @@
 #include "app/cli/listing.h"
 
+#include "app/cli/parts.h"
 #include "app/cli/table.h"
+#include "io/documents/document_file.h"
+#include "io/documents/scan_report.h"
 #include "io/documents/survey_cache.h"
 #include "io/open/open.h"
 #include "model/core/display.h"
@@ -104,6 +107,24 @@ Survey surveyOf(const Context& context, const Checkpoint& checkpoint, const Tens
     else
         surveyor.run(checkpoint, tensors, tensors, depth, context.device, line.progress(), {});
     return surveyor.all();
+}
+
+void checkReportPath(const Context& context, const Checkpoint& checkpoint, const std::string& path)
+{
+    if (context.part)
+        warnOfOutputsOfAPart(context, {path});
+    else if (!path.empty())
+        io::requireReportPath(path, checkpoint.files);
+}
+
+void saveReport(const Context& context, const Checkpoint& checkpoint, const std::string& path, std::string headline,
+                Survey survey)
+{
+    if (path.empty())
+        return;
+    survey.errors.insert(survey.errors.begin(), checkpoint.damage.begin(), checkpoint.damage.end());
+    const io::ScanReport report{std::move(headline), std::move(survey), context.selection.unreadOf(checkpoint)};
+    io::saveDocument(path, io::scanHtml(checkpoint, report), checkpoint.files);
 }
 
 void writeUnread(io::JsonWriter& json, const std::vector<Unread>& unread)

@@ -24,6 +24,12 @@ TensorList selectTensors(const Context& context, const Checkpoint& checkpoint);
 Survey surveyOf(const Context& context, const Checkpoint& checkpoint, const TensorList& tensors, ScanDepth depth,
                 KnownScan known);
 
+/// Throws if the page of `--report` could not be written there, so that the user hears of it before a long scan.
+void checkReportPath(const Context& context, const Checkpoint& checkpoint, const std::string& path);
+/// Does nothing for an empty path.
+void saveReport(const Context& context, const Checkpoint& checkpoint, const std::string& path, std::string headline,
+                Survey survey);
+
 void writeUnread(io::JsonWriter& json, const std::vector<Unread>& unread);
 /// Opens the top-level object and writes what is known of the file as a whole.
 io::JsonWriter beginReport(const Context& context, const Checkpoint& checkpoint);

@@ -1,9 +1,11 @@
 // The only file that includes CLI11, which is slow to compile.
 
 #include "app/cli/commands.h"
+#include "app/cli/help_text.h"
 #include "gpu/cuda_backend.h"
 #include "io/base/file/output_policy.h"
 #include "io/open/open.h"
+#include "io/system/system.h"
 #include "model/core/limits.h"
 #include "model/core/text.h"
 #include "model/runtime/scheduler.h"
@@ -11,33 +13,9 @@
 
 #include <CLI/CLI.hpp>
 #include <csignal>
-#include <malloc.h>
 
 namespace tl::cli {
 namespace {
-
-constexpr const char* overview = R"(Inspects, compares and exports the tensors in safetensors, GGUF, PyTorch and NumPy
-files, sharded models and folders of them. Nothing in a file is ever executed.
-)";
-
-constexpr const char* examples = R"(Examples:
-  tensorloupe-cli ls model.safetensors
-  tensorloupe-cli check openai-community/gpt2@main
-  tensorloupe-cli stats checkpoint.pt --include '*.attn.*' --bins 32
-  tensorloupe-cli diff reference.safetensors port.safetensors
-  tensorloupe-cli diff original/ model-Q4_K_M.gguf
-  tensorloupe-cli export checkpoint.pt --exclude 'optimizer*' -o weights.safetensors
-  tensorloupe-cli export deepspeed-run/ --consolidate -o model.safetensors
-  tensorloupe-cli diff base/ merged/ --adapter lora/
-  tensorloupe-cli series trainer-output/
-  srun -n 32 tensorloupe-cli check model/ --part auto --results scan/
-  tensorloupe-cli check model/ --results scan/
-
-Where no such path exists, a model id opens that model from the Hugging Face cache.
-Nothing is ever downloaded.
-
-Exit status 2 always means trouble: bad usage, an unreadable file or a damaged tensor.
-'tensorloupe-cli COMMAND --help' describes a command.)";
 
 struct Arguments {
     Selection selection;
@@ -52,8 +30,8 @@ struct Arguments {
     unsigned threads = 0;
     std::string path;
     std::vector<std::string> seriesPaths;
-    std::uint32_t bins = 0;
-    std::string statsSlice;
+    StatsArguments stats;
+    std::string checkReport;
     ShowArguments show;
     DiffArguments diff;
     ExportArguments exporting;
@@ -108,8 +86,16 @@ void addList(CLI::App& app, const std::string& flag, std::vector<std::string>& t
     app.add_option(flag, target, help + "; repeatable")->allow_extra_args(false)->option_text(value);
 }
 
+/// In `--help`, the flags that are added from now on stand under this heading. Headings come in the order of their
+/// first use.
+void startGroup(CLI::App& command, const std::string& heading)
+{
+    command.option_defaults()->group(heading);
+}
+
 void addMachineOptions(CLI::App& app, Arguments& arguments)
 {
+    startGroup(app, "Where the work is done");
     app.add_option_function<std::string>(
            "--device",
            [&arguments](const std::string& typed) { arguments.device = DeviceChoice::parse(asciiLower(typed)); },
@@ -120,8 +106,9 @@ void addMachineOptions(CLI::App& app, Arguments& arguments)
         ->option_text("N");
 }
 
-void addPartOptions(CLI::App& command, Arguments& arguments)
+void addDividedMachineOptions(CLI::App& command, Arguments& arguments)
 {
+    addMachineOptions(command, arguments);
     command
         .add_option_function<std::string>(
             "--part", [&arguments](const std::string& typed) { arguments.part = Part::parse(typed); },
@@ -131,8 +118,9 @@ void addPartOptions(CLI::App& command, Arguments& arguments)
                   "Take what the parts have left there, and read only the rest");
 }
 
-void addCommonOptions(CLI::App& app, Arguments& arguments)
+void addReadingOptions(CLI::App& app, Arguments& arguments)
 {
+    startGroup(app, "What to read");
     addList(app, "--include", arguments.selection.include, "GLOB", "Only tensors whose whole name matches");
     addList(app, "--exclude", arguments.selection.exclude, "GLOB", "Leave out tensors whose whole name matches");
     app.add_flag_callback(
@@ -140,8 +128,31 @@ void addCommonOptions(CLI::App& app, Arguments& arguments)
         "Give each quantized weight as one tensor of real F32 values");
     app.add_flag("--consolidate", arguments.reading.consolidates,
                  "Join the per-rank files of ZeRO, FSDP or Llama into whole tensors");
+}
+
+void addAdapterOption(CLI::App& command, Arguments& arguments, const std::string& target = "the model")
+{
+    addPathOption(command, "--adapter", arguments.reading.adapter, "PATH", "Merge a PEFT or kohya LoRA into " + target);
+}
+
+/// For the commands that read only the model of a folder.
+void addModelOptions(CLI::App& command, Arguments& arguments, const std::string& adapterTarget = "the model")
+{
+    addReadingOptions(command, arguments);
+    addAdapterOption(command, arguments, adapterTarget);
+    command.add_flag("--all-files", arguments.readsAllFiles,
+                     "In a model's folder, also read the tensor files beside the model");
+}
+
+void addOutputOptions(CLI::App& app, Arguments& arguments)
+{
+    startGroup(app, "Output");
     app.add_flag("--json", arguments.json, "Print one JSON object instead of text");
-    addMachineOptions(app, arguments);
+}
+
+void addCacheFlag(CLI::App& command, Arguments& arguments)
+{
+    command.add_flag("--cache", arguments.usesCache, "Keep the scan of a whole file, for the window to show at once");
 }
 
 CLI::App& addCommand(CLI::App& app, Arguments& arguments, const std::string& name, const std::string& help,
@@ -166,35 +177,96 @@ void addLayoutOptions(CLI::App& command, std::vector<std::string>& layouts, std:
     addList(command, "--accept", accepted, "NAME=STEPS", "Undo a convention in B, as in 'h.{*}.q = scale(8)'");
 }
 
+void defineLs(CLI::App& app, Arguments& given)
+{
+    CLI::App& ls = addCommand(app, given, "ls", "List tensors and metadata, reading headers only", help::ls,
+                              [&](const Context& context) { return runLs(context, given.path); });
+    addPath(ls, "PATH", given.path);
+    addModelOptions(ls, given);
+    addOutputOptions(ls, given);
+    addMachineOptions(ls, given);
+}
+
+void defineStats(CLI::App& app, Arguments& given)
+{
+    CLI::App& stats = addCommand(app, given, "stats", "Exact statistics of every tensor", help::stats,
+                                 [&](const Context& context) { return runStats(context, given.path, given.stats); });
+    addPath(stats, "PATH", given.path);
+    addModelOptions(stats, given);
+    stats.add_option("--slice", given.stats.slice, "Only this part of each tensor, as NumPy writes that: 0,5,:8")
+        ->option_text("SLICE");
+
+    addOutputOptions(stats, given);
+    stats.add_option("--bins", given.stats.bins, "Add a histogram of N equal bins from min to max")
+        ->check(CLI::Range(1U, limits::histogramBins))
+        ->option_text("N");
+    addPathOption(stats, "--report", given.stats.report, "FILE.html", "Write a self-contained page, with histograms");
+    addCacheFlag(stats, given);
+    addDividedMachineOptions(stats, given);
+}
+
+void defineShow(CLI::App& app, Arguments& given)
+{
+    CLI::App& show = addCommand(app, given, "show", "Print the values of one tensor", help::show,
+                                [&](const Context& context) { return runShow(context, given.path, given.show); });
+    addPath(show, "PATH", given.path);
+    addPath(show, "NAME", given.show.name, "The tensor, as ls names it");
+    addModelOptions(show, given);
+    show.add_option("--slice", given.show.slice, "A part of the tensor, as NumPy writes that: 0,5,:8")
+        ->option_text("SLICE");
+    addOutputOptions(show, given);
+    addMachineOptions(show, given);
+}
+
+void defineCheck(CLI::App& app, Arguments& given)
+{
+    CLI::App& check =
+        addCommand(app, given, "check", "Find NaN, Inf and failed zip checksums", help::check,
+                   [&](const Context& context) { return runCheck(context, given.path, given.checkReport); });
+    addPath(check, "PATH", given.path);
+    addReadingOptions(check, given);
+    addAdapterOption(check, given);
+    addOutputOptions(check, given);
+    addPathOption(check, "--report", given.checkReport, "FILE.html", "Write a self-contained page");
+    addCacheFlag(check, given);
+    addDividedMachineOptions(check, given);
+}
+
 void defineDiff(CLI::App& app, Arguments& given)
 {
-    CLI::App& diff = addCommand(app, given, "diff", "Say where two files first part ways, and why",
-                                "Exit status: 0 identical or close, 1 different or with unpaired tensors,\n"
-                                "3 inconclusive: the error drifts, or not everything was compared.",
+    CLI::App& diff = addCommand(app, given, "diff", "Find where two files first differ, and why", help::diff,
                                 [&](const Context& context) { return runDiff(context, given.diff); });
     CompareOptions& options = given.diff.options;
     addPath(diff, "A", given.diff.a, "The reference: a path, or a cached model's ID[@REVISION]");
-    addPath(diff, "B", given.diff.b, "What is held against it");
-    addChoice<Rule>(diff, "--rule", options.rule, ruleNames, "How to judge (default: by the names)");
-    addChoice<Precision>(diff, "--precision", options.precision, precisionNames,
-                         "What the coarser side was computed in (default: inferred)");
-    addNumber(diff, "--atol", options.atol, "For allclose: |B - A| <= atol + rtol |A| (default: 1e-8)");
-    addNumber(diff, "--rtol", options.rtol, "For allclose (default: 1e-5)");
-    addList(diff, "--rename", given.diff.renames, "REGEX=TEXT", "Pair names that agree once either is rewritten");
-    addLayoutOptions(diff, given.diff.layouts, given.diff.accepted, options.matchValues);
+    addPath(diff, "B", given.diff.b, "What is compared with it, such as a port");
+
+    addModelOptions(diff, given, "A");
     diff.add_option("--root-a", options.rootA, "Compare only this group of A")->option_text("GROUP");
     diff.add_option("--root-b", options.rootB, "Compare only this group of B")->option_text("GROUP");
-    addList(diff, "--limit", given.diff.limits, "GLOB=X", "Judge these names by this relative error alone");
     diff.add_option("--mask", options.mask, "Leave out the places where this tensor is 0, such as padding")
         ->option_text("NAME");
-    addNumber(diff, "--min-paired", options.minPaired, "Fail if a smaller share of A's tensors is paired", 1);
+
+    startGroup(diff, "How to pair the tensors");
+    addList(diff, "--rename", given.diff.renames, "REGEX=TEXT", "Pair names that agree once either is rewritten");
+    addLayoutOptions(diff, given.diff.layouts, given.diff.accepted, options.matchValues);
+    addPathOption(diff, "--rules", given.diff.rules, "FILE.json",
+                  "Take the selection, the pairing and the judging from a file, which flags then add to");
+    addPathOption(diff, "--save-rules", given.diff.savedRules, "FILE.json",
+                  "Write the pairing that was found, for --rules of diff and export");
+
+    startGroup(diff, "How to judge");
+    addChoice<Rule>(diff, "--rule", options.rule, ruleNames, "The test that a pair must pass (default: by the names)");
+    addChoice<Precision>(diff, "--precision", options.precision, precisionNames,
+                         "What the less precise side was computed in (default: inferred)");
+    addNumber(diff, "--atol", options.atol, "For allclose: |B - A| <= atol + rtol |A| (default: 1e-8)");
+    addNumber(diff, "--rtol", options.rtol, "For allclose (default: 1e-5)");
+    addList(diff, "--limit", given.diff.limits, "GLOB=X", "Judge these names by this relative error alone");
     diff.add_flag("--same-shapes", options.sameShapes, "Fail for shapes that differ, even by the order of axes");
     diff.add_flag("--allow-missing", options.allowsMissing,
                   "Do not fail for tensors, or parts, that only one side has");
-    addPathOption(diff, "--rules", given.diff.rules, "FILE.json",
-                  "Take all of the above from a file, which flags then add to");
-    addPathOption(diff, "--save-rules", given.diff.savedRules, "FILE.json",
-                  "Write the pairing that was found, for --rules of diff and export");
+    addNumber(diff, "--min-paired", options.minPaired, "Fail if a smaller share of A's tensors is paired", 1);
+
+    addOutputOptions(diff, given);
     diff.add_flag("--all", given.diff.listsAll, "List every pair, not just those that matter most");
     diff.add_flag("--causes", given.diff.explainsAll,
                   "Look for a cause of every difference, not just of the divergences");
@@ -204,30 +276,35 @@ void defineDiff(CLI::App& app, Arguments& given)
                   "Write the diverging pair and the three before it");
     addPathOption(diff, "--export-differences", given.diff.differences, "OUT", "Write B - A of each pair that differs");
     diff.add_flag("--force", given.diff.force, "Let those two replace a file");
+    addDividedMachineOptions(diff, given);
 }
 
 void defineExport(CLI::App& app, Arguments& given)
 {
     CLI::App& command =
-        addCommand(app, given, "export", "Write the selected tensors to new files",
-                   "The output appears whole or not at all, and an input is never overwritten.",
+        addCommand(app, given, "export", "Write the selected tensors to new files", help::exporting,
                    [&](const Context& context) { return runExport(context, given.path, given.exporting); });
     ExportRequest& request = given.exporting.request;
     addPath(command, "PATH", given.path);
+
+    startGroup(command, "Output");
     addPathOption(command, "-o,--output", request.output, "OUT",
                   ".safetensors, .pt, .npy, .npz, .csv, .png, or a folder for shards (required)")
         ->required();
-    addList(command, "--slice", request.slices, "[GLOB=]SLICE", "Take a part of these tensors, as NumPy writes that");
+    command.add_option("--max-shard-size", request.maxShardSize, "For a folder (default: 5GB)")->option_text("SIZE");
+    addPathOption(command, "--config", request.config, "FILE",
+                  "For a folder: the config.json to put there (default: the source's)");
+    command.add_flag("--dry-run", given.exporting.dryRun, "List what would be written, and write nothing");
+    command.add_flag("--force", request.force, "Replace OUT if it exists");
+    addOutputOptions(command, given);
+
+    addModelOptions(command, given);
     command.add_option("--root,--root-a", request.root, "Only this group, without its name")->option_text("GROUP");
-    command.add_flag("--strip-wrappers", request.stripWrappers, "Drop module., _orig_mod., state_dict. and their kin");
+    addList(command, "--slice", request.slices, "[GLOB=]SLICE", "Take a part of these tensors, as NumPy writes that");
+
+    startGroup(command, "Names, dtypes and metadata");
+    command.add_flag("--strip-wrappers", request.stripWrappers, "Drop module., _orig_mod., state_dict. and the like");
     addList(command, "--rename", request.renames, "REGEX=TEXT", "Rewrite names, or with --like pair them");
-    addPathOption(command, "--like", request.like, "B",
-                  "Write the values under the names, shapes and dtypes of this checkpoint");
-    addPathOption(command, "--rules", request.rules, "FILE.json", "Pair as this file says, with --like or without it");
-    command.add_option("--root-b", request.rootOfLike, "Be like only this group of B")->option_text("GROUP");
-    addLayoutOptions(command, request.layouts, request.accepted, request.matchValues);
-    command.add_flag("--allow-missing", request.allowsMissing,
-                     "Leave out what cannot be supplied, and fill a missing part with zeros");
     command.add_option("--dtype", request.dtype, "Cast floats to f64, f32, bf16, f16, f8_e4m3, f8_e5m2...")
         ->option_text("D");
     addList(command, "--keep-dtype", request.keptDtypes, "GLOB", "Do not cast tensors whose original name matches");
@@ -235,77 +312,46 @@ void defineExport(CLI::App& app, Arguments& given)
                      "For .pt: keep the source's nesting and plain values, so that training resumes");
     command.add_flag("--strip-metadata", request.stripMetadata, "Leave out the source's metadata");
     addList(command, "--metadata", request.metadata, "KEY=VALUE", "Set a key, or remove it with no value");
-    command.add_option("--max-shard-size", request.maxShardSize, "For a folder (default: 5GB)")->option_text("SIZE");
-    addPathOption(command, "--config", request.config, "FILE",
-                  "For a folder: the config.json to put there (default: the source's)");
-    command.add_flag("--dry-run", given.exporting.dryRun, "List what would be written, and write nothing");
-    command.add_flag("--force", request.force, "Replace OUT if it exists");
+
+    startGroup(command, "Converting to another layout");
+    addPathOption(command, "--like", request.like, "B",
+                  "Write the values under the names, shapes and dtypes of this checkpoint");
+    addPathOption(command, "--rules", request.rules, "FILE.json", "Pair as this file says, with --like or without it");
+    command.add_option("--root-b", request.rootOfLike, "Be like only this group of B")->option_text("GROUP");
+    addLayoutOptions(command, request.layouts, request.accepted, request.matchValues);
+    command.add_flag("--allow-missing", request.allowsMissing,
+                     "Leave out what cannot be supplied, and fill a missing part with zeros");
+    addMachineOptions(command, given);
 }
 
-void defineCommands(CLI::App& app, Arguments& given)
+void defineSeries(CLI::App& app, Arguments& given)
 {
-    addPath(addCommand(app, given, "ls", "List tensors and metadata, reading headers only", "",
-                       [&](const Context& context) { return runLs(context, given.path); }),
-            "PATH", given.path);
-
-    CLI::App& stats =
-        addCommand(app, given, "stats", "Exact statistics of every tensor",
-                   "min, max, mean and std (of the population) are over the finite values.",
-                   [&](const Context& context) { return runStats(context, given.path, given.bins, given.statsSlice); });
-    addPath(stats, "PATH", given.path);
-    stats.add_option("--slice", given.statsSlice, "Only this part of each tensor, as NumPy writes that: 0,5,:8")
-        ->option_text("SLICE");
-    stats.add_option("--bins", given.bins, "Add a histogram of N equal bins from min to max")
-        ->check(CLI::Range(1U, limits::histogramBins))
-        ->option_text("N");
-
-    CLI::App& show = addCommand(app, given, "show", "Print the values of one tensor",
-                                "Text shows the ends of a large tensor; --json has every value.",
-                                [&](const Context& context) { return runShow(context, given.path, given.show); });
-    addPath(show, "PATH", given.path);
-    addPath(show, "NAME", given.show.name, "The tensor, as ls names it");
-    show.add_option("--slice", given.show.slice, "A part of it, as NumPy writes that: 0,5,:8")->option_text("SLICE");
-
-    addPath(addCommand(app, given, "check", "Find NaN, Inf and failed zip checksums",
-                       "A folder is checked whole, with every tensor file in and below it.\n"
-                       "Exit status: 0 if there are none, 1 if there are, 2 if something could not be read.",
-                       [&](const Context& context) { return runCheck(context, given.path); }),
-            "PATH", given.path);
-
-    defineDiff(app, given);
-
-    defineExport(app, given);
-
     CLI::App& series =
-        addCommand(app, given, "series", "Follow a training run, and say when it went wrong and where",
-                   "Exit status: 0 if nothing is abnormal, 1 if something is, 2 if a checkpoint was skipped.",
+        addCommand(app, given, "series", "Follow a training run, and say when it went wrong and where", help::series,
                    [&](const Context& context) { return runSeries(context, given.seriesPaths); });
     series.add_option("PATH", given.seriesPaths, "A run's folder, or several checkpoints")
         ->required()
         ->option_text("...");
+    addReadingOptions(series, given);
+    addOutputOptions(series, given);
     series.add_flag("--cache", given.usesCache, "Keep the figures, for the window to show at once");
+    addDividedMachineOptions(series, given);
+}
 
-    for (const char* name : {"ls", "stats", "show", "check", "diff", "export"})
-        addPathOption(*app.get_subcommand(name), "--adapter", given.reading.adapter, "PATH",
-                      std::string("Merge a PEFT or kohya LoRA into ") +
-                          (std::string_view(name) == "diff" ? "A" : "the model"));
-
-    for (const char* name : {"ls", "stats", "show", "diff", "export"})
-        app.get_subcommand(name)->add_flag("--all-files", given.readsAllFiles,
-                                           "In a model's folder, also read the tensor files beside the model");
-    for (const char* name : {"stats", "check"})
-        app.get_subcommand(name)->add_flag("--cache", given.usesCache,
-                                           "Keep the scan of a whole file, for the window to show at once");
-    for (const char* name : {"stats", "check", "diff", "series"})
-        addPartOptions(*app.get_subcommand(name), given);
-    for (CLI::App* command : app.get_subcommands({}))
-        addCommonOptions(*command, given);
-    addCommonOptions(app, given);
+void defineCommands(CLI::App& app, Arguments& given)
+{
+    for (const auto define : {defineLs, defineStats, defineShow, defineCheck, defineDiff, defineExport, defineSeries})
+        define(app, given);
 
     CLI::App& serve = *app.add_subcommand("serve", "Be the engine of a window, which starts this by itself");
     serve.footer("It talks over standard input and output, opens no port, and ends when its input closes.");
     serve.callback([&given] { given.serves = true; });
     addMachineOptions(serve, given);
+
+    // These may also stand before the command.
+    addReadingOptions(app, given);
+    addOutputOptions(app, given);
+    addMachineOptions(app, given);
 }
 
 /// A shard index counts as a folder, since its shards may hold tensors that it does not list.
@@ -350,13 +396,13 @@ ExitCode execute(const Arguments& arguments, Messages& messages)
 ExitCode run(int argc, char** argv, Messages& messages)
 {
     Arguments arguments;
-    CLI::App app(overview, "tensorloupe-cli");
+    CLI::App app(help::overview, "tensorloupe-cli");
     app.get_formatter()->column_width(34);
     app.get_formatter()->label("SUBCOMMAND", "COMMAND");
     app.set_version_flag("--version", "tensorloupe-cli " TL_VERSION " (" + std::string(gpu::builtBackEnds()) + ")");
     app.require_subcommand(0, 1);
     defineCommands(app, arguments);
-    app.footer(examples);
+    app.footer(help::program);
     try {
         app.parse(argc, argv);
     } catch (const CLI::Success& request) {
@@ -383,10 +429,8 @@ int main(int argc, char** argv)
 {
     std::signal(SIGPIPE, SIG_DFL); // Whatever started us, a reader that has had enough ends us quietly.
     std::signal(SIGXFSZ, SIG_IGN); // A limit on file size is then an error like a full disk.
-#ifdef __GLIBC__
     // By default the heap shrinks and grows again for each tensor, and each time its pages have to be touched anew.
-    mallopt(M_TOP_PAD, 16 << 20);
-#endif
+    tl::os::keepSpareHeap(16 << 20);
     tl::cli::Messages messages;
     try {
         return tl::cli::run(argc, argv, messages);

@@ -24,6 +24,14 @@ ExitCode reportPart(const Context& context, Part part, const PartOutcome& outcom
     return Success;
 }
 
+void warnOfOutputsOfAPart(const Context& context, std::initializer_list<std::string> paths)
+{
+    for (const std::string& path : paths) {
+        if (!path.empty())
+            context.messages.warn(path + " is not written by a part, but by the command without --part");
+    }
+}
+
 void reportUse(const Context& context, const ResultsUse& use)
 {
     for (const std::string& warning : use.warnings)

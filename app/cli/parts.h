@@ -9,6 +9,9 @@ namespace tl::cli {
 /// A part gives no verdict, so it exits with `Success` whatever it has measured.
 ExitCode reportPart(const Context& context, Part part, const PartOutcome& outcome);
 
+/// Empty paths are passed over.
+void warnOfOutputsOfAPart(const Context& context, std::initializer_list<std::string> paths);
+
 /// On stderr, so that the answer is that of one process.
 void reportUse(const Context& context, const ResultsUse& use);
 

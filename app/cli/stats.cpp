@@ -71,9 +71,9 @@ std::vector<std::string> cellsOf(const ScanResult& result)
 }
 
 /// Scans a window of tensors at a time, which bounds the results held. `describe` runs in parallel, and `emit`
-/// gets what it returns in order.
+/// gets what it returns in order. The digests are added to `kept`, unless that is null.
 template <class Describe, class Emit>
-void scanInOrder(const Context& context, const DividedScan& work, Describe describe, Emit emit)
+void scanInOrder(const Context& context, const DividedScan& work, Survey* kept, Describe describe, Emit emit)
 {
     const Checkpoint& checkpoint = work.checkpoint;
     const TensorList& tensors = work.tensors;
@@ -92,7 +92,7 @@ void scanInOrder(const Context& context, const DividedScan& work, Describe descr
         return;
     }
     if (context.usesCache)
-        context.messages.warn("--cache has no effect with --bins");
+        context.messages.warn("--cache has no effect with --bins or --report");
     const std::size_t window = std::max<std::size_t>(64, 500'000 / (bins + 64));
     ProgressLine line("scanning", !context.json || !outputIsTerminal());
     line.progress().expect(scanWork(tensors));
@@ -101,11 +101,14 @@ void scanInOrder(const Context& context, const DividedScan& work, Describe descr
         const auto part = std::span(tensors).subspan(first, std::min(window, tensors.size() - first));
         std::vector<std::invoke_result_t<Describe, const ScanResult&>> descriptions(part.size());
         std::vector<std::optional<Error>> errors(part.size());
+        std::vector<Digest> digests(kept != nullptr ? part.size() : 0);
         scan(
             part, {bins}, context.device, line.progress(), {},
             [&](std::size_t i, const ScanResult& result) {
                 descriptions[i] = describe(result);
                 errors[i] = result.error;
+                if (kept != nullptr)
+                    digests[i] = digestOf(result, checkpoint.indexOf(*result.tensor));
             },
             known.tensors);
         for (std::size_t i = 0; i < part.size(); ++i) {
@@ -113,6 +116,8 @@ void scanInOrder(const Context& context, const DividedScan& work, Describe descr
             if (const auto& error = errors[i])
                 context.messages.error(error->within(checkpoint.path).what());
         }
+        if (kept != nullptr)
+            kept->append({std::move(digests)});
     }
 }
 
@@ -133,37 +138,27 @@ CheckpointPtr withSlices(const Checkpoint& checkpoint, TensorList& tensors, cons
     return sliced;
 }
 
-} // namespace
-
-ExitCode runStats(const Context& context, const std::string& path, std::uint32_t bins, const std::string& slice)
+void printStatsJson(const Context& context, const DividedScan& work, const std::string& summary, Survey* kept)
 {
-    if (context.usesCache && !slice.empty())
-        throw Error("--cache keeps the scan of a whole file, so it does not go with --slice");
-    const CheckpointPtr whole = openAndReport(context, path);
-    TensorList tensors = selectTensors(context, *whole);
-    const CheckpointPtr checkpoint = slice.empty() ? whole : withSlices(*whole, tensors, slice);
-    const DividedScan work{*checkpoint, tensors, bins, slice};
-    if (context.part)
-        return reportPart(
-            context, *context.part,
-            doPart(work, *context.part, context.results, context.device, ProgressLine("scanning").progress()));
-    if (context.json) {
-        JsonWriter json = beginReport(context, *checkpoint);
-        if (!slice.empty())
-            json.field("slice", slice);
-        print(json.key("tensors").beginArray().take());
-        std::string_view separator;
-        scanInOrder(
-            context, work, [&](const ScanResult& result) { return jsonOf(*checkpoint, result, bins != 0); },
-            [&](const std::string& object) {
-                print(std::exchange(separator, ","));
-                print(object);
-            });
-        writeUpdates(context, slice.empty() ? tensors : TensorList(), json.endArray());
-        json.field("device", std::string_view(context.device.usesGpu() ? "cuda" : "cpu"));
-        endReport(json.field("device_name", context.device.name()));
-        return Success;
-    }
+    JsonWriter json = beginReport(context, work.checkpoint);
+    json.field("summary", summary);
+    if (!work.slice.empty())
+        json.field("slice", work.slice);
+    print(json.key("tensors").beginArray().take());
+    std::string_view separator;
+    scanInOrder(
+        context, work, kept, [&](const ScanResult& result) { return jsonOf(work.checkpoint, result, work.bins != 0); },
+        [&](const std::string& object) {
+            print(std::exchange(separator, ","));
+            print(object);
+        });
+    writeUpdates(context, work.slice.empty() ? work.tensors : TensorList(), json.endArray());
+    json.field("device", std::string_view(context.device.usesGpu() ? "cuda" : "cpu"));
+    endReport(json.field("device_name", context.device.name()));
+}
+
+void printStatsText(const Context& context, const DividedScan& work, const std::string& summary, Survey* kept)
+{
     Table table({{"NAME"},
                  {"DTYPE"},
                  {"SHAPE"},
@@ -176,10 +171,35 @@ ExitCode runStats(const Context& context, const std::string& path, std::uint32_t
                  {"INF", Table::Right},
                  {"HISTOGRAM"},
                  {"NOTE"}});
-    scanInOrder(context, work, cellsOf, [&](const std::vector<std::string>& cells) { table.addCells(cells); });
+    scanInOrder(context, work, kept, cellsOf, [&](const std::vector<std::string>& cells) { table.addCells(cells); });
     table.print();
-    printUpdates(context, slice.empty() ? tensors : TensorList());
-    printLine(totalsOf(tensors).describe() + (slice.empty() ? "" : " in the slice") + ", on " + context.device.name());
+    printUpdates(context, work.slice.empty() ? work.tensors : TensorList());
+    printLine(summary + ", on " + context.device.name());
+}
+
+} // namespace
+
+ExitCode runStats(const Context& context, const std::string& path, const StatsArguments& arguments)
+{
+    const std::string& slice = arguments.slice;
+    const std::uint32_t bins =
+        arguments.bins == 0 && !arguments.report.empty() ? Digest::sparklineBars : arguments.bins;
+    if (context.usesCache && !slice.empty())
+        throw Error("--cache keeps the scan of a whole file, so it does not go with --slice");
+    const CheckpointPtr whole = openAndReport(context, path);
+    TensorList tensors = selectTensors(context, *whole);
+    const CheckpointPtr checkpoint = slice.empty() ? whole : withSlices(*whole, tensors, slice);
+    checkReportPath(context, *checkpoint, arguments.report);
+    const DividedScan work{*checkpoint, tensors, bins, slice};
+    if (context.part)
+        return reportPart(
+            context, *context.part,
+            doPart(work, *context.part, context.results, context.device, ProgressLine("scanning").progress()));
+    std::string summary = totalsOf(tensors).describe() + (slice.empty() ? "" : " in the slice");
+    Survey survey;
+    Survey* kept = arguments.report.empty() ? nullptr : &survey;
+    context.json ? printStatsJson(context, work, summary, kept) : printStatsText(context, work, summary, kept);
+    saveReport(context, *checkpoint, arguments.report, std::move(summary), std::move(survey));
     return Success;
 }
 

@@ -1,6 +1,7 @@
 #include "io/documents/comparison_report.h"
 
 #include "io/documents/document_file.h"
+#include "io/documents/html_page.h"
 #include "io/documents/next_step.h"
 #include "model/compare/divergence_groups.h"
 #include "model/compare/precision.h"
@@ -8,6 +9,7 @@
 #include "model/compare/verdict_text.h"
 #include "model/core/display.h"
 #include "model/core/text.h"
+#include "model/stats/sparkline.h"
 #include <algorithm>
 #include <cmath>
 #include <fmt/format.h>
@@ -22,52 +24,6 @@ std::string csvCell(std::string_view text)
         cell.append(c == '"' ? 2 : 1, c);
     return cell + '"';
 }
-
-std::string htmlText(std::string_view text)
-{
-    std::string html;
-    for (const char c : printable(text))
-        html += std::string_view("<>&\"'").find(c) != std::string_view::npos ? fmt::format("&#{};", static_cast<int>(c))
-                                                                             : std::string(1, c);
-    return html;
-}
-
-/// Text in which no browser breaks a number such as 1e-5 at its minus sign.
-std::string htmlProse(std::string_view text)
-{
-    std::string html;
-    for (std::size_t exponent = text.find("e-"); exponent != std::string_view::npos; exponent = text.find("e-")) {
-        const std::size_t begin = text.substr(0, exponent).find_last_not_of("0123456789.") + 1;
-        const std::size_t end = std::min(text.find_first_not_of("0123456789", exponent + 2), text.size());
-        // A long run of digits in a name must still be able to break.
-        constexpr std::size_t longestNumber = 24;
-        const bool isNumber = begin < exponent && end > exponent + 2 && end - begin <= longestNumber;
-        const std::string_view part = text.substr(begin, end - begin);
-        html += htmlText(text.substr(0, begin));
-        html += isNumber ? fmt::format("<span class=n>{}</span>", part) : std::string(part);
-        text.remove_prefix(end);
-    }
-    return html + htmlText(text);
-}
-
-constexpr std::string_view pageStart = R"(<!DOCTYPE html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>Tensorloupe comparison</title>
-<style>
-:root { color-scheme: light dark; --bad: #e0434f; --warn: #c98211; --good: #23995f; --line: #8884 }
-body { font: 15px/1.45 system-ui, sans-serif; max-width: 76em; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere }
-h1 { font-size: 1.4em; margin: 0 } p { margin: .4em 0 } .quiet { font-size: .9em; opacity: .7 } svg { width: 100%; margin: 1em 0 }
-text { font-size: 12px; fill: currentColor; opacity: .7 } line { stroke: var(--line) }
-table { border-collapse: collapse; width: 100%; font-size: .9em; font-variant-numeric: tabular-nums }
-td, th { padding: .25em .6em; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line) }
-th, .n, .status { white-space: nowrap } .n { text-align: right } .name, .notes { min-width: 7em }
-h2 { font-size: 1em; margin: 1em 0 0; color: var(--warn) } ul { margin: .2em 0 }
-circle { fill: currentColor } circle.close, circle.identical, circle.cast, circle.quantized { color: var(--good) }
-.diverges, .unreadable { color: var(--bad); font-weight: 600 } .changed, .drift { color: var(--warn) }
-.downstream, .negligible { opacity: .55 }
-</style>
-)";
 
 double chartPlaceOf(std::size_t position, const Comparison& comparison)
 {
@@ -114,17 +70,6 @@ std::string errorChart(const Comparison& comparison)
     return svg + chartTitles(comparison) + "</svg>\n";
 }
 
-/// Empty if there are no items.
-std::string htmlList(std::string_view heading, const std::vector<std::string>& items)
-{
-    if (items.empty())
-        return {};
-    std::string html = fmt::format("<h2>{}</h2>\n<ul>\n", heading);
-    for (const std::string& item : items)
-        html += "<li>" + htmlProse(item) + "\n";
-    return html + "</ul>\n";
-}
-
 std::string htmlNextStep(const Comparison& comparison)
 {
     const std::optional<NextStep> step = nextStepAfter(comparison);
@@ -163,6 +108,33 @@ std::string htmlTypes(const Comparison& comparison)
            rows + "</table>\n";
 }
 
+/// The histograms have the same bins. Each gets the next of the classes.
+std::string histogramFigure(std::string_view caption, std::span<const Histogram> histograms,
+                            std::initializer_list<std::string_view> cssClasses)
+{
+    constexpr std::uint8_t tallest = 64;
+    const std::vector<double>& edges = histograms.front().edges;
+    const std::size_t bars = histograms.front().counts.size();
+    std::string paths;
+    for (const auto* cssClass = cssClasses.begin(); const Histogram& histogram : histograms)
+        paths += svgBars(sparkline(histogram.counts, bars, tallest), tallest, *cssClass++);
+    return fmt::format(R"(<figure><figcaption>{}</figcaption><svg viewBox="0 0 {} {}" preserveAspectRatio="none" )"
+                       R"(role="img" aria-label="Histogram">{}</svg>)"
+                       "<div class=ends><span>{}</span><span>{}</span></div></figure>\n",
+                       caption, bars, tallest, paths, displayNumber(edges.front()), displayNumber(edges.back()));
+}
+
+std::string htmlHistograms(const Comparison& comparison, const std::optional<PairHistograms>& histograms)
+{
+    if (!histograms)
+        return {};
+    return fmt::format("<p>The finite values of {}. A bar's height is the square root of its count.</p>\n"
+                       "<div class=figures>{}{}</div>\n",
+                       htmlText(comparison.pairs[histograms->position].name()),
+                       histogramFigure("<b class=a>A</b> and <b class=b>B</b>", histograms->sides, {"a", "b"}),
+                       histogramFigure("B &minus; A", histograms->difference, {"difference"}));
+}
+
 } // namespace
 
 std::string comparisonCsv(const Comparison& comparison)
@@ -198,17 +170,19 @@ std::string comparisonCsv(const Comparison& comparison)
     return csv;
 }
 
-std::string comparisonHtml(const Comparison& comparison, const std::string& hostPrefix)
+std::string comparisonHtml(const Comparison& comparison, const std::optional<PairHistograms>& histograms,
+                           const std::string& hostPrefix)
 {
     const VerdictText verdict = verdictText(comparison);
-    std::string html =
-        fmt::format("{}<h1>{}</h1>\n<p>{}</p>\n<p class=quiet>{}</p>\n<p class=quiet>A: {}<br>B: {}</p>\n", pageStart,
+    std::string summary =
+        fmt::format("<h1>{}</h1>\n<p>{}</p>\n<p class=quiet>{}</p>\n<p class=quiet>A: {}<br>B: {}</p>\n",
                     htmlProse(verdict.headline), htmlProse(verdict.cause), htmlProse(verdict.figures),
                     htmlText(hostPrefix + comparison.a->path), htmlText(hostPrefix + comparison.b->path));
-    html += htmlNextStep(comparison) + htmlDivergences(comparison);
-    html += htmlList("Not read", comparison.unread) + htmlList("Warnings", comparison.warnings);
+    summary += htmlNextStep(comparison) + htmlDivergences(comparison);
+    summary += htmlList("Not read", comparison.unread) + htmlList("Warnings", comparison.warnings);
     const std::string types = htmlTypes(comparison);
-    html += types + errorChart(comparison) + "<table>\n<tr><th class=n>#<th>Name<th>Status";
+    std::string html = types + errorChart(comparison) + htmlHistograms(comparison, histograms);
+    html += "<table>\n<tr><th class=n>#<th>Name<th>Status";
     html += types.empty() ? "" : "<th>Type<th class=n>SQNR dB";
     for (const MetricColumn& column : metricColumns)
         html += fmt::format("<th class=n>{}", column.title);
@@ -229,7 +203,7 @@ std::string comparisonHtml(const Comparison& comparison, const std::string& host
             html += fmt::format("<tr><td><td class=name>{}<td colspan={}>{}\n", htmlText(tensor->name),
                                 types.empty() ? 8 : 10, status);
     }
-    return html + "</table>\n<p class=quiet>Made by Tensorloupe " TL_VERSION ".</p></html>\n";
+    return htmlPage("Tensorloupe comparison", summary, html + "</table>\n");
 }
 
 void saveBeside(const Comparison& comparison, const std::string& path, const std::string& text)

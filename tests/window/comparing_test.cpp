@@ -150,6 +150,7 @@ private slots:
         user.click("Report");
         user.chooseFile(m_folder.path("report.html"));
         VERIFY_CONTAINS(contentOf(m_folder.path("report.html")), "First divergence at h.0.out");
+        VERIFY_CONTAINS(contentOf(m_folder.path("report.html")), "The finite values of h.0.out");
         dump("port", "h.", 1);
         QTRY_VERIFY_WITH_TIMEOUT(user.labels().contains("Identical\n"), 20'000);
     }

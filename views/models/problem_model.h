@@ -20,6 +20,9 @@ public:
     void setUnread(std::vector<Unread> unread);
     void clear();
 
+    const std::vector<Error>& errors() const { return m_errors; }
+    const std::vector<Finding>& findings() const { return m_findings; }
+    const std::vector<Unread>& unread() const { return m_unread; }
     /// Null for a row that is not a finding.
     const Finding* findingAt(int row) const;
     /// Empty if the row is about the file as a whole.

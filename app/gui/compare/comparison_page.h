@@ -77,7 +77,7 @@ private:
     void saveFoundRules(const QString& path);
     /// Writes what `textOf` makes of the judged comparison, off the GUI thread.
     void saveDocument(const QString& path, const QString& failure,
-                      std::function<std::string(const Comparison&)> textOf);
+                      std::function<std::string(const ComparisonPtr&, const Call&)> textOf);
     void chooseExportTarget(const QString& title, requests::PlanComparisonExport::Content content);
 
     CompareOptions m_options;

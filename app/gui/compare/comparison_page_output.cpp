@@ -36,15 +36,16 @@ void ComparisonPage::addOutputCommands()
 }
 
 void ComparisonPage::saveDocument(const QString& path, const QString& failure,
-                                  std::function<std::string(const Comparison&)> textOf)
+                                  std::function<std::string(const ComparisonPtr&, const Call&)> textOf)
 {
     if (!hasVerdict()) {
         notices().post(Tone::Warning, failure, tr("Try again once there is a verdict."));
         return;
     }
     m_reportJob.start(
-        [judged = m_comparison, write = std::move(textOf), file = QFile::encodeName(path).toStdString()](const Call&) {
-            io::saveBeside(*judged, file, write(*judged));
+        [judged = m_comparison, write = std::move(textOf),
+         file = QFile::encodeName(path).toStdString()](const Call& call) {
+            io::saveBeside(*judged, file, write(judged, call));
             return file;
         },
         [this](const std::string& file) { notices().post(Tone::Good, tr("Saved %1").arg(shown(file))); },
@@ -53,17 +54,20 @@ void ComparisonPage::saveDocument(const QString& path, const QString& failure,
 
 void ComparisonPage::saveReport(const QString& path)
 {
-    saveDocument(path, tr("No report was saved"),
-                 [isTable = path.endsWith(".csv"),
-                  hostPrefix = m_workingMachine->spell({}).toStdString()](const Comparison& judged) {
-                     return isTable ? io::comparisonCsv(judged) : io::comparisonHtml(judged, hostPrefix);
-                 });
+    saveDocument(
+        path, tr("No report was saved"),
+        [isTable = path.endsWith(".csv"), engine = m_engine,
+         hostPrefix = m_workingMachine->spell({}).toStdString()](const ComparisonPtr& judged, const Call& call) {
+            if (isTable)
+                return io::comparisonCsv(*judged);
+            return io::comparisonHtml(*judged, histogramsOfTellingPair(*engine, judged, call), hostPrefix);
+        });
 }
 
 void ComparisonPage::saveFoundRules(const QString& path)
 {
     saveDocument(path, tr("No rules were saved"),
-                 [](const Comparison& judged) { return io::ruleFileText(optionsAsFound(judged)); });
+                 [](const ComparisonPtr& judged, const Call&) { return io::ruleFileText(optionsAsFound(*judged)); });
 }
 
 bool ComparisonPage::canExport() const

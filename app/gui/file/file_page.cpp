@@ -70,6 +70,7 @@ void FilePage::showDocument(const Opened& opened)
     m_earlierAdapter.reset();
     m_scanJob.cancel();
     m_isScanning = false;
+    m_isScanComplete = false;
     m_engine = opened.file.engine;
     m_hasChecksums = opened.file.hasChecksums;
 
@@ -77,6 +78,7 @@ void FilePage::showDocument(const Opened& opened)
     m_model = opened.model;
     m_document = m_model->document();
     m_browser = new TensorBrowser(m_model.get(), state);
+    addReportCommand();
     m_details->setModel(m_engine, m_model.get());
     listWhatOpeningFound();
     showBrowser(m_browser, 53);
@@ -217,6 +219,7 @@ void FilePage::endScan(ProblemsView::Search outcome)
 {
     poll();
     m_isScanning = false;
+    m_isScanComplete = outcome == ProblemsView::Search::Complete;
     m_model->applyScanResults();
     m_details->problemsView().setSearch(isOutOfDate() ? ProblemsView::Search::OutOfDate : outcome, m_hasChecksums,
                                         m_document->checkpoint->listsQuantizedParts());

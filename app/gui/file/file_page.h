@@ -66,6 +66,8 @@ private:
     void startScanBesideModel();
     void showScanBesideModel(BesideModelScan scanned);
     void goToProblem(const Shape& index);
+    void addReportCommand();
+    void saveReport(const QString& path);
 
     EnginePtr m_engine;
     bool m_hasChecksums = false;
@@ -76,6 +78,7 @@ private:
     FileDetails* m_details = nullptr;
     /// Whether the news of `m_scanJob` is about the document that is shown.
     bool m_isScanning = false;
+    bool m_isScanComplete = false;
     /// The tensor of the problem that was last chosen, which may lie beside the model.
     std::string m_problemTensor;
     /// Where to go once the other files of the folder are open.
@@ -88,6 +91,7 @@ private:
     QString m_adapterRefusal;
     Job m_dropJob;
     Job m_openJob;
+    Job m_reportJob;
     Job m_scanJob{Priority::Background};
 };
 
