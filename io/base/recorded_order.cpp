@@ -49,7 +49,8 @@ void markFollowedTensors(Checkpoint& checkpoint)
 
 void applyRecordedOrder(Checkpoint& checkpoint)
 {
-    const std::optional<MetadataNode> names = recordedNames(checkpoint, orderKey);
+    const std::string_view key = checkpoint.metadata.child(orderKey) != nullptr ? orderKey : mappingOrderKey;
+    const std::optional<MetadataNode> names = recordedNames(checkpoint, key);
     if (!names)
         return;
     std::unordered_map<std::string_view, std::size_t> ranks;
@@ -62,7 +63,7 @@ void applyRecordedOrder(Checkpoint& checkpoint)
     const auto unlisted = std::ranges::count(checkpoint.tensors, ranks.size(), rankOf);
     if (unlisted != 0)
         checkpoint.warnings.push_back(
-            fmt::format("{} leaves out {}", orderKey, counted(static_cast<std::uint64_t>(unlisted), "tensor")));
+            fmt::format("{} leaves out {}", key, counted(static_cast<std::uint64_t>(unlisted), "tensor")));
     std::ranges::stable_sort(checkpoint.tensors, {}, rankOf);
     checkpoint.orderIsRecorded = unlisted < std::ssize(checkpoint.tensors);
 }

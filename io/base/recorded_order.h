@@ -4,7 +4,7 @@
 
 namespace tl::io {
 
-/// Puts the tensors in the order that the metadata of a hook dump gives, if it gives one.
+/// Puts the tensors in the order that the metadata gives, if it gives one.
 void applyRecordedOrder(Checkpoint& checkpoint);
 
 /// Marks the tensors that a hook dump notes as having followed a reference.

@@ -120,6 +120,8 @@ TensorList allTensors(const Checkpoint& checkpoint);
 
 /// Metadata keys of hook dumps.
 inline constexpr std::string_view orderKey = "tensorloupe.order";
+/// The same for a mapping that the Python package has saved. It makes no hook dump, since that may hold weights.
+inline constexpr std::string_view mappingOrderKey = "tensorloupe.mapping_order";
 inline constexpr std::string_view precisionKey = "tensorloupe.precision";
 inline constexpr std::string_view followKey = "tensorloupe.follow";
 inline constexpr std::string_view unfollowedKey = "tensorloupe.unfollowed";

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import tempfile
 
 import pytest
 
@@ -14,3 +15,13 @@ def cli():
         return json.loads(done.stdout)
 
     return run
+
+
+@pytest.fixture
+def temporary(tmp_path, monkeypatch):
+    """The folder in which the Python package makes its own, here and in child processes."""
+    folder = tmp_path / "temporary files"
+    folder.mkdir()
+    monkeypatch.setenv("TMPDIR", str(folder))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    return folder

@@ -13,6 +13,10 @@ def _names_a_cache(key: str) -> bool:
     return key.startswith(("past_key_value", "layer_past", "presents")) or key in ("cache", "caches", "cache_params")
 
 
+def is_cache(value: object) -> bool:
+    return "Cache" in type(value).__name__
+
+
 def is_torch_tensor(value: object) -> bool:
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(value, torch.Tensor)
@@ -45,7 +49,7 @@ def with_tensors(value: Any, tensors: Mapping[str, object], path: str = "") -> o
         return tensors[path]
     if not any(each.startswith(f"{path}.") for each in tensors):
         return value
-    members = [(key, with_tensors(member, tensors, f"{path}.{key}")) for key, member in _members(value) or ()]
+    members = [(key, with_tensors(member, tensors, f"{path}.{key}")) for key, member in members_of(value) or ()]
     if isinstance(value, tuple):
         items = [member for _, member in members]
         return value._make(items) if hasattr(value, "_make") else type(value)(items)
@@ -58,7 +62,7 @@ def with_tensors(value: Any, tensors: Mapping[str, object], path: str = "") -> o
     return changed
 
 
-def _members(value: object) -> list[tuple[object, object]] | None:
+def members_of(value: object) -> list[tuple[object, object]] | None:
     if isinstance(value, Mapping):
         return list(value.items())
     if isinstance(value, (tuple, list)):
@@ -81,24 +85,24 @@ def _contents(value: object) -> list[object]:
     return contents
 
 
-def _holds_tensors(value: object, depth: int = 3) -> bool:
+def holds_tensors(value: object, depth: int = 3) -> bool:
     # The second test finds the arrays of other libraries, such as JAX.
     if is_tensor(value) or hasattr(type(value), "__array__"):
         return True
     # Functions and modules are code that is passed along, and not results.
     if depth == 0 or callable(value):
         return False
-    return any(_holds_tensors(each, depth - 1) for each in _contents(value))
+    return any(holds_tensors(each, depth - 1) for each in _contents(value))
 
 
 def _search(value: object, path: str, found: Found, containers: tuple[int, ...]) -> None:
     if is_tensor(value):
         found.tensors.append((path, value))
         return
-    if "Cache" in type(value).__name__ or id(value) in containers:
+    if is_cache(value) or id(value) in containers:
         return
-    members = _members(value)
-    if members is None and _holds_tensors(value):
+    members = members_of(value)
+    if members is None and holds_tensors(value):
         found.unopened.append((path, value))
     for key, member in members or ():
         if not _names_a_cache(str(key)):

@@ -1,0 +1,208 @@
+"""assert_close, compare_models and assert_models_close."""
+
+import copy
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import tensorloupe
+import torch
+from tensorloupe import TensorloupeError, TensorloupeWarning
+from torch import nn
+from transformers import AutoModel, AutoTokenizer
+
+X = torch.randn(16, 32, generator=torch.Generator().manual_seed(0))
+
+pytestmark = pytest.mark.filterwarnings("error::tensorloupe.TensorloupeWarning")
+
+
+def folders_in(temporary):
+    return list(temporary.glob("tensorloupe*"))
+
+
+def failure_of(assertion, *arguments, **options):
+    with pytest.raises(AssertionError) as caught:
+        assertion(*arguments, **options)
+    return str(caught.value)
+
+
+def window_command_in(message):
+    return shlex.split(message.partition("To see it in the window:\n")[2].splitlines()[0])
+
+
+@pytest.fixture
+def reference():
+    torch.manual_seed(0)
+    return nn.Sequential(nn.Linear(32, 32), nn.GELU(), nn.Linear(32, 32), nn.LayerNorm(32), nn.Linear(32, 32))
+
+
+def test_the_parity_example_names_the_layer_under_pytest(tmp_path, temporary):
+    shutil.copy(Path(__file__).with_name("parity_example.py"), tmp_path)
+    command = [sys.executable, "-m", "pytest", "-q", "parity_example.py"]
+    output = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert "1 failed, 1 passed" in output
+    assert "AssertionError: First divergence at transformer.h.3.mlp.act\n" in output
+    assert "B applies erf GELU where A applies tanh GELU" in output
+    assert "_assertions.py" not in output
+    assert len(folders_in(temporary)) == 1
+
+
+def test_only_a_failure_leaves_its_dumps_and_its_command_opens_them(tmp_path, temporary):
+    tensorloupe.assert_close({"x": X}, {"y": X.numpy() * (1 + 1e-7)})
+    assert folders_in(temporary) == []
+
+    message = failure_of(tensorloupe.assert_close, {"w": X, "x": X}, {"w": X, "y": X * 2}, rename={"y": "x"})
+    assert message.startswith("First divergence at x\nLikely cause: B is A times 2")
+    program, *arguments = window_command_in(message)
+    subprocess.run([program, *arguments, "--select", "x", "--screenshot", tmp_path / "window.png"], check=True)
+    again = subprocess.run(["tensorloupe-cli", "diff", *arguments], capture_output=True, text=True)
+    assert again.stdout.splitlines()[:3] == message.splitlines()[:3]
+
+
+def test_a_failure_on_files_needs_no_folder_and_works_from_anywhere(tmp_path, temporary, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    torch.save(X, "a.pt")
+    torch.save(X + 1, "-b's.pt")
+    command = window_command_in(failure_of(tensorloupe.assert_close, "a.pt", "-b's.pt"))
+    assert command == ["tensorloupe", str(tmp_path / "a.pt"), str(tmp_path / "-b's.pt")]
+    assert folders_in(temporary) == []
+
+
+def test_trouble_is_no_assertion_error_and_leaves_nothing(temporary):
+    with pytest.raises(TensorloupeError, match=r"absent\.pt"):
+        tensorloupe.assert_close(X, "absent.pt")
+    assert folders_in(temporary) == []
+
+
+def test_whatever_is_not_an_all_clear_fails(temporary, reference):
+    assert "\n  extra" in failure_of(tensorloupe.assert_close, {"x": X, "y": X}, {"x": X, "y": X, "extra": X})
+    assert "Nothing to compare" in failure_of(tensorloupe.assert_close, {"x": X}, {"x": X}, include="y")
+    drifting = {str(layer): X * (1 + 8e-6 * 1.5**layer) + 1e-6 * X.flip(0) for layer in range(4)}
+    message = failure_of(tensorloupe.assert_close, dict.fromkeys(drifting, X), drifting)
+    assert message.startswith("Drift")
+    assert "follow" in message
+
+    port = copy.deepcopy(reference)
+    port[2].bias.data[0] += 1e-6
+    assert "\n  2.bias: relative error" in failure_of(tensorloupe.assert_close, reference, port)
+
+
+def test_a_shape_that_differs_fails_or_is_said(temporary):
+    assert "[32, 16]" in failure_of(tensorloupe.assert_close, X, X.T)
+    with pytest.warns(TensorloupeWarning, match="Identical"):
+        tensorloupe.assert_close({"x": X}, {"x": X.T})
+    tensorloupe.assert_close({"x": X}, {"x": X.T}, layout="x = x | transpose")
+
+
+def test_a_pass_says_how_much_had_no_partner():
+    a, b = {"x": X, "y": X, "z": X}, {"x": X, "y": X}
+    with pytest.warns(TensorloupeWarning, match="1 tensor has no partner"):
+        tensorloupe.assert_close(a, b, allow_missing=True)
+    tensorloupe.assert_close(a, b, allow_missing=True, min_paired=0.5)
+
+
+def test_an_output_without_tensors_is_said(reference):
+    reference.register_forward_hook(lambda _module, _args, output: output.sum().item())
+    with pytest.warns(TensorloupeWarning, match="returns a float without tensors"):
+        tensorloupe.compare_models(reference, reference, X)
+
+
+def test_following_finds_each_bug(temporary, reference):
+    port = copy.deepcopy(reference)
+    port[0].weight.data = port[0].weight.data.T
+    port[3].eps = 1e-3
+    result = tensorloupe.compare_models(reference, port, X)
+    assert (result.followed, result.first_divergence) == (True, "0")
+    assert [each.a for each in result.divergences] == ["0", "3"]
+    assert not tensorloupe.compare_models(reference, port, X, follow=False).followed
+    assert tensorloupe.compare_models(reference, port, X, exclude=iter(["0"])).first_divergence == "3"
+    assert folders_in(temporary) == []
+
+
+def test_a_real_model_takes_a_tokenizers_output_and_a_port_in_16_bits(temporary):
+    name = "distilbert/distilbert-base-uncased"
+    tokens = AutoTokenizer.from_pretrained(name)(["A short text.", "And one that is longer."], padding=True)
+    tokens = {key: torch.tensor(value) for key, value in tokens.items()}
+    model = AutoModel.from_pretrained(name)
+    port = copy.deepcopy(model).to(torch.bfloat16)
+    result = tensorloupe.compare_models(model, port, **tokens, kwargs={"output_hidden_states": True})
+    assert (result.ok, result.verdict, result.precision) == (True, "close", "bf16")
+    assert {"inputs.attention_mask", "output.hidden_states.6"} <= {pair.a for pair in result.pairs}
+    with pytest.raises(TypeError, match="kwargs="):
+        tensorloupe.compare_models(model, port, **tokens, output_hidden_states=True)
+
+
+def test_each_model_gets_its_own_copy_of_the_input_in_its_dtype(reference):
+    reference.insert(0, nn.LeakyReLU(0.5, inplace=True))
+    x = X.clone()
+    assert tensorloupe.compare_models(reference, copy.deepcopy(reference), x).verdict == "identical"
+    assert tensorloupe.compare_models(reference, copy.deepcopy(reference).half(), x).ok
+    assert torch.equal(x, X)
+
+
+@pytest.mark.parametrize("options", [{"match_values": True}, {"rename": r"^blocks\.="}], ids=str)
+def test_a_port_with_other_names_follows_too(reference, options):
+    class Port(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.blocks = nn.ModuleList(copy.deepcopy(reference))
+            self.last = self.blocks.pop(4)
+
+        def forward(self, input):
+            for block in self.blocks:
+                input = block(input)
+            return self.last(input)
+
+    port = Port()
+    port.blocks[1] = nn.GELU("tanh")
+    result = tensorloupe.compare_models(reference, port, X, **options, layout="4 = last")
+    assert (result.followed, [(each.a, each.b) for each in result.divergences]) == (True, [("1", "blocks.1")])
+
+
+def test_a_bug_that_following_hides_still_fails(temporary):
+    class Scale(nn.Module):
+        def __init__(self, factor, buffer):
+            super().__init__()
+            self.factor, self.buffer = factor, buffer
+
+        def forward(self, x):
+            return x * self.factor if self.buffer is None else torch.mul(x / 7, 7 * self.factor, out=self.buffer)
+
+    class Sum(nn.Module):
+        def __init__(self, buffer):
+            super().__init__()
+            self.first, self.second = Scale(2, buffer), Scale(3, buffer)
+
+        def forward(self, x):
+            return self.first(x) + self.second(x)
+
+    message = failure_of(tensorloupe.assert_models_close, Sum(None), Sum(torch.empty_like(X)), X)
+    assert message.startswith("First divergence at output")
+    assert "overwrites another's output" in message
+    assert window_command_in(message)[2].endswith("/port.safetensors")
+
+
+def test_dumps_and_reports_can_be_kept(tmp_path, temporary, reference):
+    options = {"keep": tmp_path / "dumps", "export_differences": tmp_path / "differences.npz"}
+    port = copy.deepcopy(reference)
+    port[1] = nn.ReLU()
+    assert not tensorloupe.compare_models(reference, port, X, **options).ok
+    assert {each.stem for each in options["keep"].iterdir()} == {"reference", "port", "port-following"}
+    assert [each.name for each in tensorloupe.stats(options["export_differences"])] == ["1"]
+    with pytest.raises(TensorloupeError, match=r"differences\.npz"):
+        tensorloupe.compare_models(reference, port, X, keep=options["export_differences"])
+
+
+def test_training_mode_is_said(reference):
+    reference.append(nn.Dropout())
+    with pytest.warns(TensorloupeWarning, match="5 of the (reference|port) is in training mode"):
+        tensorloupe.compare_models(reference, reference, X)
+
+
+def test_a_models_own_exception_passes_through(temporary, reference):
+    with pytest.raises(RuntimeError, match="shapes cannot be multiplied"):
+        tensorloupe.compare_models(reference, nn.Linear(3, 3), X)
+    assert folders_in(temporary) == []
