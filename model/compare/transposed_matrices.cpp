@@ -111,10 +111,8 @@ bool holdSquareMatrix(const Shape& one, const Shape& other)
     return (isSquareMatrix(one) && one == other) || splits(one, other) || splits(other, one);
 }
 
-bool hasForgottenTransposition(const TensorPair& pair)
+bool agreesOnceTransposed(const TensorPair& pair)
 try {
-    if (!pair.isExpectedTransposed || !pair.metrics)
-        return false;
     const AlignedPair sides = laidOutSides(pair);
     if (!isSquareMatrix(sides.b.shape) && sides.b.shape.size() != 3)
         return false;
@@ -123,6 +121,11 @@ try {
            distanceBetween(sampleOf(sides.a), sampleOf(laidOut(sides.b, undoing))) < roundingDistance;
 } catch (const Error&) {
     return false; // It was read a moment ago, and differs in any case.
+}
+
+bool hasForgottenTransposition(const TensorPair& pair)
+{
+    return pair.isExpectedTransposed && pair.metrics && agreesOnceTransposed(pair);
 }
 
 } // namespace tl

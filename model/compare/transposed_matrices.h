@@ -32,6 +32,9 @@ Steps stepsTransposingSquare(const Shape& shape);
 /// Whether one shape is a square matrix's, and the other is the same or has one axis split into heads.
 bool holdSquareMatrix(const Shape& one, const Shape& other);
 
+/// Whether a pair with a complete layout holds a square matrix, and a sample of it agrees if B is transposed once more.
+bool agreesOnceTransposed(const TensorPair& pair);
+
 /// Whether a measured pair was expected to be transposed, and a sample of it agrees without that.
 bool hasForgottenTransposition(const TensorPair& pair);
 

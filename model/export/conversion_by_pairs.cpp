@@ -1,4 +1,5 @@
 #include "model/compare/layout_fitting.h"
+#include "model/compare/transposed_matrices.h"
 #include "model/core/display.h"
 #include "model/export/conversion.h"
 #include "model/reduce/cpu_reducer.h"
@@ -16,6 +17,8 @@ struct SettledLayout {
     bool isUncertain = false;
     /// Whether B has the values that will be written.
     bool agrees = false;
+    /// Whether it has their transposition instead.
+    bool isTransposedInB = false;
 };
 
 SettledLayout settleLayout(TensorPair pair, const Comparison& comparison, const std::stop_token& stop)
@@ -53,6 +56,7 @@ void warnOfDisagreement(const std::vector<TensorPair>& pairs, const std::vector<
                         Conversion& conversion)
 {
     std::vector<std::string> names;
+    std::vector<std::string> transposed;
     std::uint64_t agreeing = 0;
     std::uint64_t differing = 0;
     for (std::size_t i = 0; i < pairs.size(); ++i) {
@@ -61,10 +65,17 @@ void warnOfDisagreement(const std::vector<TensorPair>& pairs, const std::vector<
         (settled[i].agrees ? agreeing : differing) += pairs[i].b->elementCount();
         if (!settled[i].agrees)
             names.push_back(pairs[i].nameB());
+        if (settled[i].isTransposedInB)
+            transposed.push_back(pairs[i].nameB());
     }
-    if (constexpr std::size_t mostNamed = 5; !names.empty() && agreeing >= differing)
+    constexpr std::size_t mostNamed = 5;
+    if (!names.empty() && agreeing >= differing)
         conversion.warnings.push_back("B has A's values in most tensors, but other values than are written for " +
                                       displayNames(names, mostNamed) + "; compare the two to see why");
+    else if (!transposed.empty())
+        conversion.warnings.push_back("B holds the transposition of what is written for " +
+                                      displayNames(transposed, mostNamed) +
+                                      "; a layout rule with 'transpose' writes them as B has them");
 }
 
 } // namespace
@@ -80,8 +91,11 @@ Conversion conversionByPairs(const Comparison& comparison, const std::stop_token
     std::vector<SettledLayout> settled(pairs.size());
     parallelFor(pairs.size(), stop, [&](std::uint64_t i) {
         settled[i] = settleLayout(pairs[i], comparison, stop);
-        settled[i].agrees =
-            settled[i].layout && samplesAgree({.a = pairs[i].a, .b = pairs[i].b, .layout = *settled[i].layout});
+        if (const std::optional<Layout>& layout = settled[i].layout) {
+            const TensorPair laidOutPair{.a = pairs[i].a, .b = pairs[i].b, .layout = *layout};
+            settled[i].agrees = samplesAgree(laidOutPair);
+            settled[i].isTransposedInB = !settled[i].agrees && agreesOnceTransposed(laidOutPair);
+        }
     });
     warnOfDisagreement(pairs, settled, conversion);
 

@@ -64,6 +64,21 @@ class ConversionTest : public QObject, PortDumps {
     }
 
 private slots:
+    void squareMatricesThatBHoldsTransposedGetAWarning()
+    {
+        const std::vector<Tensor> a{seeded("h.0.q.weight", {16, 16}, 1), seeded("h.1.q.weight", {16, 16}, 2)};
+        const std::string b =
+            m_folder.save("squares-b", {through("blk.0.wq", a[0], "t"), through("blk.1.wq", a[1], "t")});
+        const Names arguments{m_folder.save("squares-a", a), "--like", b};
+        const auto with = [&](const Names& flags) {
+            Names all = arguments;
+            all.insert(all.end(), flags.begin(), flags.end());
+            return exported(all).err;
+        };
+        VERIFY_CONTAINS(with({"--match-values"}), "B holds the transposition of what is written for blk.0.wq");
+        QCOMPARE(with({"--layout", "h.{n}.q.weight = blk.{n}.wq | transpose"}), "");
+        QCOMPARE(contentsOf(m_output), contentsOf(b));
+    }
     void writesTheSameAsAConversionByHand()
     {
         const std::string a = m_folder.save("a", separate(0));
