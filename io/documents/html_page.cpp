@@ -9,7 +9,7 @@ namespace tl::io {
 namespace {
 
 // The Python package puts the body into a notebook, so these rules touch nothing outside the report. It takes the
-// colour of its text from the page around it.
+// colour of its text from the page around it. The rules for cells are long in order to outweigh those of Jupyter.
 constexpr std::string_view reportStyle = R"(<style>
 .tensorloupe { --bad: #e0434f; --warn: #c98211; --good: #23995f; --line: #8884; font: 15px/1.45 system-ui, sans-serif; overflow-wrap: anywhere }
 .tensorloupe h1 { font-size: 1.4em; font-weight: 700; line-height: 1.45; margin: 0 }
@@ -19,17 +19,18 @@ constexpr std::string_view reportStyle = R"(<style>
 .tensorloupe text { font-size: 12px; fill: currentColor; opacity: .7 }
 .tensorloupe table { border-collapse: collapse; table-layout: auto; width: 100%; margin: .6em 0; color: inherit; font-size: .9em; font-variant-numeric: tabular-nums }
 .tensorloupe table tbody tr:nth-child(n) { background: none }
-.tensorloupe td, .tensorloupe th { padding: .25em .6em; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line) }
-.tensorloupe th, .tensorloupe .n, .tensorloupe .status { white-space: nowrap } .tensorloupe .n { text-align: right }
-.tensorloupe .name, .tensorloupe .notes { min-width: 7em } .tensorloupe circle { fill: currentColor }
+.tensorloupe .details tr :is(td, th) { padding: .25em .6em; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line) }
+.tensorloupe th, .tensorloupe .n, .tensorloupe .status { white-space: nowrap } .tensorloupe .details tr .n { text-align: right }
+.tensorloupe .name { min-width: 17em } .tensorloupe .notes { min-width: 7em } .tensorloupe circle { fill: currentColor }
 .tensorloupe circle:is(.close, .identical, .cast, .quantized) { color: var(--good) }
 .tensorloupe :is(.diverges, .unreadable, .bad) { color: var(--bad); font-weight: 600 }
 .tensorloupe :is(.changed, .drift) { color: var(--warn) } .tensorloupe :is(.downstream, .negligible) { opacity: .55 }
-.tensorloupe .a { fill: #4c8dde; color: #4c8dde } .tensorloupe .b { fill: #e08a2e; color: #e08a2e }
-.tensorloupe .difference { fill: #888 } .tensorloupe figure path { opacity: .6 }
+.tensorloupe .a { fill: #4c8dde; color: #4c8dde } .tensorloupe figure path.a { opacity: .5 }
+.tensorloupe .b { fill: none; stroke: #d9771a; stroke-width: 1.5; vector-effect: non-scaling-stroke; color: #d9771a }
+.tensorloupe .difference { fill: #8889 }
 .tensorloupe td svg { display: block; width: 7em; height: 1.4em; max-width: none; margin: 0 }
 .tensorloupe .figures { display: flex; gap: 2em } .tensorloupe figure { flex: 1; margin: 0 0 1em; font-size: .9em }
-.tensorloupe figure svg { display: block; height: 6em; margin: .3em 0 0; border-bottom: 1px solid var(--line) }
+.tensorloupe figure svg { display: block; overflow: visible; height: 6em; margin: .3em 0 0; border-bottom: 1px solid var(--line) }
 .tensorloupe .ends { display: flex; justify-content: space-between; opacity: .7 }
 </style>)";
 

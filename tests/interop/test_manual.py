@@ -86,7 +86,7 @@ def test_the_examples_that_are_not_run_use_real_flags(page):
 
 
 def test_the_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose_of(page)):
+    for path, anchor in re.findall(r'(?:\]\(|<img src=")(?!https:)([^)"#]*)#?([^)"]*)', prose_of(page)):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"

@@ -1,13 +1,8 @@
 """The HTML report, as headless Chromium lays it out."""
 
-import html
-import json
-import re
-import shutil
-import subprocess
-
 import numpy as np
 import pytest
+from browser import measurements_of
 
 LONG_NAME = "encoder." + "averylongmodulename" * 40
 # The report allows no script, so a page around it does the measuring.
@@ -38,9 +33,6 @@ function measure(page) {{
 
 @pytest.fixture(scope="module", params=[1000, 1400])
 def layout(request, cli, tmp_path_factory):
-    browser = shutil.which("chromium") or shutil.which("chromium-browser")
-    if browser is None:
-        pytest.skip("Chromium is not installed")
     folder = tmp_path_factory.mktemp("report")
     values = np.random.default_rng(0).standard_normal((16, 32))
     names = ["embed", "layers.0", LONG_NAME, "head"]
@@ -49,12 +41,7 @@ def layout(request, cli, tmp_path_factory):
     np.savez(folder / "b.npz", **{name: values * (1 + error) for name, error in zip(names, errors, strict=True)})
     cli("diff", folder / "a.npz", folder / "b.npz", "--limit", "haed=1", "--report", folder / "report.html", expect=1)
     (folder / "frame.html").write_text(FRAME.format(width=request.param))
-
-    # The sandbox needs privileges that containers lack, and only the two files written above are opened.
-    flags = ["--headless", "--no-sandbox", "--disable-background-networking", "--allow-file-access-from-files"]
-    command = [browser, *flags, f"--user-data-dir={folder / 'profile'}", "--dump-dom", (folder / "frame.html").as_uri()]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
-    return json.loads(html.unescape(re.search(r'<pre id="result">(.*?)</pre>', done.stdout)[1]))
+    return measurements_of(folder / "frame.html")
 
 
 def test_a_long_name_leaves_the_metrics_on_the_page(layout):

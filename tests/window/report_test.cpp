@@ -26,11 +26,7 @@ private slots:
 
     void aFileThatWasNotScannedGetsNoReport()
     {
-        const std::string header = R"({"w":{"dtype":"U8","shape":[80000000000],"data_offsets":[0,80000000000]}})";
-        const std::string path =
-            m_folder.write("huge.safetensors", static_cast<char>(header.size()) + std::string(7, '\0') + header);
-        std::filesystem::resize_file(path, 8 + header.size() + 80'000'000'000);
-        Driver user({path});
+        Driver user({m_folder.writeHollow("hollow", {{"a", 8}, {"b", 1ULL << 40}})});
         user.trigger("Save a report as HTML");
         user.chooseFile(m_folder.path("unscanned.html"));
         VERIFY_CONTAINS(user.labels().toStdString(), "once the whole file has been scanned");

@@ -1,6 +1,7 @@
 """Fits the program's HTML report into the output of a notebook's cell."""
 
 _MOST_CHARACTERS = 3_000_000
+_SCROLLING = "max-height: 58em; overflow: auto; padding-right: 1em"
 _DETAILS = "<div class=details>"
 _TOO_LONG = "<p class=quiet>The tables are too long for a notebook. The attribute <code>html</code> has them.</p></div>"
 
@@ -13,4 +14,4 @@ def notebook_html(page: str) -> str | None:
     if len(report) > _MOST_CHARACTERS:
         report = report.partition(_DETAILS)[0] + _TOO_LONG
     # Without these classes, a notebook would typeset a name with dollar signs as a formula.
-    return f'<div class="tex2jax_ignore mathjax_ignore" style="max-height: 52em; overflow: auto">{report}</div>'
+    return f'<div class="tex2jax_ignore mathjax_ignore" style="{_SCROLLING}">{report}</div>'
