@@ -5,15 +5,21 @@ with `--outtype bf16`, then `llama-quantize IN OUT Q4_K_M`, and set TL_SAMPLE_GG
 """
 
 import os
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+import nbclient
+import nbconvert
+import nbformat
 import torch
 from huggingface_hub import hf_hub_download
 from peft import LoraConfig, get_peft_model
-from PIL import Image
+from PIL import Image, ImageGrab
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -54,6 +60,33 @@ def train_adapter(folder: str) -> None:
     model.save_pretrained(folder)
 
 
+def picture_export_dialog(path: Path, work: str, environment: dict[str, str]) -> None:
+    """No flag opens a dialog, so this needs a display of 1600 by 920."""
+    with subprocess.Popen(["tensorloupe", "gpt2.safetensors", "--theme", "light"], cwd=work, env=environment) as window:
+        # The first click selects all the layers, and the second is on the button Export.
+        for x, y in (("100", "136"), ("493", "14")):
+            time.sleep(4)
+            subprocess.run(["xdotool", "mousemove", x, y, "click", "1"], check=True)
+        time.sleep(4)
+        ImageGrab.grab((290, 60, 1190, 720)).save(path, optimize=True)
+        window.terminate()
+
+
+def picture_notebook(path: Path, work: str) -> None:
+    sources = [
+        'import tensorloupe\ntensorloupe.diff("reference.safetensors", "port.safetensors")',
+        'tensorloupe.stats("gpt2.safetensors", include="h.0.*.weight")',
+    ]
+    cells = [nbformat.v4.new_code_cell(source) for source in sources]  # type: ignore[no-untyped-call]
+    notebook = nbformat.v4.new_notebook(cells=cells)  # type: ignore[no-untyped-call]
+    nbclient.execute(notebook, cwd=work)
+    page, _ = nbconvert.HTMLExporter(template_name="lab").from_notebook_node(notebook)  # type: ignore[no-untyped-call]
+    # The template's scripts would fetch libraries from the internet.
+    Path(work, "notebook.html").write_text(re.sub(r"(?s)<script.*?</script>", "", page))
+    browser = ["chromium", "--headless", "--no-sandbox", "--disable-background-networking", "--window-size=1200,1350"]
+    subprocess.run([*browser, f"--screenshot={path}", "notebook.html"], cwd=work, check=True, capture_output=True)
+
+
 def main() -> None:
     images = ROOT / "docs/images"
     images.mkdir(exist_ok=True)
@@ -81,6 +114,9 @@ def main() -> None:
         folders["HF_HUB_CACHE"] = f"{work}/hub"
         if gguf := os.environ.get("TL_SAMPLE_GGUF"):
             Path(work, "model-Q4_K_M.gguf").symlink_to(Path(gguf).resolve())
+        shutil.copy(hf_hub_download(GPT2, "model.safetensors"), f"{work}/gpt2.safetensors")
+        picture_export_dialog(images / "export.png", work, os.environ | folders)
+        picture_notebook(images / "notebook.png", work)
         for name, arguments in SHOTS.items():
             if name == "quantized" and not gguf:
                 print("TL_SAMPLE_GGUF is not set, so quantized.png stays as it is.")
