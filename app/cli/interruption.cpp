@@ -14,7 +14,7 @@ std::atomic<int> caughtSignal = 0;
 
 // A handler may do next to nothing, so a thread passes the news on.
 Interruption::Interruption()
-    : m_watcher([source = m_source](const std::stop_token& done) {
+    : m_watcher([source = m_source](const std::stop_token& done) mutable {
           while (sleepUnlessStopped(done, std::chrono::milliseconds(20))) {
               if (caughtSignal != 0 && source.request_stop())
                   return;

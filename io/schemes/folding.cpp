@@ -82,7 +82,8 @@ public:
         std::vector<Claim> claims(candidates.size());
         constexpr std::size_t batch = 2048;
         parallelFor(divideRoundingUp(candidates.size(), batch), currentStop(), [&](std::uint64_t number) {
-            for (std::size_t i = number * batch; i < std::min(candidates.size(), (number + 1) * batch); ++i)
+            for (std::size_t i = number * batch; i < std::min<std::size_t>(candidates.size(), (number + 1) * batch);
+                 ++i)
                 claims[i] = claimOf(WeightParts(candidates[i], m_context));
         });
         std::erase_if(claims, [](const Claim& claim) { return claim.scheme == nullptr; });

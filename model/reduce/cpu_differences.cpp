@@ -241,7 +241,7 @@ PairTotals sumRange(const ElementStream& a, const ElementStream& b, ElementRange
 PairTotals sumChunkOnCpu(const ElementStream& a, const ElementStream& b, ElementRange chunk, Rows rows,
                          ColumnErrors* columns)
 {
-    std::vector<double> columnSums(columns != nullptr ? std::min(rows.length, chunk.count) : 0);
+    std::vector<double> columnSums(columns != nullptr ? std::min<std::uint64_t>(rows.length, chunk.count) : 0);
     PairTotals totals = sumRange(a, b, chunk, rows.length, columnSums, RunMerger(rows));
     if (columns != nullptr)
         columns->add(chunk.first % rows.length, columnSums);

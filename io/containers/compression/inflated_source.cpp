@@ -66,7 +66,7 @@ private:
             throwIfStopped(stop); // Between two steps, so the next reader carries on from here.
             try {
                 const std::size_t count =
-                    m_decoder->read(std::span(buffer).first(std::min(buffer.size(), m_size - m_ready)));
+                    m_decoder->read(std::span(buffer).first(std::min<std::uint64_t>(buffer.size(), m_size - m_ready)));
                 if (count == 0)
                     throw CorruptData("the compressed data is truncated: " + counted(m_size - m_ready, "byte") +
                                       " missing");

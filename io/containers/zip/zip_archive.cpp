@@ -75,9 +75,9 @@ private:
             // Small entries lie close together, and so does the directory.
             const bool follows = m_position - m_windowStart < m_window.size() + leastAhead;
             const std::uint64_t readAhead =
-                follows ? std::clamp(2 * m_window.size(), leastAhead, mostAhead) : leastAhead;
+                follows ? std::clamp<std::uint64_t>(2 * m_window.size(), leastAhead, mostAhead) : leastAhead;
             m_windowStart = m_position;
-            m_window.resize(std::min(std::max(out.size(), readAhead), m_size - m_position));
+            m_window.resize(std::min(std::max<std::uint64_t>(out.size(), readAhead), m_size - m_position));
             m_reader->read(m_position, m_window);
         }
         std::copy_n(m_window.data() + (m_position - m_windowStart), out.size(), out.begin());
