@@ -79,6 +79,8 @@ void writePair(JsonWriter& json, const TensorPair& pair)
         return pair.metrics ? std::optional<T>(*pair.metrics.*field) : std::nullopt;
     };
     json.beginObject().field("a", pair.nameA()).field("b", pair.nameB()).field("status", nameOf(pair.status));
+    json.field("dtype_a", pair.a->typeName()).field("dtype_b", pair.b->typeName());
+    json.field("shape_a", pair.a->shape).field("shape_b", pair.b->shape);
     for (const MetricColumn& column : metricColumns)
         json.field(column.key, metric(column.field));
     json.field("sqnr_db", sqnrOf(pair)).key("quantized");

@@ -195,11 +195,12 @@ ExitCode runStats(const Context& context, const std::string& path, const StatsAr
         return reportPart(
             context, *context.part,
             doPart(work, *context.part, context.results, context.device, ProgressLine("scanning").progress()));
-    std::string summary = totalsOf(tensors).describe() + (slice.empty() ? "" : " in the slice");
+    const std::string summary = totalsOf(tensors).describe() + (slice.empty() ? "" : " in the slice");
     Survey survey;
     Survey* kept = arguments.report.empty() ? nullptr : &survey;
     context.json ? printStatsJson(context, work, summary, kept) : printStatsText(context, work, summary, kept);
-    saveReport(context, *checkpoint, arguments.report, std::move(summary), std::move(survey));
+    saveReport(context, *checkpoint, arguments.report, slice.empty() ? summary : summary + " [" + slice + "]",
+               std::move(survey));
     return Success;
 }
 

@@ -30,6 +30,15 @@ std::vector<std::string> warningsOf(const Checkpoint& checkpoint)
     return sentences;
 }
 
+/// Their rows may lie far down a long table. Empty if there are none.
+std::string nonFiniteNotice(const std::vector<Digest>& digests)
+{
+    const auto count = static_cast<std::uint64_t>(std::ranges::count_if(digests, [](const Digest& digest) {
+        return digest.summary && digest.summary->finiteCount() != digest.summary->count;
+    }));
+    return count == 0 ? "" : fmt::format("<p class=bad>There is NaN or Inf in {}.</p>\n", counted(count, "tensor"));
+}
+
 /// Empty if there are none.
 std::string findingsTable(const std::vector<Finding>& findings)
 {
@@ -92,9 +101,9 @@ std::string statisticsTable(const Checkpoint& checkpoint, const std::vector<Dige
 std::string scanHtml(const Checkpoint& checkpoint, const ScanReport& report)
 {
     const std::string summary =
-        fmt::format("<h1>{}</h1>\n<p class=quiet>{}</p>\n{}{}", htmlProse(report.headline),
-                    htmlText(report.hostPrefix + checkpoint.path), htmlList("Not read", failuresOf(report)),
-                    htmlList("Warnings", warningsOf(checkpoint)));
+        fmt::format("<h1>{}</h1>\n<p class=quiet>{}</p>\n{}{}{}", htmlProse(report.headline),
+                    htmlText(report.hostPrefix + checkpoint.path), nonFiniteNotice(report.survey.digests),
+                    htmlList("Not read", failuresOf(report)), htmlList("Warnings", warningsOf(checkpoint)));
     return htmlPage("Tensorloupe scan", summary,
                     findingsTable(report.survey.findings) + statisticsTable(checkpoint, report.survey.digests));
 }

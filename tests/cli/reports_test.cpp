@@ -31,6 +31,7 @@ private slots:
         // The counts are 4, 0 and 1.
         VERIFY_CONTAINS(html, R"(d="M0 255V0h1V255h1V127h1V255z")");
         VERIFY_CONTAINS(html, "&#60;b&#62;w");
+        VERIFY_CONTAINS(html, "There is NaN or Inf in 1 tensor.");
         VERIFY_CONTAINS(html, "<td colspan=4><td class=n>0%<td class='n bad'>1<td class='n bad'>1");
 
         QCOMPARE(runCli({"stats", m_file, "--report", m_page}).exitCode, 0);

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from huggingface_hub.constants import HF_HOME
 from manual import PAGES, ROOT, anchors_of, blocks_of, exchanges_of, is_shown_by, prose_of
 
 pytestmark = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -19,7 +20,7 @@ ACCEPT_ANSWERS = 'tensorloupe-cli() { command tensorloupe-cli "$@" || [[ $? == [
 
 
 @pytest.fixture
-def try_folder(tmp_path, monkeypatch):
+def try_folder(tmp_path, temporary, monkeypatch):
     """The copy of the samples that the README asks for. There the window takes a picture of itself, and closes."""
     for name in ("io", "resources", "tests"):
         (tmp_path / name).symlink_to(ROOT / name)
@@ -31,6 +32,8 @@ def try_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{window.parent}:{Path(sys.executable).parent}:{os.environ['PATH']}")
     monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "settings"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("HF_HOME", HF_HOME)  # The models stay where they have been downloaded.
     monkeypatch.setenv("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     monkeypatch.syspath_prepend(tmp_path / "try")
 

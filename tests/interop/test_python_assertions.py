@@ -12,7 +12,7 @@ import tensorloupe
 import torch
 from tensorloupe import TensorloupeError, TensorloupeWarning
 from torch import nn
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
 
 X = torch.randn(16, 32, generator=torch.Generator().manual_seed(0))
 
@@ -92,8 +92,10 @@ def test_whatever_is_not_an_all_clear_fails(temporary, reference):
 
 def test_a_shape_that_differs_fails_or_is_said(temporary):
     assert "[32, 16]" in failure_of(tensorloupe.assert_close, X, X.T)
-    with pytest.warns(TensorloupeWarning, match="Identical"):
-        tensorloupe.assert_close({"x": X}, {"x": X.T})
+    for other in (X.T, X.flatten(), X[None]):
+        with pytest.warns(TensorloupeWarning, match=r"reshaped or transposed.*x \(\[16, 32\] and "):
+            tensorloupe.assert_close({"x": X}, {"x": other})
+    tensorloupe.assert_close({"x": X}, {"x": X[None]}, same_shapes=False)
     tensorloupe.assert_close({"x": X}, {"x": X.T}, layout="x = x | transpose")
 
 
@@ -104,10 +106,99 @@ def test_a_pass_says_how_much_had_no_partner():
     tensorloupe.assert_close(a, b, allow_missing=True, min_paired=0.5)
 
 
-def test_an_output_without_tensors_is_said(reference):
-    reference.register_forward_hook(lambda _module, _args, output: output.sum().item())
-    with pytest.warns(TensorloupeWarning, match="returns a float without tensors"):
-        tensorloupe.compare_models(reference, reference, X)
+def test_a_pass_says_that_both_sides_have_nan():
+    with pytest.warns(TensorloupeWarning, match="both sides have NaN in: y$"):
+        tensorloupe.assert_close(*[{"x": X, "y": X * torch.nan, "z": X * torch.nan}] * 2, exclude="z")
+
+
+def test_a_pass_says_that_the_precision_was_guessed():
+    rounded = (X * 1.01).bfloat16().float()
+    with pytest.warns(TensorloupeWarning, match="no tensor is bf16"):
+        tensorloupe.assert_close(X, rounded)
+    tensorloupe.assert_close(X, rounded, precision="bf16")
+
+
+class Returning(nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, x, **others):
+        return self.function(x, **others)
+
+
+@pytest.mark.parametrize(
+    ("wrap", "name"),
+    [
+        (lambda x: x.sum().item(), "output"),
+        (lambda x: {"x": X, "loss": x.sum().item()}, "output.loss"),
+        (lambda x: (X, x.int().tolist()), "output.1"),
+        (lambda x: {"x": X, "cache": x}, "output.cache"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_every_part_of_the_output_is_compared(wrap, name):
+    tensorloupe.assert_models_close(Returning(wrap), Returning(wrap), X)
+    assert tensorloupe.compare_models(Returning(wrap), Returning(lambda x: wrap(x * 2)), X).first_divergence == name
+
+
+def test_a_real_cache_is_compared_as_an_output_and_copied_as_an_input():
+    model = AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2")
+    ids = torch.arange(1000, 1016)[None]
+    ((key, cache),) = [(key, value) for key, value in model(ids).items() if key != "logits"]
+    port = copy.deepcopy(model).to(torch.bfloat16)
+    tensorloupe.assert_models_close(model, port, ids[:, :1], kwargs={key: cache})
+    assert cache.get_seq_length() == 16
+
+    def spoil(_module, _args, output):
+        output[key].layers[2].keys.neg_()
+
+    port.register_forward_hook(spoil)
+    assert tensorloupe.compare_models(model, port, ids).first_divergence == f"output.{key}.layers.2.keys"
+
+
+def test_the_output_of_compiled_code_is_compared(reference):
+    def doubling(graph, _inputs):
+        return lambda *inputs: [output * 2 for output in graph(*inputs)]
+
+    with pytest.warns(TensorloupeWarning, match="uncompiled"):
+        tensorloupe.assert_models_close(reference, torch.compile(copy.deepcopy(reference), backend="eager"), X)
+    port = torch.compile(copy.deepcopy(reference), backend=doubling)
+    assert failure_of(tensorloupe.assert_models_close, reference, port, X).startswith("First divergence at output")
+
+
+def test_small_errors_that_add_up_fail_unless_only_the_layers_are_judged():
+    def chain(factor):
+        return nn.Sequential(*(Returning(lambda x: (x.float() * factor).bfloat16()) for _ in range(40)))
+
+    with pytest.warns(TensorloupeWarning, match="small errors that add up"):
+        result = tensorloupe.compare_models(chain(1), chain(1.012), X.bfloat16())
+    assert (result.ok, result.verdict, result.next_step) == (False, "drift", None)
+    assert "small errors that add up" in result.html
+    tensorloupe.assert_models_close(chain(1), chain(1.012), X.bfloat16(), follow="only")
+
+
+def test_each_run_starts_from_the_same_random_state():
+    model, state = Returning(lambda x: x + torch.randn_like(x)), torch.get_rng_state()
+    assert tensorloupe.compare_models(model, model, X).verdict == "identical"
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_a_cast_of_the_inputs_keeps_masks_finite_and_can_be_avoided(reference):
+    def with_inputs(layer, function):
+        model = Returning(lambda x, extra: model.layer(function(x, extra).to(model.layer.weight.dtype)))
+        model.layer = layer
+        return model
+
+    def pair(function):
+        return with_inputs(reference[0], function), with_inputs(copy.deepcopy(reference[0]).bfloat16(), function)
+
+    mask = torch.full_like(X, torch.finfo(torch.float32).min).triu(1)
+    tensorloupe.assert_models_close(*pair(lambda x, extra: (x + extra).softmax(-1)), X, extra=mask)
+
+    timed, steps = pair(lambda x, extra: x + extra.float().sin()), torch.linspace(1, 999, 32)
+    assert "cast to torch.bfloat16" in failure_of(tensorloupe.assert_models_close, *timed, X, extra=steps)
+    tensorloupe.assert_models_close(*timed, X, extra=steps, port_args=[X], port_kwargs={"extra": steps})
 
 
 def test_following_finds_each_bug(temporary, reference):
@@ -192,6 +283,8 @@ def test_dumps_and_reports_can_be_kept(tmp_path, temporary, reference):
     assert not tensorloupe.compare_models(reference, port, X, **options).ok
     assert {each.stem for each in options["keep"].iterdir()} == {"reference", "port", "port-following"}
     assert [each.name for each in tensorloupe.stats(options["export_differences"])] == ["1"]
+    tensorloupe.compare_models(reference, port, X, keep=options["keep"], follow=False)
+    assert {each.stem for each in options["keep"].iterdir()} == {"reference", "port"}
     with pytest.raises(TensorloupeError, match=r"differences\.npz"):
         tensorloupe.compare_models(reference, port, X, keep=options["export_differences"])
 

@@ -81,6 +81,7 @@ def test_the_options_are_the_flags(command, options, left_out):
         torch.from_numpy(VALUES).T.contiguous().T,
         torch.from_numpy(VALUES).to_sparse(),
         ForeignArray(),
+        VALUES.tolist(),
     ],
     ids=lambda value: type(value).__name__,
 )
@@ -136,7 +137,11 @@ def test_a_mapping_keeps_its_order():
 
 @pytest.mark.parametrize(
     ("value", "said"),
-    [("text", "no tensors were left out: extra"), (np.array([1j + 1e-12]), "rounded to 32-bit parts: extra")],
+    [
+        ("text", "no tensors were left out: extra"),
+        (np.array([1j + 1e-12]), "rounded to 32-bit parts: extra"),
+        (np.ma.array([1.0], mask=[1]), "without their masks: extra"),
+    ],
 )
 def test_what_is_left_out_or_altered_is_said(value, said):
     with pytest.warns(TensorloupeWarning, match=said) as caught:
@@ -147,8 +152,26 @@ def test_what_is_left_out_or_altered_is_said(value, said):
 
 
 class Opaque:
-    def __init__(self):
-        self.hidden = torch.tensor(torch.nan)
+    def __init__(self, hidden):
+        self.hidden, self.note = hidden, "no tensor"
+
+
+@pytest.mark.parametrize(
+    ("wrap", "name"),
+    [
+        (Opaque, "v.hidden"),
+        (lambda nan: Opaque([Opaque({"k": Opaque(nan)})]), "v.hidden.0.hidden.k.hidden"),
+        (lambda nan: Opaque([nn.ParameterList([nan])]), "v.hidden.0.0"),
+        (lambda nan: torch.optim.SGD([torch.ones(1)], lr=nan.item()), "v.param_groups.0.lr"),
+        (lambda nan: {"k": nan}.values(), "v.0"),
+        (lambda nan: iter([("k", nan)]), "v.k"),
+        (lambda nan: [[1, 2], [3, nan.item()]], "v"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_no_container_hides_a_nan(wrap, name):
+    findings = tensorloupe.check({"x": VALUES, "v": wrap(torch.tensor(torch.nan))}).findings
+    assert [finding.name for finding in findings] == [name]
 
 
 @pytest.mark.parametrize(
@@ -156,7 +179,6 @@ class Opaque:
     [
         ({}, r"source \(dict in memory\): it holds no tensor"),
         (None, "it holds no tensor"),
-        ({"x": VALUES, "o": Opaque()}, "'o' is a Opaque"),
         (nn.Linear(2, 2, device="meta"), "tensor 'weight': meta and fake tensors have no values"),
         ({"a.b": VALUES, "a": {"b": VALUES}}, "tensor 'a.b': that name is taken"),
         (np.array(["text"]), "no dtype for str"),
@@ -191,7 +213,7 @@ def test_a_check_that_could_not_read_everything_raises(tmp_path):
 
 def test_options_take_the_forms_that_python_gives_them():
     a, b = {"-x": VALUES, "[y,z]": VALUES}, {"-u": VALUES * 1.01, "[y,z]": VALUES}
-    assert tensorloupe.diff(a, b, rename={"u": "x"}, limit={"-x": 0.02}, mask=None, causes=False).ok
+    assert tensorloupe.diff(a, b, rename={"u": "x"}, limit={"-x": 0.02}, mask=None, causes=np.True_, same_shapes=0).ok
     assert tensorloupe.diff(a, b, rename="u=x", exclude=(name for name in ["*z]"])).ignored == 1
     assert tensorloupe.diff(VALUES, VALUES + 1e-6, rtol=0, atol=np.float32(1e-5)).ok
     assert not tensorloupe.diff(VALUES, VALUES * np.float32(1 + 1e-6), rtol=0, atol=0).ok

@@ -9,11 +9,12 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ._commands import ask
+from ._leaves import is_array
 from ._models import ModelComparison
-from ._options import DiffOptions, PathLike, flags_of, require_known
+from ._options import DiffOptions, ModelOptions, flags_of, require_known
 from ._programs import WINDOW, advice_on_missing, find
+from ._reservations import reservations_about
 from ._results import DiffResult, Pair
-from ._saving import is_array
 from ._trouble import printable, warn
 from ._workspace import Workspace
 
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _MOST_NAMES = 8
-_PAIRING_OPTIONS = ("layout", "accept", "match_values", "rules")
 
 
 def assert_close(reference: object, port: object, **options: Unpack[DiffOptions]) -> None:
@@ -41,21 +41,12 @@ def assert_close(reference: object, port: object, **options: Unpack[DiffOptions]
         _conclude(workspace, result, paths, options)
 
 
-def assert_models_close(
-    reference: Module,
-    port: Module,
-    /,
-    *args: object,
-    kwargs: Mapping[str, object] | None = None,
-    follow: bool = True,
-    keep: PathLike | None = None,
-    **options: Unpack[DiffOptions],
-) -> None:
+def assert_models_close(reference: Module, port: Module, /, *args: object, **options: Unpack[ModelOptions]) -> None:
     """Raises `AssertionError`, as `assert_close` does, unless `compare_models` with these arguments is `ok`."""
     __tracebackhide__ = True
     with Workspace() as workspace:
-        comparison = ModelComparison(workspace, reference, port, args, kwargs, keep, _saving_rules(workspace, options))
-        result, paths = comparison.run(follow, draws=False)
+        comparison = ModelComparison(workspace, reference, port, args, _saving_rules(workspace, options))
+        result, paths = comparison.run(draws=False)
         _conclude(workspace, result, paths, {name: comparison.options.get(name) for name in options})
 
 
@@ -67,7 +58,7 @@ def _saving_rules(workspace: Workspace, options: Mapping[str, Any]) -> dict[str,
 def _conclude(workspace: Workspace, result: DiffResult, paths: Sequence[str], options: Mapping[str, Any]) -> None:
     __tracebackhide__ = True
     if result.ok:
-        warn(*result.warnings, *([result.summary] if _passes_with_reservations(result, options) else []))
+        warn(*result.warnings, *reservations_about(result, workspace, paths[0], options))
         return
     window = {"adapter": options.get("adapter"), "results": options.get("results")}
     if any(value is not None for value in options.values()):
@@ -78,14 +69,6 @@ def _conclude(workspace: Workspace, result: DiffResult, paths: Sequence[str], op
     if find(WINDOW) is None:
         lines.append(advice_on_missing(WINDOW))
     raise AssertionError(printable(lines))
-
-
-def _passes_with_reservations(result: DiffResult, options: Mapping[str, Any]) -> bool:
-    """Nobody reads the verdict of a test that passes, so these have to be said in a warning."""
-    if (result.only_a or result.only_b) and options.get("min_paired") is None:
-        return True
-    expects_layouts = any(options.get(name) for name in _PAIRING_OPTIONS)
-    return any(pair.guessed or (pair.layout["b"] and not expects_layouts) for pair in result.pairs)
 
 
 def _from_anywhere(word: str) -> str:

@@ -13,10 +13,6 @@ def _names_a_cache(key: str) -> bool:
     return key.startswith(("past_key_value", "layer_past", "presents")) or key in ("cache", "caches", "cache_params")
 
 
-def is_cache(value: object) -> bool:
-    return "Cache" in type(value).__name__
-
-
 def is_torch_tensor(value: object) -> bool:
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(value, torch.Tensor)
@@ -72,37 +68,41 @@ def members_of(value: object) -> list[tuple[object, object]] | None:
     return None
 
 
-def _contents(value: object) -> list[object]:
+def contents_of(value: object) -> list[object]:
     if isinstance(value, Mapping):
         return list(value.values())
     if isinstance(value, (tuple, list, set, frozenset, deque)):
         return list(value)
-    contents = list(getattr(value, "__dict__", {}).values())
+    return list(attributes_of(value).values())
+
+
+def attributes_of(value: object) -> dict[str, object]:
+    attributes = dict(getattr(value, "__dict__", {}))
     for slot in getattr(type(value), "__slots__", ()):
         # A slot may be empty, or belong to a type that is written in C.
         with contextlib.suppress(Exception):
-            contents.append(getattr(value, slot))
-    return contents
+            attributes[slot] = getattr(value, slot)
+    return attributes
 
 
-def holds_tensors(value: object, depth: int = 3) -> bool:
+def _holds_tensors(value: object, depth: int = 3) -> bool:
     # The second test finds the arrays of other libraries, such as JAX.
     if is_tensor(value) or hasattr(type(value), "__array__"):
         return True
     # Functions and modules are code that is passed along, and not results.
     if depth == 0 or callable(value):
         return False
-    return any(holds_tensors(each, depth - 1) for each in _contents(value))
+    return any(_holds_tensors(each, depth - 1) for each in contents_of(value))
 
 
 def _search(value: object, path: str, found: Found, containers: tuple[int, ...]) -> None:
     if is_tensor(value):
         found.tensors.append((path, value))
         return
-    if is_cache(value) or id(value) in containers:
+    if "Cache" in type(value).__name__ or id(value) in containers:
         return
     members = members_of(value)
-    if members is None and holds_tensors(value):
+    if members is None and _holds_tensors(value):
         found.unopened.append((path, value))
     for key, member in members or ():
         if not _names_a_cache(str(key)):

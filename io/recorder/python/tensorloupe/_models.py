@@ -1,119 +1,122 @@
-"""Runs two PyTorch models on the same input, records both, and compares them layer by layer."""
+"""Runs two PyTorch models on the same input, and compares them layer by layer."""
 
 from __future__ import annotations
 
-import copy
 import dataclasses
 import os
-import re
-import warnings
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ._commands import ask, trouble
-from ._flatten import flatten, is_torch_tensor
-from ._options import DiffOptions, PathLike, flags_of, require_known
+from ._flatten import is_torch_tensor
+from ._leaves import is_module
+from ._notebook import with_notes
+from ._options import ModelOptions, PathLike, RunOptions, flags_of, require_known
 from ._output import absolute
 from ._programs import COMMAND_LINE, require, run_command_line
-from ._recorder import record
 from ._results import DiffResult
-from ._saving import is_module
-from ._trouble import TensorloupeError, warn
+from ._trouble import warn
 from ._workspace import Workspace
 
 if TYPE_CHECKING:
-    from torch import Tensor
     from torch.nn import Module
     from typing_extensions import Unpack
 
 # Only the comparison that decides writes these.
 _OUTPUTS = ("report", "csv", "save_rules", "export_reproduction", "export_differences", "force")
-_ONLY_THE_PLAIN_RUN_DIFFERS = (
-    "each layer agrees when it is given the reference's values, so this is the result of a plain run; "
-    "look for a layer that overwrites another's output, or for small errors that add up"
+_ONLY_THE_PLAIN_RUN_FAILS = (
+    "each layer agrees when it is given the reference's values, so this is the result of a plain run; look for small "
+    'errors that add up, or a layer that overwrites another\'s output (follow="only" judges each layer alone)'
 )
+_ONLY_THE_OUTPUT_IS_COMPILED = "the port's `output` is from its compiled code, but its layers had to run uncompiled"
 
 
-def compare_models(
-    reference: Module,
-    port: Module,
-    /,
-    *args: object,
-    kwargs: Mapping[str, object] | None = None,
-    follow: bool = True,
-    keep: PathLike | None = None,
-    **options: Unpack[DiffOptions],
-) -> DiffResult:
+def compare_models(reference: Module, port: Module, /, *args: object, **options: Unpack[ModelOptions]) -> DiffResult:
     """Calls both models with the same arguments, and compares the outputs of all their modules.
 
     Args:
         reference: The model that is known to be right.
         port: The model to test.
-        args: The models' positional arguments.
-        kwargs: Their keyword arguments. Those that are tensors may also be given directly.
-        follow: Run the port a second time, and give each of its layers the reference's values, so that one bug does
-            not hide the next.
-        keep: A folder to leave the dumps in. Without one they are removed.
-        options: The flags of `tensorloupe-cli diff`.
+        args: The models' positional arguments. Keyword arguments that are tensors go to the models too.
+        options: The flags of `tensorloupe-cli diff`, and these:
+            kwargs: The models' other keyword arguments.
+            port_args, port_kwargs: The port's arguments, if they are not those of the reference.
+            follow: By default the port runs a second time, in which each of its layers is given the reference's
+                values, so that one bug does not hide the next. False leaves that run out, and "only" judges it alone.
+            keep: A folder to leave the dumps in. Without one they are removed.
     """
     with Workspace() as workspace:
-        result, _ = ModelComparison(workspace, reference, port, args, kwargs, keep, options).run(follow)
+        result, _ = ModelComparison(workspace, reference, port, args, options).run()
     warn(*result.warnings)
     return result
 
 
 class ModelComparison:
     def __init__(
-        self,
-        workspace: Workspace,
-        reference: Module,
-        port: Module,
-        args: tuple[object, ...],
-        kwargs: Mapping[str, object] | None,
-        keep: PathLike | None,
-        options: Mapping[str, Any],
+        self, workspace: Workspace, reference: Module, port: Module, args: tuple[object, ...], given: Mapping[str, Any]
     ) -> None:
         for model in (reference, port):
             if not is_module(model):
                 raise TypeError(f"expected a torch.nn.Module, found {type(model).__name__}; diff takes anything else")
-        tensors = {name: value for name, value in options.items() if is_torch_tensor(value)}
-        # The options are used several times, which would exhaust an iterator.
+        tensors = {name: value for name, value in given.items() if is_torch_tensor(value)}
+        require_known(given.keys() - tensors, ModelOptions, "The models' other arguments go in kwargs={...}.")
+        require(COMMAND_LINE)  # The models may take long to run.
+        # This import needs PyTorch, which a user who compares only files may lack.
+        from ._model_runs import Inputs, fitted_to, notes_on_training
+
+        # The options of `diff` are used several times, which would exhaust an iterator.
         self.options = {
             name: list(value) if isinstance(value, Iterator) else value
-            for name, value in options.items()
-            if name not in tensors
+            for name, value in given.items()
+            if name not in tensors and name not in RunOptions.__annotations__
         }
-        require_known(self.options, DiffOptions, "Arguments of the models that are no tensors go in kwargs={...}.")
-        require(COMMAND_LINE)  # The models may take long to run.
-        self._workspace, self._keep = workspace, keep
+        self._workspace, self._keep, self._follow = workspace, given.get("keep"), given.get("follow", True)
         self._reference, self._port = reference, port
-        self._inputs = (args, {**(kwargs or {}), **tensors})
-        self._notes = [*_notes_on_training("reference", reference), *_notes_on_training("port", port)]
+        self._notes = [*notes_on_training("reference", reference), *notes_on_training("port", port)]
+        self._inputs = Inputs(args, {**(given.get("kwargs") or {}), **tensors})
+        self._notes_on_failure: list[str] = []
+        if "port_args" in given or "port_kwargs" in given:
+            self._port_inputs = Inputs(tuple(given.get("port_args", ())), given.get("port_kwargs", {}))
+        else:
+            self._port_inputs, self._notes_on_failure = fitted_to(port, reference, self._inputs)
 
-    def run(self, follow: bool, *, draws: bool = True) -> tuple[DiffResult, list[str]]:
+    def run(self, *, draws: bool = True) -> tuple[DiffResult, list[str]]:
         """The result that decides, and the two dumps that it is about."""
-        reference = self._record("reference", self._reference)
-        paths = [reference, self._record("port", self._port)]
-        if follow:
-            paths = self._dumps_that_decide(paths)
-        result = ask(DiffResult, self._workspace, paths, self.options, draws=draws)
-        return dataclasses.replace(result, warnings=[*self._notes, *result.warnings]), paths
+        from ._model_runs import is_compiled, record_run
 
-    def _dumps_that_decide(self, plain_paths: list[str]) -> list[str]:
-        """Runs the port again, following the reference. Its dump decides, unless only the plain one shows a fault."""
+        paths = [self._path_of("reference", self._reference), self._path_of("port", self._port)]
+        runs_compiled = is_compiled(self._port) and self._follow != "only"
+        record_run(self._reference, self._inputs, paths[0], follow=None, runs_compiled=False)
+        record_run(self._port, self._port_inputs, paths[1], follow=None, runs_compiled=runs_compiled)
+        if runs_compiled:
+            self._notes.append(_ONLY_THE_OUTPUT_IS_COMPILED)
+        following = self._path_of("port-following", self._port)
+        if self._follow:
+            paths = self._dumps_that_decide(paths, following)
+        else:
+            Path(following).unlink(missing_ok=True)  # It would pass for this run's.
+        return self._with_notes(ask(DiffResult, self._workspace, paths, self.options, draws=draws)), paths
+
+    def _dumps_that_decide(self, plain_paths: list[str], following: str) -> list[str]:
+        """Runs the port again, following the reference. That dump decides, unless only the plain one shows a fault."""
+        from ._model_runs import record_run
+
         rules = self._workspace.folder / "pairing.json"
         judging = {name: value for name, value in self.options.items() if name not in _OUTPUTS}
         plain = ask(DiffResult, self._workspace, plain_paths, {**judging, "save_rules": rules}, draws=False)
         followed = self._reference_to_follow(plain, plain_paths, rules)
-        paths = [plain_paths[0], self._record("port-following", self._port, followed)]
+        record_run(self._port, self._port_inputs, following, follow=followed, runs_compiled=False)
+        paths = [plain_paths[0], following]
 
         # Following hides how errors add up, and an output that a later layer overwrites.
-        if plain.ok or not ask(DiffResult, self._workspace, paths, judging, draws=False).ok:
+        if self._follow == "only" or plain.ok or not ask(DiffResult, self._workspace, paths, judging, draws=False).ok:
             return paths
-        if plain.verdict == "drift" and not plain.doubts:
+        # A near tie is no bug, and only following can judge what comes after it.
+        if plain.verdict == "drift" and any(pair.cause and pair.cause.kind == "near_tie" for pair in plain.pairs):
             self._notes.append(f"each layer agrees, but a plain run is inconclusive: {plain.summary}")
             return paths
-        self._notes.append(_ONLY_THE_PLAIN_RUN_DIFFERS)
+        self._notes.insert(0, _ONLY_THE_PLAIN_RUN_FAILS)
         return plain_paths
 
     def _reference_to_follow(self, plain: DiffResult, paths: list[str], rules: PathLike) -> str:
@@ -128,54 +131,15 @@ class ModelComparison:
             raise trouble(done.returncode, [*messages, "follow=False compares without following"])
         return converted
 
-    def _record(self, stem: str, model: Module, follow: str | None = None) -> str:
-        import torch
-
+    def _path_of(self, stem: str, model: Module) -> str:
         if self._keep is None:
-            path = self._workspace.file(stem, f"{stem} ({type(model).__name__})")
-        else:
-            path = absolute(os.path.join(self._keep, f"{stem}.safetensors"))
-        args, kwargs = _inputs_for(model, self._reference, self._inputs)
-        try:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-            with warnings.catch_warnings(), torch.no_grad():
-                # What the recorder warns of is in the dump too, and the comparison says it.
-                warnings.filterwarnings("ignore", re.escape(path))
-                with record(model, path, follow=follow):
-                    output = model(*args, **kwargs)
-        except OSError as error:
-            if error.filename not in (path, os.path.dirname(path)):
-                raise  # It is the model's own.
-            raise TensorloupeError(str(error)) from error
-        if follow is None and not flatten(output).tensors:
-            self._notes.append(f"the {stem} returns a {type(output).__name__} without tensors, which is not compared")
-        return path
+            return self._workspace.file(stem, f"{stem} ({type(model).__name__})")
+        return absolute(os.path.join(self._keep, f"{stem}.safetensors"))
 
-
-def _notes_on_training(role: str, model: Module) -> list[str]:
-    import torch
-
-    for name, module in model.named_modules():
-        is_random = isinstance(module, torch.nn.modules.dropout._DropoutNd) and module.p > 0
-        if module.training and (is_random or isinstance(module, torch.nn.modules.batchnorm._BatchNorm)):
-            return [f"{name} of the {role} is in training mode, so runs can differ without a bug; call eval() first"]
-    return []
-
-
-def _first_weight(model: Module) -> Tensor | None:
-    return next((each for each in model.parameters() if each.is_floating_point() and not each.is_meta), None)
-
-
-def _inputs_for(model: Module, reference: Module, inputs: Any) -> Any:  # noqa: ANN401 - any arguments
-    """A copy, since a model may change its inputs. What suits the reference's weights is made to suit this model's."""
-    theirs, ours = _first_weight(reference), _first_weight(model)
-    copies = {}
-    for _, tensor in flatten(inputs).tensors:
-        if not is_torch_tensor(tensor):
-            continue
-        copies[id(tensor)] = tensor.detach().clone()
-        if theirs is not None and ours is not None:
-            device = ours.device if tensor.device == theirs.device else tensor.device
-            dtype = ours.dtype if tensor.dtype == theirs.dtype else tensor.dtype
-            copies[id(tensor)] = copies[id(tensor)].to(device, dtype)
-    return copy.deepcopy(inputs, copies)
+    def _with_notes(self, result: DiffResult) -> DiffResult:
+        notes = self._notes if result.ok else [*self._notes, *self._notes_on_failure]
+        # The recorder names each tensor that the reference lacks. The comparison does too, unless it is excluded.
+        warnings = [each for each in result.warnings if "since the reference has no such name" not in each]
+        next_step = None if _ONLY_THE_PLAIN_RUN_FAILS in notes else result.next_step  # It would be to follow.
+        page = with_notes(result.html, notes)
+        return dataclasses.replace(result, warnings=[*notes, *warnings], html=page, next_step=next_step)

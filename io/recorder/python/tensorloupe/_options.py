@@ -60,9 +60,28 @@ class DiffOptions(ReadingOptions, total=False):
     force: bool
 
 
+class RunOptions(TypedDict, total=False):
+    """These are no flags. `compare_models` explains them."""
+
+    kwargs: Mapping[str, object] | None
+    port_args: Iterable[object]
+    port_kwargs: Mapping[str, object]
+    follow: bool | Literal["only"]
+    keep: PathLike | None
+
+
+class ModelOptions(DiffOptions, RunOptions, total=False):
+    pass
+
+
 class ShowOptions(MachineOptions, total=False):
     rules: PathLike | None
     theme: Literal["system", "light", "dark"] | None
+
+
+_SWITCHES = {
+    name for kind in (CheckOptions, DiffOptions) for name, hint in kind.__annotations__.items() if hint is bool
+}
 
 
 def require_known(options: Iterable[str], known: type, advice: str = "") -> None:
@@ -78,8 +97,8 @@ def flags_of(options: Mapping[str, object]) -> list[str]:
     flags = []
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")
-        if value is True:
-            flags.append(flag)
+        if name in _SWITCHES:
+            flags += [flag] if value else []
         elif value is not None and value is not False:
             for word in _words_of(value):
                 flags += [flag, word]

@@ -56,6 +56,10 @@ class Pair:
 
     a: str
     b: str
+    dtype_a: str
+    dtype_b: str
+    shape_a: list[int]
+    shape_b: list[int]
     status: str
     rel_l2: float | None
     worst_row: float | None

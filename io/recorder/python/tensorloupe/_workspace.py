@@ -9,7 +9,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from ._saving import is_module, save
+from ._leaves import is_module
+from ._saving import save
 from ._trouble import TensorloupeError
 
 
@@ -57,7 +58,7 @@ class Workspace:
 
     def labelled(self, text: str, escape: Callable[[str], str] = str) -> str:
         for path, label in self._labels.items():
-            text = text.replace(escape(path), escape(label))
+            text = text.replace(escape(f"{path}: its recorder says"), escape(path)).replace(escape(path), escape(label))
         return text
 
     def labelled_page(self, path: Path) -> str:

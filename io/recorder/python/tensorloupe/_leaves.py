@@ -1,0 +1,76 @@
+"""Walks a value down to its tensors, its numbers and whatever else it holds.
+
+The recorder's `flatten` passes over caches and numbers to keep a dump small. This passes over nothing, since the user
+has pointed at the whole value.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections import deque
+from collections.abc import ItemsView, Iterator, ValuesView
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, TypeGuard
+
+from ._flatten import attributes_of, contents_of, is_tensor, members_of
+
+if TYPE_CHECKING:
+    from torch.nn import Module
+
+# An encoder-decoder's cache holds two caches, each with a list of layers that hold the tensors.
+_DEEPEST_OBJECT = 6
+
+
+def is_module(value: object) -> TypeGuard[Module]:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.nn.Module)
+
+
+def is_array(value: object) -> bool:
+    return is_tensor(value) or hasattr(type(value), "__array__")
+
+
+def shape_of_numbers(value: Any) -> tuple[int, ...] | None:  # noqa: ANN401 - anything
+    """For a Python number, or a rectangular list of them. None for anything else."""
+    if isinstance(value, (int, float)):
+        return ()
+    if type(value) not in (list, tuple) or not value or (inner := shape_of_numbers(value[0])) is None:
+        return None
+    return (len(value), *inner) if all(shape_of_numbers(each) == inner for each in value) else None
+
+
+def leaves_of(value: object, path: str = "", containers: tuple[int, ...] = ()) -> Iterator[tuple[str, Any]]:
+    """Each has its path in the value, such as `.cache.layers.0.keys`. A module is a leaf."""
+    if value is None or id(value) in containers:
+        return
+    members = None if is_array(value) or is_module(value) else _members_of_any(value)
+    if members is None:
+        yield path, value
+    for key, member in members or ():
+        yield from leaves_of(member, f"{path}.{key}", (*containers, id(value)))
+
+
+def _members_of_any(value: Any) -> list[tuple[object, object]] | None:  # noqa: ANN401 - anything
+    if shape_of_numbers(value) is not None:
+        return None
+    if isinstance(value, (Iterator, ValuesView, ItemsView, deque, set, frozenset)):
+        items = list(value)
+        # `named_parameters()` and `items()` give pairs.
+        are_named = all(type(item) is tuple and len(item) == 2 and isinstance(item[0], str) for item in items)
+        return items if are_named else list(enumerate(items))
+    if (members := members_of(value)) is not None:
+        return members
+    if hasattr(type(value), "state_dict"):
+        return members_of(value.state_dict())  # An optimizer is one.
+    attributes = {} if _is_code(value) else attributes_of(value)
+    return [(name, each) for name, each in attributes.items() if _holds_values(each, _DEEPEST_OBJECT)] or None
+
+
+def _is_code(value: object) -> bool:
+    return callable(value) or isinstance(value, ModuleType)
+
+
+def _holds_values(value: object, depth: int) -> bool:
+    if is_array(value) or is_module(value):
+        return True
+    return depth > 0 and not _is_code(value) and any(_holds_values(each, depth - 1) for each in contents_of(value))
