@@ -162,7 +162,7 @@ class Opaque:
         (Opaque, "v.hidden"),
         (lambda nan: Opaque([Opaque({"k": Opaque(nan)})]), "v.hidden.0.hidden.k.hidden"),
         (lambda nan: Opaque([nn.ParameterList([nan])]), "v.hidden.0.0"),
-        (lambda nan: torch.optim.SGD([torch.ones(1)], lr=nan.item()), "v.param_groups.0.lr"),
+        (lambda nan: torch.optim.SGD([{"params": [torch.ones(1)], "lr": nan.item()}]), "v.param_groups.0.lr"),
         (lambda nan: {"k": nan}.values(), "v.0"),
         (lambda nan: iter([("k", nan)]), "v.k"),
         (lambda nan: [[1, 2], [3, nan.item()]], "v"),
