@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-// The largest relative error that rounding to a quantized type explains. docs/check-a-quantized-model.md has the measurements.
+// The largest relative error that rounding to a quantized type explains. docs/check-a-quantized-model.md lists these
+// limits.
 namespace tl {
 
 /// Unrelated values are about 1.4 apart, and no type may pass those.
