@@ -1,5 +1,9 @@
-cmake_minimum_required(VERSION 3.22)
+include(resources/minimum_versions.cmake)
+cmake_minimum_required(VERSION ${minimum_cmake})
 project(Tensorloupe VERSION 0.1.0 LANGUAGES CXX)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS ${minimum_g++})
+    message(FATAL_ERROR "GCC is ${CMAKE_CXX_COMPILER_VERSION}, and the build needs ${minimum_g++} or later.")
+endif()
 
 option(TL_GUI "Build the window, which needs Qt 6 and QCustomPlot" ON)
 option(TL_CUDA "Build the CUDA back end if nvcc is found" ON)
@@ -36,6 +40,9 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off>")
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>) # It misfires on std::string in GCC 12.
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # It misfires on each function that takes a temporary and returns a reference to something else.
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>)
 endif()
 add_compile_definitions(TL_VERSION="${PROJECT_VERSION}")
 if(TL_SANITIZE)
@@ -54,10 +61,10 @@ endfunction()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
+find_package(fmt ${minimum_libfmt-dev} REQUIRED)
 find_package(nlohmann_json REQUIRED)
 if(TL_GUI)
-    find_package(Qt6 6.2 REQUIRED COMPONENTS Widgets Svg PrintSupport)
+    find_package(Qt6 ${minimum_qt6-base-dev} REQUIRED COMPONENTS Widgets Svg PrintSupport)
     find_package(QCustomPlotQt6 REQUIRED)
 endif()
 

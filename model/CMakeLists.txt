@@ -1,15 +1,19 @@
-pkg_check_modules(model_libraries REQUIRED IMPORTED_TARGET eigen3 libhwy>=1.0 libpcre2-8)
+pkg_check_modules(model_libraries REQUIRED IMPORTED_TARGET eigen3 libhwy>=${minimum_libhwy-dev} libpcre2-8)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 # This is the lowest library, so it also holds the calls to the operating system.
 add_library(tl_model STATIC ${sources} ../io/system/linux.cpp)
 target_link_libraries(tl_model PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::model_libraries)
 tl_strict(tl_model)
+# In fmt 8, <fmt/format.h> may not come after a use of <fmt/core.h>, as it does where files are compiled as one unit.
+if(fmt_VERSION VERSION_LESS 9)
+    target_compile_options(tl_model PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-includefmt/format.h>)
+endif()
 
 if(TL_SANITIZE MATCHES thread)
     target_compile_definitions(tl_model PRIVATE TL_PLAIN_THREADS)
 else()
-    find_package(TBB REQUIRED)
+    find_package(TBB ${minimum_libtbb-dev} REQUIRED)
     target_link_libraries(tl_model PRIVATE TBB::tbb)
 endif()
 

@@ -1,6 +1,6 @@
 add_subdirectory(gpu)
 
-find_package(Qt6 6.2 REQUIRED COMPONENTS Test)
+find_package(Qt6 ${minimum_qt6-base-dev} REQUIRED COMPONENTS Test)
 find_package(ZLIB REQUIRED)
 
 add_library(test_support STATIC support/files.cpp support/program.cpp support/suite.cpp support/tensors.cpp
