@@ -16,28 +16,6 @@ target_compile_options(tl_cli PRIVATE ${light_optimisation})
 add_executable(tensorloupe-cli)
 target_link_libraries(tensorloupe-cli PRIVATE tl_cli tl_gpu)
 
-# Command lines to carry to another machine. .ci/package builds the static libraries that Debian lacks, and names their
-# folder.
-if(DEFINED ENV{TL_STATIC_LIBRARIES})
-    function(tl_add_portable_cli name)
-        add_executable(${name} $<TARGET_OBJECTS:tl_cli>)
-        add_dependencies(${name} tl_engine)
-        target_link_directories(${name} PRIVATE $ENV{TL_STATIC_LIBRARIES})
-        target_link_libraries(${name} PRIVATE $<TARGET_FILE:tl_engine> $<TARGET_FILE:tl_wire> $<TARGET_FILE:tl_io>
-                                              $<TARGET_FILE:tl_model> ${ARGN})
-        install(TARGETS ${name} DESTINATION lib/tensorloupe)
-    endfunction()
-    set(libraries fmt hwy tbb zip archive png z bz2 lz4 lzma zstd pcre2-8)
-    list(TRANSFORM libraries REPLACE "(.+)" "-l:lib\\1.a")
-
-    tl_add_portable_cli(tensorloupe-cli-static -static ${libraries})
-    target_sources(tensorloupe-cli-static PRIVATE ../gpu/no_cuda.cpp)
-    # A static program cannot load NVIDIA's driver, so this one takes the C library from the system.
-    if(TL_HAS_CUDA)
-        tl_add_portable_cli(tensorloupe-cli-cuda tl_gpu -no-pie -static-libstdc++ -static-libgcc ${libraries})
-    endif()
-endif()
-
 if(TL_GUI)
     # A library, so that the tests drive the same window.
     file(GLOB_RECURSE gui_sources CONFIGURE_DEPENDS gui/*.cpp gui/*.h)
@@ -51,4 +29,9 @@ if(TL_GUI)
     add_executable(tensorloupe gui/main.cpp $<TARGET_OBJECTS:tl_resources>)
     target_link_libraries(tensorloupe PRIVATE tl_gui)
     tl_strict(tensorloupe)
+endif()
+
+# .ci/package builds the static libraries that Debian lacks, and names their folder.
+if(DEFINED ENV{TL_STATIC_LIBRARIES})
+    include(portable.cmake)
 endif()

@@ -9,6 +9,8 @@
 
 #include <QApplication>
 #include <QCommandLineParser>
+#include <QDir>
+#include <QFontDatabase>
 #include <QScreen>
 
 #include <QFile>
@@ -77,6 +79,16 @@ void printQtMessage(QtMsgType type, const QMessageLogContext& context, const QSt
 {
     if (!text.contains("propagateSizeHints") && !isStartedAsAskpass())
         std::cerr << qFormatLogMessage(type, context, text).toStdString() << '\n';
+}
+
+/// The relocatable download brings fonts, since a server may have none, nor settings for Fontconfig.
+void addPackagedFonts()
+{
+    const QDir folder(QApplication::applicationDirPath() + "/../share/tensorloupe/fonts");
+    if (folder.exists() && !QFile::exists("/etc/fonts/fonts.conf") && qEnvironmentVariableIsEmpty("FONTCONFIG_FILE"))
+        qputenv("FONTCONFIG_FILE", QFile::encodeName(folder.filePath("fonts.conf")));
+    for (const QFileInfo& font : folder.entryInfoList({"*.ttf"}))
+        QFontDatabase::addApplicationFont(font.filePath());
 }
 
 int runWindow()
@@ -150,6 +162,7 @@ try {
     QApplication::setApplicationVersion(TL_VERSION " (back ends: CPU; a GPU through tensorloupe-cli)");
     QApplication::setDesktopFileName("tensorloupe");
     QApplication::setWindowIcon(QIcon(":/icons/tensorloupe.svg"));
+    tl::addPackagedFonts();
     if (tl::isStartedAsAskpass())
         return tl::runAskpass(question);
     const auto waitForThreads = qScopeGuard(tl::Job::waitForThreads); // They post to the application.
