@@ -31,14 +31,11 @@ private slots:
 
     void everyInstructionSetKeepsTheContract()
     {
-        std::set<std::string> tried;
-        const std::vector<std::int64_t> targets = simd::supportedTargets();
-        for (const std::int64_t target : targets) {
+        for (const std::int64_t target : simd::supportedTargets()) {
             simd::forceTarget(target);
-            tried.insert(simd::targetName());
+            QCOMPARE(simd::supportedTargets().front(), target);
             verifyContract(cachedPieceBytes / 2 + 1001);
         }
-        QCOMPARE(tried.size(), targets.size());
     }
 
     void everyInstructionSetGivesTheSameBits()
