@@ -1,5 +1,5 @@
-// Debian 12's static libstdc++ and libarchive call these two functions, which are new in glibc 2.36. With definitions of
-// its own, a portable program also starts on glibc 2.35, which Ubuntu 22.04 has. Like glibc's, they ask the kernel.
+// Debian 12's static libstdc++ and libarchive call these two functions, which are new in glibc 2.36. With definitions
+// of its own, a portable program also starts on glibc 2.35, which Ubuntu 22.04 has. Like glibc's, they ask the kernel.
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
