@@ -81,7 +81,7 @@ check_build_packages() {
     local missing faults status package version
     mapfile -t missing < <(missing_packages "${build_packages[@]}")
     if ((${#missing[@]})); then
-        echo "Looking for the packages that the build lacks: ${missing[*]}" >&2
+        echo "Looking up the ${#missing[@]} packages that the build lacks" >&2
         update_package_lists
     fi
     faults=$(

@@ -26,9 +26,11 @@ if(TL_GUI)
     tl_strict(tl_gui)
     target_compile_options(tl_gui PRIVATE ${light_optimisation})
 
-    add_executable(tensorloupe gui/main.cpp $<TARGET_OBJECTS:tl_resources>)
-    target_link_libraries(tensorloupe PRIVATE tl_gui)
-    tl_strict(tensorloupe)
+    add_library(tl_gui_main OBJECT gui/main.cpp)
+    target_link_libraries(tl_gui_main PUBLIC tl_gui)
+    tl_strict(tl_gui_main)
+    add_executable(tensorloupe)
+    target_link_libraries(tensorloupe PRIVATE tl_gui_main tl_resources)
 endif()
 
 # .ci/package builds the static libraries that Debian lacks, and names their folder.

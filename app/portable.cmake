@@ -33,9 +33,10 @@ endif()
 
 # .ci/package_window puts the shared libraries beside it. Qt loads most of the codecs too, so those stay shared.
 if(TL_GUI)
-    tl_add_portable(tensorloupe-portable tensorloupe tl_older_glibc tl_resources $<TARGET_FILE:tl_gui>
+    tl_add_portable(tensorloupe-portable tl_gui_main tl_older_glibc tl_resources $<TARGET_FILE:tl_gui>
                     $<TARGET_FILE:tl_views> ${engine} ${static_libraries} ${codecs} Qt6::Widgets
                     QCustomPlotQt6::QCustomPlotQt6)
+    add_dependencies(tensorloupe-portable tl_gui)
     # Unlike RUNPATH, RPATH also holds for Qt's libraries and plugins, and comes before a user's LD_LIBRARY_PATH.
     target_link_options(tensorloupe-portable PRIVATE LINKER:--disable-new-dtags)
     set_target_properties(tensorloupe-portable PROPERTIES BUILD_WITH_INSTALL_RPATH ON

@@ -4,7 +4,7 @@ set -euo pipefail
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-export XDG_CONFIG_HOME=$work/config XDG_CACHE_HOME=$work/cache XDG_RUNTIME_DIR=$work
+export LC_ALL=C.UTF-8 XDG_CONFIG_HOME=$work/config XDG_CACHE_HOME=$work/cache XDG_RUNTIME_DIR=$work
 
 fail() {
     echo "FAILED in ${0##*/}: $*" >&2
@@ -27,9 +27,10 @@ try_command_line() {
     "$1" diff "$2/reference.safetensors" copy.pt --rule exact >/dev/null
 }
 
-# take_screenshot PROGRAM SAMPLES PICTURE
+# take_screenshot PROGRAM SAMPLES PICTURE. Qt only complains of a missing icon, font or plugin, and goes on.
 take_screenshot() {
-    "$1" "$2"/{reference,port}.safetensors --screenshot "$3"
+    "$1" "$2"/{reference,port}.safetensors --screenshot "$3" 2>complaints.txt || fail "$1 failed: $(<complaints.txt)"
+    [[ ! -s complaints.txt ]] || fail "$1 complains: $(head complaints.txt)"
     [[ $(head -c 4 "$3" | tail -c 3) == PNG ]] || fail "$3 is no picture"
 }
 
