@@ -1,5 +1,6 @@
 #include "model/compare/idle_options.h"
 
+#include "model/core/display.h"
 #include "model/tensor/naming.h"
 #include <algorithm>
 #include <fmt/core.h>
@@ -70,6 +71,17 @@ void warnOfIdleMask(Comparison& comparison)
             fmt::format("the mask '{}' fits the shape of no tensor, so it is not used", name));
     else if (comparison.mask->hidden == 0)
         comparison.warnings.push_back(fmt::format("the mask '{}' has no zero, so it leaves nothing out", name));
+
+    std::vector<std::string> guessed;
+    for (const TensorPair& pair : comparison.pairs) {
+        if (comparison.mask->hidden != 0 && comparison.masks(pair) &&
+            comparison.mask->fitsInSeveralWays(pair.comparedShape()))
+            guessed.push_back(pair.name());
+    }
+    if (constexpr std::size_t mostNamed = 3; !guessed.empty())
+        comparison.warnings.push_back(fmt::format("the mask '{}' fits several axes of {}, and may hide the wrong "
+                                                  "values there; use a number of tokens that no other axis has",
+                                                  name, displayNames(guessed, mostNamed)));
 }
 
 } // namespace

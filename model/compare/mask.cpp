@@ -75,6 +75,19 @@ bool Mask::fits(const Tensor& other) const
     return other.name != tensor->name && !isComplex(other.dtype) && maskShapeWithin(tensor->shape, other.shape);
 }
 
+bool Mask::fitsInSeveralWays(const Shape& shape) const
+{
+    const std::optional<Shape> earliest = maskShapeWithin(tensor->shape, shape);
+    if (!earliest || withoutUnitAxes(shape) == withoutUnitAxes(tensor->shape))
+        return false;
+    // With all the axes reversed but that of the features, the same search finds the latest ones.
+    Shape reversed = shape;
+    std::reverse(reversed.begin(), reversed.end() - 1);
+    Shape latest = maskShapeWithin({tensor->shape.rbegin(), tensor->shape.rend()}, reversed).value();
+    std::reverse(latest.begin(), latest.end() - 1);
+    return latest != *earliest;
+}
+
 AlignedPair Mask::appliedTo(const AlignedPair& pair) const
 {
     const Tensor repeated = repeatedOver(pair.a.shape, *tensor);

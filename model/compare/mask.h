@@ -16,6 +16,8 @@ struct Mask {
     bool hidesAll() const { return hidden == tensor->elementCount(); }
     /// Whether a tensor has the mask's axes in order, as [batch, heads, tokens, width] has those of [batch, tokens].
     bool fits(const Tensor& other) const;
+    /// Whether it would also fit later axes than it is given, as when there are as many heads as tokens.
+    bool fitsInSeveralWays(const Shape& shape) const;
     /// The sides of a pair that it fits, with the same blank on both at each place that it leaves out.
     AlignedPair appliedTo(const AlignedPair& pair) const;
 };

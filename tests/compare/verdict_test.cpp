@@ -112,6 +112,19 @@ private slots:
         QCOMPARE(verdictFor(4), Verdict::Different);
     }
 
+    void aMaskThatFitsSeveralAxesGetsAWarning()
+    {
+        const auto warningsFor = [](const Shape& shape) {
+            const std::vector tensors{makeTensor("mask", {2, 3}, {1, 1, 1, 0, 1, 1}, DType::I64),
+                                      makeTensor("keys", shape, noise(elementsOf(shape), 1))};
+            return compared(tensors, tensors, {.mask = "mask"}).warnings;
+        };
+        VERIFY_CONTAINS(warningsFor({2, 3, 3, 8}).at(0), "fits several axes of keys");
+        VERIFY_CONTAINS(warningsFor({2, 2, 3, 8}).at(0), "fits several axes of keys");
+        for (const Shape& shape : {Shape{2, 4, 3, 8}, Shape{2, 3, 3}, Shape{2, 3}, Shape{1, 2, 3, 1}})
+            QCOMPARE(warningsFor(shape), Names());
+    }
+
     void weightsTellFrozenFromCastFromChanged()
     {
         const Comparison comparison =
