@@ -1,12 +1,14 @@
 """assert_close, compare_models and assert_models_close."""
 
 import copy
+import random
 import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import tensorloupe
 import torch
@@ -142,6 +144,54 @@ def test_every_part_of_the_output_is_compared(wrap, name):
     assert tensorloupe.compare_models(Returning(wrap), Returning(lambda x: wrap(x * 2)), X).first_divergence == name
 
 
+def test_a_token_that_is_off_by_one_fails():
+    reference, port = (Returning(lambda x, token=token: (x, [token])) for token in (150001, 150002))
+    assert tensorloupe.compare_models(reference, port, X).first_divergence == "output.1"
+
+
+@pytest.mark.parametrize("value", ["cat", 1j, 10**400], ids=lambda value: type(value).__name__)
+def test_a_part_of_the_output_that_cannot_be_compared_is_named(value):
+    model = Returning(lambda x: {"x": x, "label": value})
+    with pytest.warns(TensorloupeWarning, match=r"not compared: output\.label$"):
+        tensorloupe.assert_models_close(model, model, X)
+
+
+def test_an_output_without_a_partner_is_said():
+    reference, port = (nn.Sequential(nn.ReLU(), Returning(wrap)) for wrap in (lambda x: x, lambda x: {"logits": x}))
+    with pytest.warns(TensorloupeWarning, match="own output has no partner"):
+        tensorloupe.assert_models_close(reference, port, X, allow_missing=True, min_paired=0.1)
+
+
+def test_a_pair_that_is_too_small_to_judge_is_named():
+    with pytest.warns(TensorloupeWarning, match="were not judged.*: b$"):
+        tensorloupe.assert_close({"a": X, "b": X * 1e-8}, {"a": X, "b": X * -1e-8})
+
+
+def test_what_a_model_writes_into_its_inputs_is_compared():
+    reference, port = (Returning(lambda x, store, k=k: (store.copy_(x * k), x)[1]) for k in (1, 2))
+    tensorloupe.assert_models_close(reference, reference, X, store=torch.zeros_like(X))
+    result = tensorloupe.compare_models(reference, port, X, store=torch.zeros_like(X))
+    assert result.first_divergence == "changed_inputs.store"
+
+
+def test_a_positional_argument_may_have_another_name_in_the_port():
+    tensorloupe.assert_models_close(nn.ReLU(), Returning(torch.relu), X)
+    message = failure_of(tensorloupe.assert_models_close, nn.ReLU(), Returning(torch.abs), X)
+    again = subprocess.run(["tensorloupe-cli", "diff", *window_command_in(message)[1:]], capture_output=True, text=True)
+    assert "None unpaired" in again.stdout
+
+
+def test_following_under_other_names_keeps_64_bits(reference):
+    port = nn.DataParallel(copy.deepcopy(reference.double()))
+    tensorloupe.assert_models_close(reference, port, X.double(), rule="exact")
+
+
+@pytest.mark.parametrize("slip", [{"follow": "no"}, {"port_args": X}], ids=lambda slip: next(iter(slip)))
+def test_a_slip_in_an_argument_is_refused(reference, slip):
+    with pytest.raises(TypeError, match=next(iter(slip))):
+        tensorloupe.compare_models(reference, reference, X, **slip)
+
+
 def test_a_real_cache_is_compared_as_an_output_and_copied_as_an_input():
     model = AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2")
     ids = torch.arange(1000, 1016)[None]
@@ -179,7 +229,10 @@ def test_small_errors_that_add_up_fail_unless_only_the_layers_are_judged():
 
 
 def test_each_run_starts_from_the_same_random_state():
-    model, state = Returning(lambda x: x + torch.randn_like(x)), torch.get_rng_state()
+    model, state = (
+        Returning(lambda x: x + torch.randn_like(x) + np.random.rand() + random.random()),
+        torch.get_rng_state(),
+    )
     assert tensorloupe.compare_models(model, model, X).verdict == "identical"
     assert torch.equal(torch.get_rng_state(), state)
 
@@ -198,7 +251,7 @@ def test_a_cast_of_the_inputs_keeps_masks_finite_and_can_be_avoided(reference):
 
     timed, steps = pair(lambda x, extra: x + extra.float().sin()), torch.linspace(1, 999, 32)
     assert "cast to torch.bfloat16" in failure_of(tensorloupe.assert_models_close, *timed, X, extra=steps)
-    tensorloupe.assert_models_close(*timed, X, extra=steps, port_args=[X], port_kwargs={"extra": steps})
+    tensorloupe.assert_models_close(*timed, X, extra=steps, port_kwargs={"extra": steps})
 
 
 def test_following_finds_each_bug(temporary, reference):

@@ -1,6 +1,7 @@
 """diff, stats and check from Python: what they take, and what they return."""
 
 import dataclasses
+import logging
 import pickle
 import re
 import subprocess
@@ -130,6 +131,17 @@ def test_no_name_or_plain_number_hides_a_nan(name, bad):
     assert (result.ok, [finding.name for finding in result.findings]) == (False, [name])
 
 
+def test_a_tensor_that_a_module_has_not_registered_is_checked():
+    model = nn.Sequential(nn.Linear(2, 2))
+    model[0].table = torch.tensor([torch.nan])
+    assert [finding.name for finding in tensorloupe.check(model).findings] == ["0.table"]
+
+
+def test_an_object_that_refers_to_the_whole_program_is_no_hang():
+    with warnings.catch_warnings(action="ignore"):
+        assert tensorloupe.check({"x": VALUES, "log": logging.getLogger("transformers"), "library": torch}).ok
+
+
 def test_a_mapping_keeps_its_order():
     result = tensorloupe.diff({"z": VALUES, "m": VALUES, "a": VALUES}, {"a": VALUES + 1, "m": VALUES + 1, "z": VALUES})
     assert (result.first_divergence, result.last_good) == ("m", "z")
@@ -160,6 +172,7 @@ class Opaque:
     ("wrap", "name"),
     [
         (Opaque, "v.hidden"),
+        (lambda nan: Opaque(Opaque(nan.item())), "v.hidden.hidden"),
         (lambda nan: Opaque([Opaque({"k": Opaque(nan)})]), "v.hidden.0.hidden.k.hidden"),
         (lambda nan: Opaque([nn.ParameterList([nan])]), "v.hidden.0.0"),
         (lambda nan: torch.optim.SGD([{"params": [torch.ones(1)], "lr": nan.item()}]), "v.param_groups.0.lr"),
@@ -219,6 +232,8 @@ def test_options_take_the_forms_that_python_gives_them():
     assert not tensorloupe.diff(VALUES, VALUES * np.float32(1 + 1e-6), rtol=0, atol=0).ok
     with pytest.raises(TensorloupeError, match="--rule"):
         tensorloupe.diff(a, b, rule="loose")
+    with pytest.raises(TypeError, match="`mask` is the name"):
+        tensorloupe.diff(a, b, mask=torch.ones(8))
     with pytest.raises(TypeError, match="Did you mean 'same_shapes'"):
         tensorloupe.diff(a, b, same_shape=False)
 

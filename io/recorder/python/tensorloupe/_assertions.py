@@ -47,7 +47,7 @@ def assert_models_close(reference: Module, port: Module, /, *args: object, **opt
     with Workspace() as workspace:
         comparison = ModelComparison(workspace, reference, port, args, _saving_rules(workspace, options))
         result, paths = comparison.run(draws=False)
-        _conclude(workspace, result, paths, {name: comparison.options.get(name) for name in options})
+        _conclude(workspace, result, paths, {**comparison.options, "save_rules": options.get("save_rules")})
 
 
 def _saving_rules(workspace: Workspace, options: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,11 +13,11 @@ from ._commands import ask, trouble
 from ._flatten import is_torch_tensor
 from ._leaves import is_module
 from ._notebook import with_notes
-from ._options import ModelOptions, PathLike, RunOptions, flags_of, require_known
+from ._options import ModelOptions, PathLike, RunOptions, flags_of, require_known, words_of
 from ._output import absolute
 from ._programs import COMMAND_LINE, require, run_command_line
 from ._results import DiffResult
-from ._trouble import warn
+from ._trouble import naming, warn
 from ._workspace import Workspace
 
 if TYPE_CHECKING:
@@ -30,6 +31,12 @@ _ONLY_THE_PLAIN_RUN_FAILS = (
     'errors that add up, or a layer that overwrites another\'s output (follow="only" judges each layer alone)'
 )
 _ONLY_THE_OUTPUT_IS_COMPILED = "the port's `output` is from its compiled code, but its layers had to run uncompiled"
+# Two warnings of the recorder. The comparison names what the reference lacks, and we record the whole output ourselves.
+_SAID_ELSEWHERE = re.compile(r"since the reference has no such name|were left out: output[^,]*\.$")
+
+
+def _is_of_output(name: str) -> bool:
+    return name == "output" or name.startswith("output.")
 
 
 def compare_models(reference: Module, port: Module, /, *args: object, **options: Unpack[ModelOptions]) -> DiffResult:
@@ -59,11 +66,16 @@ class ModelComparison:
         for model in (reference, port):
             if not is_module(model):
                 raise TypeError(f"expected a torch.nn.Module, found {type(model).__name__}; diff takes anything else")
+        if given.get("follow", True) not in (True, False, "only"):
+            raise TypeError(f'follow is True, False or "only", and not {given["follow"]!r}')
+        if is_torch_tensor(given.get("port_args")):
+            raise TypeError("port_args is a list of arguments, such as [x]")
         tensors = {name: value for name, value in given.items() if is_torch_tensor(value)}
         require_known(given.keys() - tensors, ModelOptions, "The models' other arguments go in kwargs={...}.")
         require(COMMAND_LINE)  # The models may take long to run.
-        # This import needs PyTorch, which a user who compares only files may lack.
-        from ._model_runs import Inputs, fitted_to, notes_on_training
+        # These imports need PyTorch, which a user who compares only files may lack.
+        from ._model_inputs import Inputs, fitted_to, has_padding, renames_of_inputs
+        from ._model_runs import notes_on_training
 
         # The options of `diff` are used several times, which would exhaust an iterator.
         self.options = {
@@ -75,11 +87,13 @@ class ModelComparison:
         self._reference, self._port = reference, port
         self._notes = [*notes_on_training("reference", reference), *notes_on_training("port", port)]
         self._inputs = Inputs(args, {**(given.get("kwargs") or {}), **tensors})
-        self._notes_on_failure: list[str] = []
-        if "port_args" in given or "port_kwargs" in given:
-            self._port_inputs = Inputs(tuple(given.get("port_args", ())), given.get("port_kwargs", {}))
-        else:
-            self._port_inputs, self._notes_on_failure = fitted_to(port, reference, self._inputs)
+        shared = Inputs(() if "port_args" in given else args, {} if "port_kwargs" in given else self._inputs.kwargs)
+        fitted, self._notes_on_failure = fitted_to(port, reference, shared)
+        self._port_inputs = Inputs(tuple(given.get("port_args", fitted.args)), given.get("port_kwargs", fitted.kwargs))
+        if "port_args" not in given and (renames := renames_of_inputs(reference, port, self._inputs)):
+            self.options["rename"] = [*renames, *words_of(self.options.get("rename") or [])]
+        if has_padding(self._inputs) and not self.options.get("mask"):
+            self._notes_on_failure.append('padding can differ without a bug; mask="inputs.attention_mask" ignores it')
 
     def run(self, *, draws: bool = True) -> tuple[DiffResult, list[str]]:
         """The result that decides, and the two dumps that it is about."""
@@ -87,8 +101,9 @@ class ModelComparison:
 
         paths = [self._path_of("reference", self._reference), self._path_of("port", self._port)]
         runs_compiled = is_compiled(self._port) and self._follow != "only"
-        record_run(self._reference, self._inputs, paths[0], follow=None, runs_compiled=False)
-        record_run(self._port, self._port_inputs, paths[1], follow=None, runs_compiled=runs_compiled)
+        left_out = record_run(self._reference, self._inputs, paths[0], follow=None, runs_compiled=False)
+        left_out += record_run(self._port, self._port_inputs, paths[1], follow=None, runs_compiled=runs_compiled)
+        self._notes += naming("these are no tensors, and were not compared", list(dict.fromkeys(left_out)))
         if runs_compiled:
             self._notes.append(_ONLY_THE_OUTPUT_IS_COMPILED)
         following = self._path_of("port-following", self._port)
@@ -121,10 +136,12 @@ class ModelComparison:
 
     def _reference_to_follow(self, plain: DiffResult, paths: list[str], rules: PathLike) -> str:
         """The recorder knows no pairing rules, so a port with other names or layouts follows a converted copy."""
-        if all(pair.a == pair.b and not any(pair.layout.values()) for pair in plain.pairs):
+        outputs = [pair for pair in plain.pairs if not pair.a.startswith("inputs.")]
+        if all(pair.a == pair.b and not any(pair.layout.values()) for pair in outputs):
             return paths[0]
         converted = self._workspace.file("follow", "the reference in the port's layout")
-        flags = {"like": paths[1], "rules": rules, "dtype": "f32", "allow_missing": True, "output": converted}
+        dtype = "f64" if any(pair.dtype_a == "F64" for pair in outputs) else "f32"
+        flags = {"like": paths[1], "rules": rules, "dtype": dtype, "allow_missing": True, "output": converted}
         done = run_command_line(["export", *flags_of(flags), "--", paths[0]])
         if done.returncode != 0:
             messages = self._workspace.labelled(done.stderr).splitlines()
@@ -138,8 +155,9 @@ class ModelComparison:
 
     def _with_notes(self, result: DiffResult) -> DiffResult:
         notes = self._notes if result.ok else [*self._notes, *self._notes_on_failure]
-        # The recorder names each tensor that the reference lacks. The comparison does too, unless it is excluded.
-        warnings = [each for each in result.warnings if "since the reference has no such name" not in each]
+        if any(map(_is_of_output, result.only_a)) and not any(_is_of_output(pair.a) for pair in result.pairs):
+            notes = [*notes, "the reference's own output has no partner, so it was not compared"]
+        warnings = [each for each in result.warnings if not _SAID_ELSEWHERE.search(each)]
         next_step = None if _ONLY_THE_PLAIN_RUN_FAILS in notes else result.next_step  # It would be to follow.
         page = with_notes(result.html, notes)
         return dataclasses.replace(result, warnings=[*notes, *warnings], html=page, next_step=next_step)

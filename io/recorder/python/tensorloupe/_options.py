@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Literal, TypedDict
 
+from ._leaves import is_array
+
 PathLike = str | os.PathLike[str]
 Texts = str | Iterable[str]
 
@@ -100,16 +102,18 @@ def flags_of(options: Mapping[str, object]) -> list[str]:
         if name in _SWITCHES:
             flags += [flag] if value else []
         elif value is not None and value is not False:
-            for word in _words_of(value):
+            for word in words_of(value):
                 flags += [flag, word]
     return flags
 
 
-def _words_of(value: object) -> list[str]:
+def words_of(value: object) -> list[str]:
     if isinstance(value, (str, bytes, os.PathLike)):
         return [os.fsdecode(value)]
+    if is_array(value) and getattr(value, "ndim", 1) > 0:
+        raise TypeError("an option takes names and numbers, and no tensor; `mask` is the name of one that is compared")
     if isinstance(value, Mapping):
         return [f"{key}={each}" for key, each in value.items()]
-    if isinstance(value, Iterable):
+    if isinstance(value, Iterable) and not is_array(value):
         return [str(each) for each in value]
     return [str(value)]

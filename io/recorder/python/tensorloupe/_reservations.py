@@ -6,11 +6,10 @@ from typing import Any
 from ._commands import ask
 from ._options import StatsOptions
 from ._results import DiffResult, StatsResult
-from ._trouble import TensorloupeError
+from ._trouble import TensorloupeError, naming
 from ._workspace import Workspace
 
 _PAIRING_OPTIONS = ("layout", "accept", "match_values", "rules")
-_MOST_NAMES = 5
 
 
 def reservations_about(
@@ -24,14 +23,18 @@ def reservations_about(
     if options.get("same_shapes") is None and not any(options.get(name) for name in _PAIRING_OPTIONS):
         fitted = [pair for pair in result.pairs if pair.shape_a != pair.shape_b or pair.layout["b"]]
         shapes = [f"{pair.a} ({pair.shape_a} and {pair.shape_b})" for pair in fitted]
-        said += _naming("these agree only once reshaped or transposed (same_shapes=True or False decides)", shapes)
+        said += naming("these agree only once reshaped or transposed (same_shapes=True or False decides)", shapes)
+
+    # An additive mask is zero apart from its fill values, and those are judged.
+    negligible = [pair.a for pair in result.pairs if pair.status == "negligible" and not pair.fill_values]
+    said += naming("these are nearly zero on both sides, and were not judged (atol= and rtol= judge them)", negligible)
 
     dtypes = {dtype for pair in result.pairs for dtype in (pair.dtype_a, pair.dtype_b)}
     is_loose = result.rule == "activations" and result.verdict == "close" and result.precision in ("f16", "bf16")
     if is_loose and result.precision.upper() not in dtypes and not options.get("precision"):
         said.append(f"no tensor is {result.precision}, but its rounding was allowed for (precision= decides)")
 
-    return said + _naming("both sides have NaN in", _names_with_nan(result, workspace, reference, options))
+    return said + naming("both sides have NaN in", _names_with_nan(result, workspace, reference, options))
 
 
 def _names_with_nan(result: DiffResult, workspace: Workspace, reference: str, options: Mapping[str, Any]) -> list[str]:
@@ -45,8 +48,3 @@ def _names_with_nan(result: DiffResult, workspace: Workspace, reference: str, op
         tensors = error.result  # What could not be read is in no pair, or the comparison would have failed.
     paired = {pair.a for pair in result.pairs}
     return [tensor.name for tensor in tensors if tensor.nan and tensor.name in paired]
-
-
-def _naming(what: str, names: list[str]) -> list[str]:
-    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-    return [f"{what}: {', '.join(names[:_MOST_NAMES])}{more}"] if names else []

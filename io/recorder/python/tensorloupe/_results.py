@@ -70,6 +70,7 @@ class Pair:
     cosine: float | None
     sqnr_db: float | None
     non_finite_differences: int | None
+    fill_values: int | None
     layout: dict[str, str]
     partial: bool
     guessed: bool

@@ -5,13 +5,12 @@ from __future__ import annotations
 import array
 import contextlib
 import importlib
-import itertools
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ._dump import Dense, Dump, compact_json
 from ._flatten import is_tensor
-from ._leaves import is_array, is_module, leaves_of, shape_of_numbers
+from ._leaves import dtype_of_numbers, is_array, is_module, leaves_of, numbers_in, shape_of_numbers
 from ._output import Output
 from ._tensors import dense
 from ._trouble import TensorloupeError
@@ -36,15 +35,8 @@ def save(value: object, path: Path, label: str, *, with_unsaved_buffers: bool) -
 
 
 def _numbers_as_tensor(value: object, shape: tuple[int, ...]) -> Dense:
-    numbers: list[Any] = [value]
-    for _ in shape:
-        numbers = list(itertools.chain.from_iterable(numbers))
-    if all(isinstance(each, bool) for each in numbers):
-        dtype = "BOOL"
-    elif all(isinstance(each, int) for each in numbers):
-        dtype = "I64"
-    else:
-        dtype = "F64"
+    numbers = numbers_in(value)
+    dtype = dtype_of_numbers(numbers)
     return Dense(dtype, shape, memoryview(array.array(_TYPE_CODES[dtype], numbers)))
 
 
@@ -89,11 +81,14 @@ class _Saver:
 
     def _state_of(self, module: Module, path: str) -> dict[str, object]:
         state = dict(module.state_dict())
-        for name, buffer in module.named_buffers():
+        others = dict(module.named_buffers())
+        for prefix, part in module.named_modules():
+            others |= {f"{prefix}.{key}".lstrip("."): each for key, each in vars(part).items() if is_tensor(each)}
+        for name, tensor in others.items():
             if name in state:
                 continue
             if self._with_unsaved_buffers:
-                state[name] = buffer
+                state[name] = tensor
             else:
-                self.unseen.note("Buffers that are not in the state_dict were left out", f"{path}.{name}"[1:])
+                self.unseen.note("Tensors that are not in the state_dict were left out", f"{path}.{name}"[1:])
         return state

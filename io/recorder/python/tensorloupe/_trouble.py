@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from ._results import CheckResult, DiffResult, StatsResult
 
 
+_MOST_NAMES = 5
+
+
 class TensorloupeError(Exception):
     """There is no complete answer. The message is that of the program, where it gave one."""
 
@@ -29,6 +32,12 @@ class TensorloupeWarning(UserWarning):
 def printable(lines: Iterable[str]) -> str:
     """Joins lines, and spells out whatever in a tensor's name could steer a terminal."""
     return "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
+
+
+def naming(what: str, names: list[str]) -> list[str]:
+    """One message with the first few names, or none if there are none."""
+    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+    return [f"{what}: {', '.join(names[:_MOST_NAMES])}{more}"] if names else []
 
 
 def warn(*messages: str) -> None:
