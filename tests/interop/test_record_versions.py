@@ -1,6 +1,6 @@
-"""Holds the Python recorder to what PyTorch 2.3 has.
+"""Holds the Python package to what PyTorch 2.3 has.
 
-To use another name, add it here and run the test_record_*.py files once with PyTorch 2.3.
+To use another name, add it here and run the test_record_*.py and test_python_*.py files once with PyTorch 2.3.
 """
 
 import ast
@@ -16,14 +16,15 @@ IN_PYTORCH_2_3 = """
     _C._functorch.is_batchedtensor _C._functorch.is_functionaltensor _C._functorch.is_functorch_wrapped_tensor
     _C._functorch.maybe_get_bdim _C._get_tracing_state __version__ __version__.split _compile._disable_dynamo
     _subclasses.FakeTensor _sync backends.cuda.matmul backends.cudnn backends.cudnn.enabled
-    backends.cudnn.is_available backends.mha.get_fastpath_enabled bfloat16 compiler.is_dynamo_compiling
-    cuda.get_device_capability cuda.is_current_stream_capturing cuda.is_initialized device dtype equal finfo float16
-    float32 float64 frombuffer get_autocast_cpu_dtype get_autocast_gpu_dtype is_autocast_cpu_enabled
-    is_autocast_enabled is_grad_enabled nn nn.Bilinear nn.DataParallel nn.Dropout nn.Identity nn.Linear nn.Module
-    nn.Module.forward nn.Module.register_forward_hook nn.Module.register_forward_pre_hook nn.ModuleDict nn.ModuleList
-    nn.MultiheadAttention nn.Parameter nn.ParameterDict nn.ParameterList nn.RNNBase nn.RNNCellBase
-    nn.TransformerEncoderLayer nn.UninitializedParameter nn.modules.conv._ConvNd
-    nn.modules.linear.NonDynamicallyQuantizableLinear nn.parallel.DistributedDataParallel no_grad strided
+    backends.cudnn.is_available backends.mha.get_fastpath_enabled bfloat16 bool compiler.is_dynamo_compiling
+    cuda.device_count cuda.get_device_capability cuda.is_current_stream_capturing cuda.is_initialized device dtype
+    equal finfo float16 float32 float64 frombuffer get_autocast_cpu_dtype get_autocast_gpu_dtype int64
+    is_autocast_cpu_enabled is_autocast_enabled is_grad_enabled nn nn.Bilinear nn.DataParallel nn.Dropout nn.Identity
+    nn.Linear nn.Module nn.Module.forward nn.Module.register_forward_hook nn.Module.register_forward_pre_hook
+    nn.ModuleDict nn.ModuleList nn.MultiheadAttention nn.Parameter nn.ParameterDict nn.ParameterList nn.RNNBase
+    nn.RNNCellBase nn.TransformerEncoderLayer nn.UninitializedParameter nn.modules.batchnorm._BatchNorm
+    nn.modules.conv._ConvNd nn.modules.dropout._DropoutNd nn.modules.linear.NonDynamicallyQuantizableLinear
+    nn.parallel.DistributedDataParallel no_grad random.fork_rng strided tensor
     utils._python_dispatch._disable_current_modes utils.hooks.RemovableHandle version.hip where
 """
 # The recorder asks whether these exist, and test_record_precision.py runs it without them.
