@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ._commands import ask
-from ._leaves import is_array
+from ._flatten import is_array
 from ._models import ModelComparison
 from ._options import DiffOptions, ModelOptions, flags_of, require_known
 from ._programs import WINDOW, advice_on_missing, find

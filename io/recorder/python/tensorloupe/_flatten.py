@@ -23,6 +23,11 @@ def is_tensor(value: object) -> bool:
     return is_torch_tensor(value) or (numpy is not None and isinstance(value, (numpy.ndarray, numpy.generic)))
 
 
+def is_array(value: object) -> bool:
+    """Also true for the arrays of other libraries, such as JAX."""
+    return is_tensor(value) or hasattr(type(value), "__array__")
+
+
 @dataclasses.dataclass
 class Found:
     """What a value holds. Each item has its path in the value, such as `.0` or `.logits`."""
@@ -86,8 +91,7 @@ def attributes_of(value: object) -> dict[str, object]:
 
 
 def _holds_tensors(value: object, depth: int = 3) -> bool:
-    # The second test finds the arrays of other libraries, such as JAX.
-    if is_tensor(value) or hasattr(type(value), "__array__"):
+    if is_array(value):
         return True
     # Functions and modules are code that is passed along, and not results.
     if depth == 0 or callable(value):

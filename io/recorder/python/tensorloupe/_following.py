@@ -11,6 +11,7 @@ from ._tensors import unobserved
 
 if TYPE_CHECKING:
     from torch import Tensor
+    from torch import dtype as torch_dtype
 
 
 class CannotFollowError(Exception):
@@ -51,6 +52,16 @@ def _is_plain(tensor: Tensor) -> bool:
     )
 
 
+def clamped_to_fit(values: Tensor, dtype: torch_dtype) -> Tensor:
+    """A mask holds the lowest F32, which a plain cast would turn into an infinity and later into NaN."""
+    torch = sys.modules["torch"]
+    largest = torch.finfo(dtype).max
+    if largest < torch.finfo(values.dtype).max:
+        values = values if values.dtype == torch.float64 else values.float()
+        values = torch.where(values.isinf(), values, values.clamp(-largest, largest))
+    return values
+
+
 def _like_tensor(tensor: Tensor, stored: Stored, data: bytearray) -> Tensor:
     torch = sys.modules["torch"]
     # A clone keeps the strides that later views rely on, and the way back for gradients.
@@ -60,11 +71,7 @@ def _like_tensor(tensor: Tensor, stored: Stored, data: bytearray) -> Tensor:
     with unobserved(), torch.no_grad():
         values = torch.frombuffer(data, dtype=getattr(torch, str(stored.dtype))).reshape(tensor.shape)
         if tensor.is_floating_point():
-            # A mask holds the lowest F32, which a plain cast would turn into an infinity and later into NaN.
-            largest = torch.finfo(tensor.dtype).max
-            if largest < torch.finfo(values.dtype).max:
-                values = values if values.dtype == torch.float64 else values.float()
-                values = torch.where(values.isinf(), values, values.clamp(-largest, largest))
+            values = clamped_to_fit(values, tensor.dtype)
         elif not tensor.is_complex() and not torch.equal(values.to(tensor.dtype).to(values.dtype), values):
             raise CannotFollowError("their dtype cannot hold the reference's integers")
         copy.copy_(values)

@@ -1,7 +1,7 @@
 """Walks a value down to its tensors, its numbers and whatever else it holds.
 
-The recorder's `flatten` passes over caches and numbers to keep a dump small. This passes over nothing, since the user
-has pointed at the whole value.
+The recorder's `flatten` passes over caches and numbers to keep a dump small. This takes them too, since the user has
+pointed at the whole value.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from collections.abc import ItemsView, Iterable, Iterator, ValuesView
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeGuard
 
-from ._flatten import attributes_of, contents_of, is_tensor, members_of
+from ._flatten import attributes_of, contents_of, is_array, members_of
 
 if TYPE_CHECKING:
     from torch.nn import Module
@@ -25,10 +25,6 @@ _DEEPEST_OBJECT = 6
 def is_module(value: object) -> TypeGuard[Module]:
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(value, torch.nn.Module)
-
-
-def is_array(value: object) -> bool:
-    return is_tensor(value) or hasattr(type(value), "__array__")
 
 
 def shape_of_numbers(value: Any) -> tuple[int, ...] | None:  # noqa: ANN401 - anything

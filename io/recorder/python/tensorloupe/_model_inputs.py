@@ -4,10 +4,10 @@ import copy
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor, nn
 
 from ._flatten import flatten
+from ._following import clamped_to_fit
 from ._leaves import leaves_of
 from ._modules import layers_of, named_arguments
 from ._trouble import TensorloupeError
@@ -43,9 +43,8 @@ def fitted_to(port: nn.Module, reference: nn.Module, inputs: Inputs) -> tuple[In
     for tensor in inputs.tensors().values():
         values = tensor.detach().to(ours.device if tensor.device == theirs.device else tensor.device)
         if tensor.dtype == theirs.dtype != ours.dtype:
-            # A mask holds the lowest F32, which a plain cast would turn into an infinity.
-            largest = min(torch.finfo(ours.dtype).max, torch.finfo(theirs.dtype).max)
-            values, is_cast = torch.where(values.isinf(), values, values.clamp(-largest, largest)).to(ours.dtype), True
+            values = clamped_to_fit(values, ours.dtype).to(ours.dtype)
+            is_cast = True
         fitted[id(tensor)] = values
     note = f"the port's inputs were cast to {ours.dtype}; port_args and port_kwargs give it others"
     return inputs.with_tensors(fitted), [note] if is_cast else []

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Literal, TypedDict
 
-from ._leaves import is_array
+from ._flatten import is_array
 
 PathLike = str | os.PathLike[str]
 Texts = str | Iterable[str]

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ._dump import Dense, Dump, compact_json
-from ._flatten import is_tensor
-from ._leaves import dtype_of_numbers, is_array, is_module, leaves_of, numbers_in, shape_of_numbers
+from ._flatten import is_array, is_tensor
+from ._leaves import dtype_of_numbers, is_module, leaves_of, numbers_in, shape_of_numbers
 from ._output import Output
 from ._tensors import dense
 from ._trouble import TensorloupeError

@@ -7,11 +7,10 @@ import warnings
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from ._unseen import first_few
+
 if TYPE_CHECKING:
     from ._results import CheckResult, DiffResult, StatsResult
-
-
-_MOST_NAMES = 5
 
 
 class TensorloupeError(Exception):
@@ -36,8 +35,7 @@ def printable(lines: Iterable[str]) -> str:
 
 def naming(what: str, names: list[str]) -> list[str]:
     """One message with the first few names, or none if there are none."""
-    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-    return [f"{what}: {', '.join(names[:_MOST_NAMES])}{more}"] if names else []
+    return [f"{what}: {first_few(names)}"] if names else []
 
 
 def warn(*messages: str) -> None:

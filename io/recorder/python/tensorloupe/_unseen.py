@@ -36,9 +36,11 @@ class Unseen:
 
 
 def _sentence(cause: str, names: list[str]) -> str:
-    if not names:
-        return f"{cause}."
+    return f"{cause}: {first_few(names)}." if names else f"{cause}."
+
+
+def first_few(names: list[str]) -> str:
     listed = ", ".join(names[:_NAMES_SHOWN])
     if len(names) > _NAMES_SHOWN:
         listed += f" and {len(names) - _NAMES_SHOWN} more"
-    return f"{cause}: {listed}."
+    return listed
