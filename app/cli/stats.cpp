@@ -73,7 +73,8 @@ std::vector<std::string> cellsOf(const ScanResult& result)
 /// Scans a window of tensors at a time, which bounds the results held. `describe` runs in parallel, and `emit`
 /// gets what it returns in order. The digests are added to `kept`, unless that is null.
 template <class Describe, class Emit>
-void scanInOrder(const Context& context, const DividedScan& work, Survey* kept, Describe describe, Emit emit)
+void scanInOrder(const Context& context, const DividedScan& work, std::vector<Digest>* kept, Describe describe,
+                 Emit emit)
 {
     const Checkpoint& checkpoint = work.checkpoint;
     const TensorList& tensors = work.tensors;
@@ -117,7 +118,7 @@ void scanInOrder(const Context& context, const DividedScan& work, Survey* kept, 
                 context.messages.error(error->within(checkpoint.path).what());
         }
         if (kept != nullptr)
-            kept->append({std::move(digests)});
+            std::ranges::move(digests, std::back_inserter(*kept));
     }
 }
 
@@ -138,7 +139,8 @@ CheckpointPtr withSlices(const Checkpoint& checkpoint, TensorList& tensors, cons
     return sliced;
 }
 
-void printStatsJson(const Context& context, const DividedScan& work, const std::string& summary, Survey* kept)
+void printStatsJson(const Context& context, const DividedScan& work, const std::string& summary,
+                    std::vector<Digest>* kept)
 {
     JsonWriter json = beginReport(context, work.checkpoint);
     json.field("summary", summary);
@@ -157,7 +159,8 @@ void printStatsJson(const Context& context, const DividedScan& work, const std::
     endReport(json.field("device_name", context.device.name()));
 }
 
-void printStatsText(const Context& context, const DividedScan& work, const std::string& summary, Survey* kept)
+void printStatsText(const Context& context, const DividedScan& work, const std::string& summary,
+                    std::vector<Digest>* kept)
 {
     Table table({{"NAME"},
                  {"DTYPE"},
@@ -196,11 +199,11 @@ ExitCode runStats(const Context& context, const std::string& path, const StatsAr
             context, *context.part,
             doPart(work, *context.part, context.results, context.device, ProgressLine("scanning").progress()));
     const std::string summary = totalsOf(tensors).describe() + (slice.empty() ? "" : " in the slice");
-    Survey survey;
-    Survey* kept = arguments.report.empty() ? nullptr : &survey;
+    std::vector<Digest> digests;
+    std::vector<Digest>* kept = arguments.report.empty() ? nullptr : &digests;
     context.json ? printStatsJson(context, work, summary, kept) : printStatsText(context, work, summary, kept);
     saveReport(context, *checkpoint, arguments.report, slice.empty() ? summary : summary + " [" + slice + "]",
-               std::move(survey));
+               {std::move(digests)});
     return Success;
 }
 

@@ -118,10 +118,9 @@ std::string histogramFigure(std::string_view caption, std::span<const Histogram>
     std::string paths;
     for (const auto* cssClass = cssClasses.begin(); const Histogram& histogram : histograms)
         paths += svgBars(sparkline(histogram.counts, bars, tallest), tallest, *cssClass++);
-    return fmt::format(R"(<figure><figcaption>{}</figcaption><svg viewBox="0 0 {} {}" preserveAspectRatio="none" )"
-                       R"(role="img" aria-label="Histogram">{}</svg>)"
-                       "<div class=ends><span>{}</span><span>{}</span></div></figure>\n",
-                       caption, bars, tallest, paths, displayNumber(edges.front()), displayNumber(edges.back()));
+    return fmt::format(
+        "<figure><figcaption>{}</figcaption>{}<div class=ends><span>{}</span><span>{}</span></div></figure>\n", caption,
+        svgHistogram(bars, tallest, paths), displayNumber(edges.front()), displayNumber(edges.back()));
 }
 
 std::string htmlHistograms(const Comparison& comparison, const std::optional<PairHistograms>& histograms)

@@ -81,6 +81,13 @@ std::string svgBars(std::span<const std::uint8_t> heights, std::uint8_t tallest,
     return fmt::format(R"(<path class="{}" d="{}V{}z"/>)", cssClass, outline, tallest);
 }
 
+std::string svgHistogram(std::size_t bars, std::uint8_t tallest, std::string_view paths)
+{
+    return fmt::format(
+        R"(<svg viewBox="0 0 {} {}" preserveAspectRatio="none" role="img" aria-label="Histogram">{}</svg>)", bars,
+        tallest, paths);
+}
+
 std::string htmlPage(std::string_view title, std::string_view summary, std::string_view details)
 {
     return fmt::format(R"(<!DOCTYPE html>

@@ -61,9 +61,7 @@ std::string statisticsCells(const Summary& summary, std::span<const std::uint8_t
 {
     std::string html = "<td>";
     if (!bars.empty())
-        html += fmt::format(
-            R"(<svg viewBox="0 0 {} {}" preserveAspectRatio="none" role="img" aria-label="Histogram">{}</svg>)",
-            bars.size(), Digest::sparklineHeight, svgBars(bars, Digest::sparklineHeight, "a"));
+        html += svgHistogram(bars.size(), Digest::sparklineHeight, svgBars(bars, Digest::sparklineHeight, "a"));
     if (const auto& finite = summary.finite)
         html += fmt::format("<td class=n>{}<td class=n>{}<td class=n>{}<td class=n>{}", displayNumber(finite->min),
                             displayNumber(finite->max), displayNumber(finite->mean), displayNumber(finite->std));

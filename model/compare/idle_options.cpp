@@ -71,17 +71,21 @@ void warnOfIdleMask(Comparison& comparison)
             fmt::format("the mask '{}' fits the shape of no tensor, so it is not used", name));
     else if (comparison.mask->hidden == 0)
         comparison.warnings.push_back(fmt::format("the mask '{}' has no zero, so it leaves nothing out", name));
+}
 
+void warnOfAmbiguousMask(Comparison& comparison)
+{
+    if (!comparison.mask || comparison.mask->hidden == 0)
+        return;
     std::vector<std::string> guessed;
     for (const TensorPair& pair : comparison.pairs) {
-        if (comparison.mask->hidden != 0 && comparison.masks(pair) &&
-            comparison.mask->fitsInSeveralWays(pair.comparedShape()))
+        if (comparison.masks(pair) && comparison.mask->fitsInSeveralWays(pair.comparedShape()))
             guessed.push_back(pair.name());
     }
     if (constexpr std::size_t mostNamed = 3; !guessed.empty())
         comparison.warnings.push_back(fmt::format("the mask '{}' fits several axes of {}, and may hide the wrong "
                                                   "values there; use a number of tokens that no other axis has",
-                                                  name, displayNames(guessed, mostNamed)));
+                                                  comparison.mask->tensor->name, displayNames(guessed, mostNamed)));
 }
 
 } // namespace
@@ -106,6 +110,7 @@ void warnOfIdleOptions(Comparison& comparison)
     warnOfIdleRenames(comparison);
     warnOfIdleLimits(comparison);
     warnOfIdleMask(comparison);
+    warnOfAmbiguousMask(comparison);
     const std::string_view rule = nameOf(comparison.rule);
     if ((options.atol || options.rtol) && comparison.rule != Rule::Allclose)
         warnings.push_back(

@@ -105,7 +105,6 @@ private:
     bool m_selectsByItself = false;
     Job m_openJob;
     Job m_measureJob{Priority::Background};
-    Job m_reportJob;
 };
 
 } // namespace tl

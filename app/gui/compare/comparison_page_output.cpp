@@ -42,14 +42,10 @@ void ComparisonPage::saveDocument(const QString& path, const QString& failure,
         notices().post(Tone::Warning, failure, tr("Try again once there is a verdict."));
         return;
     }
-    m_reportJob.start(
-        [judged = m_comparison, write = std::move(textOf),
-         file = QFile::encodeName(path).toStdString()](const Call& call) {
-            io::saveBeside(*judged, file, write(judged, call));
-            return file;
-        },
-        [this](const std::string& file) { notices().post(Tone::Good, tr("Saved %1").arg(shown(file))); },
-        [this, failure](const Error& error) { notices().post(Tone::Bad, failure, shown(error.what())); });
+    startSaving(path, failure,
+                [judged = m_comparison, write = std::move(textOf)](const std::string& file, const Call& call) {
+                    io::saveBeside(*judged, file, write(judged, call));
+                });
 }
 
 void ComparisonPage::saveReport(const QString& path)

@@ -91,7 +91,6 @@ private:
     QString m_adapterRefusal;
     Job m_dropJob;
     Job m_openJob;
-    Job m_reportJob;
     Job m_scanJob{Priority::Background};
 };
 

@@ -4,13 +4,11 @@
 #include "app/gui/kit/file_dialogs.h"
 #include "io/documents/document_file.h"
 #include "io/documents/scan_report.h"
+#include "model/tensor/selection.h"
 #include "views/kit/commands.h"
 #include "views/kit/notice.h"
-#include "views/kit/plain_text.h"
 #include "views/models/problem_model.h"
 #include "views/models/tensor_tree_model.h"
-
-#include <QFile>
 
 namespace tl {
 
@@ -30,23 +28,17 @@ void FilePage::saveReport(const QString& path)
         return;
     }
     const CheckpointPtr& checkpoint = m_document->checkpoint;
-    io::ScanReport report{.survey = {.findings = m_problems->findings(), .errors = m_problems->errors()},
+    io::ScanReport report{.headline = totalsOf(allTensors(*checkpoint)).describe(),
+                          .survey = {.findings = m_problems->findings(), .errors = m_problems->errors()},
                           .unread = m_problems->unread(),
                           .hostPrefix = place().machine->spell({}).toStdString()};
-    Totals totals;
     for (const Tensor& tensor : checkpoint->tensors) {
-        totals.add(tensor);
         if (const Digest* digest = m_model->digestOf(&tensor))
             report.survey.digests.push_back(*digest);
     }
-    report.headline = totals.describe();
-    m_reportJob.start(
-        [checkpoint, report = std::move(report), file = QFile::encodeName(path).toStdString()](const Call&) {
-            io::saveDocument(file, io::scanHtml(*checkpoint, report), checkpoint->files);
-            return file;
-        },
-        [this](const std::string& file) { notices().post(Tone::Good, tr("Saved %1").arg(shown(file))); },
-        [this, failure](const Error& error) { notices().post(Tone::Bad, failure, shown(error.what())); });
+    startSaving(path, failure, [checkpoint, report = std::move(report)](const std::string& file, const Call&) {
+        io::saveDocument(file, io::scanHtml(*checkpoint, report), checkpoint->files);
+    });
 }
 
 } // namespace tl

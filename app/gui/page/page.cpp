@@ -14,6 +14,7 @@
 #include "views/kit/plot_file.h"
 
 #include <QDir>
+#include <QFile>
 #include <QRegularExpression>
 #include <QSplitter>
 #include <QStackedWidget>
@@ -255,6 +256,18 @@ void Page::showBrowser(QWidget* browser, int percent)
     }
     if (takesFocus && isVisible())
         setFocus();
+}
+
+void Page::startSaving(const QString& path, const QString& failure,
+                       std::function<void(const std::string&, const Call&)> save)
+{
+    m_savingJob.start(
+        [write = std::move(save), file = QFile::encodeName(path).toStdString()](const Call& call) {
+            write(file, call);
+            return file;
+        },
+        [this](const std::string& file) { notices().post(Tone::Good, tr("Saved %1").arg(shown(file))); },
+        [this, failure](const Error& error) { notices().post(Tone::Bad, failure, shown(error.what())); });
 }
 
 void Page::startExport(const Machine& machine, EnginePtr engine, std::function<PreparedExportPtr(const Call&)> prepare,

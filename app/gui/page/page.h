@@ -123,6 +123,11 @@ protected:
     /// are there.
     void startExport(const Machine& machine, EnginePtr engine, std::function<PreparedExportPtr(const Call&)> prepare,
                      const QString& advice = {});
+    /// `save` runs off the GUI thread, and writes the file at the path that it is given. A notice says how that went,
+    /// and
+    /// `failure` is its title if it went wrong.
+    void startSaving(const QString& path, const QString& failure,
+                     std::function<void(const std::string&, const Call&)> save);
     bool isExporting() const { return m_exportJob.isRunning(); }
     /// Makes the second pane, as a child of `splitter`, and returns it if it has views to choose from. It is called
     /// once, before the first `reload`.
@@ -194,6 +199,7 @@ private:
     QList<Watched> m_watched;
     QTimer m_pollTimer;
     Job m_exportJob;
+    Job m_savingJob;
     std::optional<Error> m_failure;
     bool m_isMade = false;
     bool m_isOutOfDate = false;
